@@ -2,9 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
-#include <mutex>
-#include <optional>
 
 namespace hostrpc {
 
@@ -24,29 +21,5 @@ bool host_can_read(uint64_t address);
 
 // False for an address that is neither side's memory.
 bool is_reserved(uint64_t address);
-
-// The allocations made through the CUDA runtime by code that hostrpc-c++ linked.
-class AllocationTable {
- public:
-  static AllocationTable &instance();
-
-  // Replaces any entry that it overlaps, which was freed in a way that we did not see.
-  void add(Range range, int device);
-  uint64_t serial_of(uint64_t base) const;
-  void remove(uint64_t base, uint64_t serial);
-  void remove_all_on(int device);
-  std::optional<Range> find(uint64_t address) const;
-
- private:
-  struct Entry {
-    uint64_t end;
-    uint64_t serial;
-    int device;
-  };
-
-  mutable std::mutex mutex_;
-  std::map<uint64_t, Entry> by_base_;
-  uint64_t last_serial_ = 0;
-};
 
 }  // namespace hostrpc

@@ -1,15 +1,13 @@
-// Everything that libhostrpc exports.
+// What libhostrpc exports to generated code.
 #pragma GCC visibility push(default)
 #include <hostrpc/abi.h>
 #include <hostrpc/image.h>
 #pragma GCC visibility pop
 
-#include "host-rt/address_space.h"
 #include "host-rt/fatal.h"
 #include "host-rt/invoke.h"
 #include "host-rt/runtime.h"
 
-using hostrpc::AllocationTable;
 using hostrpc::Invocation;
 using hostrpc::Runtime;
 
@@ -37,18 +35,3 @@ void __hostrpc_before_wait(const char *call) {
 }
 
 void __hostrpc_before_launch() { Runtime::instance().before_launch(); }
-
-void __hostrpc_allocated(const void *base, size_t size, int device) {
-  const auto begin = reinterpret_cast<uint64_t>(base);
-  if (size != 0) AllocationTable::instance().add({begin, begin + size}, device);
-}
-
-uint64_t __hostrpc_allocation_serial(const void *base) {
-  return AllocationTable::instance().serial_of(reinterpret_cast<uint64_t>(base));
-}
-
-void __hostrpc_freed(const void *base, uint64_t serial) {
-  AllocationTable::instance().remove(reinterpret_cast<uint64_t>(base), serial);
-}
-
-void __hostrpc_device_reset(int device) { AllocationTable::instance().remove_all_on(device); }

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "host-rt/address_space.h"
+#include "host-rt/allocation_table.h"
 #include "host-rt/bound_image.h"
 #include "host-rt/format.h"
 

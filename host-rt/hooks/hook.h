@@ -2,6 +2,7 @@
 // so the hooks are linked into each program and library.
 #pragma once
 
+#include <hostrpc/allocations.h>
 #include <hostrpc/image.h>
 
 namespace hostrpc::hooks {

@@ -110,11 +110,4 @@ void __hostrpc_before_wait(const char *call);
 // Binds every image to the calling thread's context. Does nothing if the context is unusable, so
 // that the launch reports that in CUDA's own way.
 void __hostrpc_before_launch();
-
-// The table of allocations. A free is told in two steps, as it first waits for kernels that may
-// still use the memory, and another thread may get the same address as soon as it returns.
-void __hostrpc_allocated(const void *base, size_t size, int device);
-uint64_t __hostrpc_allocation_serial(const void *base);
-void __hostrpc_freed(const void *base, uint64_t serial);
-void __hostrpc_device_reset(int device);
 }

@@ -1,5 +1,7 @@
 #include "host-rt/address_space.h"
 
+#include "host-rt/allocation_table.h"
+
 #include <gtest/gtest.h>
 #include <sys/mman.h>
 
