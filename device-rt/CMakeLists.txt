@@ -26,3 +26,5 @@ endfunction()
 set(bitcode "${HOSTRPC_PRIVATE_DIR}/device-rt-nvptx.bc")
 hostrpc_compile_for_device(call.cpp "${bitcode}")
 hostrpc_ship_bitcode(hostrpc_device_rt "${bitcode}")
+
+add_subdirectory(libc)
