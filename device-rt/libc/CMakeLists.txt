@@ -3,6 +3,7 @@ set(sources
   allocate.cpp
   bits.cpp
   ctype.cpp
+  heap.cpp
   memory.cpp
   search.cpp
   string.cpp
