@@ -54,6 +54,15 @@ CUresult cuMemAlloc_v2(CUdeviceptr *address, size_t bytes) {
   });
 }
 
+CUresult cuMemHostAlloc(void **pointer, size_t bytes, unsigned flags) {
+  return driver_call([&](Context &context) {
+    require(flags <=
+            (CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP | CU_MEMHOSTALLOC_WRITECOMBINED));
+    out(pointer) =
+        bytes == 0 ? nullptr : reinterpret_cast<void *>(context.memory().pinned().allocate(bytes));
+  });
+}
+
 CUresult cuMemHostRegister_v2(void *start, size_t bytes, unsigned flags) {
   return driver_call([&](Context &context) {
     require(flags <= (CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP),

@@ -271,6 +271,19 @@ TEST_F(Runtime, TheDriverReachesASymbolWhileAKernelRuns) {
   EXPECT_EQ(cuStreamDestroy(stream), CUDA_SUCCESS);
 }
 
+TEST_F(Runtime, TheDriversPinnedMemoryHasOneAddress) {
+  ASSERT_CUDA(cudaSetDevice(0));
+  void *host = nullptr;
+  CUdeviceptr device = 0;
+  EXPECT_EQ(cuMemHostAlloc(&host, 4, 8), CUDA_ERROR_INVALID_VALUE);
+  ASSERT_EQ(cuMemHostAlloc(&host, 4, CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP),
+            CUDA_SUCCESS);
+  ASSERT_EQ(cuMemHostGetDevicePointer(&device, host, 0), CUDA_SUCCESS);
+  EXPECT_EQ(device, reinterpret_cast<CUdeviceptr>(host));
+  set<<<1, 1>>>(static_cast<int *>(host), 7);
+  EXPECT_EQ(results(static_cast<int *>(host), 1)[0], 7);
+}
+
 TEST_F(Runtime, TheDeviceDescribesItself) {
   cudaDeviceProp properties{};
   ASSERT_CUDA(cudaGetDeviceProperties(&properties, 0));
