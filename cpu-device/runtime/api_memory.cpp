@@ -1,30 +1,12 @@
 // The runtime API's calls for memory and symbols.
 #include <cuda_runtime_api.h>
 
+#include "cpu-device/runtime/allocators.h"
 #include "cpu-device/runtime/runtime.h"
 
 using namespace hostrpc::cpu;
 
 namespace {
-
-constexpr uint64_t kPitchGranule = 512;
-
-void *allocate(Arena &arena, size_t bytes) {
-  return bytes == 0 ? nullptr : reinterpret_cast<void *>(arena.allocate(bytes));
-}
-
-// Managed memory is freed as device memory is, but comes from the pinned window.
-Arena &arena_of(Memory &memory, const void *pointer) {
-  return kPinnedWindow.holds(memory.base(), address_of(pointer)) ? memory.pinned()
-                                                                 : memory.device();
-}
-
-void free_when_idle(Context &context, Arena &arena, void *pointer) {
-  if (!pointer) return;
-  arena.size_at(address_of(pointer));  // A bad pointer fails before the wait.
-  context.synchronize();
-  context.memory().free(arena, address_of(pointer));
-}
 
 // A direction that calls pageable memory the device's is an error, as on a GPU.
 void copy(Context &context, uint64_t to, uint64_t from, size_t bytes, cudaMemcpyKind direction,
@@ -66,38 +48,55 @@ cudaError_t synchronously(AsyncCall call) {
 extern "C" {
 
 cudaError_t cudaMalloc(void **pointer, size_t bytes) {
-  return context_call(
-      [&](Context &context) { out(pointer) = allocate(context.memory().device(), bytes); });
+  return context_call([&](Context &context) {
+    out(pointer) = pointer_to(allocate(context.memory().device(), bytes));
+  });
+}
+
+cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t *pool, int device) {
+  return plain_call([&] {
+    require(device == 0, cudaErrorInvalidDevice);
+    out(pool) = default_pool();
+  });
+}
+
+cudaError_t cudaMallocFromPoolAsync(void **pointer, size_t bytes, cudaMemPool_t pool,
+                                    cudaStream_t stream) {
+  return context_call([&](Context &context) {
+    out(pointer) = pointer_to(allocate_in_stream(context, bytes, pool, stream));
+  });
 }
 
 cudaError_t cudaMallocAsync(void **pointer, size_t bytes, cudaStream_t stream) {
-  return context_call([&](Context &context) {
-    context.streams().is_clear(stream);  // Only to check the handle.
-    out(pointer) = allocate(context.memory().device(), bytes);
-  });
+  return cudaMallocFromPoolAsync(pointer, bytes, default_pool(), stream);
 }
 
 cudaError_t cudaMallocPitch(void **pointer, size_t *pitch, size_t width, size_t height) {
   return context_call([&](Context &context) {
-    size_t bytes = 0;
-    out(pitch) = round_up(width, kPitchGranule);
-    require(*pitch >= width && !__builtin_mul_overflow(*pitch, height, &bytes),
-            cudaErrorMemoryAllocation);
-    out(pointer) = allocate(context.memory().device(), bytes);
+    out(pointer) = pointer_to(allocate_rows(context, out(pitch), width, height));
+  });
+}
+
+cudaError_t cudaMalloc3D(cudaPitchedPtr *box, cudaExtent extent) {
+  return context_call([&](Context &context) {
+    size_t rows = 0;
+    require(!__builtin_mul_overflow(extent.height, extent.depth, &rows), cudaErrorMemoryAllocation);
+    out(box) = {.ptr = nullptr, .pitch = 0, .xsize = extent.width, .ysize = extent.height};
+    box->ptr = pointer_to(allocate_rows(context, box->pitch, extent.width, rows));
   });
 }
 
 cudaError_t cudaMallocManaged(void **pointer, size_t bytes, unsigned flags) {
   return context_call([&](Context &context) {
     require(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost);
-    out(pointer) = allocate(context.memory().pinned(), bytes);
+    out(pointer) = pointer_to(allocate(context.memory().pinned(), bytes));
   });
 }
 
 cudaError_t cudaHostAlloc(void **pointer, size_t bytes, unsigned flags) {
   return context_call([&](Context &context) {
     require(flags <= (cudaHostAllocPortable | cudaHostAllocMapped | cudaHostAllocWriteCombined));
-    out(pointer) = allocate(context.memory().pinned(), bytes);
+    out(pointer) = pointer_to(allocate(context.memory().pinned(), bytes));
   });
 }
 
@@ -107,27 +106,19 @@ cudaError_t cudaMallocHost(void **pointer, size_t bytes) {
 
 cudaError_t cudaFree(void *pointer) {
   return context_call([&](Context &context) {
-    free_when_idle(context, arena_of(context.memory(), pointer), pointer);
+    free_when_idle(context, arena_of(context.memory(), address_of(pointer)), address_of(pointer));
   });
 }
 
 cudaError_t cudaFreeHost(void *pointer) {
-  return context_call(
-      [&](Context &context) { free_when_idle(context, context.memory().pinned(), pointer); });
+  return context_call([&](Context &context) {
+    free_when_idle(context, context.memory().pinned(), address_of(pointer));
+  });
 }
 
 cudaError_t cudaFreeAsync(void *pointer, cudaStream_t stream) {
-  return context_call([&](Context &context) {
-    if (!pointer) return;
-    Memory &memory = context.memory();
-    memory.device().size_at(
-        address_of(pointer));  // A bad pointer fails here and not in the stream.
-    context.submit(stream, [&memory, pointer] {
-      if (result_of([&] { memory.free(memory.device(), address_of(pointer)); }) != cudaSuccess) {
-        std::fprintf(stderr, "hostrpc CPU device: %p was freed twice\n", pointer);
-      }
-    });
-  });
+  return context_call(
+      [&](Context &context) { free_in_stream(context, address_of(pointer), stream); });
 }
 
 cudaError_t cudaHostGetDevicePointer(void **device_pointer, void *host_pointer, unsigned flags) {
@@ -193,14 +184,9 @@ cudaError_t cudaMemsetAsync(void *to, int value, size_t bytes, cudaStream_t stre
       [&](Context &context) { context.fill(address_of(to), value, bytes, stream); });
 }
 
-// This waits only where the host could see the difference.
 cudaError_t cudaMemset(void *to, int value, size_t bytes) {
-  return context_call([&](Context &context) {
-    context.fill(address_of(to), value, bytes, nullptr);
-    if (bytes != 0 && context.memory().view(address_of(to), bytes).kind == Memory::Kind::kPinned) {
-      context.synchronize(nullptr);
-    }
-  });
+  return context_call(
+      [&](Context &context) { context.fill_for_host(address_of(to), value, bytes); });
 }
 
 cudaError_t cudaGetSymbolAddress(void **pointer, const void *symbol) {

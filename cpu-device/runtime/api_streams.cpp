@@ -41,6 +41,14 @@ cudaError_t cudaStreamQuery(cudaStream_t stream) {
       [&](Context &context) { require_done(context, context.streams().is_clear(stream)); });
 }
 
+// The device has no graphs.
+cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus *status) {
+  return context_call([&](Context &context) {
+    context.streams().check_handle(stream);
+    out(status) = cudaStreamCaptureStatusNone;
+  });
+}
+
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
   return context_call([&](Context &context) {
     require(flags == cudaEventWaitDefault);

@@ -111,6 +111,11 @@ void Context::fill(uint64_t to, int value, uint64_t bytes, cudaStream_t stream) 
   }
 }
 
+void Context::fill_for_host(uint64_t to, int value, uint64_t bytes) {
+  fill(to, value, bytes, nullptr);
+  if (bytes != 0 && memory_.view(to, bytes).kind == Memory::Kind::kPinned) synchronize(nullptr);
+}
+
 VariableEntry Context::variable(const Symbol &symbol) {
   const LoadedImage &image = loaded(symbol.image);
   const auto found = image.variables.find(symbol.name);

@@ -12,6 +12,7 @@
 #include "cpu-device/runtime/device_process.h"
 #include "cpu-device/runtime/loaded_image.h"
 #include "cpu-device/runtime/memory.h"
+#include "cpu-device/runtime/queued_frees.h"
 #include "cpu-device/runtime/streams.h"
 
 namespace hostrpc::cpu {
@@ -43,6 +44,7 @@ class Context {
   uint64_t id() const { return id_; }
   Memory &memory() { return memory_; }
   Streams &streams() { return *streams_; }
+  QueuedFrees &queued_frees() { return queued_frees_; }
 
   // After a kernel's fault, every call fails in the same way until a reset.
   cudaError_t sticky_error() const { return process_.error(); }
@@ -55,6 +57,8 @@ class Context {
   void launch(const Symbol &symbol, const LaunchShape &shape, void **arguments);
   void copy(uint64_t to, uint64_t from, uint64_t bytes, cudaStream_t stream);
   void fill(uint64_t to, int value, uint64_t bytes, cudaStream_t stream);
+  // Fills in the legacy stream, and waits only where the host could see the difference.
+  void fill_for_host(uint64_t to, int value, uint64_t bytes);
 
   // Loads the symbol's image if this is its first use.
   VariableEntry variable(const Symbol &symbol);
@@ -69,6 +73,7 @@ class Context {
 
   const uint64_t id_;
   Memory memory_;
+  QueuedFrees queued_frees_;
   DeviceProcess process_{memory_.base(), memory_.file()};
   const std::shared_ptr<Streams> streams_ = std::make_shared<Streams>();
   std::mutex images_mutex_;

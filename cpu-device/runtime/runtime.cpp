@@ -34,15 +34,34 @@ void Runtime::remove_image(const void *image) {
   std::erase_if(symbols_, [&](const auto &entry) { return entry.second.image == image; });
 }
 
-std::shared_ptr<Context> Runtime::context() {
+std::unique_lock<std::mutex> Runtime::start() {
   require(!is_forked_child(), cudaErrorInitializationError);
   require(!is_stream_thread, cudaErrorNotPermitted);
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   require(!has_shut_down_, cudaErrorCudartUnloading);
   owner_ = getpid();
   if (!context_) context_ = std::make_shared<Context>(++last_context_id_);
+  return lock;
+}
+
+std::shared_ptr<Context> Runtime::context() {
+  const std::unique_lock lock = start();
+  is_used_by_runtime_ = true;
   has_current_context = true;
   return context_;
+}
+
+void Runtime::retain() {
+  const std::unique_lock lock = start();
+  ++driver_references_;
+}
+
+void Runtime::release() {
+  std::unique_lock lock(mutex_);
+  require(driver_references_ != 0, cudaErrorDeviceUninitialized);
+  if (--driver_references_ != 0 || is_used_by_runtime_) return;
+  lock.unlock();
+  reset();
 }
 
 std::shared_ptr<Context> Runtime::live_context() {
@@ -57,7 +76,9 @@ void Runtime::reset() {
   // Without the lock, as a kernel may be waiting for another thread's call.
   context->streams().wait_for_all();
   const std::lock_guard lock(mutex_);
-  if (context_ == context) std::exchange(context_, nullptr)->destroy();
+  if (context_ != context) return;
+  is_used_by_runtime_ = false;
+  std::exchange(context_, nullptr)->destroy();
 }
 
 // The memory stays mapped for threads that are still running.

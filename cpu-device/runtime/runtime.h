@@ -13,7 +13,7 @@
 namespace hostrpc::cpu {
 
 inline thread_local cudaError_t last_error = cudaSuccess;
-// Whether a runtime call on this thread has made the context current, as the driver sees it.
+// Whether the context is current on this thread, as the driver sees it.
 inline thread_local bool has_current_context = false;
 
 class Runtime {
@@ -29,18 +29,25 @@ class Runtime {
   std::shared_ptr<Context> context();
   // Null if there is none, or if this thread cannot use it.
   std::shared_ptr<Context> live_context();
+  // The driver's references to the context. The last one ends it, unless the runtime uses it.
+  void retain();
+  void release();
   void reset();
   void shut_down();
 
  private:
   // A forked child has the parent's context in its memory, but none of its threads.
   bool is_forked_child() const { return owner_ != 0 && owner_ != getpid(); }
+  // Starts the context if need be, and returns the lock.
+  std::unique_lock<std::mutex> start();
 
   std::atomic<pid_t> owner_ = 0;
   std::mutex mutex_;
   std::map<const void *, Symbol> symbols_;
   std::shared_ptr<Context> context_;
   uint64_t last_context_id_ = 0;
+  uint64_t driver_references_ = 0;
+  bool is_used_by_runtime_ = false;
   bool has_shut_down_ = false;
 };
 

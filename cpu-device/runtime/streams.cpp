@@ -45,6 +45,11 @@ void Streams::destroy(cudaStream_t handle) {
   stream->has_task.notify_one();
 }
 
+void Streams::check_handle(cudaStream_t handle) {
+  const std::lock_guard lock(mutex_);
+  find(handle);
+}
+
 void Streams::submit(cudaStream_t handle, Work work) {
   const std::lock_guard lock(mutex_);
   enqueue(handle, {}, std::move(work));

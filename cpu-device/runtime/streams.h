@@ -26,6 +26,7 @@ class Streams : public std::enable_shared_from_this<Streams> {
 
   cudaStream_t create(bool is_blocking);
   void destroy(cudaStream_t handle);
+  void check_handle(cudaStream_t handle);
   void submit(cudaStream_t handle, Work work);
 
   // Whether new work could start at once, and sleeping until it could.

@@ -284,6 +284,81 @@ TEST_F(Runtime, TheDriversPinnedMemoryHasOneAddress) {
   EXPECT_EQ(results(static_cast<int *>(host), 1)[0], 7);
 }
 
+TEST_F(Runtime, AQueuedFreeIsReusedOnlyInItsOwnStream) {
+  cudaStream_t stream = new_stream();
+  int *freed = nullptr;
+  int *elsewhere = nullptr;
+  int *reused = nullptr;
+  ASSERT_CUDA(cudaMallocAsync(&freed, 64, stream));
+  const Gate gate(stream);
+  EXPECT_EQ(cudaFreeAsync(freed, stream), cudaSuccess);
+  EXPECT_EQ(cudaMallocAsync(&elsewhere, 4, new_stream()), cudaSuccess);
+  EXPECT_EQ(cudaMallocAsync(&reused, 4, stream), cudaSuccess);
+  set<<<1, 1, 0, stream>>>(reused, 5);
+  gate.open();
+  EXPECT_NE(elsewhere, freed);
+  EXPECT_EQ(reused, freed);
+  int value = 0;
+  ASSERT_CUDA(cudaMemcpy(&value, reused, sizeof value, cudaMemcpyDeviceToHost));
+  EXPECT_EQ(value, 5);
+  EXPECT_EQ(cudaFree(reused), cudaSuccess);
+}
+
+TEST_F(Runtime, BadStreamOrderedCallsFailAndFreeNothing) {
+  cudaStream_t gone = new_stream();
+  ASSERT_CUDA(cudaStreamDestroy(gone));
+  cudaStreamCaptureStatus capture = cudaStreamCaptureStatusActive;
+  EXPECT_EQ(cudaStreamIsCapturing(gone, &capture), cudaErrorInvalidResourceHandle);
+  ASSERT_CUDA(cudaStreamIsCapturing(nullptr, &capture));
+  EXPECT_EQ(capture, cudaStreamCaptureStatusNone);
+  void *memory = nullptr;
+  EXPECT_EQ(cudaMallocFromPoolAsync(&memory, 4, nullptr, nullptr), cudaErrorInvalidValue);
+  ASSERT_CUDA(cudaMallocAsync(&memory, 4, nullptr));
+  EXPECT_EQ(cudaFreeAsync(memory, gone), cudaErrorInvalidResourceHandle);
+  EXPECT_EQ(cudaFree(memory), cudaSuccess);
+}
+
+TEST_F(Runtime, TheDriverAloneAllocatesFillsCopiesAndFrees) {
+  CUdevice device = -1;
+  CUcontext context = nullptr;
+  CUdeviceptr memory = 0;
+  ASSERT_EQ(cuInit(0), CUDA_SUCCESS);
+  EXPECT_EQ(cuDeviceGet(&device, 1), CUDA_ERROR_INVALID_DEVICE);
+  ASSERT_EQ(cuDeviceGet(&device, 0), CUDA_SUCCESS);
+  ASSERT_EQ(cuCtxSetCurrent(nullptr), CUDA_SUCCESS);
+  ASSERT_EQ(cuDevicePrimaryCtxRetain(&context, device), CUDA_SUCCESS);
+  EXPECT_EQ(cuMemAlloc(&memory, 4), CUDA_ERROR_INVALID_CONTEXT);
+  ASSERT_EQ(cuCtxSetCurrent(context), CUDA_SUCCESS);
+  ASSERT_EQ(cuMemAlloc(&memory, 4), CUDA_SUCCESS);
+  char text[4] = {};
+  EXPECT_EQ(cuMemsetD8(memory, 'x', 3), CUDA_SUCCESS);
+  EXPECT_EQ(cuMemcpyHtoD(memory + 1, "y", 1), CUDA_SUCCESS);
+  EXPECT_EQ(cuMemcpyDtoH(text, memory, 3), CUDA_SUCCESS);
+  EXPECT_STREQ(text, "xyx");
+  EXPECT_EQ(cuMemFree(memory), CUDA_SUCCESS);
+  EXPECT_EQ(cuMemFree(memory), CUDA_ERROR_INVALID_VALUE);
+  EXPECT_EQ(cuDevicePrimaryCtxRelease(device), CUDA_SUCCESS);
+}
+
+TEST_F(Runtime, TheLastReleaseEndsTheContextUnlessTheRuntimeUsesIt) {
+  const auto is_active_after_release = [] {
+    unsigned flags = 0;
+    int is_active = 0;
+    EXPECT_EQ(cuDevicePrimaryCtxRelease(0), CUDA_SUCCESS);
+    EXPECT_EQ(cuDevicePrimaryCtxGetState(0, &flags, &is_active), CUDA_SUCCESS);
+    return is_active != 0;
+  };
+  CUcontext context = nullptr;
+  EXPECT_EQ(cuDevicePrimaryCtxRelease(0), CUDA_ERROR_INVALID_CONTEXT);
+  ASSERT_EQ(cuDevicePrimaryCtxRetain(&context, 0), CUDA_SUCCESS);
+  ASSERT_EQ(cuDevicePrimaryCtxRetain(&context, 0), CUDA_SUCCESS);
+  EXPECT_TRUE(is_active_after_release());
+  EXPECT_FALSE(is_active_after_release());
+  ASSERT_EQ(cuDevicePrimaryCtxRetain(&context, 0), CUDA_SUCCESS);
+  ASSERT_CUDA(cudaSetDevice(0));
+  EXPECT_TRUE(is_active_after_release());
+}
+
 TEST_F(Runtime, TheDeviceDescribesItself) {
   cudaDeviceProp properties{};
   ASSERT_CUDA(cudaGetDeviceProperties(&properties, 0));
