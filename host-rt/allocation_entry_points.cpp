@@ -5,19 +5,43 @@
 
 #include "host-rt/allocation_table.h"
 
-using hostrpc::AllocationTable;
+namespace {
+
+hostrpc::AllocationTable &table() { return hostrpc::AllocationTable::instance(); }
+
+uint64_t number(const void *pointer) { return reinterpret_cast<uint64_t>(pointer); }
+
+}  // namespace
 
 void __hostrpc_allocated(const void *base, size_t size, int device) {
-  const auto begin = reinterpret_cast<uint64_t>(base);
-  if (size != 0) AllocationTable::instance().add({begin, begin + size}, device);
+  __hostrpc_allocated_in_context(base, size, device, nullptr);
 }
 
-uint64_t __hostrpc_allocation_serial(const void *base) {
-  return AllocationTable::instance().serial_of(reinterpret_cast<uint64_t>(base));
+void __hostrpc_allocated_in_context(const void *base, size_t size, int device,
+                                    const void *context) {
+  if (size != 0) table().add({number(base), number(base) + size}, device, context);
 }
 
-void __hostrpc_freed(const void *base, uint64_t serial) {
-  AllocationTable::instance().remove(reinterpret_cast<uint64_t>(base), serial);
+void __hostrpc_allocated_from_pool(const void *base, size_t size) {
+  if (size != 0) table().add_from_pool({number(base), number(base) + size});
 }
 
-void __hostrpc_device_reset(int device) { AllocationTable::instance().remove_all_on(device); }
+uint64_t __hostrpc_allocation_serial(const void *base) { return table().serial_of(number(base)); }
+
+void __hostrpc_freed(const void *base, uint64_t serial) { table().remove(number(base), serial); }
+
+bool __hostrpc_bounds_required() { return table().bounds_required(); }
+
+void *__hostrpc_queue_free(const void *base, int device, const void *context) {
+  return reinterpret_cast<void *>(table().queue_free(number(base), device, context));
+}
+
+void __hostrpc_free_reached(void *ticket) { table().free_reached(number(ticket)); }
+
+void __hostrpc_free_returned(void *ticket, bool accepted) {
+  table().free_returned(number(ticket), accepted);
+}
+
+void __hostrpc_device_reset(int device) { table().remove_all_on(device); }
+
+void __hostrpc_context_destroyed(const void *context) { table().remove_all_in(context); }

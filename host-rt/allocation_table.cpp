@@ -1,5 +1,7 @@
 #include "host-rt/allocation_table.h"
 
+#include <algorithm>
+
 namespace hostrpc {
 
 AllocationTable &AllocationTable::instance() {
@@ -7,41 +9,92 @@ AllocationTable &AllocationTable::instance() {
   return table;
 }
 
-void AllocationTable::add(Range range, int device) {
+void AllocationTable::add(Range range, int device, const void *context) {
   const std::lock_guard lock(mutex_);
-  auto first = by_base_.lower_bound(range.begin);
-  if (first != by_base_.begin() && std::prev(first)->second.end > range.begin) --first;
-  by_base_.erase(first, by_base_.lower_bound(range.end));
-  ++version_;
-  by_base_[range.begin] = {.end = range.end, .serial = ++last_serial_, .device = device};
+  // This memory is usable at once, so even a queued free of it is over.
+  live_.erase(first_live_after(range.begin), live_.lower_bound(range.end));
+  std::erase_if(waiting_, [&](const auto &item) {
+    return item.second.range.begin < range.end && range.begin < item.second.range.end;
+  });
+  insert({.range = range, .serial = ++last_serial_, .device = device, .context = context});
+  settle_waiting();
 }
 
-uint64_t AllocationTable::serial_of(uint64_t base) const {
+void AllocationTable::add_from_pool(Range range) {
   const std::lock_guard lock(mutex_);
-  const auto found = by_base_.find(base);
-  return found == by_base_.end() ? 0 : found->second.serial;
-}
-
-void AllocationTable::remove(uint64_t base, uint64_t serial) {
-  const std::lock_guard lock(mutex_);
-  ++version_;
-  const auto found = by_base_.find(base);
-  if (found != by_base_.end() && found->second.serial == serial) by_base_.erase(found);
-}
-
-void AllocationTable::remove_all_on(int device) {
-  const std::lock_guard lock(mutex_);
-  ++version_;
-  std::erase_if(by_base_, [&](const auto &entry) { return entry.second.device == device; });
+  insert({.range = range, .serial = ++last_serial_});
 }
 
 std::optional<Range> AllocationTable::find(uint64_t address) const {
   const std::lock_guard lock(mutex_);
-  auto after = by_base_.upper_bound(address);
-  if (after == by_base_.begin()) return std::nullopt;
-  const auto &[base, entry] = *--after;
-  const Range range{base, entry.end};
+  const auto after = live_.upper_bound(address);
+  if (after == live_.begin()) return std::nullopt;
+  const Range &range = std::prev(after)->second.range;
   return range.reaches(address) ? std::optional(range) : std::nullopt;
+}
+
+uint64_t AllocationTable::serial_of(uint64_t base) const {
+  const std::lock_guard lock(mutex_);
+  const Entry *entry = unfreed_at(base);
+  return entry == nullptr ? 0 : entry->serial;
+}
+
+void AllocationTable::remove(uint64_t base, uint64_t serial) {
+  const std::lock_guard lock(mutex_);
+  erase({base, serial});
+  settle_waiting();
+}
+
+template <typename Predicate>
+void AllocationTable::remove_if(Predicate matches) {
+  const std::lock_guard lock(mutex_);
+  const auto item_matches = [&](const auto &item) { return matches(item.second); };
+  std::erase_if(live_, item_matches);
+  std::erase_if(waiting_, item_matches);
+  ++version_;
+  settle_waiting();
+}
+
+void AllocationTable::remove_all_on(int device) {
+  remove_if([&](const Entry &entry) { return entry.device == device; });
+}
+
+void AllocationTable::remove_all_in(const void *context) {
+  if (context != nullptr) remove_if([&](const Entry &entry) { return entry.context == context; });
+}
+
+uint64_t AllocationTable::queue_free(uint64_t base, int device, const void *context) {
+  const std::lock_guard lock(mutex_);
+  const Entry *found = unfreed_at(base);
+  if (found == nullptr) return 0;
+  const uint64_t ticket = ++last_ticket_;
+  unreached_frees_[ticket] = found->key();
+  unreturned_frees_[ticket] = *found;
+
+  const auto waiting = waiting_.find(found->key());
+  Entry &entry = waiting != waiting_.end() ? waiting->second : live_.at(base);
+  entry.is_free_queued = true;
+  // After a fault the stream never reaches the free, so the entry must end with its context.
+  entry.device = device;
+  entry.context = context;
+  return ticket;
+}
+
+void AllocationTable::free_reached(uint64_t ticket) {
+  const std::lock_guard lock(mutex_);
+  const auto free = unreached_frees_.extract(ticket);
+  if (free.empty()) return;
+  erase(free.mapped());
+  settle_waiting();
+}
+
+void AllocationTable::free_returned(uint64_t ticket, bool accepted) {
+  const std::lock_guard lock(mutex_);
+  const auto free = unreturned_frees_.extract(ticket);
+  if (free.empty() || accepted) return;
+  unreached_frees_.erase(ticket);
+  erase(free.mapped().key());
+  insert(free.mapped());
 }
 
 uint64_t AllocationTable::version() const {
@@ -52,9 +105,69 @@ uint64_t AllocationTable::version() const {
 std::vector<Range> AllocationTable::live_ranges() const {
   const std::lock_guard lock(mutex_);
   std::vector<Range> ranges;
-  ranges.reserve(by_base_.size());
-  for (const auto &[base, entry] : by_base_) ranges.push_back({base, entry.end});
+  ranges.reserve(live_.size());
+  for (const auto &[base, entry] : live_) ranges.push_back(entry.range);
   return ranges;
+}
+
+const AllocationTable::Entry *AllocationTable::unfreed_at(uint64_t base) const {
+  const auto live = live_.find(base);
+  const Entry *newest = live == live_.end() ? nullptr : &live->second;
+  const auto after = waiting_.upper_bound({base, UINT64_MAX});
+  if (after != waiting_.begin()) {
+    const Entry &last = std::prev(after)->second;
+    if (last.range.begin == base && (newest == nullptr || last.serial > newest->serial))
+      newest = &last;
+  }
+  return newest != nullptr && !newest->is_free_queued ? newest : nullptr;
+}
+
+// The first live entry that ends after `address`.
+std::map<uint64_t, AllocationTable::Entry>::iterator AllocationTable::first_live_after(
+    uint64_t address) {
+  const auto next = live_.lower_bound(address);
+  return next != live_.begin() && std::prev(next)->second.range.end > address ? std::prev(next)
+                                                                              : next;
+}
+
+// Makes `entry` live, or drops it; false if it has to wait. Of two entries that overlap, the older
+// comes first if its free is queued. If not, it was freed in a way that we did not see.
+bool AllocationTable::settle(const Entry &entry) {
+  const auto first = first_live_after(entry.range.begin);
+  const auto last = live_.lower_bound(entry.range.end);
+  const auto is_newer = [&](const auto &item) { return item.second.serial > entry.serial; };
+  const auto comes_first = [&](const auto &item) {
+    return !is_newer(item) && item.second.is_free_queued;
+  };
+  if (std::any_of(first, last, comes_first)) return false;
+  if (!entry.is_free_queued && std::any_of(first, last, is_newer)) return true;
+  for (auto item = first; item != last; item = live_.erase(item)) {
+    if (is_newer(*item)) waiting_[item->second.key()] = item->second;
+  }
+  live_[entry.range.begin] = entry;
+  ++version_;
+  return true;
+}
+
+// A loop that runs ahead of its stream leaves many entries at one base. They overlap each other,
+// so all behind one that has to wait are passed over.
+void AllocationTable::settle_waiting() {
+  for (auto item = waiting_.begin(); item != waiting_.end();) {
+    item = settle(item->second) ? waiting_.erase(item)
+                                : waiting_.upper_bound({item->first.first, UINT64_MAX});
+  }
+}
+
+void AllocationTable::insert(const Entry &entry) {
+  if (!settle(entry)) waiting_[entry.key()] = entry;
+}
+
+void AllocationTable::erase(Key key) {
+  waiting_.erase(key);
+  const auto found = live_.find(key.first);
+  if (found == live_.end() || found->second.key() != key) return;
+  live_.erase(found);
+  ++version_;
 }
 
 }  // namespace hostrpc

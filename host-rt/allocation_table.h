@@ -5,40 +5,77 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "host-rt/address_space.h"
 
 namespace hostrpc {
 
-// The allocations made through the CUDA runtime by code that hostrpc-c++ linked.
+// The allocations made through CUDA by code that hostrpc-c++ linked, as running kernels see them.
+//
+// A pool hands memory out again as soon as its free is in a stream. The new allocation cannot be
+// used before the stream reaches that free, so until then it waits and the old one stays live.
 class AllocationTable {
  public:
   static AllocationTable &instance();
 
   // Replaces any entry that it overlaps, which was freed in a way that we did not see.
-  void add(Range range, int device);
+  void add(Range range, int device, const void *context = nullptr);
+  // Pool memory belongs to no context, and outlives a reset.
+  void add_from_pool(Range range);
+  std::optional<Range> find(uint64_t address) const;
+
+  // Names the allocation that a free of `base` would end now; 0 if there is none.
   uint64_t serial_of(uint64_t base) const;
   void remove(uint64_t base, uint64_t serial);
   void remove_all_on(int device);
-  std::optional<Range> find(uint64_t address) const;
+  void remove_all_in(const void *context);
+
+  // Returns a ticket, or 0 if `base` is unknown. The two calls that take it come in either order.
+  uint64_t queue_free(uint64_t base, int device, const void *context = nullptr);
+  void free_reached(uint64_t ticket);
+  void free_returned(uint64_t ticket, bool accepted);
 
   // Says that a loaded image may ask for bounds.
   void require_bounds() { bounds_required_ = true; }
+  bool bounds_required() const { return bounds_required_; }
   // Changes whenever live_ranges() does.
   uint64_t version() const;
   std::vector<Range> live_ranges() const;
 
  private:
+  static constexpr int kNoDevice = -1;
+  using Key = std::pair<uint64_t, uint64_t>;  // The base, then the serial.
+
   struct Entry {
-    uint64_t end;
+    Range range;
     uint64_t serial;
-    int device;
+    int device = kNoDevice;
+    const void *context = nullptr;
+    bool is_free_queued = false;
+
+    Key key() const { return {range.begin, serial}; }
   };
 
+  template <typename Predicate>
+  void remove_if(Predicate matches);
+
+  // These expect the lock to be held.
+  const Entry *unfreed_at(uint64_t base) const;
+  std::map<uint64_t, Entry>::iterator first_live_after(uint64_t address);
+  bool settle(const Entry &entry);
+  void settle_waiting();
+  void insert(const Entry &entry);
+  void erase(Key key);
+
   mutable std::mutex mutex_;
-  std::map<uint64_t, Entry> by_base_;
+  std::map<uint64_t, Entry> live_;  // By base. No two overlap.
+  std::map<Key, Entry> waiting_;
+  std::map<uint64_t, Key> unreached_frees_;     // By ticket.
+  std::map<uint64_t, Entry> unreturned_frees_;  // By ticket: what to put back if CUDA refuses.
   uint64_t last_serial_ = 0;
+  uint64_t last_ticket_ = 0;
   uint64_t version_ = 0;
   std::atomic<bool> bounds_required_ = false;
 };

@@ -30,16 +30,27 @@ bool is_cuda_runtime(StringRef argument) {
          sys::path::filename(argument).starts_with("libcudart");
 }
 
-// The user's choice of CUDA runtime moves behind the hooks, which refer to it.
+bool is_cuda_driver(StringRef argument) {
+  argument.consume_front("-l:");
+  return argument == "-lcuda" || sys::path::filename(argument).starts_with("libcuda.so");
+}
+
+// The user's choices of CUDA runtime and driver come behind the hooks, which refer to them.
 std::vector<std::string> runtime_arguments(const Options &options, bool for_cpu_device) {
   std::vector<std::string> arguments{options.lib_dir + "/hostrpc/" + kHooksArchive.str(),
                                      "--push-state", "--as-needed", "-Bdynamic",
                                      options.lib_dir + "/libhostrpc.so.0"};
   const auto chosen = find_if(options.linker_arguments, is_cuda_runtime);
+  const auto driver = find_if(options.linker_arguments, is_cuda_driver);
+  const bool links_driver = for_cpu_device || driver != options.linker_arguments.end();
   if (for_cpu_device) {
     arguments.push_back(options.lib_dir + "/" + kCpuDeviceLibrary.str());
   } else {
     arguments.emplace_back(chosen != options.linker_arguments.end() ? *chosen : "-lcudart_static");
+    if (links_driver) {
+      append_values(arguments, *driver, "-L" + options.toolkit + "/lib64/stubs",
+                    "-L" + options.toolkit + "/lib/stubs");
+    }
   }
   append_values(arguments, "-ldl", "-lrt", "-lpthread", "-lc", "--pop-state", "-rpath",
                 options.lib_dir);
@@ -48,7 +59,10 @@ std::vector<std::string> runtime_arguments(const Options &options, bool for_cpu_
   if (is_contained(options.linker_arguments, "-shared")) {
     append_values(arguments, "--exclude-libs", kHooksArchive.str());
   }
-  for (const StringRef call : kHookedCalls) arguments.push_back("--wrap=" + call.str());
+  for (const StringRef call : kHookedCalls) {
+    // A program that loads the driver itself may give these names to its function pointers.
+    if (links_driver || call.starts_with("cuda")) arguments.push_back("--wrap=" + call.str());
+  }
   return arguments;
 }
 
@@ -106,6 +120,7 @@ Error link_host(const Options &options, const std::string &generated, ArrayRef<U
   for (const Unit &unit : units)
     append_values(arguments, "-u", records::kUnitSymbol.str() + unit.id);
   copy_if(options.linker_arguments, std::back_inserter(arguments), std::not_fn(is_cuda_runtime));
+  if (for_cpu_device) erase_if(arguments, is_cuda_driver);
 
   const auto find_start_file = [&](StringRef prefix) {
     return find_if(arguments,

@@ -1,14 +1,13 @@
 // Answers libhostrpc's questions through the CUDA runtime that this image is linked with.
 #include <hostrpc/image.h>
 
-#include "host-rt/hooks/hook.h"
+#include "host-rt/hooks/cuda_api.h"
+#include "host-rt/hooks/last_error.h"
 
 extern "C" {
 int cudaGetSymbolAddress(void **address, const void *shadow);
 int cudaDeviceGetAttribute(int *value, int attribute, int device);
 int cudaGetDevice(int *device);
-int cudaPeekAtLastError();
-int cudaGetLastError();
 }
 
 namespace hostrpc::hooks {
@@ -22,13 +21,9 @@ int current_device() {
 namespace {
 
 uint64_t variable_address(const void *shadow) {
-  const bool had_error = cudaPeekAtLastError() != kSuccess;
   void *address = nullptr;
-  if (cudaGetSymbolAddress(&address, shadow) == kSuccess)
-    return reinterpret_cast<uint64_t>(address);
-  // The program must not see an error from a call that it did not make.
-  if (!had_error) cudaGetLastError();
-  return 0;
+  const bool found = succeeds_unseen([&] { return cudaGetSymbolAddress(&address, shadow); });
+  return found ? reinterpret_cast<uint64_t>(address) : 0;
 }
 
 bool reads_pageable_memory() {

@@ -6,10 +6,23 @@
 
 extern "C" {
 
+void __hostrpc_allocated(const void *base, size_t size, int device);
+void __hostrpc_allocated_in_context(const void *base, size_t size, int device, const void *context);
+void __hostrpc_allocated_from_pool(const void *base, size_t size);
+
 // A free is told in two steps, as it first waits for kernels that may
 // still use the memory, and another thread may get the same address as soon as it returns.
-void __hostrpc_allocated(const void *base, size_t size, int device);
 uint64_t __hostrpc_allocation_serial(const void *base);
 void __hostrpc_freed(const void *base, uint64_t serial);
+
+// While bounds are required, a stream-ordered free takes effect when its stream reaches it. The
+// hook gets a ticket (null for unknown memory), enqueues __hostrpc_free_reached with it, frees, and
+// says whether CUDA accepted that.
+bool __hostrpc_bounds_required();
+void *__hostrpc_queue_free(const void *base, int device, const void *context);
+void __hostrpc_free_reached(void *ticket);
+void __hostrpc_free_returned(void *ticket, bool accepted);
+
 void __hostrpc_device_reset(int device);
+void __hostrpc_context_destroyed(const void *context);
 }

@@ -1,0 +1,32 @@
+// What the hooks ask of CUDA. A hook asks only the API that its own call belongs to, so a program
+// that uses the runtime alone does not need libcuda. None of this changes the last error.
+#pragma once
+
+#pragma GCC visibility push(hidden)
+namespace hostrpc::hooks {
+
+constexpr int kSuccess = 0;
+
+struct Place {
+  int device;
+  const void *context;  // Null for the runtime, which does not name it.
+};
+
+int current_device();
+
+struct RuntimeApi {
+  static Place current_place() { return {current_device(), nullptr}; }
+  // False while the stream is being captured into a graph, or if it is unusable.
+  static bool runs_work(void *stream);
+  static bool enqueue(void *stream, void (*function)(void *), void *argument);
+};
+
+struct DriverApi {
+  static Place current_place();
+  static bool runs_work(void *stream);
+  static bool enqueue(void *stream, void (*function)(void *), void *argument);
+  static bool has_primary_context(int device);
+};
+
+}  // namespace hostrpc::hooks
+#pragma GCC visibility pop

@@ -1,0 +1,138 @@
+// The hooks that keep the table of allocations. `Api` is RuntimeApi or DriverApi.
+#pragma once
+
+#include <hostrpc/allocations.h>
+
+#include "host-rt/hooks/cuda_api.h"
+
+namespace hostrpc::hooks {
+
+struct Extent {
+  size_t width, height, depth;
+};
+
+struct PitchedPointer {
+  void *base;
+  size_t pitch, width, height;
+};
+
+// For the calls whose names end in _ptsz, to which the null stream is the thread's own.
+template <typename Api>
+struct PerThread : Api {
+  static void *named(void *stream) {
+    constexpr uintptr_t kPerThreadStream = 2;
+    return stream != nullptr ? stream : reinterpret_cast<void *>(kPerThreadStream);
+  }
+  static bool runs_work(void *stream) { return Api::runs_work(named(stream)); }
+  static bool enqueue(void *stream, void (*function)(void *), void *argument) {
+    return Api::enqueue(named(stream), function, argument);
+  }
+};
+
+template <typename Api>
+void record(const void *base, size_t size) {
+  const Place place = Api::current_place();
+  __hostrpc_allocated_in_context(base, size, place.device, place.context);
+}
+
+template <typename Api, typename... Rest>
+int allocate(int (*real)(void **, size_t, Rest...), void **base, size_t size, Rest... rest) {
+  const int status = real(base, size, rest...);
+  if (status == kSuccess) record<Api>(*base, size);
+  return status;
+}
+
+template <typename Api, typename Real, typename... Rest>
+int allocate_rows(Real real, void **base, size_t *pitch, size_t width, size_t rows, Rest... rest) {
+  const int status = real(base, pitch, width, rows, rest...);
+  if (status == kSuccess) record<Api>(*base, *pitch * rows);
+  return status;
+}
+
+template <typename Api, typename Real>
+int allocate_box(Real real, PitchedPointer *box, Extent extent) {
+  const int status = real(box, extent);
+  if (status == kSuccess) record<Api>(box->base, box->pitch * extent.height * extent.depth);
+  return status;
+}
+
+// A captured allocation is the graph's, and exists only once that runs.
+template <typename Api, typename Real>
+int allocate_async(Real real, void **base, size_t size, void *stream) {
+  const int status = real(base, size, stream);
+  if (status == kSuccess && Api::runs_work(stream)) {
+    __hostrpc_allocated_from_pool(*base, size);
+  }
+  return status;
+}
+
+template <typename Api, typename Real>
+int allocate_from_pool(Real real, void **base, size_t size, void *pool, void *stream) {
+  const auto from_pool = [&](void **, size_t, void *) { return real(base, size, pool, stream); };
+  return allocate_async<Api>(from_pool, base, size, stream);
+}
+
+template <typename Real>
+int adopt(Real real, void *base, size_t size, unsigned flags) {
+  const int status = real(base, size, flags);
+  if (status == kSuccess) record<RuntimeApi>(base, size);
+  return status;
+}
+
+// `Address` is a pointer, or the driver's integer.
+template <typename Real, typename Address, typename... Rest>
+int release(Real real, Address address, Rest... rest) {
+  const void *base = reinterpret_cast<void *>(address);
+  const uint64_t serial = __hostrpc_allocation_serial(base);
+  const int status = real(address, rest...);
+  if (status == kSuccess) __hostrpc_freed(base, serial);
+  return status;
+}
+
+// The host function goes ahead of the free, since another stream may use the memory right after it.
+template <typename Api, typename Real, typename Address>
+int release_async(Real real, Address address, void *stream) {
+  if (!__hostrpc_bounds_required()) return release(real, address, stream);
+  const void *base = reinterpret_cast<void *>(address);
+  if (__hostrpc_allocation_serial(base) == 0 || !Api::runs_work(stream)) {
+    return real(address, stream);
+  }
+  const Place place = Api::current_place();
+  void *const ticket = __hostrpc_queue_free(base, place.device, place.context);
+  if (!Api::enqueue(stream, __hostrpc_free_reached, ticket)) __hostrpc_free_reached(ticket);
+  const int status = real(address, stream);
+  __hostrpc_free_returned(ticket, status == kSuccess);
+  return status;
+}
+
+template <typename Real>
+int reset(Real real) {
+  const int device = current_device();
+  const int status = real();
+  if (status == kSuccess) __hostrpc_device_reset(device);
+  return status;
+}
+
+template <typename Real>
+int reset_primary_context(Real real, int device) {
+  const int status = real(device);
+  if (status == kSuccess) __hostrpc_device_reset(device);
+  return status;
+}
+
+// Only the last release resets it.
+template <typename Real>
+int release_primary_context(Real real, int device) {
+  const int status = real(device);
+  if (status == kSuccess && !DriverApi::has_primary_context(device)) __hostrpc_device_reset(device);
+  return status;
+}
+
+template <typename Real>
+int destroy_context(Real real, void *context) {
+  const int status = real(context);
+  if (status == kSuccess) __hostrpc_context_destroyed(context);
+  return status;
+}
+
+}  // namespace hostrpc::hooks

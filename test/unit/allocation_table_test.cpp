@@ -1,0 +1,200 @@
+#include "host-rt/allocation_table.h"
+
+#include <driver_types.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <deque>
+#include <random>
+
+#include "host-rt/hooks/memory_hooks.h"
+
+namespace hostrpc {
+namespace {
+
+uint64_t free_async(AllocationTable &table, uint64_t base) {
+  const uint64_t ticket = table.queue_free(base, 0);
+  table.free_returned(ticket, true);
+  return ticket;
+}
+
+TEST(AllocationTable, FindsInteriorAndEndPointersAndPrefersTheAllocationThatStartsThere) {
+  AllocationTable table;
+  table.add({100, 200}, 0);
+  table.add({200, 300}, 0);
+  EXPECT_EQ(table.find(99), std::nullopt);
+  EXPECT_EQ(table.find(199), (Range{100, 200}));
+  EXPECT_EQ(table.find(200), (Range{200, 300}));
+  EXPECT_EQ(table.find(300), (Range{200, 300}));
+  EXPECT_EQ(table.find(301), std::nullopt);
+}
+
+TEST(AllocationTable, ALateFreeLeavesTheAddressesNewOwnerAlone) {
+  AllocationTable table;
+  table.add({100, 200}, 0);
+  const uint64_t freed = table.serial_of(100);
+  table.add({100, 150}, 0);
+  table.remove(100, freed);
+  EXPECT_EQ(table.find(100), (Range{100, 150}));
+  table.remove(100, table.serial_of(100));
+  EXPECT_EQ(table.find(100), std::nullopt);
+}
+
+TEST(AllocationTable, ForgetsWhatIsOverlappedOrReset) {
+  AllocationTable table;
+  table.add({100, 200}, 0);
+  table.add({150, 160}, 0);
+  table.add({400, 500}, 1);
+  EXPECT_EQ(table.find(100), std::nullopt);
+  table.remove_all_on(0);
+  EXPECT_EQ(table.find(150), std::nullopt);
+  EXPECT_EQ(table.find(400), (Range{400, 500}));
+}
+
+TEST(AllocationTable, AContextTakesOnlyItsOwnAllocationsWithIt) {
+  AllocationTable table;
+  const int contexts[2] = {};
+  table.add({100, 200}, 0, &contexts[0]);
+  table.add({300, 400}, 0, &contexts[1]);
+  table.add({500, 600}, 0);
+  table.remove_all_in(nullptr);
+  table.remove_all_in(&contexts[0]);
+  EXPECT_EQ(table.live_ranges(), (std::vector<Range>{{300, 400}, {500, 600}}));
+}
+
+TEST(AllocationTable, PoolMemoryOutlivesAResetButAQueuedFreeDoesNot) {
+  AllocationTable table;
+  table.add_from_pool({100, 200});
+  free_async(table, 100);
+  table.add_from_pool({100, 150});
+  table.remove_all_on(0);
+  EXPECT_EQ(table.live_ranges(), (std::vector<Range>{{100, 150}}));
+}
+
+TEST(AllocationTable, AQueuedFreeKeepsItsBoundsUntilTheStreamReachesIt) {
+  AllocationTable table;
+  table.add_from_pool({100, 200});
+  const uint64_t ticket = free_async(table, 100);
+  EXPECT_EQ(table.queue_free(100, 0), 0U);
+  table.add_from_pool({50, 120});
+  table.add_from_pool({150, 300});
+  EXPECT_EQ(table.live_ranges(), (std::vector<Range>{{100, 200}}));
+  const uint64_t version = table.version();
+  table.free_reached(ticket);
+  EXPECT_EQ(table.live_ranges(), (std::vector<Range>{{50, 120}, {150, 300}}));
+  EXPECT_NE(table.version(), version);
+}
+
+TEST(AllocationTable, AWaitingAllocationCanBeFreedSeenOrUnseen) {
+  AllocationTable table;
+  table.add_from_pool({100, 400});
+  const uint64_t ticket = free_async(table, 100);
+  table.add_from_pool({100, 150});
+  table.remove(100, table.serial_of(100));
+  table.add_from_pool({250, 400});
+  table.add_from_pool({200, 300});
+  table.free_reached(ticket);
+  EXPECT_EQ(table.live_ranges(), (std::vector<Range>{{200, 300}}));
+}
+
+TEST(AllocationTable, MemoryThatIsUsableAtOnceEndsAQueuedFree) {
+  AllocationTable table;
+  table.add_from_pool({100, 200});
+  const uint64_t ticket = free_async(table, 100);
+  table.add({100, 150}, 0);
+  EXPECT_EQ(table.find(100), (Range{100, 150}));
+  table.free_reached(ticket);
+  EXPECT_EQ(table.find(100), (Range{100, 150}));
+}
+
+TEST(AllocationTable, ARefusedFreeChangesNothingWheneverItIsReached) {
+  AllocationTable table;
+  table.add({100, 200}, 0);
+  const uint64_t early = table.queue_free(100, 0);
+  table.free_reached(early);
+  table.free_returned(early, false);
+  const uint64_t late = table.queue_free(100, 0);
+  table.free_returned(late, false);
+  const uint64_t accepted = free_async(table, 100);
+  table.free_reached(late);
+  EXPECT_EQ(table.find(100), (Range{100, 200}));
+  table.free_reached(accepted);
+  EXPECT_EQ(table.find(100), std::nullopt);
+}
+
+// The host allocates and frees at random, and a stream follows at a random distance.
+TEST(AllocationTable, EveryKernelSeesTheBoundsOfItsPlaceInTheStream) {
+  struct Step {
+    uint64_t ticket;
+    std::vector<Range> usable;
+  };
+  AllocationTable table;
+  std::mt19937 random(testing::UnitTest::GetInstance()->random_seed());
+  std::vector<Range> held;
+  std::deque<Step> stream;
+  for (int round = 0; round < 20000; ++round) {
+    const uint64_t begin = 1 + random() % 40;
+    const Range range{begin, begin + 1 + random() % 15};
+    const auto in_the_way = std::ranges::find_if(
+        held, [&](Range other) { return other.begin < range.end && range.begin < other.end; });
+    uint64_t ticket = 0;
+    if (in_the_way == held.end()) {
+      table.add_from_pool(range);
+      held.push_back(range);
+    } else {
+      ticket = free_async(table, in_the_way->begin);
+      ASSERT_NE(ticket, 0U);
+      held.erase(in_the_way);
+    }
+    stream.push_back({ticket, held});
+    for (const size_t lag = random() % 200; stream.size() > lag; stream.pop_front()) {
+      table.free_reached(stream.front().ticket);
+      for (const Range usable : stream.front().usable) ASSERT_EQ(table.find(usable.begin), usable);
+    }
+  }
+}
+
+// The hooks' side, with what the CPU device lacks: capture and per-thread default streams.
+struct FakeApi {
+  static inline bool is_capturing = false;
+  static inline std::vector<std::pair<void *, void *>> enqueued;  // Streams and tickets.
+
+  static hooks::Place current_place() { return {0, nullptr}; }
+  static bool runs_work(void * /*stream*/) { return !is_capturing; }
+  static bool enqueue(void *stream, void (* /*function*/)(void *), void *ticket) {
+    enqueued.emplace_back(stream, ticket);
+    return true;
+  }
+};
+
+TEST(AllocationTable, HooksLeaveACaptureAloneAndFreeInTheCallsOwnStream) {
+  AllocationTable &table = AllocationTable::instance();
+  const auto succeed = [](auto...) { return hooks::kSuccess; };
+  char memory[8];
+  void *base = memory;
+  const auto is_known = [&] { return table.find(reinterpret_cast<uint64_t>(base)).has_value(); };
+
+  hooks::allocate_async<FakeApi>(succeed, &base, sizeof memory, nullptr);
+  EXPECT_TRUE(is_known());
+  hooks::release_async<FakeApi>(succeed, base, nullptr);
+  EXPECT_FALSE(is_known());
+
+  table.require_bounds();
+  FakeApi::is_capturing = true;
+  hooks::allocate_async<FakeApi>(succeed, &base, sizeof memory, nullptr);
+  EXPECT_FALSE(is_known());
+  __hostrpc_allocated_from_pool(base, sizeof memory);
+  hooks::release_async<FakeApi>(succeed, base, nullptr);
+  EXPECT_TRUE(FakeApi::enqueued.empty());
+
+  FakeApi::is_capturing = false;
+  hooks::release_async<hooks::PerThread<FakeApi>>(succeed, base, nullptr);
+  ASSERT_EQ(FakeApi::enqueued.size(), 1U);
+  EXPECT_EQ(FakeApi::enqueued[0].first, cudaStreamPerThread);
+  EXPECT_TRUE(is_known());
+  __hostrpc_free_reached(FakeApi::enqueued[0].second);
+  EXPECT_FALSE(is_known());
+}
+
+}  // namespace
+}  // namespace hostrpc
