@@ -10,6 +10,7 @@ include(Toolchain)
 
 add_subdirectory(cpu-device)
 add_subdirectory(device-rt)
+add_subdirectory(format)
 add_subdirectory(host-rt)
 add_subdirectory(compiler)
 

@@ -1,21 +1,32 @@
+add_subdirectory(contracts)
+
 add_compile_definitions(
   HOSTRPC_VERSION="${PROJECT_VERSION}"
   HOSTRPC_LLVM_BIN_DIR="${LLVM_TOOLS_BINARY_DIR}"
   HOSTRPC_CUDA_PATH="${HOSTRPC_CUDA_PATH}")
 link_libraries(hostrpc_llvm)
 
+add_library(hostrpc_pass STATIC
+  common/signature_record.cpp pass/call_graph.cpp pass/call_table.cpp pass/callee.cpp
+  pass/code_pointers.cpp pass/device_library.cpp pass/device_runtime.cpp pass/device_variables.cpp
+  pass/device_wrappers.cpp pass/diagnostics.cpp pass/errno_flow.cpp pass/find_calls.cpp
+  pass/hidden_parameter.cpp pass/host_module.cpp pass/host_rpc.cpp pass/host_wrapper.cpp
+  pass/object_lists.cpp pass/plan_call.cpp pass/pointer_flow.cpp pass/pointer_usages.cpp
+  pass/remarks.cpp pass/thread_state.cpp)
+target_link_libraries(hostrpc_pass PUBLIC hostrpc_contracts hostrpc_format)
+# Parsing these is most of the time that a file takes to compile.
+target_precompile_headers(hostrpc_pass PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/Module.h>)
+
 # clang's own symbols come from the process that loads it.
 add_library(hostrpc-frontend MODULE
-  frontend/callees.cpp frontend/checks.cpp frontend/device_imports.cpp frontend/device_walk.cpp
+  frontend/body_scan.cpp frontend/callees.cpp frontend/checks.cpp frontend/device_imports.cpp
+  frontend/device_walk.cpp frontend/host_abi.cpp frontend/host_symbol.cpp frontend/ir_records.cpp
   frontend/overloads.cpp frontend/plugin.cpp frontend/relaxation.cpp frontend/shadow_use.cpp
-  frontend/signature.cpp frontend/unevaluated.cpp frontend/unit.cpp)
+  frontend/signature.cpp frontend/type_checks.cpp frontend/unevaluated.cpp frontend/unit.cpp
+  frontend/user_contracts.cpp)
+target_link_libraries(hostrpc-frontend PRIVATE hostrpc_pass)
+target_precompile_headers(hostrpc-frontend PRIVATE <clang/Sema/Sema.h> <llvm/IR/Module.h>)
 hostrpc_ship(hostrpc-frontend lib/hostrpc)
-
-add_library(hostrpc_pass STATIC
-  pass/call_table.cpp pass/contracts.cpp pass/device_runtime.cpp pass/device_variables.cpp
-  pass/device_wrappers.cpp pass/diagnostics.cpp pass/find_calls.cpp pass/hidden_parameter.cpp
-  pass/host_module.cpp pass/host_rpc.cpp pass/object_lists.cpp pass/plan_call.cpp
-  pass/pointer_flow.cpp)
 
 add_library(hostrpc-pass MODULE pass/opt_plugin.cpp)
 target_link_libraries(hostrpc-pass PRIVATE hostrpc_pass)
@@ -28,6 +39,7 @@ add_executable(hostrpc_link
   link/host_link.cpp link/main.cpp link/options.cpp link/read_inputs.cpp link/select_units.cpp
   link/tools.cpp)
 target_link_libraries(hostrpc_link PRIVATE hostrpc_pass hostrpc_installation hostrpc_cpu_retarget)
+target_precompile_headers(hostrpc_link PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/Module.h>)
 # The name under which clang looks for it.
 set_target_properties(hostrpc_link PROPERTIES OUTPUT_NAME clang-linker-wrapper)
 hostrpc_ship(hostrpc_link lib/hostrpc)
@@ -37,7 +49,7 @@ function(add_driver name clang)
   add_executable(${name} driver/main.cpp)
   target_compile_definitions(${name} PRIVATE HOSTRPC_DRIVER_NAME="${name}"
                                              HOSTRPC_CLANG_NAME="${clang}")
-  target_link_libraries(${name} PRIVATE hostrpc_driver hostrpc_installation)
+  target_link_libraries(${name} PRIVATE hostrpc_contracts hostrpc_driver hostrpc_installation)
   hostrpc_ship(${name} bin)
 endfunction()
 add_driver(hostrpc-c++ clang++)

@@ -1,9 +1,10 @@
-// The device half of the ABI. The pass inlines these three into each wrapper, where the number and
+// The device half of the ABI. The pass inlines it into each wrapper, where the number and
 // kinds of the arguments are constants, so a scalar call keeps no trace of the pointer path.
 #include <hostrpc/abi.h>
 #include <hostrpc/wire.h>
 
 #include "device-rt/exchange.h"
+#include "device-rt/locate.h"
 #include "device-rt/transfer.h"
 
 // After inlining, the pass turns each call of this into that many bytes of the wrapper's frame.
@@ -19,52 +20,41 @@ struct Call {
   const hostrpc_arg_object *const *arg_info;
   uint64_t *values;    // The arguments, then a wire::Location for each located pointer.
   uint64_t *pointers;  // The located pointers.
+  int *error_number;   // Null unless the call carries it.
 };
-
-// A pointer just past an object belongs to it only if no other object starts there.
-[[gnu::noinline]] const hostrpc_arg_object *find_object(uint64_t pointer,
-                                                        const hostrpc_arg_object *candidates) {
-  const hostrpc_arg_object *ends_there = nullptr;
-  for (const auto *object = candidates; object != nullptr; object = object->next) {
-    if (object->base == 0) continue;
-    const uint64_t offset = pointer - object->base;
-    if (offset < static_cast<uint64_t>(object->size)) return object;
-    if (offset == static_cast<uint64_t>(object->size)) ends_there = object;
-  }
-  return ends_there;
-}
-
-[[gnu::always_inline]] wire::Location locate(uint64_t pointer, const hostrpc_arg_object &first) {
-  const hostrpc_arg_object candidates = first;  // Keeps `first` from escaping, so its kind folds.
-  const hostrpc_arg_object *object = find_object(pointer, &candidates);
-  const auto *address = generic_at<const void>(pointer);
-  return {.base = object != nullptr ? static_cast<uint64_t>(object->base) : 0,
-          .size = object != nullptr ? static_cast<uint64_t>(object->size) : 0,
-          .staged = 0,
-          .text = (first.kind & HOSTRPC_ARG_TEXT) != 0,
-          .on_device = object != nullptr || gpu::is_on_chip(address),
-          .read_only = gpu::is_constant(address)};
-}
 
 // Sends ahead what the host will probably ask for, so that most calls take one round trip.
 // Returns how many bytes it staged, within `room`.
 uint32_t stage_ahead(uint64_t pointer, const wire::Location &location, Global<uint8_t> *to,
                      uint32_t room) {
-  if (location.base == 0 || room == 0) return 0;
-  if (!location.text) {
+  if (location.base == 0 || room == 0 || location.staged == 0) return 0;
+  if (!location.from_pointer) {
     if (wire::staged_span(location.base, location.size) > room) return 0;
     stage(to, location.base, location.size);
     return location.size;
   }
   const uint64_t in_object = location.base + location.size - pointer;
   const uint32_t fits = room - pointer % wire::kChunkBytes;
-  const uint32_t size = text_bytes<uint8_t>(pointer, in_object < fits ? in_object : fits);
+  uint32_t size = location.staged < fits ? location.staged : fits;
+  if (in_object < size) size = in_object;
+  if (location.text) size = text_bytes<uint8_t>(pointer, size);
   stage(to, pointer, size);
   return size;
 }
 
+[[gnu::always_inline]] void take_errno(const wire::Reply &reply, const Exchange &exchange,
+                                       int *to) {
+  if (to == nullptr) return;
+  *to = static_cast<int>(reply.error_number);
+  if (reply.error_number != wire::kErrnoIsStaged) return;
+  acquire_from_host();
+  const auto *staged = reinterpret_cast<Global<int> *>(exchange.staging() + wire::kStagedErrnos);
+  *to = load_relaxed(staged + exchange.group().rank());
+}
+
 [[gnu::noinline]] uint64_t call_with_pointers(uint32_t call_no, uint64_t *values, uint32_t num_args,
-                                              const uint64_t *pointers, uint32_t num_located) {
+                                              const uint64_t *pointers, uint32_t num_located,
+                                              int *error_number) {
   const uint32_t num_values = num_args + num_located * wire::Location::kValues;
   Exchange exchange(call_no, num_values);
 
@@ -76,7 +66,7 @@ uint32_t stage_ahead(uint64_t pointer, const wire::Location &location, Global<ui
     location.staged = stage_ahead(pointers[i], location, next, room);
     packed[1] = location.pack_details();
     const uint32_t span =
-        wire::staged_span(location.text ? pointers[i] : location.base, location.staged);
+        wire::staged_span(location.from_pointer ? pointers[i] : location.base, location.staged);
     next += span;
     room -= span;
   }
@@ -91,6 +81,7 @@ uint32_t stage_ahead(uint64_t pointer, const wire::Location &location, Global<ui
     values[0] = perform(reply, exchange.staging());
     count = 1;
     if (reply.step == wire::Step::kReturn) {
+      take_errno(reply, exchange, error_number);
       // The patches have been read, and applied, before the staging area passes to its next owner.
       exchange.finish();
       return reply.value;
@@ -111,6 +102,7 @@ namespace wire = hostrpc::wire;
   call->call_no = call_no;
   call->num_args = num_args;
   call->num_located = 0;
+  call->error_number = nullptr;
   call->arg_info = static_cast<const hostrpc_arg_object *const *>(arg_info);
   call->values =
       static_cast<uint64_t *>(__hostrpc_frame_bytes(bytes * (1 + wire::Location::kValues)));
@@ -131,14 +123,28 @@ namespace wire = hostrpc::wire;
   call.pointers[call.num_located++] = value;
 }
 
+[[gnu::always_inline]] void __kmpc_host_rpc_add_errno(void *desc, int *error_number,
+                                                      int32_t index) {
+  Call &call = *static_cast<Call *>(desc);
+  call.values[index] = *error_number;
+  call.error_number = error_number;
+}
+
 [[gnu::always_inline]] int64_t __kmpc_host_rpc_send_and_wait(void *desc) {
   const Call &call = *static_cast<Call *>(desc);
   if (call.num_located != 0) {
-    return static_cast<int64_t>(hostrpc::device::call_with_pointers(
-        call.call_no, call.values, call.num_args, call.pointers, call.num_located));
+    return static_cast<int64_t>(
+        hostrpc::device::call_with_pointers(call.call_no, call.values, call.num_args, call.pointers,
+                                            call.num_located, call.error_number));
   }
   hostrpc::device::Exchange exchange(call.call_no, call.num_args);
-  const uint64_t result = exchange.round_trip(call.values, call.num_args, false).value;
+  const wire::Reply reply = exchange.round_trip(call.values, call.num_args, false);
+  hostrpc::device::take_errno(reply, exchange, call.error_number);
   exchange.finish();
-  return static_cast<int64_t>(result);
+  return static_cast<int64_t>(reply.value);
+}
+
+// Decides whether a string function can run on the device.
+extern "C" bool __hostrpc_device_reads(const void *address) {
+  return hostrpc::device::can_read(address);
 }

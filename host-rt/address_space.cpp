@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 
 namespace hostrpc {
@@ -20,6 +21,13 @@ bool host_can_read(uint64_t address) {
   const bool readable = errno != EFAULT;
   errno = saved_errno;
   return readable;
+}
+
+uint64_t readable_bytes(Range range) {
+  constexpr uint64_t kPage = 4096;
+  uint64_t end = range.begin;
+  while (end < range.end && host_can_read(end)) end += kPage - end % kPage;
+  return std::min(end, range.end) - range.begin;
 }
 
 bool is_reserved(uint64_t address) {

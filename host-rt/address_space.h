@@ -15,9 +15,21 @@ struct Range {
   bool operator==(const Range &) const = default;
 };
 
+// Calls `visit` with the address of each aligned word that lies within the range.
+template <typename Visit>
+void for_each_word(Range range, Visit visit) {
+  constexpr uint64_t kWord = sizeof(uint64_t);
+  for (uint64_t at = (range.begin + kWord - 1) / kWord * kWord; at + kWord <= range.end;
+       at += kWord)
+    visit(at);
+}
+
 // Device memory is inaccessible in the host's address space, while host, pinned and managed memory
 // can be read.
 bool host_can_read(uint64_t address);
+
+// How many of the range's bytes, from its start.
+uint64_t readable_bytes(Range range);
 
 // False for an address that is neither side's memory.
 bool is_reserved(uint64_t address);

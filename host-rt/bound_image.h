@@ -5,14 +5,21 @@
 #include <hostrpc/wire.h>
 
 #include <algorithm>
+#include <memory>
 #include <vector>
+
+#include "host-rt/host_results.h"
 
 namespace hostrpc {
 
 class BoundImage {
  public:
-  BoundImage(const Image &image, std::vector<wire::GlobalObject> globals, bool reads_host_memory)
-      : image_(image), globals_(std::move(globals)), reads_host_memory_(reads_host_memory) {
+  BoundImage(const Image &image, std::vector<wire::GlobalObject> globals, bool reads_host_memory,
+             std::shared_ptr<HostResults> results = nullptr)
+      : image_(image),
+        globals_(std::move(globals)),
+        reads_host_memory_(reads_host_memory),
+        results_(std::move(results)) {
     std::sort(globals_.begin(), globals_.end(), [](const auto &left, const auto &right) {
       return std::pair(left.base, left.size) < std::pair(right.base, right.size);
     });
@@ -20,6 +27,8 @@ class BoundImage {
 
   const Image &image() const { return image_; }
   bool device_reads_host_memory() const { return reads_host_memory_; }
+  // The context's. Null unless this image or an earlier one has host-owned results.
+  HostResults *results() const { return results_.get(); }
 
   // The variable or literal that `address` is in, or just past.
   const wire::GlobalObject *find_global(uint64_t address) const {
@@ -34,6 +43,7 @@ class BoundImage {
   const Image &image_;
   std::vector<wire::GlobalObject> globals_;
   bool reads_host_memory_;
+  std::shared_ptr<HostResults> results_;
 };
 
 }  // namespace hostrpc

@@ -4,13 +4,6 @@
 #include "host-rt/invoke.h"
 
 namespace hostrpc {
-namespace {
-
-[[noreturn]] void corrupt(const char *what) {
-  fatal(std::string("a message has ") + what + ": a kernel overwrote the ring");
-}
-
-}  // namespace
 
 void Channel::add_image(uint32_t id, BoundImage image) {
   owned_images_[id] = std::make_unique<BoundImage>(std::move(image));
@@ -28,8 +21,8 @@ bool Channel::start_call(const wire::Header &header) {
   // The process is ending while a kernel runs, and that image's wrappers may be gone.
   if (bound == nullptr) return false;
   const Image &image = bound->image();
-  if (header.call_no >= image.num_sites) corrupt("an unknown call number");
-  if (conversations_[header.mailbox]) corrupt("a mailbox that is in use");
+  if (header.call_no >= image.num_sites) corrupt_message("an unknown call number");
+  if (conversations_[header.mailbox]) corrupt_message("a mailbox that is in use");
 
   const CallShape &shape = image.sites[header.call_no].shape;
   if (!ring_.take(header.lanes,
@@ -49,7 +42,8 @@ bool Channel::start_call(const wire::Header &header) {
     lanes.emplace_back(*bound, header.call_no, ring_.values(rank),
                        staging.subspan(rank * share, share));
   }
-  conversations_[header.mailbox] = std::make_unique<Conversation>(std::move(lanes), staging);
+  conversations_[header.mailbox] = std::make_unique<Conversation>(
+      std::move(lanes), shape.carries_errno ? staging.first(wire::kStagedErrnos) : staging);
   advance(header.mailbox);
   return true;
 }
@@ -63,21 +57,38 @@ void Channel::serve_directly(const wire::Header &header, const Image &image) {
       const char *bytes = image.constants[arguments[i].constant].bytes;
       values[i] = reinterpret_cast<uint64_t>(bytes + arguments[i].offset);
     }
-    results_[rank].value = invoke(image, header.call_no, values.data());
+    set_result(header.mailbox, rank, invoke(image, header.call_no, values.data()));
   }
   ring_.reply(header.mailbox, std::span(results_).first(header.lanes));
+}
+
+void Channel::set_result(uint32_t mailbox, uint32_t rank, const Outcome &outcome) {
+  results_[rank] = {.value = outcome.value,
+                    .error_number = ring_.errno_for_reply(mailbox, rank, outcome.error_number)};
+}
+
+void Channel::return_from(uint32_t mailbox) {
+  const Conversation &conversation = *conversations_[mailbox];
+  const std::span<const wire::Reply> last_patches = conversation.replies();
+  for (uint32_t rank = 0; rank < last_patches.size(); ++rank) {
+    set_result(mailbox, rank, conversation.outcome(rank));
+    results_[rank].offset = last_patches[rank].offset;
+    results_[rank].count = last_patches[rank].count;
+  }
+  ring_.reply(mailbox, std::span(results_).first(last_patches.size()));
+  conversations_[mailbox].reset();
 }
 
 bool Channel::resume_call(const wire::Header &header) {
   if (images_[header.image].load(std::memory_order_acquire) == nullptr) return false;
   Conversation *conversation = conversations_[header.mailbox].get();
   if (conversation == nullptr || conversation->replies().size() != header.lanes) {
-    corrupt("no call to continue");
+    corrupt_message("no call to continue");
   }
   if (!ring_.take(header.lanes, 1)) return false;
   for (uint32_t rank = 0; rank < header.lanes; ++rank) {
     if (!conversation->resume(rank, ring_.values(rank)[0]))
-      corrupt("a size that was not asked for");
+      corrupt_message("a size that was not asked for");
   }
   advance(header.mailbox);
   return true;
@@ -92,10 +103,10 @@ void Channel::advance(uint32_t mailbox) {
       if (large_copy_turns_.size() > 1) return;
       continue;
     }
-    ring_.reply(mailbox, conversations_[mailbox]->replies());
-    if (progress == Conversation::Progress::kTransferring) return;
+    if (progress == Conversation::Progress::kTransferring)
+      return ring_.reply(mailbox, conversations_[mailbox]->replies());
 
-    conversations_[mailbox].reset();
+    return_from(mailbox);
     if (!has_turn) return;
     large_copy_turns_.pop_front();
     if (large_copy_turns_.empty()) return;

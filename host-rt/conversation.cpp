@@ -32,10 +32,6 @@ Conversation::Progress Conversation::advance(bool may_copy_large) {
     earlier_are_done &= lane.has_run() && !lane.has_patches();
   }
   if (!earlier_are_done) return staging_used_ == 0 ? Progress::kNeedsTurn : Progress::kTransferring;
-  for (size_t rank = 0; rank < lanes_.size(); ++rank) {
-    replies_[rank].step = wire::Step::kReturn;
-    replies_[rank].value = lanes_[rank].result();
-  }
   return Progress::kReturning;
 }
 
@@ -66,7 +62,7 @@ bool Conversation::resume(uint32_t rank, uint64_t bytes_staged) {
   if (asked.step == wire::Step::kPatch) return bytes_staged == 0;
   if (bytes_staged == 0 || bytes_staged > asked.count) return false;
   lanes_[rank].receive(
-      staging_.subspan(asked.offset + asked.value % wire::kChunkBytes, bytes_staged));
+      asked.value, staging_.subspan(asked.offset + asked.value % wire::kChunkBytes, bytes_staged));
   return true;
 }
 

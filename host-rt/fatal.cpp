@@ -19,8 +19,14 @@ void fatal(const CallSite &site, const std::string &problem) {
   fatal(std::string(site.location) + ": host call to '" + site.function + "': " + problem);
 }
 
-void fatal(const CallSite &site, uint32_t argument, const std::string &problem) {
-  fatal(site, "argument " + std::to_string(argument + 1) + " " + problem);
+void fatal(const CallSite &site, const CallArgument &argument, const std::string &problem) {
+  if (argument.number == CallArgument::kThis) fatal(site, "its object " + problem);
+  if (argument.number == CallArgument::kResult) fatal(site, "its result " + problem);
+  fatal(site, "argument " + std::to_string(argument.number) + " " + problem);
+}
+
+void corrupt_message(const char *what_it_has) {
+  fatal(std::string("a message has ") + what_it_has + ": a kernel overwrote the ring");
 }
 
 }  // namespace hostrpc

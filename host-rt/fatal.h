@@ -11,6 +11,10 @@ namespace hostrpc {
 // run, since CUDA's would wait for the kernel that is waiting for us.
 [[noreturn]] void fatal(const std::string &message);
 [[noreturn]] void fatal(const CallSite &site, const std::string &problem);
-[[noreturn]] void fatal(const CallSite &site, uint32_t argument, const std::string &problem);
+[[noreturn]] void fatal(const CallSite &site, const CallArgument &argument,
+                        const std::string &problem);
+
+// For a message that no device runtime would have sent.
+[[noreturn]] void corrupt_message(const char *what_it_has);
 
 }  // namespace hostrpc

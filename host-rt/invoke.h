@@ -3,6 +3,10 @@
 
 #include <hostrpc/image.h>
 
+#include <span>
+
+#include "host-rt/address_space.h"
+
 namespace hostrpc {
 
 // The `desc` of the host half of the ABI.
@@ -11,8 +15,20 @@ struct Invocation {
   uint64_t result;
 };
 
+struct Outcome {
+  uint64_t value = 0;
+  int error_number = 0;  // 0 unless the call carries it.
+};
+
+// Where to look for a device pointer that the function has tried to follow.
+struct CopiedArgument {
+  const CallArgument *argument;
+  Range host;
+};
+
 // `arguments` are already translated.
-uint64_t invoke(const Image &image, uint32_t call_no, const uint64_t *arguments);
+Outcome invoke(const Image &image, uint32_t call_no, const uint64_t *arguments,
+               std::span<const CopiedArgument> copied = {});
 
 // The call that this thread is serving, if any.
 const CallSite *current_call();

@@ -1,11 +1,30 @@
 #include "host-rt/lane_call.h"
 
 #include <algorithm>
+#include <cstring>
+#include <utility>
 
 #include "host-rt/fatal.h"
-#include "host-rt/invoke.h"
+#include "host-rt/formula.h"
 
 namespace hostrpc {
+namespace {
+
+void check_code(const CallSite &site, const CallArgument &argument, uint64_t address) {
+  constexpr uint64_t kLastMarker = 2;  // SIG_HOLD.
+  if (address <= kLastMarker || host_can_read(address)) return;
+  fatal(site, argument,
+        "is a device function, which the host cannot run. Pass a host function, or a number that "
+        "selects one");
+}
+
+uint64_t read_integer(const void *from, uint8_t bytes) {
+  uint64_t value = 0;
+  if (from != nullptr) std::memcpy(&value, from, bytes);
+  return value;
+}
+
+}  // namespace
 
 LaneCall::LaneCall(const BoundImage &bound, uint32_t call_no, std::span<const uint64_t> values,
                    std::span<const uint8_t> share)
@@ -16,7 +35,8 @@ LaneCall::LaneCall(const BoundImage &bound, uint32_t call_no, std::span<const ui
   const uint64_t *packed = values.data() + arguments_.size();
   for (uint32_t index = 0; index < arguments_.size(); ++index) {
     const CallArgument &argument = site_->arguments[index];
-    if (argument.passing == Passing::kValue) continue;
+    if (argument.passing == Passing::kCode) check_code(*site_, argument, arguments_[index]);
+    if (argument.passing == Passing::kValue || argument.passing == Passing::kCode) continue;
     wire::Location location{};
     std::span<const uint8_t> staged;
     if (argument.passing == Passing::kLocated) {
@@ -24,175 +44,180 @@ LaneCall::LaneCall(const BoundImage &bound, uint32_t call_no, std::span<const ui
       packed += wire::Location::kValues;
     }
     if (location.staged != 0) {
-      const uint64_t from = location.text ? arguments_[index] : location.base;
+      const uint64_t from = location.from_pointer ? arguments_[index] : location.base;
       const uint64_t span = wire::staged_span(from, location.staged);
-      if (span > share.size()) fatal(*site_, index, "is corrupt: a kernel overwrote the ring");
+      if (span > share.size()) corrupt_message("more staged bytes than there is room for");
       staged = share.subspan(from % wire::kChunkBytes, location.staged);
       share = share.subspan(span);
     }
-    pointers_.emplace_back(bound, *site_, index, arguments_[index], location, staged);
-    if (argument.contract.extent != Extent::kFormatted) {
-      pointers_.back().set_use(contracted_use(argument.contract));
-    }
+    pointers_.emplace_back(bound, *site_, argument, index, arguments_[index], location, staged);
   }
 }
 
-FormatUse LaneCall::contracted_use(const Contract &contract) const {
-  FormatUse use{.extent = contract.extent, .writes = contract.writes};
-  if (contract.unit == 0) return use;
-  use.size = contract.unit;
-  for (const uint8_t factor : contract.factors) {
-    if (factor == Contract::kNoFactor) continue;
-    if (__builtin_mul_overflow(use.size, arguments_[factor], &use.size)) {
-      use.size = FormatUse::kUnbounded;
-    }
+PointerArgument *LaneCall::find_pointer(uint32_t index) {
+  const auto found = std::ranges::find(pointers_, index, &PointerArgument::index);
+  return found != pointers_.end() ? &*found : nullptr;
+}
+
+// Before the call a pointee is read from what has been fetched, and after it from the copy.
+uint64_t LaneCall::evaluate(Formula formula, const std::vector<uint64_t> *translated) {
+  return hostrpc::evaluate(terms_of(bound_->image(), formula), [&](const Term &term) -> uint64_t {
+    if (term.op == Term::kResult) return outcome_.value;
+    if (term.op == Term::kArgument) return arguments_[term.operand];
+    const PointerArgument *pointer = find_pointer(term.operand);
+    if (pointer == nullptr || arguments_[term.operand] == 0) return 0;
+    return read_integer(translated != nullptr
+                            ? reinterpret_cast<const void *>((*translated)[term.operand])
+                            : pointer->peek(),
+                        term.bytes);
+  });
+}
+
+std::optional<Fetch> LaneCall::ask(PointerArgument &pointer, std::optional<Fetch> fetch) {
+  asking_ = &pointer;
+  return fetch;
+}
+
+std::optional<Fetch> LaneCall::settle_usage(PointerArgument &pointer) {
+  if (pointer.has_usage()) return std::nullopt;
+  const Contract &contract = pointer.contract();
+  for (const Term &term : terms_of(bound_->image(), contract.size)) {
+    PointerArgument *count = term.op == Term::kPointee ? find_pointer(term.operand) : nullptr;
+    if (count == nullptr) continue;
+    settle_usage(*count);  // Its own size is a constant.
+    if (auto fetch = ask(*count, count->read_ahead(term.bytes))) return fetch;
   }
-  return use;
+  pointer.set_usage(
+      {contract.extent, contract.access,
+       contract.size.count != 0 ? evaluate(contract.size, nullptr) : Usage::kUnbounded});
+  return std::nullopt;
 }
 
 // The format precedes the arguments that it describes, so it is known before they are measured.
-void LaneCall::apply_format() {
+void LaneCall::apply_format(std::string_view format) {
   const CallShape &shape = site_->shape;
-  const std::string_view format = pointers_[num_measured_].text();
-  const auto formatted = std::span(arguments_).subspan(shape.first_formatted);
-  const std::vector<FormatUse> uses = shape.format == Format::kPrintf
-                                          ? printf_uses(format, formatted)
-                                          : scanf_uses(format, formatted.size());
+  if (shape.first_formatted < shape.num_arguments &&
+      site_->arguments[shape.first_formatted].contract.extent == Extent::kList) {
+    list_ = std::make_unique<ArgumentList>(arguments_[shape.first_formatted],
+                                           list_values(shape.format, format));
+    find_pointer(shape.first_formatted)
+        ->set_usage({Extent::kBytes, Access::kRead, list_->device_bytes()});
+    return;
+  }
+  const std::vector<Usage> usages =
+      format_usages(shape.format, format, std::span(arguments_).subspan(shape.first_formatted));
   for (PointerArgument &pointer : pointers_) {
-    if (site_->arguments[pointer.index()].contract.extent == Extent::kFormatted) {
-      pointer.set_use(uses[pointer.index() - shape.first_formatted]);
+    if (pointer.contract().extent == Extent::kFormatted)
+      pointer.set_usage(usages[pointer.index() - shape.first_formatted]);
+  }
+}
+
+// This moves the pointers.
+void LaneCall::unpack_list(PointerArgument &list) {
+  const std::vector<uint64_t> values = list_->decode({list.peek(), list_->device_bytes()});
+  const PointerArgument *format = find_pointer(site_->shape.format_argument);
+  const std::vector<Usage> usages = format_usages(site_->shape.format, format->text(), values);
+  const CallArgument element{.contract = {.extent = Extent::kFormatted, .holds_pointers = false},
+                             .number = list.argument().number,
+                             .passing = Passing::kLocated};
+  list.forget();
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (usages[i].extent != Extent::kNone) {
+      pointers_
+          .emplace_back(*bound_, *site_, element, arguments_.size(), values[i], wire::Location{},
+                        std::span<const uint8_t>())
+          .set_usage(usages[i]);
     }
+    arguments_.push_back(values[i]);
   }
 }
 
 std::optional<Fetch> LaneCall::measure() {
-  while (num_measured_ < pointers_.size()) {
+  for (; num_measured_ < pointers_.size(); ++num_measured_) {
     PointerArgument &pointer = pointers_[num_measured_];
-    if (auto fetch = pointer.measure()) return fetch;
+    if (auto fetch = settle_usage(pointer)) return fetch;
+    if (auto fetch = ask(pointer, pointer.measure())) return fetch;
     if (site_->shape.format != Format::kNone && pointer.index() == site_->shape.format_argument) {
-      apply_format();
+      apply_format(pointer.text());
+    } else if (pointer.contract().extent == Extent::kList) {
+      if (auto fetch = pointer.read_ahead(list_->device_bytes())) return fetch;
+      unpack_list(pointer);
     }
-    if (++num_measured_ == pointers_.size()) merge_ranges();
   }
+  if (!std::exchange(is_measured_, true)) copies_.plan(pointers_);
   return std::nullopt;
 }
 
-// Ranges that overlap share a copy, so aliased arguments stay aliased. So do ranges that touch: a
-// pointer just past one object may have been taken for the start of the next.
-void LaneCall::merge_ranges() {
-  for (PointerArgument &begin : pointers_) {
-    for (PointerArgument &end : pointers_) {
-      if (begin.needs_copy() == end.needs_copy() || !end.may_end(begin)) continue;
-      (begin.needs_copy() ? end : begin).copy_with_neighbour();
-    }
-  }
-  std::vector<Range> needed;
-  for (const PointerArgument &pointer : pointers_) {
-    if (pointer.needs_copy()) needed.push_back(pointer.needed());
-  }
-  std::sort(needed.begin(), needed.end(),
-            [](const Range &left, const Range &right) { return left.begin < right.begin; });
-  for (const Range &range : needed) {
-    if (ranges_.empty() || !ranges_.back().reaches(range.begin)) ranges_.push_back(range);
-    ranges_.back().end = std::max(ranges_.back().end, range.end);
-  }
-}
-
-uint64_t LaneCall::bytes_to_copy() const {
-  uint64_t total = 0;
-  for (const Range &range : ranges_) total += range.size();
-  return total;
-}
-
-std::optional<Fetch> LaneCall::fill() {
-  while (true) {
-    if (!regions_.empty() && regions_.back().unfilled().size() != 0) {
-      Region &region = regions_.back();
-      const Range missing = region.unfilled();
-      for (const PointerArgument &pointer : pointers_) {
-        region.append(pointer.known_bytes(region.unfilled().begin));
-      }
-      if (region.unfilled() == missing) return Fetch{wire::Step::kFetch, missing};
-    } else if (regions_.size() < ranges_.size()) {
-      regions_.emplace_back(ranges_[regions_.size()]);
-    } else {
-      return std::nullopt;
-    }
-  }
-}
-
-void LaneCall::receive(std::span<const uint8_t> bytes) {
-  if (num_measured_ < pointers_.size()) {
-    pointers_[num_measured_].receive_text(bytes);
-  } else {
-    regions_.back().append(bytes);
-  }
-}
-
-Region &LaneCall::region_of(const PointerArgument &pointer) {
-  return *std::find_if(regions_.begin(), regions_.end(), [&](const Region &region) {
-    return region.device().reaches(pointer.address());
-  });
+void LaneCall::receive(uint64_t from, std::span<const uint8_t> bytes) {
+  if (is_measured_) return copies_.receive(bytes);
+  asking_->receive(from, bytes);
 }
 
 void LaneCall::run() {
+  std::vector<uint64_t> translated = arguments_;
+  std::vector<CopiedArgument> copied;
   for (const PointerArgument &pointer : pointers_) {
-    uint64_t &argument = arguments_[pointer.index()];
-    if (!pointer.needs_copy()) {
-      argument = pointer.host_address();
-      continue;
-    }
-    Region &region = region_of(pointer);
-    argument = region.host().begin + (pointer.address() - region.device().begin);
-    if (pointer.use().writes) region.snapshot();
+    translated[pointer.index()] = copies_.prepare(pointer);
+    if (pointer.contract().holds_pointers)
+      copied.push_back({&pointer.argument(), copies_.host_range(pointer)});
   }
-  result_ = invoke(bound_->image(), call_no_, arguments_.data());
+  if (list_) {
+    translated[site_->shape.first_formatted] =
+        list_->build(std::span(translated).subspan(site_->shape.num_arguments));
+  }
+  outcome_ = invoke(bound_->image(), call_no_, translated.data(), copied);
   has_run_ = true;
 
   for (const PointerArgument &pointer : pointers_) {
-    if (pointer.needs_copy() && pointer.use().writes) check_and_translate(pointer);
+    const Formula written = pointer.contract().written;
+    copies_.check(
+        pointer, written.count != 0 ? std::optional(evaluate(written, &translated)) : std::nullopt);
   }
-  if (site_->shape.result != Result::kValue) translate_result();
+  for (const PointerArgument &pointer : pointers_) copies_.translate_stored_pointers(pointer);
+  if (site_->shape.result != Result::kValue) translate_result(translated);
 }
 
-std::optional<uint64_t> LaneCall::to_device(uint64_t host_address) const {
-  for (const Region &region : regions_) {
-    if (const Range host = region.host(); host.reaches(host_address)) {
-      return region.device().begin + (host_address - host.begin);
-    }
+void LaneCall::translate_result(const std::vector<uint64_t> &translated) {
+  const CallShape &shape = site_->shape;
+  uint64_t &result = outcome_.value;
+  if (const auto address = copies_.to_device(result)) {
+    result = *address;
+    return;
   }
-  for (const PointerArgument &pointer : pointers_) {
-    if (const auto address = pointer.constant_to_device(host_address)) return address;
+  if (shape.result == Result::kPointer || !host_can_read(result) ||
+      AllocationTable::instance().find(result))
+    return;
+  if (shape.result == Result::kReadPointer) {
+    const HostResults *results = bound_->results();
+    if (bound_->device_reads_host_memory() ||
+        (results != nullptr && results->memory().reaches(result)))
+      return;
+    fatal(
+        *site_,
+        "it returned a pointer to host memory, which the kernel goes on to use and the device "
+        "cannot access. Give the result a contract, such as HOSTRPC(host_string) or HOSTRPC(host)");
   }
-  return std::nullopt;
-}
 
-void LaneCall::check_and_translate(const PointerArgument &pointer) {
-  Region &region = region_of(pointer);
-  if (region.overrun()) fatal(*site_, pointer.index(), "was written outside its object");
-  if (pointer.read_only() && region.changed(pointer.needed())) {
-    fatal(*site_, pointer.index(), "points to constant memory, which the function changed");
+  HostResults &results = *bound_->results();
+  if (results.memory().reaches(result)) return;
+  std::optional<uint64_t> copy;
+  if (shape.result == Result::kHostText) {
+    copy = results.copy_text(result, shape.result_is_reused);
+  } else {
+    std::vector<uint64_t> string_offsets;
+    for (const Term &term : terms_of(bound_->image(), shape.result_strings))
+      string_offsets.push_back(term.operand);
+    const uint64_t size = std::min(evaluate(shape.result_size, &translated), UINT64_MAX - result);
+    copy = results.copy({result, result + size}, shape.result_is_reused, string_offsets);
   }
-  // Such as strtod's end pointer. A sized buffer holds plain data.
-  if (pointer.use().extent == Extent::kObject) {
-    region.translate_stored_pointers([this](uint64_t word) { return to_device(word); });
-  }
-}
-
-void LaneCall::translate_result() {
-  if (const auto address = to_device(result_)) {
-    result_ = *address;
-  } else if (site_->shape.result == Result::kReadPointer && !bound_->device_reads_host_memory() &&
-             host_can_read(result_) && !AllocationTable::instance().find(result_)) {
+  if (!copy) {
     fatal(*site_,
-          "it returned a pointer to host memory, which the kernel goes on to use and the device "
-          "cannot access. Have the function fill a buffer, or return pinned memory");
+          "there is no room for a copy of its result beside those that are still valid. "
+          "Raise HOSTRPC_RESULT_MIB from " +
+              std::to_string(results.memory().size() >> 20) +
+              ", or have the function fill a buffer");
   }
-}
-
-bool LaneCall::has_patches() {
-  while (!regions_.empty() && !regions_.back().has_changes()) regions_.pop_back();
-  return !regions_.empty();
+  result = *copy;
 }
 
 }  // namespace hostrpc

@@ -5,8 +5,9 @@
 #include <span>
 #include <vector>
 
-#include "host-rt/pointer_argument.h"
-#include "host-rt/region.h"
+#include "host-rt/argument_list.h"
+#include "host-rt/copies.h"
+#include "host-rt/invoke.h"
 
 namespace hostrpc {
 
@@ -19,33 +20,35 @@ class LaneCall {
   // The stages, in order. measure() and fill() each return what to ask the lane for, until they
   // have it all; the answers go to receive().
   std::optional<Fetch> measure();
-  uint64_t bytes_to_copy() const;
-  std::optional<Fetch> fill();
-  void receive(std::span<const uint8_t> bytes);
+  uint64_t bytes_to_copy() const { return copies_.size(); }
+  std::optional<Fetch> fill() { return copies_.fill(); }
+  void receive(uint64_t from, std::span<const uint8_t> bytes);
   void run();
   bool has_run() const { return has_run_; }
-  uint64_t result() const { return result_; }
-  bool has_patches();
-  wire::Patch take_patch() { return regions_.back().take_patch(); }
+  const Outcome &outcome() const { return outcome_; }
+  bool has_patches() { return copies_.has_patches(); }
+  wire::Patch take_patch() { return copies_.take_patch(); }
 
  private:
-  FormatUse contracted_use(const Contract &contract) const;
-  void apply_format();
-  void merge_ranges();
-  Region &region_of(const PointerArgument &pointer);
-  std::optional<uint64_t> to_device(uint64_t host_address) const;
-  void check_and_translate(const PointerArgument &pointer);
-  void translate_result();
+  std::optional<Fetch> settle_usage(PointerArgument &pointer);
+  std::optional<Fetch> ask(PointerArgument &pointer, std::optional<Fetch> fetch);
+  PointerArgument *find_pointer(uint32_t index);
+  void apply_format(std::string_view format);
+  void unpack_list(PointerArgument &list);
+  uint64_t evaluate(Formula formula, const std::vector<uint64_t> *translated);
+  void translate_result(const std::vector<uint64_t> &translated);
 
   const BoundImage *bound_;
   const CallSite *site_;
   uint32_t call_no_;
-  std::vector<uint64_t> arguments_;
+  std::vector<uint64_t> arguments_;  // As the device has them. A va_list's follow the call's own.
   std::vector<PointerArgument> pointers_;
+  std::unique_ptr<ArgumentList> list_;
   size_t num_measured_ = 0;
-  std::vector<Range> ranges_;  // Disjoint and sorted.
-  std::vector<Region> regions_;
-  uint64_t result_ = 0;
+  bool is_measured_ = false;
+  PointerArgument *asking_ = nullptr;
+  Copies copies_;
+  Outcome outcome_;
   bool has_run_ = false;
 };
 

@@ -1,6 +1,9 @@
 #include "host-rt/pointer_argument.h"
 
+#include <langinfo.h>
+
 #include <algorithm>
+#include <cctype>
 #include <cstring>
 
 #include "host-rt/fatal.h"
@@ -14,52 +17,77 @@ bool is_marker(uint64_t address) {
   return address + kPage < 2 * kPage;
 }
 
+bool is_text(Extent extent) {
+  return extent == Extent::kText || extent == Extent::kWideText || extent == Extent::kNumber;
+}
+
+// Covers every base, "nan(...)" and the locale's decimal point.
+bool may_be_in_number(uint8_t byte) {
+  return byte != 0 && (std::isalnum(byte) != 0 || std::strchr("+-._()", byte) != nullptr ||
+                       std::strchr(nl_langinfo(RADIXCHAR), byte) != nullptr);
+}
+
 }  // namespace
 
-PointerArgument::PointerArgument(const BoundImage &bound, const CallSite &site, uint32_t index,
-                                 uint64_t address, const wire::Location &location,
-                                 std::span<const uint8_t> staged)
+PointerArgument::PointerArgument(const BoundImage &bound, const CallSite &site,
+                                 const CallArgument &argument, uint32_t index, uint64_t address,
+                                 const wire::Location &location, std::span<const uint8_t> staged)
     : bound_(&bound),
       site_(&site),
+      argument_(argument),
       index_(index),
       address_(address),
       on_device_(location.on_device),
       read_only_(location.read_only),
-      known_from_(location.text ? address : location.base),
+      known_from_(location.from_pointer ? address : location.base),
       known_(staged.begin(), staged.end()) {
   if (location.base != 0) object_ = Range{location.base, location.base + location.size};
 }
 
-void PointerArgument::set_use(const FormatUse &use) {
-  use_ = use;
-  if (use.extent == Extent::kNone) return;
-  if (use.allocates) {
-    fatal(*site_, index_, "would get memory that the host allocates; scan into a buffer instead");
+void PointerArgument::refuse(const std::string &problem) const {
+  fatal(*site_, argument_, problem);
+}
+
+void PointerArgument::set_usage(const Usage &given) {
+  Usage &usage = usage_.emplace(given);
+  if (usage.extent == Extent::kNone) return;
+  if (usage.problem != nullptr) refuse(usage.problem);
+  // An enormous size, as in snprintf(buffer, SIZE_MAX, ...), only says that there is room.
+  constexpr uint64_t kMoreThanAnyMemory = uint64_t{1} << 44;
+  if (usage.size >= kMoreThanAnyMemory) usage.size = Usage::kUnbounded;
+  const bool says_what_is_written = usage.extent != Extent::kBytes || contract().written.count != 0;
+  if (usage.access == Access::kWrite && !says_what_is_written && usage.size <= kSmallOutputBytes) {
+    usage.access = Access::kReadWrite;
   }
   classify();
   if (origin_ != Origin::kDevice) return;
-  if (use.extent == Extent::kText || use.extent == Extent::kWideText) {
+  if (usage.extent == Extent::kKept) {
+    refuse(
+        "points to device memory, and the function keeps the pointer after it returns. Pass a "
+        "literal, or host or pinned memory");
+  }
+  if (usage.access == Access::kWrite) {
+    needed_ = output_range();
+  } else if (is_text(usage.extent)) {
     needed_ = {address_, address_};
     measured_ = false;
   } else {
-    // An enormous size, as in snprintf(buffer, SIZE_MAX, ...), only says that there is room.
-    const bool sized = use.extent == Extent::kBytes && use.size <= INT64_MAX;
-    needed_ = sized ? sized_range() : whole_object();
+    needed_ = usage.extent == Extent::kBytes && usage.size != Usage::kUnbounded ? sized_range()
+                                                                                : whole_object();
   }
 }
 
 void PointerArgument::classify() {
-  const CallArgument &argument = site_->arguments[index_];
-  if (argument.passing == Passing::kConstant) {
-    use_constant(argument.constant, address_ - argument.offset);
+  if (argument_.passing == Passing::kConstant) {
+    use_constant(argument_.constant, address_ - argument_.offset);
     return;
   }
   if (is_marker(address_)) return;
   origin_ = Origin::kDevice;
+  // With a contract the function uses what follows the pointer, which an object ending there lacks.
+  const bool may_be_end = usage().extent == Extent::kObject || usage().size == 0;
   if (object_) return;
 
-  // With a contract the function uses what follows the pointer, which an object ending there lacks.
-  const bool may_be_end = use_.extent == Extent::kObject || use_.size == 0;
   const wire::GlobalObject *global = bound_->find_global(address_);
   if (global != nullptr && (may_be_end || address_ < global->base + global->size)) {
     object_ = Range{global->base, global->base + global->size};
@@ -68,10 +96,7 @@ void PointerArgument::classify() {
     return;
   }
   if (on_device_) return;
-  if (host_can_read(address_)) {
-    origin_ = Origin::kAsIs;
-    return;
-  }
+  if (host_can_read(address_)) return classify_host_pointer();
   object_ = AllocationTable::instance().find(address_);
   if (object_ && object_->end != address_) return;
   if (!may_be_end) {
@@ -82,20 +107,30 @@ void PointerArgument::classify() {
   }
 }
 
+void PointerArgument::classify_host_pointer() {
+  origin_ = Origin::kAsIs;
+  const HostResults *results = bound_->results();
+  const auto original = results != nullptr ? results->original_of(address_) : std::nullopt;
+  if (!original) return;
+  origin_ = Origin::kTwin;
+  object_ = original->copy;
+  twin_ = original->begin;
+}
+
 // Pinned and managed memory is in the table too.
 std::optional<Range> PointerArgument::bounds() const {
   return object_ ? object_ : AllocationTable::instance().find(address_);
 }
 
 bool PointerArgument::may_end(const PointerArgument &other) const {
-  if (use_.extent != Extent::kObject || other.use_.extent != Extent::kObject) return false;
-  if (site_->arguments[index_].passing == Passing::kConstant) return false;  // The compiler knew.
+  if (usage().extent != Extent::kObject || other.usage().extent != Extent::kObject) return false;
+  if (argument_.passing == Passing::kConstant) return false;  // The compiler knew.
   const std::optional<Range> range = other.bounds();
   return range && range->end == address_;
 }
 
 void PointerArgument::copy_with_neighbour() {
-  read_only_ |= origin_ == Origin::kConstant;
+  read_only_ |= origin_ == Origin::kTwin;
   origin_ = Origin::kDevice;
   object_ = bounds().value_or(Range{address_, address_});
   needed_ = whole_object();
@@ -103,66 +138,117 @@ void PointerArgument::copy_with_neighbour() {
 
 void PointerArgument::use_constant(uint32_t constant, uint64_t device_base) {
   const ConstantBytes &twin = bound_->image().constants[constant];
-  origin_ = Origin::kConstant;
-  constant_ = twin.bytes;
+  origin_ = Origin::kTwin;
+  twin_ = reinterpret_cast<uint64_t>(twin.bytes);
   object_ = Range{device_base, device_base + twin.size};
 }
 
 Range PointerArgument::whole_object() const {
   if (!object_) {
-    fatal(*site_, index_,
-          "points to device memory of unknown size. Pass a variable or memory from cudaMalloc, "
-          "or cast the pointer to uintptr_t if only its address matters");
+    refuse(
+        "points to device memory of unknown size, from an allocator that libhostrpc does not "
+        "see. Give the function a contract, such as HOSTRPC(in(count)), or HOSTRPC(handle) if "
+        "only the address matters");
   }
   if (object_->size() > kMaxObjectBytes) {
-    fatal(*site_, index_,
-          "points into an object of " + std::to_string(object_->size()) + " bytes, and at most " +
-              std::to_string(kMaxObjectBytes) +
-              " are copied when it is not known which bytes the function uses. Copy them to a "
-              "local variable, or use pinned memory");
+    refuse("points into an object of " + std::to_string(object_->size()) + " bytes, and at most " +
+           std::to_string(kMaxObjectBytes) +
+           " are copied when it is not known which bytes the function uses. Give the function a "
+           "contract, such as HOSTRPC(in(count))");
   }
   return *object_;
 }
 
 Range PointerArgument::sized_range() const {
-  const Range wanted{address_, address_ + use_.size};
-  if (!object_ || wanted.end <= object_->end) return wanted;
-  // A buffer may be smaller than stated if the output fits. Region notices if it does not.
-  if (use_.writes) return {address_, object_->end};
-  fatal(*site_, index_,
-        "has " + std::to_string(object_->end - address_) + " bytes, but the function reads " +
-            std::to_string(use_.size));
+  if (usage().size <= room()) return {address_, address_ + usage().size};
+  // A buffer may be smaller than stated if the output fits. Its stand-in shows if it does not.
+  if (usage().writes()) return {address_, address_ + room()};
+  refuse("has " + std::to_string(room()) + " bytes, but the function reads " +
+         std::to_string(usage().size));
+}
+
+// It is as large as stated even if the object is not, so that an overflow harms nothing.
+Range PointerArgument::output_range() const {
+  if (usage().size != Usage::kUnbounded) return {address_, address_ + usage().size};
+  if (usage().extent == Extent::kBytes && contract().written.count == 0)
+    refuse("has a size that no memory has");
+  constexpr uint64_t kMostThatIntCounts = uint64_t{1} << 31;
+  constexpr uint64_t kSlack = 4096;
+  return {address_, address_ + (object_ ? room() + kSlack : kMostThatIntCounts)};
+}
+
+// An output with no stated size is taken to stop short of what follows it.
+bool PointerArgument::shares_memory_with(const PointerArgument &other) const {
+  const auto claimed = [](const PointerArgument &pointer) {
+    if (!pointer.is_output()) return pointer.needed_;
+    const uint64_t size = pointer.usage().size == Usage::kUnbounded ? 1 : pointer.usage().size;
+    return Range{pointer.address_, pointer.address_ + std::min(size, pointer.room())};
+  };
+  const Range own = claimed(*this);
+  const Range others = claimed(other);
+  // Such a pointer may be the end of a range.
+  if (own.size() == 0 || others.size() == 0 || other.usage().extent == Extent::kObject) {
+    return own.begin <= others.end && others.begin <= own.end;
+  }
+  return own.begin < others.end && others.begin < own.end;
+}
+
+void PointerArgument::copy_both_ways() {
+  const uint64_t size = usage().size;
+  usage_ = {size == Usage::kUnbounded ? Extent::kObject : Extent::kBytes, Access::kReadWrite, size};
+  needed_ = size == Usage::kUnbounded ? Range{address_, whole_object().end} : sized_range();
+}
+
+bool PointerArgument::ends_text(std::span<const uint8_t> character) {
+  if (usage().extent != Extent::kNumber) {
+    return std::ranges::all_of(character, [](uint8_t byte) { return byte == 0; });
+  }
+  if (!in_number_ && std::isspace(character[0]) != 0) return false;
+  in_number_ = true;
+  return !may_be_in_number(character[0]);
 }
 
 std::optional<Fetch> PointerArgument::measure() {
   if (measured_) return std::nullopt;
-  const bool wide = use_.extent == Extent::kWideText;
+  const bool wide = usage().extent == Extent::kWideText;
   const uint64_t char_size = wide ? sizeof(wchar_t) : 1;
-  const auto is_zero = [](uint8_t byte) { return byte == 0; };
+  const uint64_t limit = usage().size;
   for (auto rest = known_bytes(needed_.end);
-       !measured_ && needed_.size() < use_.size && rest.size() >= char_size;
+       !measured_ && needed_.size() < limit && rest.size() >= char_size;
        rest = rest.subspan(char_size)) {
-    measured_ = std::all_of(rest.data(), rest.data() + char_size, is_zero);
+    measured_ = ends_text(rest.first(char_size));
     needed_.end += char_size;
   }
-  measured_ |= needed_.size() >= use_.size;
+  measured_ |= needed_.size() + char_size > limit;
   if (measured_) return std::nullopt;
 
-  const uint64_t in_object = object_ ? object_->end - needed_.end : UINT64_MAX;
-  if (in_object < char_size) fatal(*site_, index_, "is a string with no terminator in its object");
+  const uint64_t in_object = room() - needed_.size();
+  if (in_object < char_size) refuse("is a string with no terminator in its object");
   // Short at first, so that a whole warp's strings fit in one trip.
   constexpr uint64_t kFirstPiece = wire::staging_share(32) - wire::kChunkBytes;
+  const uint64_t first_piece = usage().extent == Extent::kNumber ? kLikelyNumberBytes : kFirstPiece;
   const uint64_t piece =
-      std::min({std::max(kFirstPiece, 8 * needed_.size()), in_object, use_.size - needed_.size()});
+      std::min({std::max(first_piece, 8 * needed_.size()), in_object, limit - needed_.size()});
   return Fetch{wide ? wire::Step::kFetchWideText : wire::Step::kFetchText,
                {needed_.end, needed_.end + piece}};
 }
 
-void PointerArgument::receive_text(std::span<const uint8_t> bytes) {
-  if (known_from_ != address_) known_.clear();
-  known_from_ = address_;
-  known_.resize(needed_.size());
+std::optional<Fetch> PointerArgument::read_ahead(uint64_t size) const {
+  const uint64_t known = known_bytes(address_).size();
+  if (!needs_copy() || known >= size) return std::nullopt;
+  if (size > room()) refuse("points past the end of its object");
+  return Fetch{wire::Step::kFetch, {address_ + known, address_ + size}};
+}
+
+void PointerArgument::receive(uint64_t from, std::span<const uint8_t> bytes) {
+  if (from < known_from_ || from > known_from_ + known_.size()) known_from_ = from;
+  known_.resize(from - known_from_);
   known_.insert(known_.end(), bytes.begin(), bytes.end());
+}
+
+const uint8_t *PointerArgument::peek() const {
+  if (needs_copy()) return known_bytes(address_).data();
+  return is_marker(address_) ? nullptr : reinterpret_cast<const uint8_t *>(host_address());
 }
 
 std::span<const uint8_t> PointerArgument::known_bytes(uint64_t from) const {
@@ -171,18 +257,16 @@ std::span<const uint8_t> PointerArgument::known_bytes(uint64_t from) const {
 }
 
 uint64_t PointerArgument::host_address() const {
-  if (origin_ != Origin::kConstant || !object_) return address_;
-  return reinterpret_cast<uint64_t>(constant_) + (address_ - object_->begin);
+  return origin_ == Origin::kTwin && object_ ? twin_ + (address_ - object_->begin) : address_;
 }
 
 std::string_view PointerArgument::text() const {
-  if (needs_copy()) return reinterpret_cast<const char *>(known_bytes(address_).data());
-  return is_marker(address_) ? "" : reinterpret_cast<const char *>(host_address());
+  return peek() != nullptr ? reinterpret_cast<const char *>(peek()) : "";
 }
 
-std::optional<uint64_t> PointerArgument::constant_to_device(uint64_t host_address) const {
-  if (origin_ != Origin::kConstant || !object_) return std::nullopt;
-  const uint64_t offset = host_address - reinterpret_cast<uint64_t>(constant_);
+std::optional<uint64_t> PointerArgument::twin_to_device(uint64_t host_address) const {
+  if (origin_ != Origin::kTwin || !object_) return std::nullopt;
+  const uint64_t offset = host_address - twin_;
   return offset <= object_->size() ? std::optional(object_->begin + offset) : std::nullopt;
 }
 

@@ -9,9 +9,9 @@
 #include <string_view>
 #include <vector>
 
+#include "format/format.h"
 #include "host-rt/allocation_table.h"
 #include "host-rt/bound_image.h"
-#include "host-rt/format.h"
 
 namespace hostrpc {
 
@@ -25,20 +25,29 @@ struct Fetch {
 
 class PointerArgument {
  public:
-  // `staged` is what the lane sent ahead.
-  PointerArgument(const BoundImage &bound, const CallSite &site, uint32_t index, uint64_t address,
-                  const wire::Location &location, std::span<const uint8_t> staged);
+  // `index` is its place among the call's values, and `staged` is what the lane sent ahead.
+  PointerArgument(const BoundImage &bound, const CallSite &site, const CallArgument &argument,
+                  uint32_t index, uint64_t address, const wire::Location &location,
+                  std::span<const uint8_t> staged);
 
   uint32_t index() const { return index_; }
   uint64_t address() const { return address_; }
+  const CallArgument &argument() const { return argument_; }
+  const Contract &contract() const { return argument_.contract; }
+  [[noreturn]] void refuse(const std::string &problem) const;
 
   // Classifies the pointer. Comes before everything below.
-  void set_use(const FormatUse &use);
-  const FormatUse &use() const { return use_; }
+  void set_usage(const Usage &usage);
+  bool has_usage() const { return usage_.has_value(); }
+  const Usage &usage() const { return *usage_; }  // NOLINT(bugprone-unchecked-optional-access)
 
   // While a string's length is unknown, returns the next piece to ask the lane for.
   std::optional<Fetch> measure();
-  void receive_text(std::span<const uint8_t> bytes);
+  // Likewise until peek() has `size` bytes, for what another argument's size depends on.
+  std::optional<Fetch> read_ahead(uint64_t size) const;
+  void receive(uint64_t from, std::span<const uint8_t> bytes);
+  const uint8_t *peek() const;
+  void forget() { origin_ = Origin::kAsIs; }
 
   // For a pointer with no contract. The first returns whether this one stands just past the other's
   // object, and so may be the end of a range even if something else starts there.
@@ -49,37 +58,50 @@ class PointerArgument {
   bool needs_copy() const { return origin_ == Origin::kDevice; }
   bool read_only() const { return read_only_; }
   Range needed() const { return needed_; }
+
+  // An output is not fetched, unless it shares memory with another argument.
+  bool is_output() const { return needs_copy() && usage().access == Access::kWrite; }
+  bool shares_memory_with(const PointerArgument &other) const;
+  void copy_both_ways();
+  // From the pointer to the end of its object, if that is known.
+  uint64_t room() const { return object_ ? object_->end - address_ : Usage::kUnbounded; }
+
   // What has arrived already, from device address `from` on.
   std::span<const uint8_t> known_bytes(uint64_t from) const;
   // For a pointer that needs no copy.
   uint64_t host_address() const;
   std::string_view text() const;
-  // Maps an address in the host's twin of a constant back to the device's.
-  std::optional<uint64_t> constant_to_device(uint64_t host_address) const;
+  // Maps an address in the original of a constant or of a host-owned result back to the device's.
+  std::optional<uint64_t> twin_to_device(uint64_t host_address) const;
 
  private:
-  enum class Origin : uint8_t { kAsIs, kConstant, kDevice };
+  enum class Origin : uint8_t { kAsIs, kTwin, kDevice };
 
   void classify();
+  void classify_host_pointer();
   void use_constant(uint32_t constant, uint64_t device_base);
+  bool ends_text(std::span<const uint8_t> character);
   std::optional<Range> bounds() const;
   Range whole_object() const;
   Range sized_range() const;
+  Range output_range() const;
 
   const BoundImage *bound_;
   const CallSite *site_;
+  CallArgument argument_;
   uint32_t index_;
   uint64_t address_;
   bool on_device_;
   bool read_only_;
   Origin origin_ = Origin::kAsIs;
-  FormatUse use_;
+  std::optional<Usage> usage_;
   std::optional<Range> object_;
-  const char *constant_ = nullptr;  // The host's twin of `object_`.
+  uint64_t twin_ = 0;  // The host's address for the start of `object_`.
   uint64_t known_from_;
   std::vector<uint8_t> known_;
   Range needed_;
   bool measured_ = true;
+  bool in_number_ = false;
 };
 
 }  // namespace hostrpc

@@ -20,7 +20,7 @@ Ring::Ring(uint32_t shift) : shift_(shift) {
 
 Ring::~Ring() { munmap(pinned_, pinned_bytes()); }
 
-void Ring::refuse_header() { fatal("a message has no valid header: a kernel overwrote the ring"); }
+void Ring::refuse_header() { corrupt_message("no valid header"); }
 
 bool Ring::take(uint32_t lanes, uint32_t values_per_lane) {
   const uint64_t first = position_ + 1;
@@ -40,6 +40,13 @@ bool Ring::take(uint32_t lanes, uint32_t values_per_lane) {
   words_arrived_ = 0;
   std::atomic_ref(pinned_->consumed).store(position_, std::memory_order_release);
   return true;
+}
+
+uint32_t Ring::errno_for_reply(uint32_t mailbox, uint32_t rank, int error_number) {
+  if (static_cast<uint32_t>(error_number) < wire::kErrnoIsStaged) return error_number;
+  std::memcpy(&pinned_->staging[mailbox][wire::kStagedErrnos + rank * sizeof error_number],
+              &error_number, sizeof error_number);
+  return wire::kErrnoIsStaged;
 }
 
 void Ring::reply(uint32_t mailbox, std::span<const wire::Reply> replies) {

@@ -41,6 +41,9 @@ class Ring {
     return {values_.data() + size_t{rank} * values_per_lane_, values_per_lane_};
   }
 
+  // Stages the value if a reply cannot hold it.
+  uint32_t errno_for_reply(uint32_t mailbox, uint32_t rank, int error_number);
+
   // Publishes the staging area's contents too.
   void reply(uint32_t mailbox, std::span<const wire::Reply> replies);
 

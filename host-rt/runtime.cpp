@@ -2,7 +2,9 @@
 
 #include <cstring>
 
+#include "host-rt/allocation_table.h"
 #include "host-rt/fatal.h"
+#include "host-rt/image_version1.h"
 
 namespace hostrpc {
 
@@ -11,7 +13,8 @@ Runtime &Runtime::instance() {
   return runtime;
 }
 
-void Runtime::add_image(const Image &image) {
+void Runtime::add_image(const Image &given) {
+  const Image &image = given.version == 1 ? upgrade_version1(&given) : given;
   if (image.version != kImageVersion) {
     fatal("this program was linked for version " + std::to_string(image.version) +
           " of the call format, but this libhostrpc has version " + std::to_string(kImageVersion) +
@@ -26,14 +29,18 @@ void Runtime::add_image(const Image &image) {
   while (images_.contains(id)) ++id;
   if (id >= wire::kMaxImages) fatal("too many libraries with host calls are loaded");
   images_[id] = &image;
+  if (&image != &given) upgrades_[&given] = &image;
+  if ((image.needs & Image::kBounds) != 0) AllocationTable::instance().require_bounds();
 }
 
-void Runtime::remove_image(const Image &image) {
+void Runtime::remove_image(const Image &given) {
   // A forked child has no service thread, and may have copies of locks that were held.
   if (serving_process_ != 0 && serving_process_ != getpid()) return;
   const std::lock_guard lock(mutex_);
+  const auto upgrade = upgrades_.extract(&given);
+  const Image *image = upgrade ? upgrade.mapped() : &given;
   std::erase_if(images_, [&](const auto &entry) {
-    if (entry.second != &image) return false;
+    if (entry.second != image) return false;
     for (cuda::Context &context : contexts_) context.unbind(entry.first);
     return true;
   });
@@ -49,6 +56,7 @@ void Runtime::before_launch() {
   if (context == nullptr) return;
   bool bound_more = false;
   for (const auto &[id, image] : images_) bound_more |= context->bind(id, *image);
+  context->update_readable_ranges(bound_more);
   if (bound_more) publish_channels();
 }
 

@@ -16,8 +16,8 @@ class Runtime {
  public:
   static Runtime &instance();
 
-  void add_image(const Image &image);
-  void remove_image(const Image &image);
+  void add_image(const Image &given);
+  void remove_image(const Image &given);
   void before_launch();
 
  private:
@@ -27,6 +27,7 @@ class Runtime {
   // Held across driver calls, so the service thread must never wait for it.
   std::mutex mutex_;
   std::map<uint32_t, const Image *> images_;
+  std::map<const Image *, const Image *> upgrades_;  // Of older versions.
   const cuda::Driver *driver_ = nullptr;
   std::list<cuda::Context> contexts_;
   Service service_;

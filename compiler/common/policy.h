@@ -18,6 +18,7 @@ class ForwardList {
       names_->insert(name.trim());
   }
 
+  bool is_restricted() const { return names_.has_value(); }
   bool names(llvm::StringRef function) const { return names_ && names_->contains(function); }
   bool allows(llvm::StringRef function) const { return !names_ || names(function); }
 
@@ -42,6 +43,9 @@ inline std::string cannot_forward(llvm::StringRef function, llvm::StringRef reas
 
 constexpr llvm::StringLiteral kGpuApiReason =
     "a CUDA or HIP call can wait for the kernel that makes it; call it from host code";
+constexpr llvm::StringLiteral kDeviceCallbackReason =
+    "is a device function, which the host cannot run; pass a host function, or a number that "
+    "selects one";
 constexpr llvm::StringLiteral kUnlistedReason =
     "it is not in --hostrpc-forward-only; list it, or mark it __device__";
 

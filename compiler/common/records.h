@@ -6,7 +6,7 @@
 
 namespace hostrpc::records {
 
-constexpr unsigned kObjectVersion = 1;
+constexpr unsigned kObjectVersion = 2;
 
 // Named metadata of a device module: one {version, unit id, built for the CPU device} a source
 // file.
@@ -20,19 +20,34 @@ constexpr llvm::StringLiteral kUnitSection = "hostrpc_units";
 // A host function with internal linkage is exported as its symbol, this, and the unit id.
 constexpr llvm::StringLiteral kLocalInfix = ".hostrpc.";
 
-// Attributes of each call that device code makes to a host function.
+// What HOSTRPC(...) puts before its text. It does not reach the object.
+constexpr llvm::StringLiteral kAnnotationPrefix = "hostrpc ";
+
+// Follows a virtual method's symbol in a call that the host is to dispatch.
+constexpr llvm::StringLiteral kVirtualSuffix = ".virtual";
+
+// Named metadata of a device module: the kSignature of each type of function pointer that the
+// file's host code makes.
+constexpr llvm::StringLiteral kHostPointers = "hostrpc.host_pointers";
+
+// Attributes of each host function that device code uses, and of each call of one.
 constexpr llvm::StringLiteral kName = "hostrpc-name";  // As in the source, qualified.
-constexpr llvm::StringLiteral kTypes =
-    "hostrpc-types";  // A code for the result, then each parameter.
+// See signature_record.h. A call through a pointer has this one too.
+constexpr llvm::StringLiteral kSignature = "hostrpc-signature";
+constexpr llvm::StringLiteral kContract = "hostrpc-contract";  // The user's, as a side file's line.
 constexpr llvm::StringLiteral kFormat = "hostrpc-format";  // "printf N" or "scanf N": parameter N.
+constexpr llvm::StringLiteral kVirtualSlot = "hostrpc-virtual-slot";
 
 // Present, as kUser, if no system header declares the function. It is then not the C library's,
 // whatever its name.
 constexpr llvm::StringLiteral kOrigin = "hostrpc-origin";
 constexpr llvm::StringLiteral kUser = "user";
 
-constexpr char kScalar = 's';
-constexpr char kPointer = 'p';
+constexpr llvm::StringLiteral kOfCallee[] = {kName,   kSignature,   kContract,
+                                             kFormat, kVirtualSlot, kOrigin};
+
+// Version 1 has this in place of kSignature: a letter for the result, then for each parameter.
+constexpr llvm::StringLiteral kTypes = "hostrpc-types";
 constexpr char kHandle = 'h';  // FILE *, or a pointer to an incomplete type.
 
 }  // namespace hostrpc::records

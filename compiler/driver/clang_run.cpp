@@ -16,11 +16,6 @@ namespace {
 
 using Command = std::vector<std::string>;
 
-bool has(const CommandLine &line, Role role) {
-  return any_of(line.for_clang,
-                [&](const ClangArgument &argument) { return argument.role == role; });
-}
-
 Command make_command(const std::string &clang, ArrayRef<ClangArgument> arguments,
                      const Command &added, ArrayRef<Role> left_out = {}) {
   Command command{clang};
@@ -67,7 +62,7 @@ Expected<int> compile_c_apart(const std::string &clang, const CommandLine &line,
         make_command(clang, line.for_clang, added,
                      {Role::kCSource, Role::kOtherSource, Role::kCxxStandard, Role::kOutput});
     append_values(command, "-Wno-unused-command-line-argument", "-x", "c", argument.text);
-    if (!has(line, Role::kStopsBeforeLink)) {
+    if (!line.has(Role::kStopsBeforeLink)) {
       SmallString<128> object;
       if (const auto failure = sys::fs::createTemporaryFile("hostrpc", "o", object)) {
         return errorCodeToError(failure);
@@ -84,10 +79,10 @@ Expected<int> compile_c_apart(const std::string &clang, const CommandLine &line,
 }  // namespace
 
 Expected<int> run_clang(const std::string &clang, const CommandLine &line, const Command &added) {
-  if (!has(line, Role::kCSource) || !has(line, Role::kCxxStandard)) {
+  if (!line.has(Role::kCSource) || !line.has(Role::kCxxStandard)) {
     return replace_process(make_command(clang, line.for_clang, added));
   }
-  if (has(line, Role::kOtherSource)) return compile_c_apart(clang, line, added);
+  if (line.has(Role::kOtherSource)) return compile_c_apart(clang, line, added);
   return replace_process(make_command(clang, line.for_clang, added, {Role::kCxxStandard}));
 }
 

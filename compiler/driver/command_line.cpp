@@ -4,6 +4,7 @@
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
+#include <llvm/Support/Regex.h>
 
 #include "compiler/common/installation.h"
 
@@ -79,6 +80,8 @@ class Parser {
       line_.toolkit = argument;
     } else if (argument.consume_front("--hostrpc-forward-only=")) {
       line_.forward_only.push_back(argument.str());
+    } else if (argument.consume_front("--hostrpc-contracts=")) {
+      line_.contract_files.push_back(argument.str());
     } else if (argument.consume_front("--hostrpc-keep=")) {
       line_.link_options.push_back("keep=" + argument.str());
     } else if (argument.consume_front("--cuda-include-ptx=")) {
@@ -96,6 +99,7 @@ class Parser {
   void take_for_clang(StringRef argument) {
     const Role role = role_of(argument);
     line_.for_clang.push_back({argument.str(), role});
+    note_remarks(argument);
     line_.wants_help |= argument == "--help";
     line_.wants_version |= argument == "--version";
     if (argument.starts_with("-x")) language_ = argument.drop_front(2);
@@ -103,6 +107,11 @@ class Parser {
       line_.for_clang.push_back({take().str(), role});
       if (argument == "-x") language_ = line_.for_clang.back().text;
     }
+  }
+
+  void note_remarks(StringRef argument) {
+    if (argument == "-Rpass" || argument == "-Rno-pass") line_.wants_remarks = argument == "-Rpass";
+    if (argument.consume_front("-Rpass=")) line_.wants_remarks = Regex(argument).match("host-rpc");
   }
 
   Role role_of(StringRef argument) const {
@@ -127,6 +136,10 @@ class Parser {
 };
 
 }  // namespace
+
+bool CommandLine::has(Role role) const {
+  return any_of(for_clang, [&](const ClangArgument &argument) { return argument.role == role; });
+}
 
 Expected<CommandLine> parse_command_line(int argc, char **argv) {
   BumpPtrAllocator storage;

@@ -27,11 +27,15 @@ struct CommandLine {
   std::vector<ClangArgument> for_clang;
   std::vector<std::string> archs;
   std::vector<std::string> forward_only;
+  std::vector<std::string> contract_files;
   std::vector<std::string> link_options;  // Without their "--hostrpc-".
   std::string toolkit;
   bool has_cuda_source = false;
+  bool wants_remarks = false;
   bool wants_help = false;
   bool wants_version = false;
+
+  bool has(Role role) const;
 };
 
 llvm::Expected<CommandLine> parse_command_line(int argc, char **argv);

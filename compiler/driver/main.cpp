@@ -4,6 +4,7 @@
 #include <llvm/Support/raw_ostream.h>
 
 #include "compiler/common/installation.h"
+#include "compiler/contracts/contract_set.h"
 #include "compiler/driver/clang_run.h"
 
 namespace hostrpc::driver {
@@ -19,8 +20,10 @@ Compiles and links as clang does, and lets device code call host functions.
                                 )" HOSTRPC_CUDA_PATH R"(.
   --cuda-include-ptx=ARCH       Embed PTX for ARCH, or all. The default is the newest one.
   --no-cuda-include-ptx=ARCH    Leave PTX out for ARCH, or all.
+  --hostrpc-contracts=FILE      Read contracts for host functions from FILE (repeatable).
   --hostrpc-forward-only=F,...  Make a call of any other host function an error.
   --hostrpc-keep=DIR            Keep the device link's IR, PTX and host wrappers in DIR.
+  -Rpass=host-rpc               Report each host call, and what it copies.
 
 Every other option goes to clang; --help-hidden lists them.
 )";
@@ -43,11 +46,13 @@ llvm::Error choose_architectures(CommandLine &line) {
   return check_architectures(line.archs);
 }
 
-std::vector<std::string> added_arguments(const CommandLine &line, const std::string &parts) {
+std::vector<std::string> added_arguments(const CommandLine &line, const std::string &prefix) {
+  const std::string parts = prefix + "/lib/hostrpc";
   std::vector<std::string> arguments{
       // Which of these apply depends on the inputs and the action.
       "--start-no-unused-arguments", "--cuda-path=" + line.toolkit, "-Wno-unknown-cuda-version",
       "-isystem", line.toolkit + "/include/cccl", "-idirafter", line.toolkit + "/include",
+      "-idirafter", prefix + "/include",
       // Device code stays IR until the link, which sees the whole program. clang runs the
       // clang-linker-wrapper that it finds first, which is ours.
       "--offload-new-driver", "-fgpu-rdc", "-foffload-lto", "--offload-link", "-B" + parts,
@@ -67,6 +72,14 @@ std::vector<std::string> added_arguments(const CommandLine &line, const std::str
     to_front_end("forward-only=" + names);
     to_link("forward-only=" + names);
   }
+  for (const std::string &path : line.contract_files) {
+    to_front_end("contracts=" + path);
+    to_link("contracts=" + path);
+    arguments.push_back("-Xclang=-fdepfile-entry=" + path);
+  }
+  // The link sees the whole program, so it reports if there is one.
+  if (line.wants_remarks)
+    line.has(Role::kStopsBeforeLink) ? to_front_end("remarks") : to_link("remarks");
   for (const std::string &option : line.link_options) to_link(option);
   for (const std::string &arch : line.archs) {
     to_link("arch=" + arch);
@@ -79,6 +92,19 @@ std::vector<std::string> added_arguments(const CommandLine &line, const std::str
   }
   arguments.emplace_back("--end-no-unused-arguments");
   return arguments;
+}
+
+// Here rather than in each of clang's passes, so that a mistake is reported once.
+bool contracts_are_sound(const CommandLine &line) {
+  contracts::ContractSet set;
+  bool are_sound = true;
+  for (const std::string &path : line.contract_files) {
+    for (const contracts::Mistake &mistake : set.add_file(path)) {
+      llvm::errs() << mistake.text() << "\n";
+      are_sound = false;
+    }
+  }
+  return are_sound;
 }
 
 llvm::Expected<int> run(int argc, char **argv) {
@@ -98,8 +124,9 @@ llvm::Expected<int> run(int argc, char **argv) {
                                    "'; name one with --cuda-path or CUDA_PATH");
   }
 
-  const std::string parts = folder_above_program(argv[0], 2) + "/lib/hostrpc";
-  return run_clang(llvm_tool(HOSTRPC_CLANG_NAME), *line, added_arguments(*line, parts));
+  if (!contracts_are_sound(*line)) return 1;
+  return run_clang(llvm_tool(HOSTRPC_CLANG_NAME), *line,
+                   added_arguments(*line, folder_above_program(argv[0], 2)));
 }
 
 }  // namespace

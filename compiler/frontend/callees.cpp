@@ -2,28 +2,86 @@
 
 #include <clang/AST/ASTConsumer.h>
 #include <clang/AST/Attr.h>
+#include <clang/AST/VTableBuilder.h>
 #include <clang/Frontend/CompilerInstance.h>
 
+#include "compiler/common/records.h"
+#include "compiler/common/signature_record.h"
 #include "compiler/frontend/device_imports.h"
+#include "compiler/frontend/host_symbol.h"
 #include "compiler/frontend/signature.h"
+#include "compiler/frontend/type_checks.h"
 
 namespace hostrpc::frontend {
 
 using namespace clang;
 
-CalleeRecorder::CalleeRecorder(CompilerInstance &compiler, Relaxation &relaxation, Unit &unit)
+CalleeRecorder::CalleeRecorder(CompilerInstance &compiler, Relaxation &relaxation,
+                               UserContracts &contracts, Unit &unit)
     : compiler_(compiler),
       relaxation_(relaxation),
+      contracts_(contracts),
       unit_(unit),
       symbols_(compiler.getASTContext()) {}
 
-void CalleeRecorder::add(const FunctionDecl &function) {
-  const Callee callee{.name = source_name(function),
-                      .types = type_codes(function),
-                      .format = format_record(function),
-                      .is_local = !function.isExternallyVisible(),
-                      .is_library = is_from_system_header(function)};
-  if (!unit_.callees.emplace(symbols_.getName(&function), callee).second) return;
+Callee CalleeRecorder::describe(const FunctionDecl &function, bool is_virtual_call) {
+  Callee callee{
+      host_symbol(symbols_, function), !function.isExternallyVisible() && !is_virtual_call, {}};
+  if (!unit_.is_device) return callee;
+  const std::string contract = contracts_.find(function);
+  const contracts::Signature signature = signature_of(function);
+  callee.records = {
+      {records::kName, source_name(function)},
+      {records::kSignature, records::encode(signature)},
+      {records::kContract, contract},
+      {records::kFormat, format_record(function)},
+      {records::kOrigin, is_from_system_header(function) ? "" : records::kUser.str()}};
+  if (is_virtual_call) {
+    callee.host_symbol += records::kVirtualSuffix;
+    auto &tables = cast<ItaniumVTableContext>(*compiler_.getASTContext().getVTableContext());
+    callee.records.emplace_back(records::kVirtualSlot,
+                                std::to_string(tables.getMethodVTableIndex(&function)));
+  }
+  const auto needs_contract = [](const contracts::Type &type) {
+    return type.kind == contracts::Kind::kPointer && type.pointee.kind != contracts::Kind::kOpaque;
+  };
+  if (contract.empty() && llvm::any_of(signature.parameters, needs_contract) &&
+      contracts::library_entry(callee.host_symbol, signature) == nullptr) {
+    contracts_.suggest(function);
+  }
+  return callee;
+}
+
+// One that could not be carried stays the device's own business.
+void CalleeRecorder::add_pointer_call(const PointerUse &use) {
+  const ASTContext &context = compiler_.getASTContext();
+  const auto *type = use.call->getCallee()->getType()->getPointeeType()->getAs<FunctionProtoType>();
+  if (type == nullptr ||
+      !unsupported_type(context, *type, type->getParamTypes(), use.call).empty() ||
+      llvm::any_of(type->getParamTypes(), is_va_list)) {
+    return;
+  }
+  const SourceManager &sources = context.getSourceManager();
+  const SourceLocation at = use.call->getExprLoc();
+  for (const SourceLocation location : {sources.getExpansionLoc(at), sources.getFileLoc(at)}) {
+    const PresumedLoc place = sources.getPresumedLoc(location);
+    if (place.isValid())
+      unit_.pointer_calls.push_back({place.getLine(), place.getColumn(), symbols_.getName(use.user),
+                                     signature_of(context, *type)});
+  }
+}
+
+void CalleeRecorder::add_host_pointer(const FunctionProtoType &type) {
+  if (!unit_.is_device ||
+      !unsupported_type(compiler_.getASTContext(), type, type.getParamTypes(), nullptr).empty())
+    return;
+  unit_.host_pointers.push_back(signature_of(compiler_.getASTContext(), type));
+}
+
+void CalleeRecorder::add(const FunctionDecl &function, const FunctionDecl *twin) {
+  const std::string symbol = symbols_.getName(twin != nullptr ? twin : &function);
+  if (unit_.callees.contains(symbol)) return;
+  unit_.callees.emplace(symbol, describe(function, twin != nullptr));
   auto *definition = const_cast<FunctionDecl *>(function.getDefinition());
   if (definition == nullptr) return;
 

@@ -4,24 +4,32 @@
 
 #include <clang/AST/Mangle.h>
 
-#include "compiler/frontend/relaxation.h"
+#include "compiler/frontend/device_walk.h"
 #include "compiler/frontend/unit.h"
+#include "compiler/frontend/user_contracts.h"
 
 namespace hostrpc::frontend {
 
 // Works at the end of the source file, before CodeGen emits what it has put off.
 class CalleeRecorder {
  public:
-  CalleeRecorder(clang::CompilerInstance &compiler, Relaxation &relaxation, Unit &unit);
+  CalleeRecorder(clang::CompilerInstance &compiler, Relaxation &relaxation,
+                 UserContracts &contracts, Unit &unit);
 
-  void add(const clang::FunctionDecl &function);
+  // `twin` is what the call names, if it is a virtual one.
+  void add(const clang::FunctionDecl &function, const clang::FunctionDecl *twin = nullptr);
+  void add_pointer_call(const PointerUse &use);
+  void add_host_pointer(const clang::FunctionProtoType &type);
 
   // In the host pass: adds those of `definitions` that the device passes turned out to call.
   void add_device_imports(const std::vector<clang::Decl *> &definitions);
 
  private:
+  Callee describe(const clang::FunctionDecl &function, bool is_virtual_call);
+
   clang::CompilerInstance &compiler_;
   Relaxation &relaxation_;
+  UserContracts &contracts_;
   Unit &unit_;
   clang::ASTNameGenerator symbols_;
 };

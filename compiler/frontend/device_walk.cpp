@@ -41,7 +41,7 @@ class DeviceWalk {
         walk_variable(*cast<VarDecl>(user_));
       }
     }
-    return {{reached_.begin(), reached_.end()}, std::move(uses_)};
+    return {{reached_.begin(), reached_.end()}, std::move(uses_), std::move(pointer_calls_)};
   }
 
  private:
@@ -160,6 +160,8 @@ class DeviceWalk {
   void walk_call(const CallExpr &call) {
     const Expr *callee = call.getCallee()->IgnoreParenImpCasts();
     if (call.getDirectCallee() == nullptr || !isa<DeclRefExpr, MemberExpr>(callee)) {
+      if (call.getCallee()->getType()->isFunctionPointerType())
+        pointer_calls_.push_back({&call, user_});
       walk(callee);
     } else {
       use_function(call.getDirectCallee(), call.getExprLoc(), &call);
@@ -236,6 +238,7 @@ class DeviceWalk {
   llvm::SetVector<const Decl *> reached_;
   const Decl *user_ = nullptr;
   std::vector<HostUse> uses_;
+  std::vector<PointerUse> pointer_calls_;
 };
 
 }  // namespace
@@ -247,7 +250,8 @@ DeviceCode find_device_code(Sema &sema, llvm::ArrayRef<Decl *> definitions) {
 }
 
 bool is_printf(const FunctionDecl &function) {
-  return function.getIdentifier() != nullptr && function.getName() == "printf" &&
+  return function.getIdentifier() != nullptr &&
+         (function.getName() == "printf" || function.getName() == "vprintf") &&
          function.isExternC();
 }
 

@@ -23,17 +23,24 @@ struct HostUse {
   const clang::CallExpr *call;   // Null for any use but a written call.
   const clang::Decl *user;
   clang::SourceLocation location;
+  const clang::FunctionDecl *twin = nullptr;  // What a virtual call names instead; see body_scan.h.
+};
+
+struct PointerUse {
+  const clang::CallExpr *call;
+  const clang::Decl *user;
 };
 
 struct DeviceCode {
   std::vector<const clang::Decl *> definitions;
   std::vector<HostUse> host_uses;
+  std::vector<PointerUse> pointer_calls;
 };
 
 // `definitions` are the source file's top-level declarations and instantiations.
 DeviceCode find_device_code(clang::Sema &sema, llvm::ArrayRef<clang::Decl *> definitions);
 
-// CUDA declares a device printf, which we replace with the host's.
+// CUDA declares a device printf and vprintf, which we replace with the host's.
 bool is_printf(const clang::FunctionDecl &function);
 
 }  // namespace hostrpc::frontend

@@ -17,6 +17,13 @@ void add_named(const DeclContext &context, DeclarationName name, Candidates &can
   }
 }
 
+void add_members(const CXXRecordDecl &record, DeclarationName name, Candidates &candidates) {
+  if (!record.hasDefinition()) return;
+  add_named(record, name, candidates);
+  for (const CXXBaseSpecifier &base : record.bases())
+    add_members(*base.getType()->getAsCXXRecordDecl(), name, candidates);
+}
+
 using Scopes = llvm::SetVector<const DeclContext *>;
 
 void add_with_imports(Scopes &scopes, DeclarationName name, Candidates &candidates) {
@@ -71,7 +78,13 @@ Candidates same_named(Sema &sema, const HostUse &use, llvm::ArrayRef<Expr *> arg
   if (reference != nullptr) found = reference->getFoundDecl();
   if (member != nullptr) found = member->getFoundDecl().getDecl();
   add_named(*found->getDeclContext(), name, candidates);
-  if (reference == nullptr || found->isCXXClassMember()) return candidates;
+  // Members and free functions compete for an operator.
+  const bool is_operator = isa_and_nonnull<CXXOperatorCallExpr>(use.call);
+  if (const CXXRecordDecl *left =
+          is_operator ? arguments.front()->getType()->getAsCXXRecordDecl() : nullptr) {
+    add_members(*left, name, candidates);
+  }
+  if (reference == nullptr || (found->isCXXClassMember() && !is_operator)) return candidates;
 
   const auto &caller = cast<FunctionDecl>(*use.user);
   // Instantiation does not keep the count of candidates.
@@ -113,6 +126,8 @@ bool is_viable(Sema &sema, const HostUse &use, NamedDecl *candidate,
     cast<MemberExpr>(callee)->copyTemplateArgumentsInto(template_arguments);
   }
   // For a method this judges the arguments alone, as if any object would do.
+  if (isa<CXXOperatorCallExpr>(use.call) && candidate->isCXXClassMember())
+    arguments = arguments.drop_front();
   OverloadCandidateSet set(use.location, OverloadCandidateSet::CSK_Normal);
   const DeclAccessPair access = DeclAccessPair::make(candidate, AS_public);
   if (auto *pattern = dyn_cast<FunctionTemplateDecl>(candidate)) {
@@ -136,9 +151,8 @@ const FunctionDecl *find_device_rival(Sema &sema, const HostUse &use) {
     if (function == nullptr || function->isImplicit()) continue;
     const CUDAFunctionTarget target = sema.CUDA().IdentifyTarget(function);
     if (target != CUDAFunctionTarget::Device && target != CUDAFunctionTarget::HostDevice) continue;
-    // Constructors and operators are refused anyway, and a rival only helps to explain why.
-    const bool judged = use.call != nullptr && use.used->getIdentifier() != nullptr;
-    if (!judged || is_viable(sema, use, candidate, arguments)) return function;
+    // An address could be that of any overload, and constructors are refused anyway.
+    if (use.call == nullptr || is_viable(sema, use, candidate, arguments)) return function;
   }
   return nullptr;
 }

@@ -5,6 +5,7 @@
 #include <clang/Sema/SemaConsumer.h>
 #include <llvm/Support/MD5.h>
 
+#include "compiler/frontend/body_scan.h"
 #include "compiler/frontend/callees.h"
 #include "compiler/frontend/checks.h"
 
@@ -47,21 +48,18 @@ class AfterCodeGen : public CodeGenNeighbour {
 class BeforeCodeGen : public CodeGenNeighbour {
  public:
   BeforeCodeGen(CompilerInstance &compiler, std::shared_ptr<Relaxation> relaxation,
-                std::shared_ptr<Unit> unit, ForwardList forward_only)
-      : compiler_(compiler),
-        relaxation_(std::move(relaxation)),
-        unit_(std::move(unit)),
-        forward_only_(std::move(forward_only)) {}
+                std::shared_ptr<Unit> unit)
+      : compiler_(compiler), relaxation_(std::move(relaxation)), unit_(std::move(unit)) {}
 
   void InitializeSema(Sema &sema) override { relaxation_->follow_instantiations(sema); }
 
   bool HandleTopLevelDecl(DeclGroupRef decls) override {
-    definitions_.insert(definitions_.end(), decls.begin(), decls.end());
+    for (Decl *decl : decls) add_definition(*decl);
     return CodeGenNeighbour::HandleTopLevelDecl(decls);
   }
 
   void HandleInlineFunctionDefinition(FunctionDecl *function) override {
-    definitions_.push_back(function);
+    add_definition(*function);
     CodeGenNeighbour::HandleInlineFunctionDefinition(function);
   }
 
@@ -76,12 +74,26 @@ class BeforeCodeGen : public CodeGenNeighbour {
     Sema &sema = compiler_.getSema();
     DeviceCode code = find_device_code(sema, definitions_);
     std::erase_if(code.host_uses, [&](const HostUse &use) { return is_left_to_clang(use); });
-    if (unit_->is_device) check_host_uses(sema, code, *relaxation_, forward_only_);
+    for (HostUse &use : code.host_uses) {
+      const CXXMethodDecl *method = bodies_.virtual_method(use.used);
+      if (method != nullptr) use.twin = cast<FunctionDecl>(std::exchange(use.used, method));
+    }
+    UserContracts contracts(context, unit_->options.side_files);
+    if (unit_->is_device) {
+      contracts.check_declarations(*context.getTranslationUnitDecl(), *relaxation_);
+      check_host_uses(sema, code, *relaxation_, unit_->options.forward_only);
+    }
     if (context.getDiagnostics().hasUncompilableErrorOccurred()) return;
 
-    CalleeRecorder recorder(compiler_, *relaxation_, *unit_);
+    CalleeRecorder recorder(compiler_, *relaxation_, contracts, *unit_);
     for (const HostUse &use : code.host_uses) {
-      if (use.call != nullptr) recorder.add(*cast<FunctionDecl>(use.used));
+      if (const auto *function = dyn_cast<FunctionDecl>(use.used))
+        recorder.add(*function, use.twin);
+    }
+    if (unit_->is_device) {
+      for (const PointerUse &use : code.pointer_calls) recorder.add_pointer_call(use);
+      for (const FunctionProtoType *type : bodies_.host_pointer_types())
+        recorder.add_host_pointer(*type);
     }
     recorder.add_device_imports(definitions_);
 
@@ -90,6 +102,15 @@ class BeforeCodeGen : public CodeGenNeighbour {
   }
 
  private:
+  void add_definition(Decl &decl) {
+    definitions_.push_back(&decl);
+    if (unit_->is_device && compiler_.hasSema() &&
+        !compiler_.getDiagnostics().hasUncompilableErrorOccurred() &&
+        !relaxation_->keeps_stock_rules(decl.getLocation())) {
+      bodies_.scan(compiler_.getSema(), decl);
+    }
+  }
+
   void on_event() override {
     relaxation_->push(false);
     // Sema's last check follows each call from a kernel, and would judge the host function's body
@@ -111,7 +132,7 @@ class BeforeCodeGen : public CodeGenNeighbour {
   CompilerInstance &compiler_;
   std::shared_ptr<Relaxation> relaxation_;
   std::shared_ptr<Unit> unit_;
-  ForwardList forward_only_;
+  BodyScan bodies_;
   std::vector<Decl *> definitions_;
   std::vector<Decl *> unchecked_;
 };
@@ -132,7 +153,11 @@ class BeforeAction : public PluginASTAction {
     for (llvm::StringRef arg : args) {
       if (arg == "cpu-device") unit_->for_cpu_device = true;
       if (arg.consume_front("toolkit=")) toolkit_ = arg;
-      if (arg.consume_front("forward-only=")) forward_only_.add(arg);
+      if (arg.consume_front("forward-only=")) unit_->options.forward_only.add(arg);
+      if (arg == "remarks") unit_->options.prints_remarks = true;
+      // The driver has reported the file's mistakes.
+      if (arg.consume_front("contracts="))
+        llvm::consumeError(unit_->options.add_contracts(arg.str()));
     }
     return compiler.getLangOpts().CUDA;
   }
@@ -144,7 +169,7 @@ class BeforeAction : public PluginASTAction {
 
     CodeGenOptions &options = compiler.getCodeGenOpts();
     options.PassBuilderCallbacks.emplace_back(
-        [unit = unit_](llvm::PassBuilder &builder) { record_at_pipeline_start(builder, unit); });
+        [unit = unit_](llvm::PassBuilder &builder) { record_in_pipeline(builder, unit); });
     // -save-temps would put the passes off to a later step, which has no source.
     if (!options.SaveTempsFilePrefix.empty()) options.DisableLLVMPasses = false;
     // Errors at the link and at run time name a source line, also without -g.
@@ -155,13 +180,12 @@ class BeforeAction : public PluginASTAction {
     auto relaxation = std::make_shared<Relaxation>(compiler, toolkit_);
     relaxation->follow_preprocessor();
     current_relaxation = relaxation;
-    return std::make_unique<BeforeCodeGen>(compiler, relaxation, unit_, forward_only_);
+    return std::make_unique<BeforeCodeGen>(compiler, relaxation, unit_);
   }
 
  private:
   std::shared_ptr<Unit> unit_ = std::make_shared<Unit>();
   std::string toolkit_;
-  ForwardList forward_only_;
 };
 
 class AfterAction : public PluginASTAction {

@@ -3,15 +3,89 @@
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
 #include <clang/AST/DeclTemplate.h>
-#include <clang/AST/Expr.h>
+#include <clang/AST/RecordLayout.h>
 #include <clang/Basic/SourceManager.h>
 
-#include "compiler/common/records.h"
+#include "compiler/frontend/host_abi.h"
 
 namespace hostrpc::frontend {
 namespace {
 
 using namespace clang;
+using contracts::Kind;
+
+// A template that merely has not been instantiated is no opaque type.
+bool is_opaque(const RecordDecl &record) {
+  return record.getName() == "_IO_FILE" ||
+         (record.getDefinition() == nullptr && !isa<ClassTemplateSpecializationDecl>(record));
+}
+
+Kind kind_of(QualType type) {
+  if (is_va_list(type)) return Kind::kList;
+  if (type->isVoidType()) return Kind::kVoid;
+  if (type->isFunctionPointerType() || type->isFunctionReferenceType()) return Kind::kCode;
+  if (type->isPointerType() || type->isReferenceType() || type->isNullPtrType())
+    return Kind::kPointer;
+  if (type->isRealFloatingType()) return Kind::kFloat;
+  if (type->isScalarType() && !type->isAnyComplexType()) return Kind::kInteger;
+  const RecordDecl *record = type->getAsRecordDecl();
+  return record != nullptr && is_opaque(*record) ? Kind::kOpaque : Kind::kAggregate;
+}
+
+contracts::Shape shape_of(const ASTContext &context, QualType type) {
+  contracts::Shape shape{.kind = kind_of(type),
+                         .is_signed = type->isSignedIntegerOrEnumerationType()};
+  if (type->isIncompleteType() || type->isFunctionType() || type->isVariablyModifiedType() ||
+      shape.kind == Kind::kOpaque)
+    return shape;
+  shape.size = context.getTypeSizeInChars(type).getQuantity();
+  for_each_part(context, type, [&](QualType part, uint64_t /*offset*/, unsigned /*bit_width*/) {
+    shape.holds_pointers |= part->isPointerType() || part->isReferenceType();
+  });
+  return shape;
+}
+
+contracts::Type type_of(const ASTContext &context, QualType type) {
+  contracts::Type found{shape_of(context, type)};
+  if (found.kind == Kind::kPointer && !type->isNullPtrType()) {
+    found.pointee = shape_of(context, type->getPointeeType());
+    found.pointee.is_const =
+        type->getPointeeType().isConstant(context) || type->getPointeeType().isConstQualified();
+  } else if (found.kind == Kind::kAggregate && found.size != 0) {
+    found.alignment = context.getTypeAlignInChars(type.getCanonicalType()).getQuantity();
+    found.passing = host_passing(context, type);
+  }
+  return found;
+}
+
+std::vector<uint64_t> string_fields(const ASTContext &context, QualType pointer) {
+  std::vector<uint64_t> offsets;
+  const RecordDecl *record =
+      pointer->getPointeeType().isNull() ? nullptr : pointer->getPointeeType()->getAsRecordDecl();
+  if (record == nullptr || is_opaque(*record) || record->getDefinition() == nullptr ||
+      record->isUnion())
+    return offsets;
+  for (const FieldDecl *field : record->fields()) {
+    if (field->getType()->isPointerType() && field->getType()->getPointeeType()->isCharType()) {
+      offsets.push_back(
+          context.toCharUnitsFromBits(static_cast<int64_t>(context.getFieldOffset(field)))
+              .getQuantity());
+    }
+  }
+  return offsets;
+}
+
+contracts::Signature make_signature(const ASTContext &context, QualType result,
+                                    llvm::ArrayRef<QualType> parameters, bool is_variadic) {
+  contracts::Signature signature{
+      .result = type_of(context, result), .parameters = {}, .is_variadic = is_variadic};
+  signature.result.string_fields = string_fields(context, result);
+  for (const QualType parameter : parameters)
+    signature.parameters.push_back(type_of(context, parameter));
+  return signature;
+}
+
+}  // namespace
 
 bool is_va_list(QualType type) {
   for (const auto *name = type->getAs<TypedefType>(); name != nullptr;
@@ -20,50 +94,6 @@ bool is_va_list(QualType type) {
   }
   return false;
 }
-
-bool holds_long_double(QualType type) {
-  const Type *element = type->getBaseElementTypeUnsafe();
-  if (const auto *complex = element->getAs<ComplexType>()) {
-    return holds_long_double(complex->getElementType());
-  }
-  const CXXRecordDecl *record = element->getAsCXXRecordDecl();
-  if (record == nullptr || !record->hasDefinition()) {
-    return element->isSpecificBuiltinType(BuiltinType::LongDouble);
-  }
-  const auto holds = [](const auto &part) { return holds_long_double(part.getType()); };
-  return llvm::any_of(llvm::make_pointee_range(record->fields()), holds) ||
-         llvm::any_of(record->bases(), holds);
-}
-
-const char *problem_with(QualType type, const ASTContext &context) {
-  const bool indirect = type->isPointerType() || type->isReferenceType();
-  const QualType value = indirect ? type->getPointeeType() : type;
-  if (is_va_list(type) || is_va_list(value)) {
-    return "a va_list is not supported yet; call the variadic function instead";
-  }
-  if (holds_long_double(value)) {
-    return "long double is 8 bytes on the device and 16 on the host; use double";
-  }
-  if (value->isFunctionType() || value->isMemberFunctionPointerType()) {
-    return "code cannot pass between the device and the host; pass a number that selects it";
-  }
-  if (indirect || type->isVoidType()) return nullptr;
-  const bool is_scalar = type->isScalarType() && !type->isAnyComplexType();
-  if (is_scalar && context.getTypeSize(type) <= (type->isBitIntType() ? 64 : 128)) return nullptr;
-  return "passing this type by value is not supported yet; pass a pointer or a reference";
-}
-
-char code_of(QualType type) {
-  if (!type->isPointerType() && !type->isReferenceType()) return records::kScalar;
-  const RecordDecl *record = type->getPointeeType()->getAsRecordDecl();
-  if (record == nullptr) return records::kPointer;
-  // A template that merely has not been instantiated is no opaque type.
-  const bool is_opaque =
-      record->getDefinition() == nullptr && !isa<ClassTemplateSpecializationDecl>(record);
-  return is_opaque || record->getName() == "_IO_FILE" ? records::kHandle : records::kPointer;
-}
-
-}  // namespace
 
 std::string source_name(const ValueDecl &decl) {
   PrintingPolicy policy = decl.getASTContext().getPrintingPolicy();
@@ -81,34 +111,39 @@ bool is_from_system_header(const FunctionDecl &function) {
   });
 }
 
-std::string unsupported_type(const FunctionDecl &function, const CallExpr &call) {
-  const ASTContext &context = function.getASTContext();
-  const auto describe = [&](const std::string &subject, QualType type) -> std::string {
-    const char *problem = problem_with(type, context);
-    if (problem == nullptr) return "";
-    return subject + " has type '" + type.getAsString(context.getPrintingPolicy()) +
-           "': " + problem;
-  };
-  for (unsigned i = 0; i < call.getNumArgs(); ++i) {
-    const QualType type = i < function.getNumParams() ? function.getParamDecl(i)->getType()
-                                                      : call.getArg(i)->getType();
-    std::string problem = describe("argument " + std::to_string(i + 1), type);
-    if (!problem.empty()) return problem;
-  }
-  return describe("its result", function.getReturnType());
+std::vector<QualType> parameter_types(const FunctionDecl &function) {
+  std::vector<QualType> types;
+  for (const ParmVarDecl *parameter : function.parameters()) types.push_back(parameter->getType());
+  if (is_printf(function) && types.size() == 2)
+    types.back() = function.getASTContext().getBuiltinVaListType();
+  return types;
 }
 
-std::string type_codes(const FunctionDecl &function) {
-  std::string codes(1, code_of(function.getReturnType()));
+contracts::Signature signature_of(const FunctionDecl &function) {
+  std::vector<QualType> parameters = parameter_types(function);
   const auto *method = dyn_cast<CXXMethodDecl>(&function);
-  if (method != nullptr && method->isImplicitObjectMemberFunction()) codes += records::kPointer;
-  for (const ParmVarDecl *parameter : function.parameters()) codes += code_of(parameter->getType());
-  return codes;
+  const bool has_this = method != nullptr && method->isImplicitObjectMemberFunction();
+  if (has_this) parameters.insert(parameters.begin(), method->getThisType());
+  contracts::Signature signature = make_signature(
+      function.getASTContext(), function.getReturnType(), parameters, function.isVariadic());
+  signature.has_this = has_this;
+  const auto namesakes =
+      function.getDeclContext()->getRedeclContext()->lookup(function.getDeclName());
+  signature.is_overloaded =
+      !function.isExternC() && std::distance(namesakes.begin(), namesakes.end()) > 1;
+  return signature;
+}
+
+contracts::Signature signature_of(const ASTContext &context, const FunctionProtoType &type) {
+  return make_signature(context, type.getReturnType(), type.getParamTypes(), type.isVariadic());
 }
 
 std::string format_record(const FunctionDecl &function) {
   const auto *format = function.getMostRecentDecl()->getAttr<FormatAttr>();
-  if (format == nullptr || !function.isVariadic() || format->getFirstArg() == 0) return "";
+  const bool has_arguments = function.isVariadic()
+                                 ? format != nullptr && format->getFirstArg() != 0
+                                 : llvm::any_of(parameter_types(function), is_va_list);
+  if (format == nullptr || !has_arguments) return "";
   llvm::StringRef family = format->getType()->getName();
   family.consume_front("gnu_");
   if (family != "printf" && family != "scanf") return "";

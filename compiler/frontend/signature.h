@@ -3,7 +3,14 @@
 
 #include <string>
 
+#include "compiler/contracts/signature.h"
 #include "compiler/frontend/device_walk.h"
+
+namespace clang {
+class ASTContext;
+class FunctionProtoType;
+class QualType;
+}  // namespace clang
 
 namespace hostrpc::frontend {
 
@@ -11,12 +18,16 @@ namespace hostrpc::frontend {
 std::string source_name(const clang::ValueDecl &decl);
 
 bool is_from_system_header(const clang::FunctionDecl &function);
+bool is_va_list(clang::QualType type);
 
-// Why the call cannot be carried, or nothing.
-std::string unsupported_type(const clang::FunctionDecl &function, const clang::CallExpr &call);
+// As they are written, except that CUDA's vprintf gets the C library's.
+std::vector<clang::QualType> parameter_types(const clang::FunctionDecl &function);
 
-// The values of records::kTypes and records::kFormat.
-std::string type_codes(const clang::FunctionDecl &function);
+contracts::Signature signature_of(const clang::FunctionDecl &function);
+contracts::Signature signature_of(const clang::ASTContext &context,
+                                  const clang::FunctionProtoType &type);
+
+// The value of records::kFormat.
 std::string format_record(const clang::FunctionDecl &function);
 
 }  // namespace hostrpc::frontend

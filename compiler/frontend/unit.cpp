@@ -4,9 +4,12 @@
 #include <llvm/IR/InstrTypes.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Passes/PassBuilder.h>
+#include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
 #include "compiler/common/records.h"
+#include "compiler/frontend/ir_records.h"
+#include "compiler/pass/call_graph.h"
 
 namespace hostrpc::frontend {
 namespace {
@@ -42,16 +45,14 @@ void mark_calls(Function &function, const Callee &callee) {
   function.removeFnAttr(Attribute::AlwaysInline);
   // Merged calls would lose their source lines.
   function.addFnAttr(Attribute::NoMerge);
-  for (const Use &use : function.uses()) {
-    auto *call = dyn_cast<CallBase>(use.getUser());
-    if (call == nullptr || !call->isCallee(&use)) continue;
-    const auto add = [&](StringRef key, StringRef value) {
-      if (!value.empty()) call->addFnAttr(Attribute::get(call->getContext(), key, value));
-    };
-    add(records::kName, callee.name);
-    add(records::kTypes, callee.types);
-    add(records::kFormat, callee.format);
-    add(records::kOrigin, callee.is_library ? "" : records::kUser.str());
+  for (const auto &[key, value] : callee.records) {
+    if (value.empty()) continue;
+    function.addFnAttr(key, value);
+    // The link keeps the attributes of one declaration only.
+    for (const Use &use : function.uses()) {
+      if (pass::is_callee(use))
+        cast<CallBase>(use.getUser())->addFnAttr(function.getFnAttribute(key));
+    }
   }
 }
 
@@ -67,11 +68,16 @@ void reconnect_static_variables(Module &module) {
 
 void record_device(Module &module, const Unit &unit) {
   reconnect_static_variables(module);
+  record_pointer_calls(module, unit);
   for (const auto &[symbol, callee] : unit.callees) {
     Function *function = find_function(module, symbol);
     if (function == nullptr) continue;
     mark_calls(*function, callee);
-    if (callee.is_local) function->setName(exported_name(symbol, unit));
+    if (callee.is_local) {
+      function->setName(exported_name(callee.host_symbol, unit));
+    } else if (callee.host_symbol != symbol) {
+      function->setName(callee.host_symbol);
+    }
   }
   LLVMContext &context = module.getContext();
   const auto number = [&](unsigned value) {
@@ -109,6 +115,7 @@ void record_host(Module &module, const Unit &unit) {
 
 struct RecordPass : PassInfoMixin<RecordPass> {
   PreservedAnalyses run(Module &module, ModuleAnalysisManager & /*analyses*/) const {
+    drop_annotations(module);
     (unit->is_device ? record_device : record_host)(module, *unit);
     return PreservedAnalyses::none();
   }
@@ -117,12 +124,29 @@ struct RecordPass : PassInfoMixin<RecordPass> {
   std::shared_ptr<const Unit> unit;
 };
 
+// Without a link there is no plan to report, so this makes one for the file alone.
+struct RemarkPass : PassInfoMixin<RemarkPass> {
+  PreservedAnalyses run(Module &module, ModuleAnalysisManager & /*analyses*/) const {
+    pass::CallTable table;
+    consumeError(pass::forward_host_calls(*CloneModule(module), unit->options, table));
+    return PreservedAnalyses::all();
+  }
+  static bool isRequired() { return true; }
+
+  std::shared_ptr<const Unit> unit;
+};
+
 }  // namespace
 
-void record_at_pipeline_start(PassBuilder &builder, std::shared_ptr<const Unit> unit) {
+void record_in_pipeline(PassBuilder &builder, const std::shared_ptr<const Unit> &unit) {
   builder.registerPipelineStartEPCallback(
-      [unit = std::move(unit)](ModulePassManager &passes, OptimizationLevel /*level*/) {
+      [unit](ModulePassManager &passes, OptimizationLevel /*level*/) {
         passes.addPass(RecordPass{{}, unit});
+      });
+  if (!unit->is_device || !unit->options.prints_remarks) return;
+  builder.registerOptimizerLastEPCallback(
+      [unit](ModulePassManager &passes, OptimizationLevel /*level*/, ThinOrFullLTOPhase /*phase*/) {
+        passes.addPass(RemarkPass{{}, unit});
       });
 }
 

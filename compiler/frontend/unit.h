@@ -4,6 +4,9 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <vector>
+
+#include "compiler/pass/host_rpc.h"
 
 namespace llvm {
 class PassBuilder;
@@ -12,20 +15,29 @@ class PassBuilder;
 namespace hostrpc::frontend {
 
 struct Callee {
-  std::string name;
-  std::string types;
-  std::string format;
+  std::string host_symbol;
   bool is_local;
-  bool is_library;
+  std::vector<std::pair<llvm::StringRef, std::string>> records;  // Its attributes.
+};
+
+// The IR of such a call has nothing of its source type, so it is recognised by its place.
+struct PointerCall {
+  unsigned line;
+  unsigned column;
+  std::string caller;  // Its symbol.
+  contracts::Signature signature;
 };
 
 struct Unit {
   std::string id;  // The same in the host pass and every device pass.
   bool is_device = false;
   bool for_cpu_device = false;
+  pass::Options options;
   std::map<std::string, Callee> callees;  // By symbol.
+  std::vector<PointerCall> pointer_calls;
+  std::vector<contracts::Signature> host_pointers;
 };
 
-void record_at_pipeline_start(llvm::PassBuilder &builder, std::shared_ptr<const Unit> unit);
+void record_in_pipeline(llvm::PassBuilder &builder, const std::shared_ptr<const Unit> &unit);
 
 }  // namespace hostrpc::frontend

@@ -29,8 +29,10 @@ class Assembler {
 
   Error run(const std::string &stem) {
     if (any_of(*program_.module, is_wrapper) && !user_limits_registers()) {
-      Expected<Registers> with_calls = count_registers(CloneModule(*program_.module));
+      Expected<Registers> with_calls = count_registers(CloneModule(*program_.module), stem);
       if (!with_calls) return with_calls.takeError();
+      const auto fits = [](const auto &kernel) { return kernel.second <= kAlwaysLaunchable; };
+      if (all_of(*with_calls, fits) && !has_more_to_say(stem)) return Error::success();
       if (Error error = limit_registers(*with_calls)) return error;
     }
     return run_ptxas(*program_.module, stem, options_.ptxas_arguments);
@@ -42,13 +44,17 @@ class Assembler {
                   [](StringRef option) { return option.contains("maxrregcount"); });
   }
 
+  // Counting has captured the output of ptxas, which the user may want to see.
+  bool has_more_to_say(const std::string &stem) const {
+    return !options_.ptxas_arguments.empty() ||
+           StringRef(read_log(stem + ".log")).contains("warning");
+  }
+
   // ptxas adds a host call's registers to its kernel's, even if the call is never taken. That must
   // not shrink the blocks that the kernel can launch with, so then the call is made to spill.
   Error limit_registers(const Registers &with_calls) {
-    if (all_of(with_calls, [](const auto &kernel) { return kernel.second <= kAlwaysLaunchable; })) {
-      return Error::success();
-    }
-    Expected<Registers> own = count_registers(without_host_calls());
+    Expected<Registers> own =
+        count_registers(without_host_calls(), options_.work_file("registers"));
     if (!own) return own.takeError();
     for (Function &kernel : *program_.module) {
       const unsigned limit = std::max(kAlwaysLaunchable, own->lookup(kernel.getName()));
@@ -75,8 +81,8 @@ class Assembler {
     return module;
   }
 
-  Expected<Registers> count_registers(std::unique_ptr<Module> module) const {
-    const std::string stem = options_.work_file("registers");
+  Expected<Registers> count_registers(std::unique_ptr<Module> module,
+                                      const std::string &stem) const {
     std::vector<std::string> arguments = options_.ptxas_arguments;
     arguments.emplace_back("-v");
     Error error = run_ptxas(*module, stem, arguments, stem + ".log");

@@ -2,9 +2,7 @@
 
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Verifier.h>
-#include <llvm/IRReader/IRReader.h>
 #include <llvm/Linker/Linker.h>
-#include <llvm/Support/SourceMgr.h>
 #include <llvm/Transforms/IPO/Internalize.h>
 
 #include "compiler/common/installation.h"
@@ -71,11 +69,8 @@ Error add_runtime(const Options &options, DeviceProgram &program, pass::CallTabl
   if (options.keeps_files) {
     if (Error error = write_ir(module, options.work_file(program.arch + ".ll"))) return error;
   }
-  const std::string path = options.lib_dir + "/hostrpc/device-rt-nvptx.bc";
-  SMDiagnostic problem;
-  std::unique_ptr<Module> runtime = parseIRFile(path, problem, module.getContext());
-  if (!runtime) return createStringError(path + ": " + problem.getMessage());
-  if (Error error = pass::link_device_runtime(module, std::move(runtime))) return error;
+  if (Error error = pass::link_device_runtime(module, table, options.lib_dir + "/hostrpc"))
+    return error;
   if (verifyModule(module, &errs())) return createStringError("the device link made invalid IR");
   return Error::success();
 }
@@ -109,7 +104,7 @@ Expected<std::unique_ptr<MemoryBuffer>> link_device_image(const Options &options
   for (const std::string &arch : archs) {
     Expected<DeviceProgram> program = merge_units(arch, units);
     if (!program) return program.takeError();
-    if (Error error = pass::forward_host_calls(*program->module, options.forward_only, table)) {
+    if (Error error = pass::forward_host_calls(*program->module, options.for_pass, table)) {
       return error;
     }
     programs.push_back(std::move(*program));

@@ -47,10 +47,7 @@ std::vector<std::string> runtime_arguments(const Options &options, bool for_cpu_
     arguments.push_back(options.lib_dir + "/" + kCpuDeviceLibrary.str());
   } else {
     arguments.emplace_back(chosen != options.linker_arguments.end() ? *chosen : "-lcudart_static");
-    if (links_driver) {
-      append_values(arguments, *driver, "-L" + options.toolkit + "/lib64/stubs",
-                    "-L" + options.toolkit + "/lib/stubs");
-    }
+    if (links_driver) arguments.push_back(*driver);
   }
   append_values(arguments, "-ldl", "-lrt", "-lpthread", "-lc", "--pop-state", "-rpath",
                 options.lib_dir);

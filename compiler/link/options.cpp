@@ -18,7 +18,11 @@ bool take_driver_option(StringRef option, Options &options) {
   } else if (name == "arch") {
     if (!is_contained(options.archs, value)) options.archs.push_back(value.str());
   } else if (name == "forward-only") {
-    options.forward_only.add(value);
+    options.for_pass.forward_only.add(value);
+  } else if (name == "contracts") {
+    options.contract_files.push_back(value.str());
+  } else if (name == "remarks") {
+    options.for_pass.prints_remarks = true;
   } else if (name == "keep") {
     options.work_dir = value;
     options.keeps_files = true;
@@ -64,8 +68,13 @@ Expected<Options> parse_options(int argc, char **argv) {
     }
   }
   if (options.linker.empty()) return createStringError("this program is run by hostrpc-c++");
-  append_values(options.linker_arguments, "-L" + options.toolkit + "/lib64",
-                "-L" + options.toolkit + "/lib");
+  for (const std::string &path : options.contract_files) {
+    if (Error error = options.for_pass.add_contracts(path)) return error;
+  }
+  // The stubs come last, and let -lcuda link on a machine that has no driver.
+  for (const char *folder : {"/lib64", "/lib", "/lib64/stubs", "/lib/stubs"}) {
+    options.linker_arguments.push_back("-L" + options.toolkit + folder);
+  }
   return options;
 }
 

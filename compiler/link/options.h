@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "compiler/common/policy.h"
+#include "compiler/pass/host_rpc.h"
 
 namespace hostrpc::link {
 
@@ -23,7 +23,8 @@ struct Options {
   std::vector<std::pair<std::string, bool>>
       ptx_choices;  // An architecture or "all"; the last wins.
   std::vector<std::string> ptxas_arguments;
-  ForwardList forward_only;
+  pass::Options for_pass;
+  std::vector<std::string> contract_files;
 
   std::string work_file(const llvm::Twine &name) const { return (work_dir + "/" + name).str(); }
 };

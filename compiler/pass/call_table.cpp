@@ -1,5 +1,6 @@
 #include "compiler/pass/call_table.h"
 
+#include <hostrpc/wire.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/Twine.h>
 
@@ -16,8 +17,9 @@ std::string type_name(const llvm::Type *type) {
 
 std::string Prototype::wrapper_name() const {
   std::string name = kWrapperPrefix.str() + symbol;
-  for (const llvm::Type *variadic : llvm::drop_begin(arguments, type->getNumParams())) {
-    name += "_" + type_name(variadic);
+  for (const HostValue &variadic :
+       llvm::drop_begin(arguments, first_variadic.value_or(arguments.size()))) {
+    name += "_" + type_name(variadic.scalar);
   }
   return name;
 }
@@ -35,6 +37,23 @@ uint32_t CallTable::add_site(const Site &site) {
   const auto [entry, is_new] = site_numbers_.try_emplace(key, sites_.size());
   if (is_new) sites_.push_back(site);
   return entry->second;
+}
+
+Formula CallTable::add_formula(const std::vector<Term> &terms) {
+  if (terms.empty()) return {};
+  const size_t first = std::ranges::search(terms_, terms).begin() - terms_.begin();
+  if (first == terms_.size()) llvm::append_range(terms_, terms);
+  return {static_cast<uint32_t>(first), static_cast<uint32_t>(terms.size())};
+}
+
+uint32_t CallTable::add_function(const std::string &symbol) {
+  const size_t number = llvm::find(functions_, symbol) - functions_.begin();
+  if (number == functions_.size()) functions_.push_back(symbol);
+  return number;
+}
+
+uint64_t CallTable::binding_bytes() const {
+  return sizeof(wire::Binding) + functions_.size() * sizeof(uint64_t);
 }
 
 uint32_t CallTable::add_constant(const std::string &bytes) {

@@ -3,28 +3,15 @@
 #pragma once
 
 #include <hostrpc/image.h>
-#include <llvm/IR/Attributes.h>
-#include <llvm/IR/DerivedTypes.h>
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
+#include "compiler/pass/prototype.h"
+
 namespace hostrpc::pass {
-
-// How to call a host function with one list of argument types.
-struct Prototype {
-  std::string symbol;
-  llvm::FunctionType *type;
-  std::vector<llvm::Type *> arguments;  // The variadic ones too.
-  llvm::AttributeList extensions;       // Which narrow integers are signed.
-
-  std::string wrapper_name() const;
-  bool operator==(const Prototype &) const = default;
-};
-
-// An integer too wide for the wire travels through memory. For a result, that is one more argument.
-inline bool is_wide(const llvm::Type *type) { return type->isIntegerTy(128); }
 
 struct Site {
   uint32_t prototype;
@@ -39,10 +26,23 @@ class CallTable {
   uint32_t add_prototype(const Prototype &prototype);
   uint32_t add_site(const Site &site);
   uint32_t add_constant(const std::string &bytes);
+  Formula add_formula(const std::vector<Term> &terms);
+  // One whose address device code needs.
+  uint32_t add_function(const std::string &symbol);
 
   const std::vector<Prototype> &prototypes() const { return prototypes_; }
   const std::vector<Site> &sites() const { return sites_; }
   const std::vector<std::string> &constants() const { return constants_; }
+  const std::vector<Term> &terms() const { return terms_; }
+  const std::vector<std::string> &functions() const { return functions_; }
+  // Of the wire::Binding and the addresses after it.
+  uint64_t binding_bytes() const;
+
+  void require(Image::Need need) { needs_ |= need; }
+  uint32_t needs() const { return needs_; }
+
+  // Inlining and architectures repeat a call.
+  bool is_new_remark(const std::string &remark) { return remarks_.insert(remark).second; }
 
   // Kernels can use the standard streams without calling anything.
   void require_binding() { needs_binding_ = true; }
@@ -54,6 +54,10 @@ class CallTable {
   std::vector<std::string> constants_;
   std::map<std::string, uint32_t> site_numbers_;
   std::map<std::string, uint32_t> constant_numbers_;
+  std::vector<Term> terms_;
+  std::vector<std::string> functions_;
+  std::set<std::string> remarks_;
+  uint32_t needs_ = 0;
   bool needs_binding_ = false;
 };
 
@@ -69,5 +73,8 @@ constexpr llvm::StringLiteral kWrapperPrefix = "__kmpc_host_rpc_wrapper_";
 // The device variables that the host finds by name.
 constexpr llvm::StringLiteral kBindingVariable = "__hostrpc_binding";
 constexpr llvm::StringLiteral kGlobalsVariable = "__hostrpc_globals";
+
+// Stands for the addresses of host functions, until the binding is defined.
+constexpr llvm::StringLiteral kFunctionsVariable = "__hostrpc_functions";
 
 }  // namespace hostrpc::pass

@@ -1,5 +1,7 @@
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IRReader/IRReader.h>
 #include <llvm/Linker/Linker.h>
+#include <llvm/Support/SourceMgr.h>
 #include <llvm/Transforms/IPO/Internalize.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
@@ -38,23 +40,61 @@ Error place_descriptors(Module &program) {
   return Error::success();
 }
 
-}  // namespace
-
-Error link_device_runtime(Module &program, std::unique_ptr<Module> runtime) {
-  if (program.getFunction(kGetDesc) == nullptr) return Error::success();
+Error link_needed(Module &program, const std::string &path) {
+  SMDiagnostic problem;
+  std::unique_ptr<Module> part = parseIRFile(path, problem, program.getContext());
+  if (!part) return createStringError(path + ": " + problem.getMessage());
   // It was compiled for the oldest architecture, and takes on the program's.
-  for (Function &function : *runtime) {
-    function.removeFnAttr("target-cpu");
-    function.removeFnAttr("target-features");
+  for (Function &function : *part) {
+    for (const StringRef key : {"target-cpu", "target-features", "no-builtins"})
+      function.removeFnAttr(key);
   }
-  if (NamedMDNode *flags = runtime->getModuleFlagsMetadata()) flags->eraseFromParent();
+  if (NamedMDNode *flags = part->getModuleFlagsMetadata()) flags->eraseFromParent();
   const auto make_private = [](Module &linked, const StringSet<> &added) {
     internalizeModule(linked,
                       [&](const GlobalValue &value) { return !added.contains(value.getName()); });
   };
-  if (Linker::linkModules(program, std::move(runtime), Linker::LinkOnlyNeeded, make_private)) {
-    return createStringError("cannot link the device runtime");
+  if (Linker::linkModules(program, std::move(part), Linker::LinkOnlyNeeded, make_private)) {
+    return createStringError("cannot link " + path);
   }
+  return Error::success();
+}
+
+// The table of the kernels' own blocks costs memory and time, so it is kept only if a call may ask.
+Error link_heap_table(Module &program, const CallTable &table, const std::string &library) {
+  Function *find = program.getFunction("__hostrpc_find_heap_block");
+  if (find == nullptr) return Error::success();
+  const Function *allocate = program.getFunction("malloc");
+  if (allocate == nullptr || allocate->use_empty() ||
+      (table.needs() & (Image::kBounds | Image::kReadableRanges)) == 0) {
+    find->setLinkage(GlobalValue::InternalLinkage);
+    IRBuilder<> builder(BasicBlock::Create(program.getContext(), "", find));
+    builder.CreateRet(builder.getFalse());
+    return Error::success();
+  }
+  for (const StringRef name : {"malloc", "free"}) {
+    Function *function = program.getFunction(name);
+    if (function == nullptr) continue;
+    function->replaceAllUsesWith(
+        program
+            .getOrInsertFunction(("__hostrpc_tracked_" + name).str(), function->getFunctionType())
+            .getCallee());
+  }
+  return link_needed(program, library);
+}
+
+}  // namespace
+
+Error link_device_runtime(Module &program, const CallTable &table, const std::string &folder) {
+  const std::string library = folder + "/device-libc-nvptx.bc";
+  if (any_of(program, [](const Function &function) {
+        return function.getName().starts_with("__hostrpc_libc_");
+      })) {
+    if (Error error = link_needed(program, library)) return error;
+  }
+  if (program.getFunction(kGetDesc) == nullptr) return Error::success();
+  if (Error error = link_needed(program, folder + "/device-rt-nvptx.bc")) return error;
+  if (Error error = link_heap_table(program, table, library)) return error;
   return place_descriptors(program);
 }
 

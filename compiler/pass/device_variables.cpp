@@ -49,27 +49,32 @@ Constant *table_entry(GlobalVariable &variable, CallTable &table) {
 
 }  // namespace
 
-bool uses_streams(const Module &program) {
-  return any_of(kStreams, [&](StringRef name) {
-    const GlobalVariable *stream = program.getNamedGlobal(name);
-    return stream != nullptr && stream->isDeclaration() && !stream->use_empty();
-  });
+bool uses_binding(const Module &program) {
+  return program.getNamedGlobal(kFunctionsVariable) != nullptr ||
+         any_of(kStreams, [&](StringRef name) {
+           const GlobalVariable *stream = program.getNamedGlobal(name);
+           return stream != nullptr && stream->isDeclaration() && !stream->use_empty();
+         });
 }
 
-void define_binding(Module &program, Diagnostics &diagnostics) {
+void define_binding(Module &program, const CallTable &table, Diagnostics &diagnostics) {
   IRBuilder<> constants(program.getContext());
-  Type *type = ArrayType::get(constants.getInt8Ty(), sizeof(wire::Binding));
-  GlobalVariable *binding =
-      define_for_host(program, kBindingVariable, Constant::getNullValue(type));
-  for (const auto [index, name] : enumerate(kStreams)) {
-    GlobalVariable *stream = program.getNamedGlobal(name);
-    if (stream == nullptr || !stream->isDeclaration()) continue;
-    refuse_stores(*stream, name, diagnostics);
-    const uint64_t offset = offsetof(wire::Binding, streams) + index * sizeof(uint64_t);
+  Constant *zeros =
+      Constant::getNullValue(ArrayType::get(constants.getInt8Ty(), table.binding_bytes()));
+  GlobalVariable *binding = program.getNamedGlobal(kBindingVariable);
+  if (binding == nullptr) binding = define_for_host(program, kBindingVariable, zeros);
+  binding->replaceInitializer(zeros);
+  const auto make_field = [&](StringRef name, uint64_t offset) {
+    GlobalVariable *variable = program.getNamedGlobal(name);
+    if (variable == nullptr || !variable->isDeclaration()) return;
+    refuse_stores(*variable, name, diagnostics);
     Value *field = constants.CreateConstInBoundsGEP1_64(constants.getInt8Ty(), binding, offset);
-    stream->replaceAllUsesWith(constants.CreateAddrSpaceCast(field, stream->getType()));
-    stream->eraseFromParent();
-  }
+    variable->replaceAllUsesWith(constants.CreateAddrSpaceCast(field, variable->getType()));
+    variable->eraseFromParent();
+  };
+  for (const auto [index, name] : enumerate(kStreams))
+    make_field(name, offsetof(wire::Binding, streams) + index * sizeof(uint64_t));
+  make_field(kFunctionsVariable, sizeof(wire::Binding));
 }
 
 void define_globals_table(Module &program, CallTable &table, bool filled) {

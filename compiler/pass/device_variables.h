@@ -6,10 +6,11 @@
 
 namespace hostrpc::pass {
 
-bool uses_streams(const llvm::Module &program);
+bool uses_binding(const llvm::Module &program);
 
-// Defines the wire::Binding, and makes stdin, stdout and stderr its fields.
-void define_binding(llvm::Module &program, Diagnostics &diagnostics);
+// Defines the wire::Binding, or gives it its final size, and makes stdin, stdout, stderr and the
+// addresses of host functions its fields.
+void define_binding(llvm::Module &program, const CallTable &table, Diagnostics &diagnostics);
 
 // Defines the wire::GlobalTable, which is empty unless `filled`.
 void define_globals_table(llvm::Module &program, CallTable &table, bool filled);

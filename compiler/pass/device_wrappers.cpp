@@ -1,5 +1,7 @@
 #include "compiler/pass/device_wrappers.h"
 
+#include <hostrpc/wire.h>
+
 #include "compiler/pass/object_lists.h"
 #include "compiler/pass/pointer_flow.h"
 #include "compiler/pass/wire_values.h"
@@ -10,87 +12,143 @@ using namespace llvm;
 
 namespace {
 
-// A wrapper takes the call's number and arguments. Then, for each located pointer, it takes the
-// base and size of its object, and a list of further candidates. The kinds are constants in its
-// body, so that the runtime folds to what the call needs.
-bool takes_object(const HostCall &call, unsigned i) {
-  return i < call.instruction->arg_size() && call.arguments[i].is_located() &&
-         call.instruction->getArgOperand(i)->getType()->isPointerTy();
+// Only a hint, so it may wrap around, and is 0 if it takes more than the arguments to tell.
+Value *emit_formula(IRBuilder<> &builder, ArrayRef<Term> terms, ArrayRef<Value *> words) {
+  SmallVector<Value *> stack;
+  for (const Term &term : terms) {
+    if (term.op == Term::kConstant || term.op == Term::kArgument) {
+      stack.push_back(term.op == Term::kConstant ? builder.getInt64(term.operand)
+                                                 : words[term.operand]);
+      continue;
+    }
+    if (term.op == Term::kPointee || stack.size() < 2) return builder.getInt64(0);
+    Value *right = stack.pop_back_val();
+    Value *&left = stack.back();
+    switch (term.op) {
+      case Term::kAdd: left = builder.CreateAdd(left, right); break;
+      case Term::kSubtract: left = builder.CreateSub(left, right); break;
+      case Term::kMultiply: left = builder.CreateMul(left, right); break;
+      case Term::kDivide:
+        left = builder.CreateUDiv(
+            left, builder.CreateBinaryIntrinsic(Intrinsic::umax, right, builder.getInt64(1)));
+        break;
+      case Term::kAtMost:
+        left = builder.CreateZExt(builder.CreateICmpULE(left, right), left->getType());
+        break;
+      default: return builder.getInt64(0);
+    }
+  }
+  return stack.back();
 }
 
-void define_wrapper(Function &wrapper, const HostCall &call) {
+Value *emit_kind(IRBuilder<> &builder, const DeviceArgument &argument, ArrayRef<Value *> words) {
+  Value *kind = builder.getInt64(argument.kind);
+  if (argument.ahead.empty()) return kind;
+  Value *bytes =
+      builder.CreateBinaryIntrinsic(Intrinsic::umin, emit_formula(builder, argument.ahead, words),
+                                    builder.getInt64(wire::kStagingBytes));
+  return builder.CreateOr(builder.CreateShl(bytes, 32), kind);
+}
+
+// A wrapper takes the call's number and its values. Then, for each located pointer, it takes the
+// base and size of its object, and a list of further candidates. The kinds are constants in its
+// body, so that the runtime folds to what the call needs.
+void define_wrapper(Function &wrapper, const HostCall &call, bool carries_errno) {
   IRBuilder<> builder(BasicBlock::Create(wrapper.getContext(), "", &wrapper));
   PointerType *pointer = builder.getPtrTy();
   Value *null = ConstantPointerNull::get(pointer);
-  Type *result_type = wrapper.getReturnType();
-  const unsigned num_written = call.instruction->arg_size();
+  const unsigned num_values = call.arguments.size();
 
-  Value *arg_info =
-      builder.CreateAlloca(ArrayType::get(pointer, call.arguments.size()), nullptr, "arg_info");
-  SmallVector<Value *> values;
-  llvm::Argument *next_object = wrapper.arg_begin() + 1 + num_written;
-  for (unsigned i = 0; i < call.arguments.size(); ++i) {
-    Value *value = i < num_written ? wrapper.getArg(1 + i) : nullptr;
+  Value *arg_info = builder.CreateAlloca(ArrayType::get(pointer, num_values), nullptr, "arg_info");
+  SmallVector<Value *> words;
+  for (unsigned i = 0; i < num_values - (carries_errno ? 1 : 0); ++i)
+    words.push_back(to_wire(builder, wrapper.getArg(1 + i)));
+  llvm::Argument *next_object = wrapper.arg_begin() + 1 + num_values;
+  for (unsigned i = 0; i < words.size(); ++i) {
     std::array<Value *, 3> object{null, builder.getInt64(0), null};
-    if (takes_object(call, i)) {
+    if (call.arguments[i].is_located()) {
       for (Value *&field : object) field = next_object++;
-    } else if (value == nullptr || is_wide(value->getType())) {
-      object[0] = builder.CreateAlloca(builder.getInt128Ty());
-      object[1] = builder.getInt64(16);
-      builder.CreateStore(value != nullptr ? value : builder.getIntN(128, 0), object[0]);
-      value = object[0];
     }
-    values.push_back(value);
     builder.CreateStore(
-        emit_arg_object(builder, object[0], call.arguments[i].kind, object[1], object[2]),
+        emit_arg_object(builder, object[0], emit_kind(builder, call.arguments[i], words), object[1],
+                        object[2]),
         builder.CreateConstGEP1_32(pointer, arg_info, i));
   }
 
   Value *desc = call_runtime(builder, "__kmpc_host_rpc_get_desc", pointer,
-                             {wrapper.getArg(0), builder.getInt32(values.size()), arg_info});
-  for (unsigned i = 0; i < values.size(); ++i) {
+                             {wrapper.getArg(0), builder.getInt32(num_values), arg_info});
+  for (unsigned i = 0; i < words.size(); ++i) {
     call_runtime(builder, "__kmpc_host_rpc_add_arg", builder.getVoidTy(),
-                 {desc, to_wire(builder, values[i]), builder.getInt32(i)});
+                 {desc, words[i], builder.getInt32(i)});
+  }
+  if (carries_errno) {
+    call_runtime(builder, "__kmpc_host_rpc_add_errno", builder.getVoidTy(),
+                 {desc, wrapper.getArg(num_values), builder.getInt32(num_values - 1)});
   }
   CallInst *word =
       call_runtime(builder, "__kmpc_host_rpc_send_and_wait", builder.getInt64Ty(), {desc});
   word->setConvergent();
-  if (result_type->isVoidTy()) {
-    builder.CreateRetVoid();
-  } else if (is_wide(result_type)) {
-    builder.CreateRet(builder.CreateLoad(result_type, values.back()));
-  } else {
-    builder.CreateRet(from_wire(builder, word, result_type));
-  }
+  Type *result_type = wrapper.getReturnType();
+  builder.CreateRet(result_type->isVoidTy() ? nullptr : from_wire(builder, word, result_type));
 }
 
-Function *create_wrapper(const HostCall &call, const Prototype &prototype,
+Function *create_wrapper(const HostCall &call, const Prototype &prototype, bool carries_errno,
                          ArrayRef<Value *> arguments) {
+  LLVMContext &context = call.instruction->getContext();
+  Type *result = prototype.result.scalar;
+  if (prototype.result.is_in_pieces()) {
+    result = prototype.result.is_returned_in_memory() ? Type::getVoidTy(context)
+                                                      : Type::getInt64Ty(context);
+  }
   const auto types = map_to_vector(arguments, [](Value *value) { return value->getType(); });
-  Function *wrapper = Function::Create(FunctionType::get(call.instruction->getType(), types, false),
-                                       GlobalValue::InternalLinkage, prototype.wrapper_name(),
-                                       call.instruction->getModule());
+  Function *wrapper =
+      Function::Create(FunctionType::get(result, types, false), GlobalValue::InternalLinkage,
+                       prototype.wrapper_name(), call.instruction->getModule());
   // Out of line, so that a call which is rarely taken adds little to its kernel.
   wrapper->addFnAttr(Attribute::NoInline);
   wrapper->setConvergent();
   wrapper->setDoesNotThrow();
-  define_wrapper(*wrapper, call);
+  define_wrapper(*wrapper, call, carries_errno);
   return wrapper;
 }
 
 SmallVector<Value *> wrapper_arguments(IRBuilder<> &builder, const HostCall &call, Value *list) {
   Value *null = ConstantPointerNull::get(builder.getPtrTy());
   SmallVector<Value *> arguments{builder.getInt32(call.call_no)};
-  append_range(arguments, call.instruction->args());
-  for (unsigned i = 0; i < call.arguments.size(); ++i) {
-    if (!takes_object(call, i)) continue;
-    Value *object = call.arguments[i].object;
+  for (const DeviceArgument &argument : call.arguments) arguments.push_back(argument.value);
+  for (const DeviceArgument &argument : call.arguments) {
+    if (!argument.is_located()) continue;
+    Value *object = argument.object;
     arguments.push_back(object != nullptr ? builder.CreateAddrSpaceCast(object, null->getType())
                                           : null);
     arguments.push_back(object != nullptr ? object_size(builder, *object) : builder.getInt64(0));
     arguments.push_back(object == nullptr && list != nullptr ? list : null);
   }
   return arguments;
+}
+
+// Calls with the same key share a wrapper.
+std::string wrapper_key(const HostCall &call, const Site &site) {
+  std::string key = bytes_of(&site.prototype).str();
+  for (const DeviceArgument &argument : call.arguments) {
+    const uint32_t header[] = {argument.kind, static_cast<uint32_t>(argument.ahead.size())};
+    key += bytes_of(header, std::size(header));
+    key += bytes_of(argument.ahead.data(), argument.ahead.size());
+  }
+  return key;
+}
+
+Value *assemble_result(IRBuilder<> &builder, const HostCall &call, const HostValue &layout,
+                       Value *returned) {
+  if (!layout.is_in_pieces()) return returned;
+  if (!layout.is_returned_in_memory()) builder.CreateStore(returned, call.result_memory);
+  if (!call.instruction->hasStructRetAttr())
+    return builder.CreateLoad(call.instruction->getType(), call.result_memory);
+  if (!layout.is_returned_in_memory()) {
+    builder.CreateMemCpy(call.instruction->getArgOperand(0), Align(layout.alignment),
+                         call.result_memory, Align(layout.alignment), layout.size);
+  }
+  return nullptr;
 }
 
 }  // namespace
@@ -104,20 +162,22 @@ void rewrite_calls(Module &program, const CallTable &table, ArrayRef<HostCall> c
   }
   const auto lists = add_object_lists(program, std::move(list_users));
 
-  std::map<std::vector<uint32_t>, Function *> wrappers;
+  std::map<std::string, Function *> wrappers;
   for (const HostCall &call : calls) {
+    const Site &site = table.sites()[call.call_no];
+    const Prototype &prototype = table.prototypes()[site.prototype];
     IRBuilder<> builder(call.instruction);
     const auto arguments =
         wrapper_arguments(builder, call, lists.lookup(call.instruction->getFunction()));
-    std::vector<uint32_t> key{call.prototype};
-    for (const DeviceArgument &argument : call.arguments) key.push_back(argument.kind);
-    Function *&wrapper = wrappers[key];
+    Function *&wrapper = wrappers[wrapper_key(call, site)];
     if (wrapper == nullptr)
-      wrapper = create_wrapper(call, table.prototypes()[call.prototype], arguments);
+      wrapper = create_wrapper(call, prototype, site.shape.carries_errno, arguments);
 
-    auto *callee = cast<Function>(call.instruction->getCalledOperand());
-    call.instruction->replaceAllUsesWith(builder.CreateCall(wrapper, arguments));
+    Value *result =
+        assemble_result(builder, call, prototype.result, builder.CreateCall(wrapper, arguments));
+    if (!call.instruction->use_empty()) call.instruction->replaceAllUsesWith(result);
     if (call.needs_acquire) builder.CreateFence(AtomicOrdering::Acquire);
+    auto *callee = cast<Function>(call.instruction->getCalledOperand());
     call.instruction->eraseFromParent();
     if (callee->use_empty()) callee->eraseFromParent();
   }

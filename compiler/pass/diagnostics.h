@@ -18,6 +18,7 @@ class Diagnostics {
   void error(const llvm::Instruction &at, const llvm::Twine &message);
   // Reports at the first instruction that uses `value`.
   void error_at_use(const llvm::Value &value, const llvm::Twine &message);
+  void add(const std::string &line) { lines_.insert(line); }
 
   llvm::Error take();
 

@@ -1,10 +1,10 @@
 #include <hostrpc/wire.h>
 #include <llvm/Demangle/Demangle.h>
-#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 
 #include "compiler/common/records.h"
-#include "compiler/pass/contracts.h"
+#include "compiler/common/signature_record.h"
+#include "compiler/pass/code_pointers.h"
 #include "compiler/pass/host_calls.h"
 #include "compiler/pass/pointer_flow.h"
 
@@ -19,43 +19,49 @@ bool device_provides(const Function &function) {
   const StringRef name = function.getName();
   return function.isIntrinsic() || name.starts_with("__nv_") || name.starts_with("__nvvm_") ||
          name.starts_with("__kmpc_host_rpc_") ||
+         (name.starts_with("__hostrpc_") && name != kThroughPointer) ||
          is_contained({"malloc", "free", "vprintf", "__assertfail"}, name);
 }
 
-bool is_carried(const Type *type) {
-  if (type->isIntegerTy()) return type->getIntegerBitWidth() <= 64 || is_wide(type);
+bool is_scalar(const Type *type) {
+  if (type->isIntegerTy()) return type->getIntegerBitWidth() <= 64 || type->isIntegerTy(128);
   return type->isPointerTy() || (type->isFloatingPointTy() && type->getScalarSizeInBits() <= 64);
 }
 
 // The front end has refused most of this already, but IR from elsewhere has not been through it.
-std::string type_refusal(const CallInst &call) {
+std::string type_refusal(const CallInst &call, const Callee &callee) {
   constexpr unsigned kMostArguments = wire::kMaxValues / (1 + wire::Location::kValues) - 1;
   if (call.arg_size() > kMostArguments) {
     return "it has more than " + std::to_string(kMostArguments) + " arguments";
   }
-  for (unsigned i = 0; i < call.arg_size(); ++i) {
+  const bool has_types = call.hasFnAttr(records::kSignature);
+  if (has_types && !is_through_pointer(call) && !records::describes(callee.signature, call)) {
+    return "the call's types are not the function's; call it as it is declared";
+  }
+  for (unsigned i = callee.first_operand; i < callee.end_operand; ++i) {
     const Value *argument = call.getArgOperand(i);
-    const std::string subject = "argument " + std::to_string(i + 1);
-    if (!is_carried(argument->getType()) || call.isPassPointeeByValueArgument(i) ||
-        call.paramHasAttr(i, Attribute::StructRet)) {
+    const std::string subject = "argument " + std::to_string(i - callee.first_operand +
+                                                             (callee.signature.has_this ? 0 : 1));
+    if (!is_scalar(argument->getType()) || (!has_types && call.isPassPointeeByValueArgument(i))) {
       return subject + " is neither a scalar nor a pointer";
     }
-    if (isa<Function>(argument->stripPointerCasts())) {
-      return subject + " is a device function, which the host cannot run";
-    }
+    const Value *target = argument->stripPointerCasts();
+    if (isa<Function>(target) && !is_token(*target) && !call.hasFnAttr(kInCase))
+      return subject + " " + kDeviceCallbackReason.str();
   }
-  if (call.getType()->isVoidTy() || is_carried(call.getType())) return "";
+  if (has_types ||
+      (!call.hasStructRetAttr() && (call.getType()->isVoidTy() || is_scalar(call.getType()))))
+    return "";
   return "its result is neither a scalar nor a pointer";
 }
 
-std::string refusal(const CallInst &call, const ForwardList &forward_only) {
-  const StringRef symbol = callee_symbol(call);
+std::string refusal(const CallInst &call, const Callee &callee, const ForwardList &forward_only) {
   // Only the front end can tell the user's own cudaHelper from the toolkit's functions.
-  if (!call.hasFnAttr(records::kName) && has_gpu_api_name(symbol)) return kGpuApiReason.str();
-  if (const StringRef reason = library_refusal(library_symbol(call)); !reason.empty())
-    return reason.str();
+  if (!call.hasFnAttr(records::kName) && has_gpu_api_name(callee_symbol(call)))
+    return kGpuApiReason.str();
+  if (callee.use.refusal) return *callee.use.refusal;
   if (!forward_only.allows(callee_name(call))) return kUnlistedReason.str();
-  return type_refusal(call);
+  return type_refusal(call, callee);
 }
 
 void report_undefined(CallInst &call, Diagnostics &diagnostics) {
@@ -91,7 +97,7 @@ void check_other_uses(Module &program, Diagnostics &diagnostics) {
   for (GlobalVariable &variable : program.globals()) {
     variable.removeDeadConstantUsers();
     if (!variable.isDeclaration() || variable.use_empty() || is_shared(variable) ||
-        is_contained(kStreams, variable.getName())) {
+        is_contained(kStreams, variable.getName()) || variable.getName() == kFunctionsVariable) {
       continue;
     }
     diagnostics.error_at_use(
@@ -101,41 +107,30 @@ void check_other_uses(Module &program, Diagnostics &diagnostics) {
 
 }  // namespace
 
-StringRef callee_symbol(const CallInst &call) {
-  return GlobalValue::dropLLVMManglingEscape(call.getCalledOperand()->getName());
-}
-
-StringRef library_symbol(const CallInst &call) {
-  return call.getFnAttr(records::kOrigin).getValueAsString() == records::kUser
-             ? ""
-             : callee_symbol(call);
-}
-
-std::string callee_name(const CallInst &call) {
-  if (call.hasFnAttr(records::kName))
-    return call.getFnAttr(records::kName).getValueAsString().str();
-  const std::string name = demangle(callee_symbol(call));
-  return name.substr(0, name.find('('));
-}
-
-std::vector<CallInst *> find_host_calls(Module &program, const ForwardList &forward_only,
-                                        Diagnostics &diagnostics) {
+std::vector<FoundCall> find_host_calls(Module &program, const Options &options,
+                                       Diagnostics &diagnostics) {
   check_other_uses(program, diagnostics);
   // With the front end's records, a call that has none is to a function declared __device__.
   const bool has_records = program.getNamedMetadata(records::kUnits) != nullptr;
-  std::vector<CallInst *> calls;
-  for (Function &caller : program) {
-    for (Instruction &instruction : instructions(caller)) {
-      auto *call = dyn_cast<CallInst>(&instruction);
-      auto *callee = call != nullptr ? dyn_cast<Function>(call->getCalledOperand()) : nullptr;
-      if (callee == nullptr || !callee->isDeclaration() || device_provides(*callee)) continue;
-      if (has_records && !call->hasFnAttr(records::kName)) {
-        report_undefined(*call, diagnostics);
-      } else if (const std::string reason = refusal(*call, forward_only); !reason.empty()) {
-        diagnostics.error(*call, cannot_forward(callee_name(*call), reason));
-      } else {
-        calls.push_back(call);
-      }
+  std::vector<FoundCall> calls;
+  for (CallInst *call : calls_of_declarations(program)) {
+    // CUDA has a vprintf too.
+    const bool is_marked = call->hasFnAttr(records::kSignature);
+    if (device_provides(*cast<Function>(call->getCalledOperand())) &&
+        !(is_marked && callee_symbol(*call) == "vprintf"))
+      continue;
+    if (has_records && !call->hasFnAttr(records::kName)) {
+      report_undefined(*call, diagnostics);
+      continue;
+    }
+    Callee callee = describe_callee(*call, options.side_files);
+    if (callee.use.mistake) {
+      diagnostics.add(callee.use.mistake->text());
+    } else if (const std::string reason = refusal(*call, callee, options.forward_only);
+               !reason.empty()) {
+      diagnostics.error(*call, cannot_forward(callee_name(*call), reason));
+    } else {
+      calls.push_back({call, std::move(callee)});
     }
   }
   return calls;

@@ -1,10 +1,9 @@
 #include "compiler/pass/hidden_parameter.h"
 
 #include <llvm/IR/IRBuilder.h>
-#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 
-#include "compiler/pass/pointer_flow.h"
+#include "compiler/pass/call_graph.h"
 
 namespace hostrpc::pass {
 
@@ -26,21 +25,7 @@ FunctionType *widened(const FunctionType &type) {
 SmallVector<CallBase *> direct_calls(Function &function) {
   SmallVector<CallBase *> calls;
   for (const Use &use : function.uses()) {
-    auto *call = dyn_cast<CallBase>(use.getUser());
-    if (call != nullptr && call->isCallee(&use)) calls.push_back(call);
-  }
-  return calls;
-}
-
-SmallVector<CallBase *> indirect_calls(Module &program) {
-  SmallVector<CallBase *> calls;
-  for (Function &function : program) {
-    for (Instruction &instruction : instructions(function)) {
-      auto *call = dyn_cast<CallBase>(&instruction);
-      if (call != nullptr && !isa<Function, InlineAsm>(call->getCalledOperand())) {
-        calls.push_back(call);
-      }
-    }
+    if (is_callee(use)) calls.push_back(cast<CallBase>(use.getUser()));
   }
   return calls;
 }
@@ -50,10 +35,7 @@ Function *stand_in_for_address(Function &declaration) {
   Function *stand_in =
       Function::Create(declaration.getFunctionType(), GlobalValue::InternalLinkage,
                        declaration.getName() + "_by_address", declaration.getParent());
-  declaration.replaceUsesWithIf(stand_in, [](const Use &use) {
-    const auto *call = dyn_cast<CallBase>(use.getUser());
-    return call == nullptr || !call->isCallee(&use);
-  });
+  declaration.replaceUsesWithIf(stand_in, [](const Use &use) { return !is_callee(use); });
   IRBuilder<> builder(BasicBlock::Create(declaration.getContext(), "", stand_in));
   const SmallVector<Value *> arguments(make_pointer_range(stand_in->args()));
   Value *result = builder.CreateCall(&declaration, arguments);
@@ -115,10 +97,6 @@ bool add_callers(Module &program, SetVector<Function *> &functions) {
 }
 
 }  // namespace
-
-bool is_indirect_target(const Function &function) {
-  return !is_kernel(function) && function.hasAddressTaken(nullptr, false, true, true, false, true);
-}
 
 HiddenParameter::HiddenParameter(Module &program, SetVector<Function *> users) {
   const bool indirect = add_callers(program, users);

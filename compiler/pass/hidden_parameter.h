@@ -7,8 +7,6 @@
 
 namespace hostrpc::pass {
 
-bool is_indirect_target(const llvm::Function &function);
-
 class HiddenParameter {
  public:
   // Rewrites `users` and their callers, except kernels. Until pass_down(), calls pass null.

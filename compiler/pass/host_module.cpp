@@ -4,6 +4,7 @@
 #include <llvm/Frontend/Offloading/Utility.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
+#include "compiler/pass/host_wrapper.h"
 #include "compiler/pass/wire_values.h"
 
 namespace hostrpc::pass {
@@ -16,7 +17,6 @@ using llvm::GlobalValue;
 using llvm::GlobalVariable;
 using llvm::StringRef;
 using llvm::Type;
-using llvm::Value;
 
 // That of LLVM's code for the kernels. Ours is listed after it, so the image is known only while
 // its kernels are, and is withdrawn only once unloading has waited for them.
@@ -33,8 +33,11 @@ class HostHalf {
     llvm::Constant *image = private_constant(ConstantStruct::getAnon(
         {builder_.getInt32(kImageVersion), builder_.getInt32(table_.sites().size()), sites(),
          constants(), define_switch(), text(driver_library), hooks,
-         shadow(kBindingVariable, sizeof(wire::Binding)),
-         shadow(kGlobalsVariable, sizeof(wire::GlobalTable))}));
+         shadow(kBindingVariable, table_.binding_bytes()),
+         shadow(kGlobalsVariable, sizeof(wire::GlobalTable)),
+         private_constant(bytes(bytes_of(table_.terms().data(), table_.terms().size()))),
+         functions(), builder_.getInt32(table_.functions().size()),
+         builder_.getInt32(table_.needs())}));
     llvm::appendToGlobalCtors(host_, caller_of("__hostrpc_register_image", image),
                               kRegistrationPriority);
     llvm::appendToGlobalDtors(host_, caller_of("__hostrpc_unregister_image", image),
@@ -54,26 +57,7 @@ class HostHalf {
 
   Function *define_wrapper(const Prototype &prototype) {
     Function *wrapper = start_function(prototype.wrapper_name(), {builder_.getPtrTy()});
-    Value *desc = wrapper->getArg(0);
-    const auto get = [&](size_t index, Type *type) {
-      Value *word = call_runtime(builder_, "__kmpc_host_rpc_get_arg", builder_.getInt64Ty(),
-                                 {desc, builder_.getInt32(index)});
-      return from_wire(builder_, word, type);
-    };
-    llvm::SmallVector<Value *> arguments;
-    for (Type *type : prototype.arguments) {
-      Value *value = get(arguments.size(), is_wide(type) ? builder_.getPtrTy() : type);
-      arguments.push_back(is_wide(type) ? builder_.CreateLoad(type, value) : value);
-    }
-    llvm::CallInst *result =
-        builder_.CreateCall(host_.getOrInsertFunction(prototype.symbol, prototype.type), arguments);
-    result->setAttributes(prototype.extensions);
-    if (is_wide(result->getType())) {
-      builder_.CreateStore(result, get(arguments.size(), builder_.getPtrTy()));
-    } else if (!result->getType()->isVoidTy()) {
-      call_runtime(builder_, "__kmpc_host_rpc_set_ret_val", builder_.getVoidTy(),
-                   {desc, to_wire(builder_, result)});
-    }
+    emit_host_call(builder_, prototype, wrapper->getArg(0));
     builder_.CreateRetVoid();
     return wrapper;
   }
@@ -137,6 +121,13 @@ class HostHalf {
   llvm::Constant *constants() {
     return array_of(llvm::map_to_vector(table_.constants(), [&](const std::string &data) {
       return ConstantStruct::getAnon({text(data), builder_.getInt64(data.size())});
+    }));
+  }
+
+  llvm::Constant *functions() {
+    return array_of(llvm::map_to_vector(table_.functions(), [&](const std::string &symbol) {
+      return cast<llvm::Constant>(
+          host_.getOrInsertFunction(symbol, builder_.getVoidTy()).getCallee());
     }));
   }
 

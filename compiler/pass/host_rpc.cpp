@@ -2,40 +2,61 @@
 
 #include <hostrpc/wire.h>
 
+#include "compiler/pass/code_pointers.h"
+#include "compiler/pass/device_library.h"
 #include "compiler/pass/device_variables.h"
 #include "compiler/pass/device_wrappers.h"
-#include "compiler/pass/host_calls.h"
+#include "compiler/pass/errno_flow.h"
+#include "compiler/pass/remarks.h"
+#include "compiler/pass/thread_state.h"
 
 namespace hostrpc::pass {
 
-llvm::Error forward_host_calls(llvm::Module &program, const ForwardList &forward_only,
-                               CallTable &table) {
+llvm::Error Options::add_contracts(const std::string &path) {
   Diagnostics diagnostics;
+  for (const contracts::Mistake &mistake : side_files.add_file(path))
+    diagnostics.add(mistake.text());
+  return diagnostics.take();
+}
+
+llvm::Error forward_host_calls(llvm::Module &program, const Options &options, CallTable &table) {
+  lower_code_pointers(program, options.forward_only, table);
+  use_device_library(program, options.forward_only, options.side_files, table);
+  Diagnostics diagnostics;
+  std::vector<FoundCall> found = find_host_calls(program, options, diagnostics);
+  mark_calls_that_carry_errno(program, found);
+
   std::vector<HostCall> calls;
   bool host_finds_objects = false;
-  for (llvm::CallInst *call : find_host_calls(program, forward_only, diagnostics)) {
-    calls.push_back(plan_call(*call, table, diagnostics));
+  for (const FoundCall &call : found) {
+    calls.push_back(plan_call(call, table, diagnostics));
     host_finds_objects |=
         llvm::any_of(calls.back().arguments, std::mem_fn(&DeviceArgument::host_finds_object));
+    if (options.prints_remarks &&
+        call.instruction->getFnAttr(kInCase).getValueAsString() != kForHostPointer) {
+      const std::string remark = remark_on(calls.back(), table);
+      if (table.is_new_remark(remark)) llvm::errs() << remark << "\n";
+    }
   }
   if (llvm::Error error = diagnostics.take()) return error;
   if (table.sites().size() > wire::kMaxCallSites)
     return llvm::createStringError("too many host calls");
-  if (calls.empty() && !uses_streams(program)) return llvm::Error::success();
+  place_thread_state(program);
+  if (calls.empty() && !uses_binding(program)) return llvm::Error::success();
 
   table.require_binding();
   rewrite_calls(program, table, calls);
   define_globals_table(program, table, host_finds_objects);
-  define_binding(program, diagnostics);
+  define_binding(program, table, diagnostics);
   return diagnostics.take();
 }
 
 llvm::Error match_other_architectures(llvm::Module &program, CallTable &table) {
   Diagnostics diagnostics;
-  if (table.needs_binding() && program.getNamedGlobal(kBindingVariable) == nullptr) {
+  if (!table.needs_binding()) return llvm::Error::success();
+  if (program.getNamedGlobal(kGlobalsVariable) == nullptr)
     define_globals_table(program, table, false);
-    define_binding(program, diagnostics);
-  }
+  define_binding(program, table, diagnostics);
   return diagnostics.take();
 }
 

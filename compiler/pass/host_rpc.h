@@ -5,18 +5,28 @@
 #include <llvm/Support/Error.h>
 
 #include "compiler/common/policy.h"
+#include "compiler/contracts/contract_set.h"
 #include "compiler/pass/call_table.h"
 
 namespace hostrpc::pass {
 
+struct Options {
+  ForwardList forward_only;
+  contracts::ContractSet side_files;
+  bool prints_remarks = false;
+
+  llvm::Error add_contracts(const std::string &path);
+};
+
 // Forwards to the host each function that `program`, a whole device program, leaves undefined.
-llvm::Error forward_host_calls(llvm::Module &program, const ForwardList &forward_only,
-                               CallTable &table);
+llvm::Error forward_host_calls(llvm::Module &program, const Options &options, CallTable &table);
 
 // Gives an architecture that has no host calls the variables that the host expects of the image.
 llvm::Error match_other_architectures(llvm::Module &program, CallTable &table);
 
-// Links the device runtime in, and inlines its entry points into the wrappers.
-llvm::Error link_device_runtime(llvm::Module &program, std::unique_ptr<llvm::Module> runtime);
+// Links in what the program needs of the device runtime and the device's C library, which are in
+// `folder`, and inlines the runtime's entry points into the wrappers.
+llvm::Error link_device_runtime(llvm::Module &program, const CallTable &table,
+                                const std::string &folder);
 
 }  // namespace hostrpc::pass

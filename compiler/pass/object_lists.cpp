@@ -1,6 +1,5 @@
 #include "compiler/pass/object_lists.h"
 
-#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 
@@ -12,26 +11,6 @@ namespace hostrpc::pass {
 using namespace llvm;
 
 namespace {
-
-SmallPtrSet<const Function *, 16> reachable_from(const Function &kernel) {
-  SetVector<const Function *> reached;
-  reached.insert(&kernel);
-  bool calls_indirectly = false;
-  for (size_t next = 0; next < reached.size(); ++next) {
-    for (const Instruction &instruction : instructions(*reached[next])) {
-      const auto *call = dyn_cast<CallBase>(&instruction);
-      if (call == nullptr || call->isInlineAsm()) continue;
-      if (const auto *callee = dyn_cast<Function>(call->getCalledOperand())) {
-        reached.insert(callee);
-      } else if (!std::exchange(calls_indirectly, true)) {
-        for (const Function &target : *kernel.getParent()) {
-          if (is_indirect_target(target)) reached.insert(&target);
-        }
-      }
-    }
-  }
-  return {reached.begin(), reached.end()};
-}
 
 bool is_used_in(const Value &value, const SmallPtrSetImpl<const Function *> &functions) {
   return any_of(value.users(), [&](const User *user) {
@@ -79,21 +58,21 @@ Value *link_objects(Function &function, ArrayRef<Value *> objects, Value *head) 
     return local == nullptr || !local->isStaticAlloca();
   }));
   for (Value *object : objects) {
-    head = emit_arg_object(builder, object, 0, object_size(builder, *object), head);
+    head =
+        emit_arg_object(builder, object, builder.getInt64(0), object_size(builder, *object), head);
   }
   return head;
 }
 
 }  // namespace
 
-Value *emit_arg_object(IRBuilder<> &builder, Value *base, uint32_t kind, Value *size, Value *next) {
+Value *emit_arg_object(IRBuilder<> &builder, Value *base, Value *kind, Value *size, Value *next) {
   Type *word = builder.getInt64Ty();
   StructType *type = StructType::get(word, word, word, builder.getPtrTy());
   BasicBlock &entry = builder.GetInsertBlock()->getParent()->getEntryBlock();
   Value *object = IRBuilder<>(&entry, entry.begin()).CreateAlloca(type, nullptr, "arg_object");
   Value *address = builder.CreateAddrSpaceCast(base, builder.getPtrTy());
-  Value *const fields[] = {builder.CreatePtrToInt(address, word), builder.getInt64(kind), size,
-                           next};
+  Value *const fields[] = {builder.CreatePtrToInt(address, word), kind, size, next};
   for (unsigned i = 0; i < std::size(fields); ++i) {
     builder.CreateStore(fields[i], builder.CreateStructGEP(type, object, i));
   }

@@ -10,7 +10,7 @@
 namespace hostrpc::pass {
 
 // Fills a hostrpc_arg_object in the current function's frame.
-llvm::Value *emit_arg_object(llvm::IRBuilder<> &builder, llvm::Value *base, uint32_t kind,
+llvm::Value *emit_arg_object(llvm::IRBuilder<> &builder, llvm::Value *base, llvm::Value *kind,
                              llvm::Value *size, llvm::Value *next);
 
 // Returns the head of the list in each function that has one. Functions are replaced, but their

@@ -1,4 +1,4 @@
-// Makes the pass available to opt, as host-rpc<host-module=FILE;only=NAME;only=NAME...>.
+// Makes the pass available to opt, as host-rpc<host-module=FILE;only=NAME;contracts=FILE;remarks>.
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Plugins/PassPlugin.h>
 #include <llvm/TargetParser/Host.h>
@@ -21,8 +21,13 @@ struct HostRpcPass : PassInfoMixin<HostRpcPass> {
   static bool isRequired() { return true; }
 
   Error transform(Module &program) const {
+    Options options{
+        .forward_only = forward_only, .side_files = {}, .prints_remarks = prints_remarks};
+    for (const std::string &path : contract_files) {
+      if (Error error = options.add_contracts(path)) return error;
+    }
     CallTable table;
-    if (Error error = forward_host_calls(program, forward_only, table)) return error;
+    if (Error error = forward_host_calls(program, options, table)) return error;
     if (host_module.empty()) return Error::success();
     Module host("hostrpc-host", program.getContext());
     host.setTargetTriple(Triple(sys::getProcessTriple()));
@@ -35,6 +40,8 @@ struct HostRpcPass : PassInfoMixin<HostRpcPass> {
 
   ForwardList forward_only;
   std::string host_module;
+  std::vector<std::string> contract_files;
+  bool prints_remarks = false;
 };
 
 bool parse_pass(StringRef name, ModulePassManager &passes,
@@ -47,6 +54,10 @@ bool parse_pass(StringRef name, ModulePassManager &passes,
       pass.host_module = parameter;
     } else if (parameter.consume_front("only=")) {
       pass.forward_only.add(parameter);
+    } else if (parameter.consume_front("contracts=")) {
+      pass.contract_files.push_back(parameter.str());
+    } else if (parameter == "remarks") {
+      pass.prints_remarks = true;
     } else if (!parameter.empty()) {
       return false;
     }

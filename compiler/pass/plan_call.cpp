@@ -1,193 +1,331 @@
 #include <hostrpc/abi.h>
 #include <llvm/IR/Module.h>
-#include <llvm/Support/Regex.h>
 
 #include "compiler/common/records.h"
-#include "compiler/pass/contracts.h"
+#include "compiler/pass/code_pointers.h"
 #include "compiler/pass/host_calls.h"
 #include "compiler/pass/pointer_flow.h"
+#include "compiler/pass/pointer_usages.h"
+#include "compiler/pass/thread_state.h"
 
 namespace hostrpc::pass {
 namespace {
 
+using contracts::Kind;
+using contracts::PointerUse;
+using contracts::Terms;
 using llvm::Attribute;
 using llvm::CallInst;
-using llvm::StringRef;
+using llvm::Value;
 
-constexpr uint32_t kToHost = HOSTRPC_ARG_POINTER | HOSTRPC_ARG_TO_HOST;
-
-Prototype prototype_of(const CallInst &call) {
-  llvm::LLVMContext &context = call.getContext();
-  Prototype prototype{callee_symbol(call).str(), call.getFunctionType(), {}, {}};
-  for (unsigned i = 0; i < call.arg_size(); ++i) {
-    prototype.arguments.push_back(call.getArgOperand(i)->getType());
-    for (const auto extension : {Attribute::SExt, Attribute::ZExt}) {
-      if (!call.paramHasAttr(i, extension)) continue;
-      prototype.extensions = prototype.extensions.addParamAttribute(context, i, extension);
-    }
-  }
-  return prototype;
+Terms constant(uint64_t bytes) {
+  return {{.op = Term::kConstant, .operand = static_cast<uint32_t>(bytes)}};
 }
 
-// A function that merely shares a name with the C library's is not held to its contract.
-const FunctionContract *matching_contract(const CallInst &call) {
-  const FunctionContract *contract = library_contract(library_symbol(call));
-  const llvm::FunctionType &type = *call.getFunctionType();
-  if (contract == nullptr || contract->parameters.size() != type.getNumParams()) return nullptr;
-  for (unsigned i = 0; i < type.getNumParams(); ++i) {
-    if (contract->parameters[i] && !type.getParamType(i)->isPointerTy()) return nullptr;
+HostValue host_value(const contracts::Type &source, llvm::Type *type) {
+  if (source.kind == Kind::kAggregate)
+    return {.size = source.size, .alignment = source.alignment, .passing = source.passing};
+  if (type->isIntegerTy(128)) return {.scalar = type, .size = 16, .alignment = 16};
+  return {.scalar = type};
+}
+
+// Nothing is sent ahead that the function may not need.
+void choose_kind(const PointerUse &use, DeviceArgument &device) {
+  const bool is_fetched =
+      use.access != Access::kWrite && use.extent != Extent::kList && use.extent != Extent::kKept;
+  device.kind = HOSTRPC_ARG_POINTER | (is_fetched ? HOSTRPC_ARG_TO_HOST : 0) |
+                (!is_fetched || use.access != Access::kRead ? HOSTRPC_ARG_FROM_HOST : 0);
+  if (use.access == Access::kWrite && use.extent == Extent::kBytes && use.written.empty()) {
+    // size * (size <= kSmallOutputBytes)
+    device.kind |= HOSTRPC_ARG_TO_HOST;
+    for (const Terms &part :
+         {use.size, use.size, constant(kSmallOutputBytes), {{Term::kAtMost}, {Term::kMultiply}}}) {
+      llvm::append_range(device.ahead, part);
+    }
+  } else if (!is_fetched) {
+    return;
+  } else if (use.extent == Extent::kNumber ||
+             (use.extent == Extent::kWideText && use.size.empty())) {
+    device.ahead = constant(kLikelyNumberBytes);
+  } else if (use.extent == Extent::kFormatted && use.access != Access::kRead) {
+    device.ahead = constant(sizeof(double));
+  } else {
+    device.ahead = use.size;
   }
-  return contract;
+  const bool is_text = use.extent == Extent::kText || use.extent == Extent::kNumber ||
+                       (use.extent == Extent::kFormatted && use.access == Access::kRead);
+  device.kind |= (is_text ? HOSTRPC_ARG_TEXT : 0) | (device.ahead.empty() ? 0 : HOSTRPC_ARG_SIZED);
 }
 
 class Planner {
  public:
-  Planner(CallInst &call, CallTable &table, Diagnostics &diagnostics)
-      : call_(call),
+  Planner(const FoundCall &found, CallTable &table, Diagnostics &diagnostics)
+      : found_(found),
+        call_(*found.instruction),
+        callee_(found.callee),
         table_(table),
         diagnostics_(diagnostics),
-        library_(matching_contract(call)),
-        types_(call.getFnAttr(records::kTypes).getValueAsString()) {}
+        builder_(&call_),
+        usages_(find_usages(found)) {}
 
   HostCall plan() {
-    site_.prototype = table_.add_prototype(prototype_of(call_));
     site_.function = callee_name(call_);
     site_.location = source_location(call_);
-    find_format();
-    for (unsigned i = 0; i < call_.arg_size(); ++i) plan_argument(i);
-    if (is_wide(call_.getType())) add_wide_value(true);
+    if (!usages_.problem.empty())
+      diagnostics_.error(call_, cannot_forward(site_.function, usages_.problem));
+    lay_out();
+    for (unsigned i = 0; i < prototype_.arguments.size(); ++i) plan_argument(i);
     plan_result();
+    if (prototype_.is_through_pointer)
+      add(call_.getArgOperand(callee_.end_operand), CallArgument::kThis).passing = Passing::kCode;
+    if (found_.carries_errno) add(errno_address(builder_), CallArgument::kResult);
+    finish_shape();
 
-    CallShape &shape = site_.shape;
-    shape.num_arguments = site_.arguments.size();
-    shape.num_located = llvm::count_if(device_, std::mem_fn(&DeviceArgument::is_located));
-    shape.direct = shape.num_located == 0 && shape.result == Result::kValue &&
-                   llvm::none_of(site_.arguments, [](const CallArgument &argument) {
-                     return argument.contract.extent == Extent::kFormatted;
-                   });
+    site_.prototype = table_.add_prototype(prototype_);
     // A call with a located pointer has that fence already.
-    const bool needs_acquire = shape.num_located == 0 && call_.getType()->isPointerTy() &&
-                               !types_.starts_with(records::kHandle);
-    return {&call_, site_.prototype, table_.add_site(site_), std::move(device_), needs_acquire};
+    const contracts::Type &result = callee_.signature.result;
+    const bool may_lead_to_data = result.kind == Kind::kPointer
+                                      ? result.pointee.kind != Kind::kOpaque
+                                      : result.holds_pointers;
+    return {&call_, table_.add_site(site_), std::move(device_), result_memory_,
+            site_.shape.num_located == 0 && may_lead_to_data};
   }
 
  private:
-  void find_format() {
-    CallShape &shape = site_.shape;
-    const unsigned num_fixed = call_.getFunctionType()->getNumParams();
-    const auto [family, index] = call_.getFnAttr(records::kFormat).getValueAsString().split(' ');
-    if (library_ != nullptr && library_->format != Format::kNone) {
-      shape.format = library_->format;
-      shape.format_argument = num_fixed - 1;
-    } else if (!index.getAsInteger(10, shape.format_argument)) {
-      shape.format = family == "printf" ? Format::kPrintf : Format::kScanf;
-    } else {
-      return;
-    }
-    shape.first_formatted = num_fixed;
+  Value *operand(unsigned i) const { return call_.getArgOperand(callee_.first_operand + i); }
+  uint16_t number_of(unsigned i) const { return callee_.signature.has_this ? i : i + 1; }
+  contracts::Type source_type(unsigned i) const {
+    return i < callee_.signature.parameters.size() ? callee_.signature.parameters[i]
+                                                   : contracts::Type{};
   }
 
-  bool is_format(unsigned i) const {
-    return site_.shape.format != Format::kNone && i == site_.shape.format_argument;
+  void lay_out() {
+    prototype_.symbol = callee_symbol(call_);
+    prototype_.is_through_pointer = is_through_pointer(call_);
+    if (uint32_t slot = 0;
+        !call_.getFnAttr(records::kVirtualSlot).getValueAsString().getAsInteger(10, slot)) {
+      prototype_.virtual_slot = slot;
+    }
+    if (callee_.signature.is_variadic)
+      prototype_.first_variadic = callee_.signature.parameters.size();
+    prototype_.result = host_value(callee_.signature.result, call_.getType());
+    uint32_t next_word = 0;
+    for (unsigned i = 0; i < usages_.arguments.size(); ++i) {
+      HostValue &value =
+          prototype_.arguments.emplace_back(host_value(source_type(i), operand(i)->getType()));
+      for (const auto extension : {Attribute::SExt, Attribute::ZExt}) {
+        if (call_.paramHasAttr(callee_.first_operand + i, extension)) value.extension = extension;
+      }
+      first_words_.push_back(next_word);
+      next_word += value.num_words();
+    }
+    first_words_.push_back(next_word);
   }
 
-  // Nothing for a handle.
-  std::optional<Contract> contract_for(unsigned i, const Origin &origin) const {
-    if (is_format(i)) return kText;
-    if (i >= call_.getFunctionType()->getNumParams()) {
-      if (site_.shape.format == Format::kNone) return Contract{};
-      return Contract{.extent = Extent::kFormatted, .writes = site_.shape.format == Format::kScanf};
+  Terms on_wire(Terms terms) const {
+    for (Term &term : terms) {
+      if (term.op == Term::kArgument || term.op == Term::kPointee)
+        term.operand = first_words_[term.operand];
     }
-    if (library_ != nullptr) return library_->parameters[i];
-    const bool is_handle = i + 1 < types_.size() && types_[i + 1] == records::kHandle;
-    return is_handle && origin.object == nullptr ? std::nullopt : std::optional(Contract{});
+    return terms;
+  }
+
+  CallArgument &add(Value *value, uint16_t number) {
+    device_.push_back({value});
+    return site_.arguments.emplace_back(
+        CallArgument{.contract = {.holds_pointers = false}, .number = number});
   }
 
   void plan_argument(unsigned i) {
-    llvm::Value &value = *call_.getArgOperand(i);
-    if (is_wide(value.getType())) return add_wide_value(false);
-    CallArgument &argument = site_.arguments.emplace_back();
-    DeviceArgument &device = device_.emplace_back();
-    if (!value.getType()->isPointerTy()) return;
+    const contracts::Type type = source_type(i);
+    Value *value = operand(i);
+    if (type.kind == Kind::kAggregate) return plan_aggregate(i);
+    if (prototype_.arguments[i].is_in_pieces()) {
+      for (const unsigned shift : {0, 64})
+        add(builder_.CreateTrunc(builder_.CreateLShr(value, shift), builder_.getInt64Ty()),
+            number_of(i));
+    } else if (type.kind == Kind::kCode || is_token(*value)) {
+      add(host_address(builder_, value, table_), number_of(i)).passing = Passing::kCode;
+    } else if (!value->getType()->isPointerTy()) {
+      add(value, number_of(i));
+    } else {
+      plan_pointer(i, type.pointee);
+    }
+  }
 
+  void plan_pointer(unsigned i, const contracts::Shape &pointee) {
+    Value *pointer = operand(i);
+    const Origin origin = find_origin(*pointer, call_);
+    const bool is_handle = pointee.kind == Kind::kOpaque && origin.object == nullptr;
+    const PointerUse use =
+        usages_.arguments[i].value_or(PointerUse{is_handle ? Extent::kNone : Extent::kObject});
+    CallArgument &argument = add_pointer(pointer, number_of(i), use);
+    argument.contract.holds_pointers = argument.passing == Passing::kLocated &&
+                                       (use.extent == Extent::kObject || pointee.holds_pointers);
+    argument.contract.checks_access =
+        callee_.has_users_contract && use.access == Access::kRead && !pointee.is_const &&
+        i < callee_.signature.parameters.size() && use.extent != Extent::kList;
+    if (argument.passing != Passing::kLocated || origin.object == nullptr) return;
+    if (use.extent == Extent::kKept) {
+      refuse(i,
+             "points to device memory, and the function keeps the pointer after it returns; pass a "
+             "literal, or host or pinned memory");
+    } else if (use.extent == Extent::kObject && holds_device_address(*origin.object)) {
+      refuse(i,
+             "points to an object that holds a device pointer, which the host cannot follow; pass "
+             "that pointer as an argument of its own");
+    }
+  }
+
+  CallArgument &add_pointer(Value *pointer, uint16_t number, PointerUse use) {
+    CallArgument &argument = add(pointer, number);
+    DeviceArgument &device = device_.back();
     device.kind = HOSTRPC_ARG_POINTER;
-    const Origin origin = find_origin(value, call_);
-    const std::optional<Contract> contract = contract_for(i, origin);
-    if (!contract || origin.is_null) return;
-    argument.contract = *contract;
-    if (const auto string = pointed_string(value, call_.getDataLayout())) {
+    const Origin origin = find_origin(*pointer, call_);
+    // The host looks for a format, and for what it describes, among the pointers.
+    if (use.extent == Extent::kNone || (origin.is_null && !usages_.first_formatted))
+      return argument;
+    use.size = on_wire(use.size);
+    argument.contract = {use.extent,
+                         use.access,
+                         false,
+                         false,
+                         table_.add_formula(use.size),
+                         table_.add_formula(on_wire(use.written))};
+    if (const auto string = pointed_string(*pointer, call_.getDataLayout())) {
       argument.passing = Passing::kConstant;
       argument.constant = table_.add_constant(string->bytes);
       argument.offset = string->offset;
-      if (is_format(i)) check_format(string->bytes.c_str() + string->offset);
-      return;
-    }
-
-    if (library_ == nullptr && contract->extent == Extent::kObject && origin.object != nullptr &&
-        holds_device_address(*origin.object)) {
-      refuse(call_, "argument " + std::to_string(i + 1) +
-                        " points to an object that holds a device pointer, which the host cannot "
-                        "follow; pass that pointer as an argument of its own");
+      return argument;
     }
     argument.passing = Passing::kLocated;
-    const bool is_text = contract->extent == Extent::kText ||
-                         (contract->extent == Extent::kFormatted && !contract->writes);
-    device.kind =
-        kToHost | (contract->writes ? HOSTRPC_ARG_FROM_HOST : 0) | (is_text ? HOSTRPC_ARG_TEXT : 0);
+    choose_kind(use, device);
     device.object = origin.object;
     device.host_finds_object = origin.object == nullptr;
     // What is only read has its own end, so its object's bounds are not worth a list.
-    device.needs_list = origin.object == nullptr && origin.may_be_on_chip && contract->writes;
+    const bool needs_bounds =
+        origin.object == nullptr && use.access != Access::kRead && use.extent != Extent::kKept;
+    device.needs_list = needs_bounds && origin.may_be_on_chip;
+    if (needs_bounds && use.size.empty()) table_.require(Image::kBounds);
+    return argument;
   }
 
-  void add_wide_value(bool writes) {
-    site_.arguments.push_back({.contract = {.extent = Extent::kBytes, .writes = writes, .unit = 16},
-                               .passing = Passing::kLocated});
-    device_.emplace_back().kind = kToHost | (writes ? HOSTRPC_ARG_FROM_HOST : 0);
+  void plan_aggregate(unsigned i) {
+    const HostValue &layout = prototype_.arguments[i];
+    const bool holds_pointers = source_type(i).holds_pointers;
+    if (layout.is_staged()) {
+      add_pointer(operand(i), number_of(i), {Extent::kBytes, Access::kRead, constant(layout.size)})
+          .contract.holds_pointers = holds_pointers;
+      return;
+    }
+    const llvm::Align alignment = call_.getParamAlign(callee_.first_operand + i).valueOrOne();
+    for (uint64_t offset = 0; offset < layout.size; offset += 8) {
+      Value *word = builder_.CreateAlignedLoad(
+          builder_.getIntNTy(8 * std::min<uint64_t>(layout.size - offset, 8)),
+          builder_.CreateConstGEP1_64(builder_.getInt8Ty(), operand(i), offset),
+          commonAlignment(alignment, offset));
+      add(builder_.CreateZExt(word, builder_.getInt64Ty()), number_of(i)).contract.holds_pointers =
+          holds_pointers;
+    }
   }
 
-  void check_format(StringRef format) {
-    if (!llvm::Regex("^([^%]|%%|%[^%m])*%m").match(format)) return;
-    refuse(call_, site_.shape.format == Format::kPrintf
-                      ? "%m prints errno, which is not kept for each device thread yet"
-                      : "%m would allocate host memory; scan into a buffer instead");
+  Value *result_memory(const HostValue &layout) {
+    if (callee_.first_operand != 0 && layout.is_returned_in_memory()) return call_.getArgOperand(0);
+    llvm::BasicBlock &entry = call_.getFunction()->getEntryBlock();
+    llvm::AllocaInst *memory =
+        llvm::IRBuilder<>(&entry, entry.begin())
+            .CreateAlloca(
+                llvm::ArrayType::get(builder_.getInt8Ty(), std::max<uint64_t>(layout.size, 8)),
+                nullptr, "result");
+    memory->setAlignment(llvm::Align(std::max<uint64_t>(layout.alignment, 8)));
+    return memory;
   }
 
   void plan_result() {
-    if (!call_.getType()->isPointerTy()) return;
-    const llvm::Instruction *dereference = find_dereference(call_);
-    const bool may_point_into_argument = llvm::any_of(
+    const HostValue &layout = prototype_.result;
+    const contracts::Type &type = callee_.signature.result;
+    const bool has_pointer_argument = llvm::any_of(
         site_.arguments,
         [](const CallArgument &argument) { return argument.passing != Passing::kValue; });
-    if (dereference != nullptr) {
+    if (layout.is_in_pieces()) result_memory_ = result_memory(layout);
+    if (layout.is_returned_in_memory()) {
+      const PointerUse all{Extent::kBytes, Access::kWrite, constant(layout.size),
+                           constant(layout.size)};
+      add_pointer(result_memory_, CallArgument::kResult, all).contract.holds_pointers =
+          type.holds_pointers;
+    } else if (layout.is_in_pieces()) {
+      if (type.holds_pointers && has_pointer_argument) site_.shape.result = Result::kPointer;
+    } else if (type.kind != Kind::kPointer || call_.use_empty()) {
+      return;
+    } else if (callee_.use.result) {
+      plan_contracted_result(*callee_.use.result);
+    } else if (find_dereference(call_) != nullptr) {
       site_.shape.result = Result::kReadPointer;
-      if (!returns_host_memory(library_symbol(call_))) return;
-      refuse(*dereference,
-             "reading its result, which is host memory, is not supported yet; pass the result to "
-             "another host function, such as snprintf");
-    } else if (may_point_into_argument) {
+    } else if (has_pointer_argument) {
       site_.shape.result = Result::kPointer;
     }
   }
 
-  void refuse(const llvm::Instruction &at, StringRef reason) {
-    diagnostics_.error(at, cannot_forward(site_.function, reason));
+  void plan_contracted_result(Result result) {
+    CallShape &shape = site_.shape;
+    shape.result = result;
+    if (result == Result::kValue) return;
+    table_.require(Image::kResultMemory);
+    shape.result_is_reused = callee_.use.result_is_reused;
+    shape.result_size = table_.add_formula(on_wire(callee_.use.result_size));
+    if (!callee_.use.result_has_strings) return;
+    Terms offsets;
+    for (const uint64_t offset : callee_.signature.result.string_fields)
+      offsets.push_back(constant(offset).front());
+    shape.result_strings = table_.add_formula(offsets);
   }
 
+  void finish_shape() {
+    CallShape &shape = site_.shape;
+    if (usages_.first_formatted) {
+      shape.format = callee_.use.format;
+      shape.format_argument = first_words_[callee_.use.format_parameter];
+      shape.first_formatted = first_words_[*usages_.first_formatted];
+    }
+    shape.carries_errno = found_.carries_errno;
+    shape.num_arguments = site_.arguments.size();
+    shape.num_located = llvm::count_if(device_, std::mem_fn(&DeviceArgument::is_located));
+    shape.direct = shape.num_located == 0 && shape.result == Result::kValue &&
+                   llvm::none_of(site_.arguments, [](const CallArgument &argument) {
+                     return argument.contract.extent == Extent::kFormatted ||
+                            argument.passing == Passing::kCode;
+                   });
+  }
+
+  void refuse(unsigned i, const std::string &problem) {
+    if (call_.hasFnAttr(kInCase)) return;
+    const std::string subject = number_of(i) == CallArgument::kThis
+                                    ? "'this' "
+                                    : "argument " + std::to_string(number_of(i)) + " ";
+    diagnostics_.error(call_, cannot_forward(site_.function, subject + problem));
+  }
+
+  const FoundCall &found_;
   CallInst &call_;
+  const Callee &callee_;
   CallTable &table_;
   Diagnostics &diagnostics_;
-  const FunctionContract *library_;
-  StringRef types_;
+  llvm::IRBuilder<> builder_;
+  PointerUsages usages_;
+  Prototype prototype_;
+  std::vector<uint32_t> first_words_;  // Each argument's place on the wire, and then their end.
   Site site_;
   std::vector<DeviceArgument> device_;
+  Value *result_memory_ = nullptr;
 };
 
 }  // namespace
 
-bool DeviceArgument::is_located() const { return (kind & HOSTRPC_ARG_TO_HOST) != 0; }
+bool DeviceArgument::is_located() const {
+  return (kind & (HOSTRPC_ARG_TO_HOST | HOSTRPC_ARG_FROM_HOST)) != 0;
+}
 
-HostCall plan_call(CallInst &call, CallTable &table, Diagnostics &diagnostics) {
+HostCall plan_call(const FoundCall &call, CallTable &table, Diagnostics &diagnostics) {
   return Planner(call, table, diagnostics).plan();
 }
 

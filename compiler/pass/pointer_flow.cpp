@@ -150,8 +150,6 @@ bool any_use_within(const Value &object, function_ref<bool(const Use &)> test) {
 
 }  // namespace
 
-bool is_kernel(const Function &function) { return function.hasKernelCallingConv(); }
-
 bool is_shared(const GlobalVariable &variable) {
   return variable.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED;
 }
@@ -188,17 +186,32 @@ Origin find_origin(Value &pointer, Instruction &at) {
           .may_be_on_chip = !all_of(sources, is_off_chip)};
 }
 
+bool is_device_memory(Value &pointer) {
+  return all_of(possible_sources(pointer), [](const Value *source) {
+    const auto *parameter = dyn_cast<Argument>(source);
+    return isa<AllocaInst, GlobalVariable>(source) || is_device_malloc(*source) ||
+           (parameter != nullptr && parameter->hasByValAttr());
+  });
+}
+
+std::optional<uint64_t> constant_size(const Value &object, const DataLayout &layout) {
+  if (const auto *parameter = dyn_cast<Argument>(&object))
+    return layout.getTypeAllocSize(parameter->getParamByValType());
+  if (const auto *local = dyn_cast<AllocaInst>(&object)) return local->getAllocationSize(layout);
+  const auto *variable = dyn_cast<GlobalVariable>(&object);
+  if (variable == nullptr || variable->isDeclaration()) return std::nullopt;
+  return layout.getTypeAllocSize(variable->getValueType());
+}
+
 Value *object_size(IRBuilder<> &builder, Value &object) {
   const DataLayout &layout = builder.GetInsertBlock()->getDataLayout();
-  const auto size_of = [&](Type *type) { return builder.getInt64(layout.getTypeAllocSize(type)); };
+  if (const auto size = constant_size(object, layout)) return builder.getInt64(*size);
   const auto widen = [&](Value *size) { return builder.CreateZExt(size, builder.getInt64Ty()); };
-  if (auto *parameter = dyn_cast<Argument>(&object)) return size_of(parameter->getParamByValType());
   if (auto *local = dyn_cast<AllocaInst>(&object)) {
-    return builder.CreateMul(size_of(local->getAllocatedType()), widen(local->getArraySize()));
+    return builder.CreateMul(builder.getInt64(layout.getTypeAllocSize(local->getAllocatedType())),
+                             widen(local->getArraySize()));
   }
   if (auto *call = dyn_cast<CallInst>(&object)) return widen(call->getArgOperand(0));
-  auto &variable = cast<GlobalVariable>(object);
-  if (!variable.isDeclaration()) return size_of(variable.getValueType());
   return widen(builder.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_dynamic_smem_size, {}));
 }
 

@@ -6,9 +6,10 @@
 
 #include <optional>
 
+#include "compiler/pass/call_graph.h"
+
 namespace hostrpc::pass {
 
-bool is_kernel(const llvm::Function &function);
 bool is_shared(const llvm::GlobalVariable &variable);
 
 struct StringConstant {
@@ -27,6 +28,11 @@ struct Origin {
 };
 
 Origin find_origin(llvm::Value &pointer, llvm::Instruction &at);
+
+// Whether it certainly points into a device variable, a frame or a block from malloc.
+bool is_device_memory(llvm::Value &pointer);
+
+std::optional<uint64_t> constant_size(const llvm::Value &object, const llvm::DataLayout &layout);
 
 // An i64, for anything that find_origin gives as an object.
 llvm::Value *object_size(llvm::IRBuilder<> &builder, llvm::Value &object);

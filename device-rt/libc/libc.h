@@ -40,7 +40,6 @@ void *__hostrpc_libc_memmem(const void *haystack, size_t haystack_size, const vo
 size_t __hostrpc_libc_strspn(const char *text, const char *accepted);
 size_t __hostrpc_libc_strcspn(const char *text, const char *rejected);
 char *__hostrpc_libc_strpbrk(const char *text, const char *wanted);
-char *__hostrpc_libc_strtok(char *text, const char *delimiters);
 char *__hostrpc_libc_strtok_r(char *text, const char *delimiters, char **next);
 char *__hostrpc_libc_strsep(char **next, const char *delimiters);
 

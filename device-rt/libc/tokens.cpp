@@ -1,7 +1,6 @@
 // Splits strings at the characters of a set.
 #include "device-rt/libc/libc.h"
 #include "device-rt/libc/text.h"
-#include "device-rt/thread_state.h"
 
 namespace {
 
@@ -24,10 +23,6 @@ size_t __hostrpc_libc_strcspn(const char *text, const char *rejected) {
 char *__hostrpc_libc_strpbrk(const char *text, const char *wanted) {
   text += __hostrpc_libc_strcspn(text, wanted);
   return *text != 0 ? const_cast<char *>(text) : nullptr;
-}
-
-char *__hostrpc_libc_strtok(char *text, const char *delimiters) {
-  return __hostrpc_libc_strtok_r(text, delimiters, &__hostrpc_thread_state()->next_token);
 }
 
 char *__hostrpc_libc_strtok_r(char *text, const char *delimiters, char **next) {

@@ -1,6 +1,10 @@
 #include "host-rt/cuda/context.h"
 
 #include <cstdio>
+#include <utility>
+
+#include "host-rt/allocation_table.h"
+#include "host-rt/readable_ranges.h"
 
 namespace hostrpc::cuda {
 namespace {
@@ -49,10 +53,53 @@ bool Context::bind(uint32_t id, const Image &image) {
   const DeviceAddress globals = image.hooks->variable_address(image.globals);
   if (binding == 0 || globals == 0) return false;
   if (!channel_) open_channel();
-  channel_->add_image(id, {image, read_globals(globals), image.hooks->reads_pageable_memory()});
-  driver_.check(write_binding(id, binding, streams), "bind the program's kernels");
-  bound_[id] = {binding, streams};
+  if ((image.needs & Image::kResultMemory) != 0 && !results_) allocate_results();
+  needs_readable_ranges_ |= (image.needs & Image::kReadableRanges) != 0;
+  reads_host_memory_ = image.hooks->reads_pageable_memory();
+
+  Bound &bound = bound_[id] = {binding, streams, {}};
+  std::vector<wire::GlobalObject> variables = read_globals(globals);
+  for (const wire::GlobalObject &variable : variables)
+    bound.variables.push_back({variable.base, variable.base + variable.size});
+  channel_->add_image(id, {image, std::move(variables), reads_host_memory_, results_});
+  constexpr const char *kAction = "bind the program's kernels";
+  if (image.num_functions != 0) {
+    driver_.check(write(binding + sizeof(wire::Binding), image.functions,
+                        image.num_functions * sizeof *image.functions),
+                  kAction);
+  }
+  driver_.check(write_binding(id, binding, streams), kAction);
   return true;
+}
+
+// Unlike the ring, this must be at the same address on both sides, as kernels get pointers into it.
+void Context::allocate_results() {
+  const uint64_t size = HostResults::configured_bytes();
+  void *memory = nullptr;
+  driver_.check(driver_.mem_host_alloc(&memory, size, kHostAllocPortableAndMapped),
+                "pin memory for host-owned results");
+  const auto begin = reinterpret_cast<uint64_t>(memory);
+  results_ = std::make_shared<HostResults>(Range{begin, begin + size});
+}
+
+void Context::update_readable_ranges(bool images_changed) {
+  if (!needs_readable_ranges_) return;
+  const uint64_t version = AllocationTable::instance().version();
+  if (std::exchange(allocations_seen_, version) == version && !images_changed) return;
+
+  std::vector<Range> ranges = AllocationTable::instance().live_ranges();
+  for (const auto &[id, bound] : bound_)
+    ranges.insert(ranges.end(), bound.variables.begin(), bound.variables.end());
+  if (results_) ranges.push_back(results_->memory());
+  const std::vector<wire::PageRun> runs = page_runs(std::move(ranges));
+  const auto table = std::make_unique_for_overwrite<wire::ReadableRanges>();
+  table->count = runs.size();
+  table->everything = reads_host_memory_ ? 1 : 0;
+  std::ranges::copy(runs, table->runs);
+  const RelaxedCapture relaxed(driver_);
+  // This fails only in a context that a kernel has broken, which the launch will report.
+  write(state_ + offsetof(wire::DeviceState, readable), table.get(),
+        offsetof(wire::ReadableRanges, runs) + runs.size() * sizeof(wire::PageRun));
 }
 
 void Context::unbind(uint32_t id) {
@@ -92,7 +139,11 @@ Status Context::write_binding(uint32_t id, DeviceAddress address, const Streams 
                               .image = id,
                               .ring_shift = channel_->ring().shift(),
                               .streams = {streams[0], streams[1], streams[2]}};
-  const Status status = driver_.memcpy_to_device(address, &binding, sizeof binding, stream_);
+  return write(address, &binding, sizeof binding);
+}
+
+Status Context::write(DeviceAddress to, const void *from, size_t size) const {
+  const Status status = driver_.memcpy_to_device(to, from, size, stream_);
   return status != kSuccess ? status : driver_.stream_synchronize(stream_);
 }
 

@@ -32,6 +32,8 @@ class Context {
   // Returns whether the image is newly bound. Skips one that cannot load in this context.
   bool bind(uint32_t id, const Image &image);
   void unbind(uint32_t id);
+  // Tells the device what has been allocated and freed since, if an image needs to know.
+  void update_readable_ranges(bool images_changed);
   bool has_images() const { return !bound_.empty(); }
 
  private:
@@ -40,9 +42,12 @@ class Context {
   struct Bound {
     DeviceAddress binding;
     Streams streams;
+    std::vector<Range> variables;
   };
 
   void open_channel();
+  void allocate_results();
+  Status write(DeviceAddress to, const void *from, size_t size) const;
   std::vector<wire::GlobalObject> read_globals(DeviceAddress address) const;
   Status write_binding(uint32_t id, DeviceAddress address, const Streams &streams) const;
 
@@ -53,6 +58,10 @@ class Context {
   DeviceAddress pinned_ = 0;
   DeviceAddress state_ = 0;
   std::map<uint32_t, Bound> bound_;
+  std::shared_ptr<HostResults> results_;
+  bool needs_readable_ranges_ = false;
+  bool reads_host_memory_ = false;
+  uint64_t allocations_seen_ = 0;
 };
 
 }  // namespace hostrpc::cuda

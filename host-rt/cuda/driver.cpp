@@ -20,6 +20,7 @@ const Driver *Driver::load(const char *library) {
   find(driver->ctx_get_id, "cuCtxGetId");
   find(driver->exchange_capture_mode, "cuThreadExchangeStreamCaptureMode");
   find(driver->mem_alloc, "cuMemAlloc_v2");
+  find(driver->mem_host_alloc, "cuMemHostAlloc");
   find(driver->mem_host_register, "cuMemHostRegister_v2");
   find(driver->mem_host_get_device_pointer, "cuMemHostGetDevicePointer_v2");
   find(driver->stream_create, "cuStreamCreate");

@@ -14,6 +14,7 @@ struct StreamHandle;
 
 constexpr Status kSuccess = 0;
 constexpr unsigned kRegisterDeviceMap = 2;
+constexpr unsigned kHostAllocPortableAndMapped = 3;
 constexpr unsigned kStreamNonBlocking = 1;
 constexpr int kCaptureModeRelaxed = 2;
 
@@ -29,6 +30,7 @@ struct Driver {
   Status (*ctx_get_id)(ContextHandle *, unsigned long long *);
   Status (*exchange_capture_mode)(int *);
   Status (*mem_alloc)(DeviceAddress *, size_t);
+  Status (*mem_host_alloc)(void **, size_t, unsigned);
   Status (*mem_host_register)(void *, size_t, unsigned);
   Status (*mem_host_get_device_pointer)(DeviceAddress *, void *, unsigned);
   Status (*stream_create)(StreamHandle **, unsigned);

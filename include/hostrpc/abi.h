@@ -13,7 +13,8 @@ enum hostrpc_arg_kind {
   HOSTRPC_ARG_POINTER = 1, /* Alone: passed as it is. */
   HOSTRPC_ARG_TO_HOST = 2,
   HOSTRPC_ARG_FROM_HOST = 4,
-  HOSTRPC_ARG_TEXT = 8, /* Probably a string, so the bytes up to its terminator are sent first. */
+  HOSTRPC_ARG_TEXT = 8,   /* Probably a string, so the bytes up to its terminator are sent first. */
+  HOSTRPC_ARG_SIZED = 16, /* The high half is the most bytes, from the pointer on, to send first. */
 };
 
 /* One of the objects that an argument may point into. `arg_info` holds one list of these for each
@@ -28,6 +29,8 @@ struct hostrpc_arg_object {
 /* Device. Arguments are added in order, each once. */
 void *__kmpc_host_rpc_get_desc(int32_t call_no, int32_t num_args, void *arg_info);
 void __kmpc_host_rpc_add_arg(void *desc, int64_t value, int32_t index);
+/* Adds the thread's errno as the last argument, and has the call update it. */
+void __kmpc_host_rpc_add_errno(void *desc, int *error_number, int32_t index);
 int64_t __kmpc_host_rpc_send_and_wait(void *desc);
 
 /* Host. Pointer arguments are already translated. */

@@ -7,13 +7,14 @@
 
 namespace hostrpc {
 
-// Covers this file and wire.h.
-constexpr uint32_t kImageVersion = 1;
+// Covers this file and wire.h. libhostrpc also serves the images of earlier versions.
+constexpr uint32_t kImageVersion = 2;
 
 enum class Passing : uint8_t {
-  kValue,     // A scalar or a handle.
+  kValue,     // A scalar, a handle or eight bytes of a struct.
   kConstant,  // Points into a string that the host image holds too.
   kLocated,   // A pointer that comes with a wire::Location.
+  kCode,      // A function pointer, which must be the host's.
 };
 
 // Which bytes a function uses through a pointer.
@@ -24,26 +25,72 @@ enum class Extent : uint8_t {
   kWideText,   // Likewise for wchar_t.
   kFormatted,  // As the call's format says.
   kNone,       // Only the address matters.
+  kNumber,     // Text, as far as it could be a number.
+  kKept,       // The function keeps the pointer, so no copy will do.
+  kList,       // A device va_list, which holds what the call's format says.
 };
 
-// A size in bytes: `unit`, times the arguments named by `factors`.
-struct Contract {
-  static constexpr uint8_t kNoFactor = 0xFF;
+enum class Access : uint8_t { kRead, kReadWrite, kWrite };
 
+// One step of a formula in postfix order.
+struct Term {
+  enum Op : uint8_t {
+    kConstant,  // `operand`.
+    kArgument,  // Number `operand` on the wire.
+    kPointee,   // What that argument points to.
+    kResult,
+    kAdd,
+    kSubtract,
+    kMultiply,
+    kDivide,
+    kEqual,
+    kUnequal,
+    kLess,
+    kAtMost,
+  };
+
+  Op op;
+  uint8_t bytes = 8;  // Of the integer that is read.
+  bool is_signed = false;
+  uint8_t unused = 0;
+  uint32_t operand = 0;
+
+  bool operator==(const Term &) const = default;
+};
+
+// A number of bytes, as a run of the image's terms. An empty one says nothing.
+struct Formula {
+  uint32_t first = 0;
+  uint32_t count = 0;
+};
+
+// Up to this size, an output that does not say how much of it is written is sent to the host too.
+constexpr uint64_t kSmallOutputBytes = 256;
+
+// How much of a number's text is sent at first.
+constexpr uint64_t kLikelyNumberBytes = 64;
+
+struct Contract {
   Extent extent = Extent::kObject;
-  bool writes = true;
-  uint8_t factors[2] = {kNoFactor, kNoFactor};
-  uint32_t unit = 0;  // 0: no size.
+  Access access = Access::kReadWrite;
+  bool holds_pointers = true;
+  bool checks_access = false;  // Only the contract says that the function does not write.
+  Formula size = {};
+  Formula written = {};  // With Access::kWrite.
 };
 
 struct CallArgument {
+  static constexpr uint16_t kThis = 0;
+  static constexpr uint16_t kResult = 0xFFFF;
+
   Contract contract;
   uint32_t constant = 0;  // With Passing::kConstant: which one, and where in it.
   uint32_t offset = 0;
+  uint16_t number = 1;  // In the source, from 1.
   Passing passing = Passing::kValue;
-  uint8_t unused[3] = {};
+  uint8_t unused = 0;
 };
-static_assert(sizeof(CallArgument) == 20);
+static_assert(sizeof(CallArgument) == 32);
 
 enum class Format : uint8_t { kNone, kPrintf, kScanf };
 
@@ -51,6 +98,8 @@ enum class Result : uint8_t {
   kValue,
   kPointer,      // May point into an argument.
   kReadPointer,  // Likewise, and the kernel follows it.
+  kHostBytes,    // Likewise, or else to host memory of which the kernel needs a copy.
+  kHostText,
 };
 
 struct CallShape {
@@ -60,8 +109,12 @@ struct CallShape {
   uint32_t first_formatted = 0;
   Format format = Format::kNone;
   Result result = Result::kValue;
-  bool direct = false;  // No pointer needs more than a constant's address put in its place.
-  uint8_t unused[5] = {};
+  bool direct = false;         // No pointer needs more than a constant's address put in its place.
+  bool carries_errno = false;  // As the last argument.
+  bool result_is_reused = false;  // The next call overwrites it, so each caller gets its own copy.
+  uint8_t unused[3] = {};
+  Formula result_size = {};
+  Formula result_strings = {};  // Constants: the offsets of the result's pointers to strings.
 };
 
 struct CallSite {
@@ -70,7 +123,7 @@ struct CallSite {
   const CallArgument *arguments;
   CallShape shape;
 };
-static_assert(sizeof(CallSite) == 48);
+static_assert(sizeof(CallSite) == 64);
 
 struct ConstantBytes {
   const char *bytes;
@@ -94,8 +147,18 @@ struct Image {
   const RuntimeHooks *hooks;
   const void *binding;  // The host shadows of the wire::Binding and the wire::GlobalTable.
   const void *globals;
+  const Term *terms = nullptr;
+  const uint64_t *functions = nullptr;  // The host functions whose addresses kernels take.
+  uint32_t num_functions = 0;
+  uint32_t needs = 0;
+
+  enum Need : uint32_t {
+    kBounds = 1,          // Of allocations.
+    kReadableRanges = 2,  // In the wire::DeviceState.
+    kResultMemory = 4,    // For copies of host-owned results.
+  };
 };
-static_assert(sizeof(Image) == 64);
+static_assert(sizeof(Image) == 88);
 
 }  // namespace hostrpc
 

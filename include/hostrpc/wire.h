@@ -105,27 +105,29 @@ static_assert(1 + words_for(kMaxValues) <= 1U << kRingShift);
 // What a lane knows about a pointer whose bytes the host may need. These follow the arguments as
 // two values each: `base`, then the rest.
 struct Location {
-  uint64_t base;    // Of the object pointed into, or 0 if the lane could not tell.
-  uint64_t size;    // Of that object.
-  uint32_t staged;  // Bytes already in the lane's share of the staging area.
-  bool text;        // They start at the pointer rather than at `base`.
-  bool on_device;   // Certainly not a host address.
+  uint64_t base;      // Of the object pointed into, or 0 if the lane could not tell.
+  uint64_t size;      // Of that object.
+  uint32_t staged;    // Bytes already in the lane's share of the staging area.
+  bool from_pointer;  // They start at the pointer rather than at `base`.
+  bool on_device;     // Certainly not a host address.
   bool read_only;
+  bool text = false;  // They end at a terminator.
 
   static constexpr uint32_t kValues = 2;
 
   constexpr uint64_t pack_details() const {
-    return size | uint64_t{staged} << 44 | uint64_t{text} << 60 | uint64_t{on_device} << 61 |
-           uint64_t{read_only} << 62;
+    return size | uint64_t{staged} << 44 | uint64_t{from_pointer} << 60 |
+           uint64_t{on_device} << 61 | uint64_t{read_only} << 62 | uint64_t{text} << 63;
   }
 
   static constexpr Location unpack(uint64_t base, uint64_t details) {
     return {.base = base,
             .size = low_bits(details, 44),
             .staged = static_cast<uint32_t>(low_bits(details >> 44, 16)),
-            .text = low_bits(details >> 60, 1) != 0,
+            .from_pointer = low_bits(details >> 60, 1) != 0,
             .on_device = low_bits(details >> 61, 1) != 0,
-            .read_only = low_bits(details >> 62, 1) != 0};
+            .read_only = low_bits(details >> 62, 1) != 0,
+            .text = details >> 63 != 0};
   }
 };
 
@@ -185,26 +187,37 @@ constexpr bool has_reply_tag(ReplyCell cell, uint64_t tag) {
   return ((cell.low ^ tag) | (cell.high ^ tag)) >> kReplyTagShift == 0;
 }
 
+// Only a call that carries errno gets one back. A value that does not fit the reply is in the last
+// bytes of the staging area.
+constexpr uint32_t kErrnoIsStaged = 1023;
+constexpr uint32_t kStagedErrnos = kStagingBytes - kMaxLanes * sizeof(int32_t);
+
 struct Reply {
   uint64_t value = 0;
   Step step = Step::kReturn;
   uint32_t offset = 0;  // Into the staging area; a multiple of kChunkBytes.
   uint32_t count = 0;
+  uint32_t error_number = 0;  // With Step::kReturn, whose count leaves it ten bits.
 
   constexpr ReplyCell pack(uint64_t tag) const {
     return {.low = tag | low_bits(value, kReplyTagShift),
             .high = tag | value >> kReplyTagShift | static_cast<uint64_t>(step) << 16 |
-                    uint64_t{offset / kChunkBytes} << 19 | uint64_t{count} << 31};
+                    uint64_t{offset / kChunkBytes} << 19 | uint64_t{count} << 31 |
+                    uint64_t{error_number} << 38};
   }
 
   static constexpr Reply unpack(ReplyCell cell) {
+    const auto step = static_cast<Step>(low_bits(cell.high >> 16, 3));
+    const bool returns = step == Step::kReturn;
     return {.value = low_bits(cell.low, kReplyTagShift) | cell.high << kReplyTagShift,
-            .step = static_cast<Step>(low_bits(cell.high >> 16, 3)),
+            .step = step,
             .offset = static_cast<uint32_t>(low_bits(cell.high >> 19, 12)) * kChunkBytes,
-            .count = static_cast<uint32_t>(low_bits(cell.high >> 31, 17))};
+            .count = static_cast<uint32_t>(low_bits(cell.high >> 31, returns ? 7 : 17)),
+            .error_number = static_cast<uint32_t>(returns ? low_bits(cell.high >> 38, 10) : 0)};
   }
 };
 static_assert(kStagingBytes / kChunkBytes <= 1U << 12 && kStagingBytes < 1U << 16);
+static_assert(kStagingBytes / sizeof(Patch) < 1U << 7);
 
 // ---- Memory ----
 
@@ -215,6 +228,31 @@ struct alignas(4096) PinnedMemory {
   uint64_t consumed;  // The ring position up to which the host has copied messages out.
 };
 
+// Whole pages, in one word so that a kernel never sees half an update. Words sort as the pages do.
+struct PageRun {
+  static constexpr uint32_t kPageShift = 12;
+  static constexpr uint32_t kCountBits = 28;
+  static constexpr uint64_t kMostPages = (uint64_t{1} << kCountBits) - 1;
+  static constexpr uint64_t kEndOfAddresses = uint64_t{1} << (64 - kCountBits + kPageShift);
+
+  uint64_t word;
+
+  static constexpr PageRun of(uint64_t first, uint64_t count) {
+    return {first << kCountBits | count};
+  }
+  constexpr uint64_t first() const { return word >> kCountBits; }
+  constexpr bool holds(uint64_t page) const { return page - first() < low_bits(word, kCountBits); }
+};
+
+// Memory that the device can certainly read. A string function leaves any other to the host.
+struct ReadableRanges {
+  static constexpr uint32_t kMost = 4096;
+
+  uint32_t count;
+  uint32_t everything;  // The device reads the host's memory too.
+  PageRun runs[kMost];  // Sorted.
+};
+
 // In device memory, zeroed at the start. All read-modify-write operations are on this.
 struct DeviceState {
   alignas(128) uint64_t next_position;
@@ -222,9 +260,11 @@ struct DeviceState {
   alignas(128) uint64_t arrivals;               // Groups that have queued for a mailbox.
   alignas(128) uint64_t departures;             // Those of them that have given it back.
   alignas(128) uint32_t mailboxes[kMailboxes];  // Bit 0: held. Above it: the count of replies.
+  alignas(128) ReadableRanges readable;         // The host writes it before a launch.
 };
 
-// A variable of each image, which the host sets before the image's first launch in a context.
+// A variable of each image, which the host sets before the image's first launch in a context. The
+// addresses in Image::functions follow it.
 struct alignas(16) Binding {
   uint64_t pinned;  // Device address of the PinnedMemory; 0 while unbound.
   uint64_t state;   // Device address of the DeviceState.

@@ -17,13 +17,7 @@
 #include <utility>
 #include <vector>
 
-#include "device-rt/thread_state.h"
 #include "test/device-libc/guarded_page.h"
-
-hostrpc::device::ThreadState *__hostrpc_thread_state() {
-  static thread_local hostrpc::device::ThreadState state;
-  return &state;
-}
 
 namespace hostrpc::test {
 namespace {
@@ -260,19 +254,9 @@ TEST_F(Narrow, SplitsIntoTokens) {
       return std::pair(steps, left);
     };
     EXPECT_EQ(split(__hostrpc_libc_strtok_r), split(strtok_r));
-    EXPECT_EQ(split([](char *text, auto set, auto) { return __hostrpc_libc_strtok(text, set); }),
-              split([](char *text, auto set, auto) { return strtok(text, set); }));
     EXPECT_EQ(split([](auto, auto set, char **next) { return __hostrpc_libc_strsep(next, set); }),
               split([](auto, auto set, char **next) { return strsep(next, set); }));
   });
-}
-
-TEST(Strtok, KeepsItsPositionInTheThreadState) {
-  *__hostrpc_thread_state() = {};
-  EXPECT_EQ(__hostrpc_libc_strtok(nullptr, ","), nullptr);
-  char text[] = "a,b";
-  __hostrpc_libc_strtok(text, ",");
-  EXPECT_EQ(__hostrpc_thread_state()->next_token, text + 2);
 }
 
 template <typename T>

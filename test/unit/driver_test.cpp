@@ -15,6 +15,12 @@ decltype(cudaLaunchKernel) cudaLaunchKernel_ptsz;
 decltype(cudaLaunchCooperativeKernel) cudaLaunchCooperativeKernel_ptsz;
 decltype(cudaLaunchKernelExC) cudaLaunchKernelExC_ptsz;
 decltype(cudaGraphLaunch) cudaGraphLaunch_ptsz;
+decltype(cudaMallocAsync) cudaMallocAsync_ptsz;
+decltype(cudaMallocFromPoolAsync) cudaMallocFromPoolAsync_ptsz;
+decltype(cudaFreeAsync) cudaFreeAsync_ptsz;
+decltype(cuMemAllocAsync) cuMemAllocAsync_ptsz;
+decltype(cuMemAllocFromPoolAsync) cuMemAllocFromPoolAsync_ptsz;
+decltype(cuMemFreeAsync) cuMemFreeAsync_ptsz;
 
 namespace hostrpc::cuda {
 namespace {

@@ -1,0 +1,114 @@
+#include "compiler/common/signature_record.h"
+
+#include <llvm/IR/DataLayout.h>
+#include <llvm/IR/InstrTypes.h>
+#include <llvm/Support/JSON.h>
+
+namespace hostrpc::contracts {
+
+namespace json = llvm::json;
+
+// llvm::json finds these by their names and their arguments' namespace.
+
+static json::Object fields_of(const Shape &shape) {
+  json::Object fields{{"kind", std::string(1, static_cast<char>(shape.kind))},
+                      {"size", shape.size}};
+  if (shape.is_signed) fields["signed"] = true;
+  if (shape.is_const) fields["const"] = true;
+  if (shape.holds_pointers) fields["pointers"] = true;
+  return fields;
+}
+
+static json::Value toJSON(const Type &type) {
+  json::Object fields = fields_of(type);
+  if (type.kind == Kind::kPointer) fields["pointee"] = fields_of(type.pointee);
+  if (!type.string_fields.empty()) fields["strings"] = type.string_fields;
+  if (type.kind == Kind::kAggregate) {
+    fields["alignment"] = type.alignment;
+    fields["passing"] = type.passing;
+  }
+  return fields;
+}
+
+static bool fromJSON(const json::Value &value, Shape &shape, json::Path path) {
+  json::ObjectMapper fields(value, path);
+  std::string kind;
+  if (!fields || !fields.map("kind", kind) || kind.size() != 1) return false;
+  shape.kind = static_cast<Kind>(kind[0]);
+  return fields.map("size", shape.size) && fields.mapOptional("signed", shape.is_signed) &&
+         fields.mapOptional("const", shape.is_const) &&
+         fields.mapOptional("pointers", shape.holds_pointers);
+}
+
+static bool fromJSON(const json::Value &value, Type &type, json::Path path) {
+  json::ObjectMapper fields(value, path);
+  return fromJSON(value, static_cast<Shape &>(type), path) &&
+         fields.mapOptional("pointee", type.pointee) &&
+         fields.mapOptional("strings", type.string_fields) &&
+         fields.mapOptional("alignment", type.alignment) &&
+         fields.mapOptional("passing", type.passing);
+}
+
+}  // namespace hostrpc::contracts
+
+namespace hostrpc::records {
+
+using contracts::Kind;
+using contracts::Signature;
+namespace json = llvm::json;
+
+std::string encode(const Signature &signature) {
+  json::Object fields{{"result", signature.result}, {"parameters", signature.parameters}};
+  if (signature.has_this) fields["this"] = true;
+  if (signature.is_variadic) fields["variadic"] = true;
+  if (signature.is_overloaded) fields["overloaded"] = true;
+  std::string text;
+  llvm::raw_string_ostream(text) << json::Value(std::move(fields));
+  return text;
+}
+
+std::optional<Signature> decode(llvm::StringRef record) {
+  const std::optional<json::Value> value = llvm::expectedToOptional(json::parse(record));
+  if (!value) return std::nullopt;
+  json::Path::Root root;
+  json::ObjectMapper fields(*value, root);
+  Signature signature;
+  const bool is_whole = fields && fields.map("result", signature.result) &&
+                        fields.map("parameters", signature.parameters) &&
+                        fields.mapOptional("this", signature.has_this) &&
+                        fields.mapOptional("variadic", signature.is_variadic) &&
+                        fields.mapOptional("overloaded", signature.is_overloaded);
+  return is_whole ? std::optional(signature) : std::nullopt;
+}
+
+bool describes(const Signature &signature, const llvm::CallBase &call) {
+  const auto is = [&](const contracts::Type &type, llvm::Type *found, bool in_memory) {
+    switch (type.kind) {
+      case Kind::kVoid: return found->isVoidTy();
+      case Kind::kAggregate:
+        return (in_memory || found->isStructTy()) &&
+               call.getDataLayout().getTypeAllocSize(found) == type.size;
+      case Kind::kInteger: return !in_memory && found->isIntegerTy();
+      case Kind::kFloat: return !in_memory && found->isFloatingPointTy();
+      default: return !in_memory && found->isPointerTy();
+    }
+  };
+  const llvm::FunctionType &type = *call.getFunctionType();
+  llvm::Type *in_memory = call.arg_empty() ? nullptr : call.getParamStructRetType(0);
+  const unsigned first = in_memory != nullptr ? 1 : 0;
+  if (type.isVarArg() != signature.is_variadic ||
+      type.getNumParams() != first + signature.parameters.size() ||
+      !is(signature.result, in_memory != nullptr ? in_memory : call.getType(),
+          in_memory != nullptr)) {
+    return false;
+  }
+  for (unsigned i = first; i < type.getNumParams(); ++i) {
+    llvm::Type *copied = call.getParamByValType(i);
+    if (!is(signature.parameters[i - first], copied != nullptr ? copied : type.getParamType(i),
+            copied != nullptr))
+      return false;
+  }
+  return true;
+}
+
+}  // namespace hostrpc::records

@@ -1,0 +1,8 @@
+# The contract language. It needs nothing of LLVM.
+set(table "${CMAKE_CURRENT_SOURCE_DIR}/libc.contracts")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${table}")
+file(READ "${table}" text)
+file(CONFIGURE OUTPUT libc_contracts.inc CONTENT "R\"table(@text@)table\"\n" @ONLY)
+
+add_library(hostrpc_contracts STATIC binding.cpp contract_set.cpp parser.cpp)
+target_include_directories(hostrpc_contracts PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

@@ -1,0 +1,44 @@
+// Applies a written contract to a function's types, which gives sizes in bytes.
+#pragma once
+
+#include "compiler/contracts/signature.h"
+#include "compiler/contracts/syntax.h"
+
+namespace hostrpc::contracts {
+
+// Its operands are indices into Signature::parameters.
+using Terms = std::vector<Term>;
+
+// A Contract whose formulas are not in a table yet.
+struct PointerUse {
+  Extent extent = Extent::kObject;
+  Access access = Access::kReadWrite;
+  Terms size = {};
+  Terms written = {};
+
+  bool operator==(const PointerUse &) const = default;
+};
+
+struct FunctionUse {
+  // One for each of the signature's parameters. Nothing where the contract is silent.
+  std::vector<std::optional<PointerUse>> parameters;
+  Format format = Format::kNone;
+  uint32_t format_parameter = 0;
+  std::optional<Result> result;
+  Terms result_size;
+  bool result_is_reused = false;
+  bool result_has_strings = false;
+  bool uses_errno = false;
+  std::optional<std::string> refusal;
+
+  std::optional<Mistake> mistake;  // Then the rest means nothing.
+};
+
+bool has_same_arity(const Entry &entry, const Signature &signature);
+
+FunctionUse bind(const Entry &entry, const Signature &signature);
+
+// The mistakes that show without the function's types.
+std::optional<Mistake> check(const Entry &entry);
+
+}  // namespace hostrpc::contracts

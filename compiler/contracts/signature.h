@@ -1,0 +1,61 @@
+// A function's source types, as far as a call across the bus depends on them.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace hostrpc::contracts {
+
+// The letters are stored in object files.
+enum class Kind : char {
+  kUnknown = '?',  // What a pointer points to, where only the IR is at hand.
+  kVoid = 'v',
+  kInteger = 'i',
+  kFloat = 'f',
+  kPointer = 'p',  // Or a reference.
+  kCode = 'c',     // A pointer to a function.
+  kList = 'l',     // va_list.
+  kAggregate = 'a',
+  kOpaque = 'o',  // FILE, or an incomplete type.
+};
+
+// How the host passes an aggregate: one of the first two, or a letter for each eight bytes.
+namespace passed {
+constexpr const char *kOnStack = "m";
+constexpr const char *kByAddress = "a";
+constexpr char kInteger = 'i';
+constexpr char kFloat = 'f';
+constexpr char kNowhere = 'n';
+}  // namespace passed
+
+struct Shape {
+  Kind kind = Kind::kUnknown;
+  uint64_t size = 0;  // 0 if there is none.
+  bool is_signed = false;
+  bool is_const = false;
+  bool holds_pointers = false;
+
+  bool operator==(const Shape &) const = default;
+};
+
+struct Type : Shape {
+  Shape pointee = {};
+  uint64_t alignment = 1;                    // Of an aggregate.
+  std::string passing = {};                  // Likewise.
+  std::vector<uint64_t> string_fields = {};  // Of the struct that a result points to: each char *.
+
+  bool operator==(const Type &) const = default;
+};
+
+struct Signature {
+  Type result;
+  std::vector<Type> parameters;  // `this` too.
+  bool has_this = false;
+  bool is_variadic = false;
+  bool is_overloaded = false;
+
+  bool operator==(const Signature &) const = default;
+};
+
+}  // namespace hostrpc::contracts

@@ -1,0 +1,23 @@
+// Who calls whom in the device program, and how to give a call an alternative.
+#pragma once
+
+#include <llvm/ADT/SmallPtrSet.h>
+#include <llvm/IR/IRBuilder.h>
+
+namespace hostrpc::pass {
+
+using FunctionSet = llvm::SmallPtrSet<const llvm::Function *, 16>;
+
+bool is_kernel(const llvm::Function &function);
+bool is_callee(const llvm::Use &use);
+bool is_indirect_target(const llvm::Function &function);
+llvm::SmallVector<llvm::CallBase *> indirect_calls(llvm::Module &program);
+
+// The kernel too. An indirect call is taken to reach every function whose address is taken.
+FunctionSet reachable_from(const llvm::Function &kernel);
+
+// Where `condition` holds, what `emit` makes takes the place of `call`.
+void add_alternative(llvm::CallInst &call, llvm::Value *condition,
+                     llvm::function_ref<llvm::Value *(llvm::IRBuilder<> &)> emit);
+
+}  // namespace hostrpc::pass

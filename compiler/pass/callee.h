@@ -1,0 +1,38 @@
+// What is known of the host function that a call names: its source types and its contract.
+#pragma once
+
+#include <llvm/IR/Instructions.h>
+
+#include "compiler/contracts/contract_set.h"
+
+namespace hostrpc::pass {
+
+// A call of this stands for one through the host function pointer in its last operand.
+constexpr llvm::StringLiteral kThroughPointer = "__hostrpc_through_pointer";
+
+// Marks a call that the pass has added in case it is needed. It may never run, so what would be
+// wrong with it is left to the host to report.
+constexpr llvm::StringLiteral kInCase = "hostrpc-in-case";
+// Its value for a string function, whose call leaves errno alone and is not worth a remark.
+constexpr llvm::StringLiteral kForHostPointer = "host-pointer";
+
+struct Callee {
+  contracts::Signature signature;
+  contracts::FunctionUse use;
+  unsigned first_operand = 0;  // That of the first parameter; a result in memory precedes it.
+  unsigned end_operand = 0;    // After the last argument.
+  bool is_users = false;
+  bool has_users_contract = false;
+  bool runs_on_device = false;
+};
+
+Callee describe_callee(const llvm::CallInst &call, const contracts::ContractSet &side_files);
+
+llvm::StringRef callee_symbol(const llvm::CallInst &call);
+std::string callee_name(const llvm::CallInst &call);
+bool is_through_pointer(const llvm::CallInst &call);
+
+// The direct calls of functions that the program does not define.
+std::vector<llvm::CallInst *> calls_of_declarations(llvm::Module &program);
+
+}  // namespace hostrpc::pass

@@ -1,0 +1,73 @@
+#include "compiler/pass/pointer_usages.h"
+
+#include "compiler/pass/pointer_flow.h"
+#include "format/format.h"
+
+namespace hostrpc::pass {
+namespace {
+
+using contracts::Kind;
+using contracts::PointerUse;
+
+// Where only the IR is at hand, what follows a format is a va_list if nothing else is.
+std::optional<unsigned> find_list(const Callee &callee) {
+  const auto &parameters = callee.signature.parameters;
+  const auto list = llvm::find_if(
+      parameters, [](const contracts::Type &type) { return type.kind == Kind::kList; });
+  if (list != parameters.end()) return list - parameters.begin();
+  if (callee.use.format == Format::kNone || callee.signature.is_variadic) return std::nullopt;
+  return parameters.size() - 1;
+}
+
+// Returns false if it takes the values of arguments to tell.
+bool apply_constant_format(const FoundCall &call, PointerUsages &usages) {
+  const Callee &callee = call.callee;
+  const auto constant = pointed_string(
+      *call.instruction->getArgOperand(callee.first_operand + callee.use.format_parameter),
+      call.instruction->getDataLayout());
+  if (!constant) return false;
+  const std::string_view format = constant->bytes.c_str() + constant->offset;
+  if (callee.use.format == Format::kPrintf && has_precision_argument(format)) return false;
+  const size_t first = callee.signature.parameters.size();
+  const std::vector<Usage> found = format_usages(
+      callee.use.format, format, std::vector<uint64_t>(usages.arguments.size() - first));
+  if (llvm::any_of(found, [](const Usage &usage) {
+        return usage.size > UINT32_MAX && usage.size != Usage::kUnbounded;
+      }))
+    return false;
+  for (const auto [index, usage] : llvm::enumerate(found)) {
+    PointerUse &use = usages.arguments[first + index].emplace(usage.extent, usage.access);
+    if (usage.size != Usage::kUnbounded)
+      use.size = {{.op = Term::kConstant, .operand = static_cast<uint32_t>(usage.size)}};
+    if (usage.problem != nullptr)
+      usages.problem = "argument " +
+                       std::to_string(first + index + (callee.signature.has_this ? 0 : 1)) + " " +
+                       usage.problem;
+  }
+  return true;
+}
+
+}  // namespace
+
+PointerUsages find_usages(const FoundCall &call) {
+  const Callee &callee = call.callee;
+  PointerUsages usages{callee.use.parameters, std::nullopt, ""};
+  usages.arguments.resize(callee.end_operand - callee.first_operand);
+  const std::optional<unsigned> list = find_list(callee);
+  if (list && (callee.use.format == Format::kNone || *list <= callee.use.format_parameter)) {
+    usages.problem = "argument " + std::to_string(*list + (callee.signature.has_this ? 0 : 1)) +
+                     " is a va_list, and only a format tells what that holds; mark the format "
+                     "HOSTRPC(printf) or HOSTRPC(scanf), or call a variadic function";
+  } else if (list) {
+    usages.first_formatted = list;
+    usages.arguments[*list] = {Extent::kList, Access::kRead};
+  } else if (callee.use.format != Format::kNone && !apply_constant_format(call, usages)) {
+    usages.first_formatted = callee.signature.parameters.size();
+    const Access access = callee.use.format == Format::kScanf ? Access::kReadWrite : Access::kRead;
+    for (auto &use : llvm::drop_begin(usages.arguments, *usages.first_formatted))
+      use = {Extent::kFormatted, access};
+  }
+  return usages;
+}
+
+}  // namespace hostrpc::pass

@@ -1,0 +1,18 @@
+// What a call does with each of its pointers, from its callee's contract, types and format.
+#pragma once
+
+#include "compiler/pass/host_calls.h"
+
+namespace hostrpc::pass {
+
+struct PointerUsages {
+  // One for each argument, variadic ones too. Nothing where no contract speaks.
+  std::vector<std::optional<contracts::PointerUse>> arguments;
+  // Set if the host has to read the format: the first argument that it describes.
+  std::optional<unsigned> first_formatted;
+  std::string problem;  // Why the call cannot be carried.
+};
+
+PointerUsages find_usages(const FoundCall &call);
+
+}  // namespace hostrpc::pass

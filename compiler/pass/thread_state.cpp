@@ -1,0 +1,52 @@
+#include "compiler/pass/thread_state.h"
+
+#include "compiler/pass/call_graph.h"
+#include "compiler/pass/hidden_parameter.h"
+#include "compiler/pass/wire_values.h"
+
+namespace hostrpc::pass {
+
+using namespace llvm;
+
+namespace {
+
+// errno, then strtok's place.
+StructType *state_type(IRBuilder<> &builder) {
+  return StructType::get(builder.getInt32Ty(), builder.getPtrTy());
+}
+
+}  // namespace
+
+Value *errno_address(IRBuilder<> &builder) {
+  return call_runtime(builder, kThreadState, builder.getPtrTy(), {});
+}
+
+Value *next_token_address(IRBuilder<> &builder) {
+  return builder.CreateStructGEP(state_type(builder), errno_address(builder), 1);
+}
+
+void place_thread_state(Module &program) {
+  Function *placeholder = program.getFunction(kThreadState);
+  if (placeholder == nullptr) return;
+  SetVector<Function *> users;
+  for (User *user : placeholder->users()) users.insert(cast<Instruction>(user)->getFunction());
+
+  const HiddenParameter parameter(program, std::move(users));
+  DenseMap<const Function *, Value *> states;
+  for (Function *function : parameter.holders()) {
+    Value *&state = states[function] = parameter.received_by(*function);
+    if (!is_kernel(*function)) continue;
+    IRBuilder<> builder(&function->getEntryBlock(), function->getEntryBlock().begin());
+    state = builder.CreateAlloca(state_type(builder), nullptr, "thread_state");
+    builder.CreateStore(Constant::getNullValue(state_type(builder)), state);
+  }
+  parameter.pass_down(states);
+  for (User *user : make_early_inc_range(placeholder->users())) {
+    auto *call = cast<Instruction>(user);
+    call->replaceAllUsesWith(states.lookup(call->getFunction()));
+    call->eraseFromParent();
+  }
+  placeholder->eraseFromParent();
+}
+
+}  // namespace hostrpc::pass

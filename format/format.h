@@ -1,0 +1,39 @@
+// Reads printf and scanf formats as glibc does, to learn what a call does with its arguments.
+#pragma once
+
+#include <hostrpc/image.h>
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace hostrpc {
+
+// What one call does with a pointer.
+struct Usage {
+  Extent extent = Extent::kNone;
+  Access access = Access::kRead;
+  uint64_t size = kUnbounded;
+  const char *problem = nullptr;  // Why it cannot be carried.
+
+  static constexpr uint64_t kUnbounded = UINT64_MAX;
+  bool writes() const { return access != Access::kRead; }
+  bool operator==(const Usage &) const = default;
+};
+
+// One entry for each of `arguments`, which are those that follow the format. Only the values of
+// precisions matter.
+std::vector<Usage> format_usages(Format family, std::string_view format,
+                                 std::span<const uint64_t> arguments);
+
+// How an argument is promoted.
+enum class ListValue : uint8_t { kInt, kWord, kLongDouble };
+
+// What the format takes from a va_list, in order.
+std::vector<ListValue> list_values(Format family, std::string_view format);
+
+// Of a printf format.
+bool prints_errno(std::string_view format);
+bool has_precision_argument(std::string_view format);
+
+}  // namespace hostrpc

@@ -1,0 +1,49 @@
+// The stand-ins for the device memory that one lane's call uses.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "host-rt/output.h"
+#include "host-rt/pointer_argument.h"
+#include "host-rt/region.h"
+
+namespace hostrpc {
+
+class Copies {
+ public:
+  // The pointers have been measured, and stay where they are from here on.
+  void plan(std::span<PointerArgument> pointers);
+  uint64_t size() const;
+
+  // Returns what to ask the lane for, until it has it all; the answers go to receive().
+  std::optional<Fetch> fill();
+  void receive(std::span<const uint8_t> bytes) { regions_.back().append(bytes); }
+
+  // Just before the call. Returns the pointer that the function gets.
+  uint64_t prepare(const PointerArgument &pointer);
+  Range host_range(const PointerArgument &pointer);
+
+  // After the call. `written` is what the pointer's contract says, if it says so.
+  void check(const PointerArgument &pointer, std::optional<uint64_t> written);
+  void translate_stored_pointers(const PointerArgument &pointer);
+  std::optional<uint64_t> to_device(uint64_t host_address) const;
+
+  bool has_patches();
+  wire::Patch take_patch();
+
+ private:
+  void join_neighbours();
+  void fetch_shared_outputs();
+  Region &region_of(const PointerArgument &pointer);
+  Output &output_of(const PointerArgument &pointer);
+  void check_output(const PointerArgument &pointer, std::optional<uint64_t> written);
+  bool is_written_through_another(const PointerArgument &pointer) const;
+
+  std::span<PointerArgument> pointers_;
+  std::vector<Range> ranges_;  // Of the regions. Disjoint and sorted.
+  std::vector<Region> regions_;
+  std::vector<std::pair<const PointerArgument *, Output>> outputs_;
+};
+
+}  // namespace hostrpc

@@ -1,0 +1,50 @@
+// Host memory that stands in for a range of device memory, for the length of one call.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "host-rt/address_space.h"
+
+namespace hostrpc {
+
+// Gives the device's address for one that points into a stand-in.
+using ToDevice = std::function<std::optional<uint64_t>(uint64_t)>;
+
+class StandIn {
+ public:
+  // Above this the memory is mapped, so it starts as zeros and costs nothing until it is touched.
+  static constexpr uint64_t kMappedBytes = 64 << 10;
+
+  // Throws std::bad_alloc.
+  explicit StandIn(Range device);
+
+  const Range &device() const { return device_; }
+  Range host() const { return {to_host(device_.begin), to_host(device_.end)}; }
+  uint64_t to_host(uint64_t address) const { return reinterpret_cast<uint64_t>(at(address)); }
+
+  // Whether the function wrote just before or after the range.
+  bool overrun() const;
+
+ protected:
+  // Keeps the device's alignment, and lets a whole patch be read around any byte of the range.
+  static constexpr uint64_t kMargin = 256;
+
+  uint8_t *at(uint64_t address) const {
+    return start_ + static_cast<int64_t>(address - device_.begin);
+  }
+  void translate_word(uint64_t address, const ToDevice &to_device);
+
+ private:
+  struct Release {
+    uint64_t mapped_bytes;
+    void operator()(uint8_t *storage) const;
+  };
+
+  Range device_;
+  std::unique_ptr<uint8_t, Release> storage_;
+  uint8_t *start_;
+};
+
+}  // namespace hostrpc

@@ -1,0 +1,14 @@
+/* Says what a host function does with its pointers; see docs/contracts.md.
+ *
+ *   long sum(HOSTRPC(in(count)) const int *values, int count);
+ *   HOSTRPC(host_string) const char *name_of(int code);
+ *
+ * On a parameter it describes that parameter, and on a function its result. Any other compiler
+ * sees nothing. */
+#pragma once
+
+#if defined(__clang__) && defined(__CUDA__)
+#define HOSTRPC(...) __attribute__((annotate("hostrpc " #__VA_ARGS__)))
+#else
+#define HOSTRPC(...)
+#endif
