@@ -62,6 +62,12 @@ class Scanner {
     return std::nullopt;
   }
 
+  // scanf reads "0$" as no position, where printf reads a flag and an unknown letter.
+  void skip_zero_position() {
+    const std::string_view before = rest_;
+    if (number() != 0U || !take('$')) rest_ = before;
+  }
+
   size_t argument(std::optional<size_t> position) { return position ? *position : next_++; }
 
   Length length() {
@@ -125,6 +131,7 @@ Conversion read_printf(Scanner &scanner) {
 Conversion read_scanf(Scanner &scanner) {
   Conversion conversion;
   const auto position = scanner.position();
+  if (!position) scanner.skip_zero_position();
   bool assigns = true;
   while (const char flag = scanner.take_any("*'I")) assigns &= flag != '*';
   if (const uint64_t width = scanner.number().value_or(0)) conversion.limit = width;

@@ -31,8 +31,11 @@ class Binder {
                   arity(use_.parameters.size() - first_, signature_->is_variadic));
       return use_;
     }
-    for (size_t i = 0; i < entry_.parameters.size(); ++i)
-      use_.parameters[first_ + i] = parameter(i);
+    for (size_t i = 0; i < entry_.parameters.size(); ++i) {
+      const std::optional<PointerUse> use = parameter(i);
+      if (use && can_evaluate(use->size) && can_evaluate(use->written))
+        use_.parameters[first_ + i] = use;
+    }
     result();
     return use_;
   }
@@ -59,6 +62,14 @@ class Binder {
 
   static bool may_be(const Shape &shape, Kind kind) {
     return shape.kind == kind || shape.kind == Kind::kUnknown;
+  }
+
+  // Where only the IR is at hand, the width of the integer behind a pointer is not known.
+  bool can_evaluate(const Terms &terms) const {
+    return !use_.mistake && std::ranges::none_of(terms, [&](const Term &term) {
+      return term.op == Term::kPointee &&
+             type_of(term.operand - first_).pointee.kind == Kind::kUnknown;
+    });
   }
 
   std::optional<PointerUse> parameter(size_t index) {
@@ -170,14 +181,15 @@ class Binder {
   void host_elements(const Clause &clause, const Type &type) {
     const std::optional<uint64_t> known_size = element_size(clause, type.pointee);
     const uint64_t size = known_size.value_or(1);
-    use_.result_size = clause.counts.empty() ? Terms{constant(size)}
-                                             : bytes(clause.counts[0], size, Time::kAfterCall);
-    if (use_.result_size.empty())
-      fail(clause.column, "'unbounded' stands only in out(unbounded, WRITTEN)");
+    const Terms total = clause.counts.empty() ? Terms{constant(size)}
+                                              : bytes(clause.counts[0], size, Time::kAfterCall);
+    if (total.empty()) fail(clause.column, "'unbounded' stands only in out(unbounded, WRITTEN)");
     if (entry_.with_strings && !clause.counts.empty()) {
       fail(clause.column, "'with_strings' is for one struct, so 'host' takes no count here");
     }
-    if (known_size) use_.result = Result::kHostBytes;
+    if (!known_size || !can_evaluate(total)) return;
+    use_.result = Result::kHostBytes;
+    use_.result_size = total;
   }
 
   // A pointer may only be subtracted from another, which gives elements, as in C.
