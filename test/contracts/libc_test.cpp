@@ -1,0 +1,137 @@
+// Holds libc.contracts against the prototypes in the system's headers.
+#undef _FORTIFY_SOURCE  // It would add overloads.
+
+#include <ctype.h>
+#include <dirent.h>
+#include <dlfcn.h>
+#include <err.h>
+#include <errno.h>
+#include <error.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <getopt.h>
+#include <gtest/gtest.h>
+#include <inttypes.h>
+#include <langinfo.h>
+#include <locale.h>
+#include <malloc.h>
+#include <poll.h>
+#include <pthread.h>
+#include <pwd.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <sys/resource.h>
+#include <sys/sendfile.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/statfs.h>
+#include <sys/statvfs.h>
+#include <sys/sysinfo.h>
+#include <sys/time.h>
+#include <sys/times.h>
+#include <sys/uio.h>
+#include <sys/utsname.h>
+#include <sys/wait.h>
+#include <syslog.h>
+#include <unistd.h>
+#include <utime.h>
+#include <wchar.h>
+
+// After string.h, which leaves out its own basename otherwise.
+#include <libgen.h>
+#undef basename
+
+#include <set>
+
+#include "compiler/contracts/contract_set.h"
+#include "test/contracts/signature_of.h"
+
+// What the headers hide from C++, or have only in later releases.
+extern "C" {
+int __xpg_strerror_r(int, char *, size_t);
+#if !__GLIBC_PREREQ(2, 36)
+void arc4random_buf(void *, size_t);
+#endif
+#if !__GLIBC_PREREQ(2, 38)
+size_t strlcpy(char *, const char *, size_t);
+size_t strlcat(char *, const char *, size_t);
+#endif
+}
+
+namespace hostrpc::contracts {
+namespace {
+
+struct Function {
+  const char *name;
+  Signature (*signature)();
+};
+
+#define LIBC_FUNCTION(name) {#name, decltype(prototype_of(::name, 0))::signature},
+constexpr Function kFunctions[] = {
+#include "libc_functions.inc"
+};
+
+// Calls `visit` with "function.parameter" for each pointer to data.
+template <typename Visit>
+void for_each_pointer(Visit visit) {
+  for (const auto &[name, make_signature] : kFunctions) {
+    const Signature signature = make_signature();
+    const Entry *entry = library_entry(name, signature);
+    if (entry == nullptr || entry->refusal) continue;
+    const FunctionUse use = bind(*entry, signature);
+    for (size_t i = 0; i < signature.parameters.size(); ++i) {
+      if (signature.parameters[i].kind != Kind::kPointer) continue;
+      visit(name + ("." + entry->parameters[i].name), signature.parameters[i], use.parameters[i]);
+    }
+  }
+}
+
+using Names = std::set<std::string>;
+
+TEST(Library, EveryEntryFitsItsPrototype) {
+  size_t count = 0;
+  for (const Entry &entry : library().entries()) count += entry.names.size();
+  EXPECT_EQ(count, std::size(kFunctions));
+
+  for (const auto &[name, signature] : kFunctions) {
+    const Entry *entry = library().first_named(library_name(name));
+    ASSERT_NE(entry, nullptr) << name;
+    if (const auto mistake = bind(*entry, signature()).mistake) {
+      ADD_FAILURE() << name << ": " << mistake->text();
+    }
+  }
+}
+
+TEST(Library, LeavesOutOnlyThePointersThatNoContractCanDescribe) {
+  Names silent;
+  for_each_pointer([&](const std::string &name, const Type &, const auto &use) {
+    if (!use) silent.insert(name);
+  });
+  EXPECT_EQ(silent, (Names{"memccpy.from", "qsort_r.context", "rawmemchr.bytes", "strcat.to",
+                           "strncat.to", "wcscat.to", "wcscpy.to"}));
+}
+
+TEST(Library, TakesAPointerToNonConstAsWrittenWithTwoExceptions) {
+  Names only_read;
+  for_each_pointer([&](const std::string &name, const Type &type, const auto &use) {
+    if (use && use->extent != Extent::kNone && use->access == Access::kRead &&
+        !type.pointee.is_const) {
+      only_read.insert(name);
+    }
+  });
+  EXPECT_EQ(only_read, (Names{"lcong48.parameters", "seed48.state"}));
+}
+
+TEST(Library, PassesStreamsAndFoldersAsHandles) {
+  for_each_pointer([](const std::string &name, const Type &type, const auto &use) {
+    if (type.pointee.kind != Kind::kOpaque) return;
+    EXPECT_TRUE(use && use->extent == Extent::kNone) << name;
+  });
+}
+
+}  // namespace
+}  // namespace hostrpc::contracts
