@@ -21,6 +21,7 @@ class Case:
     levels: list[str]
     static_cuda_runtime: bool = False
     more_sources: list[Path] = field(default_factory=list)
+    contract_files: list[Path] = field(default_factory=list)
     flags: list[str] = field(default_factory=list)
     args: list[str] = field(default_factory=list)
     env: list[str] = field(default_factory=list)
@@ -51,6 +52,8 @@ def _apply_directive(case: Case, key: str, value: str) -> bool:
     match key:
         case "with":
             case.more_sources += [_existing_file(case, name) for name in shlex.split(value)]
+        case "contracts":
+            case.contract_files += [_existing_file(case, name) for name in shlex.split(value)]
         case "flags":
             case.flags += shlex.split(value)
         case "levels":

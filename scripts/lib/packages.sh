@@ -7,7 +7,7 @@ build_packages=(
   libboost-dev libboost-context-dev
 )
 test_packages=(
-  libgtest-dev libgmock-dev libbenchmark-dev llvm-22-tools libclang-rt-22-dev patchelf
+  libgtest-dev libgmock-dev libbenchmark-dev llvm-22-tools libclang-rt-22-dev patchelf zlib1g-dev
   clang-format-22 clang-tidy-22 shellcheck flake8 mypy
 )
 
