@@ -1,8 +1,10 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+add_subdirectory(contracts)
 add_subdirectory(cpu-device)
 add_subdirectory(device-libc)
 add_subdirectory(e2e)
+add_subdirectory(fuzz)
 add_subdirectory(lit)
 add_subdirectory(unit)
