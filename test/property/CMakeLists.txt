@@ -1,0 +1,16 @@
+# Random calls must do the same from a kernel as on the host. For more seeds, run
+# `python3 -m generator --help` in this folder.
+
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+
+function(add_property_test name)
+  add_test(NAME property.${name}
+           COMMAND Python3::Interpreter -m generator --compiler "${HOSTRPC_BIN_DIR}/hostrpc-c++"
+                   ${ARGN}
+           WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+  set_tests_properties(property.${name} PROPERTIES TIMEOUT 600)
+endfunction()
+
+add_property_test(O0 --seed 1 --cases 120 --level 0 --canaries)
+add_property_test(O2 --seed 2 --cases 120 --level 2 --canaries)
+add_property_test(sm_90 --seed 3 --cases 6 --level 2 --arch sm_90 --build-only)

@@ -1,0 +1,1 @@
+"""Generates CUDA programs that make each call both from a kernel and on the host."""

@@ -1,0 +1,88 @@
+"""Checks that random calls do the same from a kernel as on the host.
+
+Run it in test/property, as `python3 -m generator`. A case depends only on the seed, its number
+and its kind, so `--first N --cases 1 --keep FOLDER` leaves a program with that case alone.
+"""
+
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+from random import Random
+
+from . import canaries, pointers, printing, runner, scanning, signatures
+from .case import WARP_SIZE, Case
+
+KINDS = {
+    "signatures": signatures.generate, "pointers": pointers.generate,
+    "printf": printing.generate, "scanf": scanning.generate,
+}
+ROTATION = ["signatures", "pointers", "printf", "signatures", "pointers", "scanf"]
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python3 -m generator", description=__doc__)
+    add = parser.add_argument
+    add("--compiler", default=str(runner.HEADERS.parents[1] / "build/bin/hostrpc-c++"))
+    add("--seed", type=int, default=1)
+    add("--cases", type=int, default=60, help="how many (default 60)")
+    add("--first", type=int, default=0, help="the first case's number")
+    add("--kind", choices=KINDS, help="only cases of this kind")
+    add("--level", choices=list("0123s"), default="2", help="as in -O2, the default")
+    add("--arch", default="cpu", help="cpu, the default, or sm_XX")
+    add("--build-only", action="store_true")
+    add("--canaries", action="store_true", help="add cases that must be reported as wrong")
+    add("--keep", type=Path, metavar="FOLDER", help="leave the program and its source there")
+    options = parser.parse_args()
+    if options.cases < 1 or options.first < 0:
+        parser.error("--cases must be at least 1, and --first at least 0")
+    return options
+
+
+def make_case(seed: int, number: int, kind: str | None) -> Case:
+    random = Random(f"{seed} {number}")
+    case = Case(number, random, WARP_SIZE if random.random() < 0.25 else 1)
+    KINDS[kind or ROTATION[number % len(ROTATION)]](case)
+    return case
+
+
+def check(options: argparse.Namespace, folder: Path) -> int:
+    end = options.first + options.cases
+    cases = [make_case(options.seed, number, options.kind) for number in range(options.first, end)]
+    wrong = canaries.generate(end) if options.canaries else []
+    everything = cases + [case for case, _ in wrong]
+    program = folder.resolve() / "cases"
+    compiler = [options.compiler, f"--offload-arch={options.arch}", f"-O{options.level}"]
+    if not runner.build(everything, compiler, program):
+        print(f"seed {options.seed} does not build; --keep saves its source")
+        return 1
+    if options.build_only:
+        return 0
+    outcomes = runner.run(everything, program)
+    if outcomes is None:
+        print("no CUDA device")
+        return runner.NO_DEVICE
+
+    failed = [case.number for case in cases if not outcomes[case.number].passed]
+    for number in failed:
+        print(f"case {number} failed: {outcomes[number].output}")
+    missed = [message for case, message in wrong
+              if outcomes[case.number].passed or message not in outcomes[case.number].output]
+    for message in missed:
+        print(f"a canary was not reported as '{message}'")
+    print(f"seed {options.seed}, -O{options.level}: {len(failed)} of {len(cases)} cases failed",
+          *failed)
+    return 1 if failed or missed else 0
+
+
+def main() -> int:
+    options = parse_options()
+    if options.keep:
+        options.keep.mkdir(parents=True, exist_ok=True)
+        return check(options, options.keep)
+    with tempfile.TemporaryDirectory() as folder:
+        return check(options, Path(folder))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
