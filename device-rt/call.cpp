@@ -42,16 +42,6 @@ uint32_t stage_ahead(uint64_t pointer, const wire::Location &location, Global<ui
   return size;
 }
 
-[[gnu::always_inline]] void take_errno(const wire::Reply &reply, const Exchange &exchange,
-                                       int *to) {
-  if (to == nullptr) return;
-  *to = static_cast<int>(reply.error_number);
-  if (reply.error_number != wire::kErrnoIsStaged) return;
-  acquire_from_host();
-  const auto *staged = reinterpret_cast<Global<int> *>(exchange.staging() + wire::kStagedErrnos);
-  *to = load_relaxed(staged + exchange.group().rank());
-}
-
 [[gnu::noinline]] uint64_t call_with_pointers(uint32_t call_no, uint64_t *values, uint32_t num_args,
                                               const uint64_t *pointers, uint32_t num_located,
                                               int *error_number) {
@@ -81,7 +71,7 @@ uint32_t stage_ahead(uint64_t pointer, const wire::Location &location, Global<ui
     values[0] = perform(reply, exchange.staging());
     count = 1;
     if (reply.step == wire::Step::kReturn) {
-      take_errno(reply, exchange, error_number);
+      if (error_number != nullptr) *error_number = exchange.errno_of(reply);
       // The patches have been read, and applied, before the staging area passes to its next owner.
       exchange.finish();
       return reply.value;
@@ -139,7 +129,7 @@ namespace wire = hostrpc::wire;
   }
   hostrpc::device::Exchange exchange(call.call_no, call.num_args);
   const wire::Reply reply = exchange.round_trip(call.values, call.num_args, false);
-  hostrpc::device::take_errno(reply, exchange, call.error_number);
+  if (call.error_number != nullptr) *call.error_number = exchange.errno_of(reply);
   exchange.finish();
   return static_cast<int64_t>(reply.value);
 }

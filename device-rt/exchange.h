@@ -52,6 +52,18 @@ class Exchange {
     return await_reply();
   }
 
+  // Of the last reply.
+  [[gnu::always_inline]] int errno_of(const wire::Reply &reply) const {
+    if (reply.error_number != wire::kLargeErrno) return static_cast<int>(reply.error_number);
+    const auto *large =
+        reinterpret_cast<Global<wire::LargeErrnos> *>(ring() + (uint64_t{1} << ring_shift_));
+    while (true) {
+      const uint64_t word = load_relaxed(&large->words[mailbox_][group_.rank()]);
+      if (wire::has_reply_tag({word, word}, wire::reply_tag(replies_ - 1)))
+        return static_cast<int>(word);
+    }
+  }
+
   [[gnu::always_inline]] void finish() {
     group_.sync();  // Every lane must have read its reply before the cells can be reused.
     if (!group_.leads()) return;
@@ -62,6 +74,8 @@ class Exchange {
  private:
   static constexpr uint32_t kHeld = 1;
   static constexpr uint32_t kEagerPolls = 8;
+
+  Global<uint64_t> *ring() const { return reinterpret_cast<Global<uint64_t> *>(pinned_ + 1); }
 
   uint32_t try_mailbox(uint32_t mailbox) const {
     return __atomic_fetch_or(&state_->mailboxes[mailbox], kHeld, __ATOMIC_RELAXED);
@@ -118,8 +132,7 @@ class Exchange {
   }
 
   [[gnu::always_inline]] void put(uint32_t position, uint64_t payload) const {
-    auto *ring = reinterpret_cast<Global<uint64_t> *>(pinned_ + 1);
-    store_relaxed(&ring[wire::low_bits(position, ring_shift_)],
+    store_relaxed(&ring()[wire::low_bits(position, ring_shift_)],
                   wire::lap_tag(position, ring_shift_) | payload);
   }
 

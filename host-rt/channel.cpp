@@ -42,8 +42,7 @@ bool Channel::start_call(const wire::Header &header) {
     lanes.emplace_back(*bound, header.call_no, ring_.values(rank),
                        staging.subspan(rank * share, share));
   }
-  conversations_[header.mailbox] = std::make_unique<Conversation>(
-      std::move(lanes), shape.carries_errno ? staging.first(wire::kStagedErrnos) : staging);
+  conversations_[header.mailbox] = std::make_unique<Conversation>(std::move(lanes), staging);
   advance(header.mailbox);
   return true;
 }
@@ -57,26 +56,9 @@ void Channel::serve_directly(const wire::Header &header, const Image &image) {
       const char *bytes = image.constants[arguments[i].constant].bytes;
       values[i] = reinterpret_cast<uint64_t>(bytes + arguments[i].offset);
     }
-    set_result(header.mailbox, rank, invoke(image, header.call_no, values.data()));
+    invoke(image, header.call_no, values.data()).put_in(results_[rank]);
   }
   ring_.reply(header.mailbox, std::span(results_).first(header.lanes));
-}
-
-void Channel::set_result(uint32_t mailbox, uint32_t rank, const Outcome &outcome) {
-  results_[rank] = {.value = outcome.value,
-                    .error_number = ring_.errno_for_reply(mailbox, rank, outcome.error_number)};
-}
-
-void Channel::return_from(uint32_t mailbox) {
-  const Conversation &conversation = *conversations_[mailbox];
-  const std::span<const wire::Reply> last_patches = conversation.replies();
-  for (uint32_t rank = 0; rank < last_patches.size(); ++rank) {
-    set_result(mailbox, rank, conversation.outcome(rank));
-    results_[rank].offset = last_patches[rank].offset;
-    results_[rank].count = last_patches[rank].count;
-  }
-  ring_.reply(mailbox, std::span(results_).first(last_patches.size()));
-  conversations_[mailbox].reset();
 }
 
 bool Channel::resume_call(const wire::Header &header) {
@@ -103,10 +85,10 @@ void Channel::advance(uint32_t mailbox) {
       if (large_copy_turns_.size() > 1) return;
       continue;
     }
-    if (progress == Conversation::Progress::kTransferring)
-      return ring_.reply(mailbox, conversations_[mailbox]->replies());
+    ring_.reply(mailbox, conversations_[mailbox]->replies());
+    if (progress == Conversation::Progress::kTransferring) return;
 
-    return_from(mailbox);
+    conversations_[mailbox].reset();
     if (!has_turn) return;
     large_copy_turns_.pop_front();
     if (large_copy_turns_.empty()) return;

@@ -29,8 +29,6 @@ class Channel {
  private:
   bool start_call(const wire::Header &header);
   void serve_directly(const wire::Header &header, const Image &image);
-  void set_result(uint32_t mailbox, uint32_t rank, const Outcome &outcome);
-  void return_from(uint32_t mailbox);
   bool resume_call(const wire::Header &header);
   void advance(uint32_t mailbox);
 

@@ -32,6 +32,7 @@ Conversation::Progress Conversation::advance(bool may_copy_large) {
     earlier_are_done &= lane.has_run() && !lane.has_patches();
   }
   if (!earlier_are_done) return staging_used_ == 0 ? Progress::kNeedsTurn : Progress::kTransferring;
+  for (size_t rank = 0; rank < lanes_.size(); ++rank) lanes_[rank].outcome().put_in(replies_[rank]);
   return Progress::kReturning;
 }
 

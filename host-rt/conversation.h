@@ -18,7 +18,7 @@ class Conversation {
   static constexpr uint64_t kLargeCopyBytes = 16 << 10;
 
   enum class Progress : uint8_t {
-    kReturning,     // The replies have the last patches, which go out with the outcomes.
+    kReturning,     // The replies end the call.
     kTransferring,  // The replies ask for a transfer.
     kNeedsTurn,     // No replies: ask again with `may_copy_large`.
   };
@@ -28,7 +28,6 @@ class Conversation {
 
   Progress advance(bool may_copy_large);
   std::span<const wire::Reply> replies() const { return replies_; }
-  const Outcome &outcome(uint32_t rank) const { return lanes_[rank].outcome(); }
 
   // Takes a lane's answer to the last replies. False if it cannot be one.
   bool resume(uint32_t rank, uint64_t bytes_staged);

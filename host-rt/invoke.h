@@ -2,6 +2,7 @@
 #pragma once
 
 #include <hostrpc/image.h>
+#include <hostrpc/wire.h>
 
 #include <span>
 
@@ -18,6 +19,12 @@ struct Invocation {
 struct Outcome {
   uint64_t value = 0;
   int error_number = 0;  // 0 unless the call carries it.
+
+  void put_in(wire::Reply &reply) const {
+    reply.step = wire::Step::kReturn;
+    reply.value = value;
+    reply.error_number = error_number;
+  }
 };
 
 // Where to look for a device pointer that the function has tried to follow.

@@ -167,6 +167,7 @@ void LaneCall::run() {
   }
   outcome_ = invoke(bound_->image(), call_no_, translated.data(), copied);
   has_run_ = true;
+  if (site_->shape.result == Result::kReadAtOnce) copy_what_is_read(translated);
 
   for (const PointerArgument &pointer : pointers_) {
     const Formula written = pointer.contract().written;
@@ -177,6 +178,26 @@ void LaneCall::run() {
   if (site_->shape.result != Result::kValue) translate_result(translated);
 }
 
+// As opposed to memory that the device has too.
+bool LaneCall::is_hosts_own(uint64_t address) const {
+  const HostResults *results = bound_->results();
+  return !copies_.to_device(address) && host_can_read(address) &&
+         !AllocationTable::instance().find(address) &&
+         (results == nullptr || !results->memory().reaches(address));
+}
+
+void LaneCall::copy_what_is_read(const std::vector<uint64_t> &translated) {
+  if (!is_hosts_own(outcome_.value)) return;
+  const PointerArgument &memory =
+      *std::ranges::find(pointers_, CallArgument::kResult,
+                         [](const PointerArgument &pointer) { return pointer.argument().number; });
+  // A read that the kernel does not reach may lie past the end.
+  const uint64_t size = readable_bytes({outcome_.value, outcome_.value + memory.usage().size});
+  std::memcpy(reinterpret_cast<void *>(translated[memory.index()]),
+              reinterpret_cast<const void *>(outcome_.value), size);
+  outcome_.value = translated[memory.index()];
+}
+
 void LaneCall::translate_result(const std::vector<uint64_t> &translated) {
   const CallShape &shape = site_->shape;
   uint64_t &result = outcome_.value;
@@ -184,14 +205,9 @@ void LaneCall::translate_result(const std::vector<uint64_t> &translated) {
     result = *address;
     return;
   }
-  if (shape.result == Result::kPointer || !host_can_read(result) ||
-      AllocationTable::instance().find(result))
-    return;
+  if (shape.result == Result::kPointer || !is_hosts_own(result)) return;
   if (shape.result == Result::kReadPointer) {
-    const HostResults *results = bound_->results();
-    if (bound_->device_reads_host_memory() ||
-        (results != nullptr && results->memory().reaches(result)))
-      return;
+    if (bound_->device_reads_host_memory()) return;
     fatal(
         *site_,
         "it returned a pointer to host memory, which the kernel goes on to use and the device "
@@ -199,7 +215,6 @@ void LaneCall::translate_result(const std::vector<uint64_t> &translated) {
   }
 
   HostResults &results = *bound_->results();
-  if (results.memory().reaches(result)) return;
   std::optional<uint64_t> copy;
   if (shape.result == Result::kHostText) {
     copy = results.copy_text(result, shape.result_is_reused);

@@ -36,6 +36,8 @@ class LaneCall {
   void apply_format(std::string_view format);
   void unpack_list(PointerArgument &list);
   uint64_t evaluate(Formula formula, const std::vector<uint64_t> *translated);
+  bool is_hosts_own(uint64_t address) const;
+  void copy_what_is_read(const std::vector<uint64_t> &translated);
   void translate_result(const std::vector<uint64_t> &translated);
 
   const BoundImage *bound_;

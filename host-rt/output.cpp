@@ -33,8 +33,12 @@ uint64_t Output::text_written(uint64_t char_size) const {
   while (end < room && !is_zero(text + end, std::min(kPage, room - end)))
     end = std::min(end + kPage, room);
   end -= end % char_size;
-  const bool ends_at_mark =
-      end < room && text[end - 1] != kNoTerminator && !is_zero(text + end - char_size, char_size);
+  const auto is_character = [&](uint64_t offset) {
+    return text[offset] != kNoTerminator && !is_zero(text + offset, char_size);
+  };
+  // Then its terminator is the first zero past the mark. Its last character may look like the mark.
+  const bool ends_at_mark = end < room && !is_zero(text + end - char_size, char_size) &&
+                            (is_character(end - char_size) || is_character(end - 2 * char_size));
   if (end > marked_ || ends_at_mark) {
     while (end > marked_ && is_zero(text + end - char_size, char_size)) end -= char_size;
     return std::min(end + char_size, room);

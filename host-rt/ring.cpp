@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <atomic>
+#include <bit>
 #include <cstring>
 
 #include "host-rt/fatal.h"
@@ -42,13 +43,6 @@ bool Ring::take(uint32_t lanes, uint32_t values_per_lane) {
   return true;
 }
 
-uint32_t Ring::errno_for_reply(uint32_t mailbox, uint32_t rank, int error_number) {
-  if (static_cast<uint32_t>(error_number) < wire::kErrnoIsStaged) return error_number;
-  std::memcpy(&pinned_->staging[mailbox][wire::kStagedErrnos + rank * sizeof error_number],
-              &error_number, sizeof error_number);
-  return wire::kErrnoIsStaged;
-}
-
 void Ring::reply(uint32_t mailbox, std::span<const wire::Reply> replies) {
   Mailbox &box = mailboxes_[mailbox];
   const auto put = [&](size_t rank, wire::ReplyCell cell) {
@@ -61,7 +55,18 @@ void Ring::reply(uint32_t mailbox, std::span<const wire::Reply> replies) {
   box.cells_in_use = replies.size();
 
   const uint64_t tag = wire::reply_tag(box.replies_so_far++);
-  for (size_t rank = 0; rank < replies.size(); ++rank) put(rank, replies[rank].pack(tag));
+  const auto put_errno = [&](size_t rank, uint64_t word) {
+    std::atomic_ref(large_errnos().words[mailbox][rank]).store(word, std::memory_order_relaxed);
+  };
+  for (uint64_t &stale = box.large_errnos_in_use; stale != 0; stale &= stale - 1)
+    put_errno(std::countr_zero(stale), 0);
+  for (size_t rank = 0; rank < replies.size(); ++rank) {
+    if (replies[rank].error_number >= wire::kLargeErrno) {
+      put_errno(rank, tag | replies[rank].error_number);
+      box.large_errnos_in_use |= uint64_t{1} << rank;
+    }
+    put(rank, replies[rank].pack(tag));
+  }
 }
 
 }  // namespace hostrpc

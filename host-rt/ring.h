@@ -20,7 +20,12 @@ class Ring {
   ~Ring();
 
   wire::PinnedMemory &pinned() const { return *pinned_; }
-  size_t pinned_bytes() const { return sizeof(wire::PinnedMemory) + (sizeof(uint64_t) << shift_); }
+  size_t pinned_bytes() const {
+    return sizeof(wire::PinnedMemory) + (sizeof(uint64_t) << shift_) + sizeof(wire::LargeErrnos);
+  }
+  wire::LargeErrnos &large_errnos() const {
+    return *reinterpret_cast<wire::LargeErrnos *>(words() + (uint64_t{1} << shift_));
+  }
   uint32_t shift() const { return shift_; }
 
   // The next message's header, if it has arrived.
@@ -41,9 +46,6 @@ class Ring {
     return {values_.data() + size_t{rank} * values_per_lane_, values_per_lane_};
   }
 
-  // Stages the value if a reply cannot hold it.
-  uint32_t errno_for_reply(uint32_t mailbox, uint32_t rank, int error_number);
-
   // Publishes the staging area's contents too.
   void reply(uint32_t mailbox, std::span<const wire::Reply> replies);
 
@@ -51,14 +53,17 @@ class Ring {
   struct Mailbox {
     uint32_t replies_so_far = 0;
     uint32_t cells_in_use = 0;
+    uint64_t large_errnos_in_use = 0;  // A bit for each lane.
   };
 
   [[noreturn]] static void refuse_header();
 
+  uint64_t *words() const { return reinterpret_cast<uint64_t *>(pinned_ + 1); }
+
   // Acquires, for a lane that staged bytes before it wrote this word.
   uint64_t load(uint64_t position) const {
-    auto *words = reinterpret_cast<uint64_t *>(pinned_ + 1);
-    return std::atomic_ref(words[wire::low_bits(position, shift_)]).load(std::memory_order_acquire);
+    return std::atomic_ref(words()[wire::low_bits(position, shift_)])
+        .load(std::memory_order_acquire);
   }
 
   bool is_fresh(uint64_t word, uint64_t position) const {

@@ -106,6 +106,10 @@ bool runs_on_device(const FunctionDecl &function) {
 bool looks_like_device_code(const FunctionDecl &function) {
   const auto *host = function.getAttr<CUDAHostAttr>();
   if (host != nullptr && !host->isImplicit()) return false;
+  // Nobody can mark a library's class, and its object is usually the host's.
+  if (is_from_system_header(function) &&
+      (isa<CXXMethodDecl>(function) || function.isOverloadedOperator()))
+    return false;
   const FunctionDecl *definition = function.getDefinition();
   // The C library's headers define some of its functions inline when optimising.
   if (definition != nullptr && definition->hasAttr<GNUInlineAttr>()) return false;

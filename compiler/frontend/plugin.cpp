@@ -81,6 +81,9 @@ class BeforeCodeGen : public CodeGenNeighbour {
     UserContracts contracts(context, unit_->options.side_files);
     if (unit_->is_device) {
       contracts.check_declarations(*context.getTranslationUnitDecl(), *relaxation_);
+      for (const HostUse &use : code.host_uses) {
+        if (const auto *function = dyn_cast<FunctionDecl>(use.used)) contracts.find(*function);
+      }
       check_host_uses(sema, code, *relaxation_, unit_->options.forward_only);
     }
     if (context.getDiagnostics().hasUncompilableErrorOccurred()) return;

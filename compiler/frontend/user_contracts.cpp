@@ -170,6 +170,7 @@ std::string UserContracts::from_side_file(const FunctionDecl &function) {
 }
 
 std::string UserContracts::find(const FunctionDecl &function) {
+  if (isa<CXXConstructorDecl, CXXDestructorDecl, CXXDeductionGuideDecl>(function)) return "";
   if (std::optional<std::string> line = from_annotations(function)) return *line;
   return side_files_.entries().empty() ? "" : from_side_file(function);
 }
@@ -182,10 +183,8 @@ void UserContracts::check_declarations(const DeclContext &scope, Relaxation &rel
     if (isa<NamespaceDecl, LinkageSpecDecl, CXXRecordDecl>(decl))
       check_declarations(*cast<DeclContext>(decl), relaxation);
     const auto *function = dyn_cast<FunctionDecl>(decl);
-    if (function != nullptr &&
-        !isa<CXXConstructorDecl, CXXDestructorDecl, CXXDeductionGuideDecl>(function) &&
-        !function->hasAttr<CUDADeviceAttr>() && !function->hasAttr<CUDAGlobalAttr>() &&
-        !function->getReturnType()->isUndeducedType()) {
+    if (function != nullptr && !function->hasAttr<CUDADeviceAttr>() &&
+        !function->hasAttr<CUDAGlobalAttr>() && !function->getReturnType()->isUndeducedType()) {
       find(*function);
     }
   }

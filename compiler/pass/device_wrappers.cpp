@@ -52,7 +52,8 @@ Value *emit_kind(IRBuilder<> &builder, const DeviceArgument &argument, ArrayRef<
 
 // A wrapper takes the call's number and its values. Then, for each located pointer, it takes the
 // base and size of its object, and a list of further candidates. The kinds are constants in its
-// body, so that the runtime folds to what the call needs.
+// body, so that the runtime folds to what the call needs. errno goes in as the last value and comes
+// back beside the result, so that a kernel can keep it in a register.
 void define_wrapper(Function &wrapper, const HostCall &call, bool carries_errno) {
   IRBuilder<> builder(BasicBlock::Create(wrapper.getContext(), "", &wrapper));
   PointerType *pointer = builder.getPtrTy();
@@ -81,25 +82,34 @@ void define_wrapper(Function &wrapper, const HostCall &call, bool carries_errno)
     call_runtime(builder, "__kmpc_host_rpc_add_arg", builder.getVoidTy(),
                  {desc, words[i], builder.getInt32(i)});
   }
+  Value *error_number = carries_errno ? builder.CreateAlloca(builder.getInt32Ty()) : nullptr;
   if (carries_errno) {
+    builder.CreateStore(wrapper.getArg(num_values), error_number);
     call_runtime(builder, "__kmpc_host_rpc_add_errno", builder.getVoidTy(),
-                 {desc, wrapper.getArg(num_values), builder.getInt32(num_values - 1)});
+                 {desc, error_number, builder.getInt32(num_values - 1)});
   }
   CallInst *word =
       call_runtime(builder, "__kmpc_host_rpc_send_and_wait", builder.getInt64Ty(), {desc});
   word->setConvergent();
   Type *result_type = wrapper.getReturnType();
-  builder.CreateRet(result_type->isVoidTy() ? nullptr : from_wire(builder, word, result_type));
+  if (!carries_errno) {
+    builder.CreateRet(result_type->isVoidTy() ? nullptr : from_wire(builder, word, result_type));
+    return;
+  }
+  Value *const both[] = {word, builder.CreateLoad(builder.getInt32Ty(), error_number)};
+  builder.CreateAggregateRet(both, std::size(both));
+}
+
+Type *type_in_reply(IRBuilder<> &builder, const HostValue &result) {
+  if (!result.is_in_pieces()) return result.scalar;
+  return result.is_returned_in_memory() ? builder.getVoidTy() : builder.getInt64Ty();
 }
 
 Function *create_wrapper(const HostCall &call, const Prototype &prototype, bool carries_errno,
                          ArrayRef<Value *> arguments) {
-  LLVMContext &context = call.instruction->getContext();
-  Type *result = prototype.result.scalar;
-  if (prototype.result.is_in_pieces()) {
-    result = prototype.result.is_returned_in_memory() ? Type::getVoidTy(context)
-                                                      : Type::getInt64Ty(context);
-  }
+  IRBuilder<> builder(call.instruction->getContext());
+  Type *result = carries_errno ? StructType::get(builder.getInt64Ty(), builder.getInt32Ty())
+                               : type_in_reply(builder, prototype.result);
   const auto types = map_to_vector(arguments, [](Value *value) { return value->getType(); });
   Function *wrapper =
       Function::Create(FunctionType::get(result, types, false), GlobalValue::InternalLinkage,
@@ -112,10 +122,12 @@ Function *create_wrapper(const HostCall &call, const Prototype &prototype, bool 
   return wrapper;
 }
 
-SmallVector<Value *> wrapper_arguments(IRBuilder<> &builder, const HostCall &call, Value *list) {
+SmallVector<Value *> wrapper_arguments(IRBuilder<> &builder, const HostCall &call,
+                                       bool carries_errno, Value *list) {
   Value *null = ConstantPointerNull::get(builder.getPtrTy());
   SmallVector<Value *> arguments{builder.getInt32(call.call_no)};
   for (const DeviceArgument &argument : call.arguments) arguments.push_back(argument.value);
+  if (carries_errno) arguments.back() = builder.CreateLoad(builder.getInt32Ty(), arguments.back());
   for (const DeviceArgument &argument : call.arguments) {
     if (!argument.is_located()) continue;
     Value *object = argument.object;
@@ -136,6 +148,14 @@ std::string wrapper_key(const HostCall &call, const Site &site) {
     key += bytes_of(argument.ahead.data(), argument.ahead.size());
   }
   return key;
+}
+
+// Returns what a wrapper without errno would have.
+Value *take_errno(IRBuilder<> &builder, const HostCall &call, const HostValue &layout,
+                  Value *both) {
+  builder.CreateStore(builder.CreateExtractValue(both, 1), call.arguments.back().value);
+  Type *type = type_in_reply(builder, layout);
+  return type->isVoidTy() ? nullptr : from_wire(builder, builder.CreateExtractValue(both, 0), type);
 }
 
 Value *assemble_result(IRBuilder<> &builder, const HostCall &call, const HostValue &layout,
@@ -167,14 +187,15 @@ void rewrite_calls(Module &program, const CallTable &table, ArrayRef<HostCall> c
     const Site &site = table.sites()[call.call_no];
     const Prototype &prototype = table.prototypes()[site.prototype];
     IRBuilder<> builder(call.instruction);
-    const auto arguments =
-        wrapper_arguments(builder, call, lists.lookup(call.instruction->getFunction()));
+    const auto arguments = wrapper_arguments(builder, call, site.shape.carries_errno,
+                                             lists.lookup(call.instruction->getFunction()));
     Function *&wrapper = wrappers[wrapper_key(call, site)];
     if (wrapper == nullptr)
       wrapper = create_wrapper(call, prototype, site.shape.carries_errno, arguments);
 
-    Value *result =
-        assemble_result(builder, call, prototype.result, builder.CreateCall(wrapper, arguments));
+    Value *result = builder.CreateCall(wrapper, arguments);
+    if (site.shape.carries_errno) result = take_errno(builder, call, prototype.result, result);
+    result = assemble_result(builder, call, prototype.result, result);
     if (!call.instruction->use_empty()) call.instruction->replaceAllUsesWith(result);
     if (call.needs_acquire) builder.CreateFence(AtomicOrdering::Acquire);
     auto *callee = cast<Function>(call.instruction->getCalledOperand());

@@ -34,7 +34,6 @@ class HostCallBuilder {
       if (index == prototype_.first_variadic) num_fixed = arguments_.size();
       argument.scalar != nullptr ? add_scalar(argument) : add_aggregate(argument);
     }
-    Value *destination = result.is_returned_in_memory() ? next(builder_.getPtrTy()) : nullptr;
 
     const auto types = map_to_vector(ArrayRef(arguments_).take_front(num_fixed),
                                      [](const Value *v) { return v->getType(); });
@@ -46,8 +45,9 @@ class HostCallBuilder {
       return;
     }
     store_result(*call, result_memory);
-    if (destination != nullptr) {
-      builder_.CreateMemCpy(destination, Align(1), result_memory, Align(kWord), result.size);
+    if (result.is_returned_in_memory()) {
+      builder_.CreateMemCpy(next(builder_.getPtrTy()), Align(1), result_memory, Align(kWord),
+                            result.size);
     } else {
       set_result(builder_.CreateLoad(builder_.getInt64Ty(), result_memory));
     }

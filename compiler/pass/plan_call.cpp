@@ -6,6 +6,7 @@
 #include "compiler/pass/host_calls.h"
 #include "compiler/pass/pointer_flow.h"
 #include "compiler/pass/pointer_usages.h"
+#include "compiler/pass/result_reads.h"
 #include "compiler/pass/thread_state.h"
 
 namespace hostrpc::pass {
@@ -17,6 +18,9 @@ using contracts::Terms;
 using llvm::Attribute;
 using llvm::CallInst;
 using llvm::Value;
+
+// That a load can need.
+constexpr uint64_t kMostAlignment = 32;
 
 Terms constant(uint64_t bytes) {
   return {{.op = Term::kConstant, .operand = static_cast<uint32_t>(bytes)}};
@@ -75,9 +79,9 @@ class Planner {
       diagnostics_.error(call_, cannot_forward(site_.function, usages_.problem));
     lay_out();
     for (unsigned i = 0; i < prototype_.arguments.size(); ++i) plan_argument(i);
-    plan_result();
     if (prototype_.is_through_pointer)
       add(call_.getArgOperand(callee_.end_operand), CallArgument::kThis).passing = Passing::kCode;
+    plan_result();
     if (found_.carries_errno) add(errno_address(builder_), CallArgument::kResult);
     finish_shape();
 
@@ -229,16 +233,18 @@ class Planner {
     }
   }
 
-  Value *result_memory(const HostValue &layout) {
-    if (callee_.first_operand != 0 && layout.is_returned_in_memory()) return call_.getArgOperand(0);
+  Value *temporary(uint64_t size, uint64_t alignment) {
     llvm::BasicBlock &entry = call_.getFunction()->getEntryBlock();
     llvm::AllocaInst *memory =
         llvm::IRBuilder<>(&entry, entry.begin())
-            .CreateAlloca(
-                llvm::ArrayType::get(builder_.getInt8Ty(), std::max<uint64_t>(layout.size, 8)),
-                nullptr, "result");
-    memory->setAlignment(llvm::Align(std::max<uint64_t>(layout.alignment, 8)));
+            .CreateAlloca(llvm::ArrayType::get(builder_.getInt8Ty(), size), nullptr, "result");
+    memory->setAlignment(llvm::Align(alignment));
     return memory;
+  }
+
+  CallArgument &add_result_memory(Value *memory, uint64_t size) {
+    return add_pointer(memory, CallArgument::kResult,
+                       {Extent::kBytes, Access::kWrite, constant(size), constant(size)});
   }
 
   void plan_result() {
@@ -247,18 +253,23 @@ class Planner {
     const bool has_pointer_argument = llvm::any_of(
         site_.arguments,
         [](const CallArgument &argument) { return argument.passing != Passing::kValue; });
-    if (layout.is_in_pieces()) result_memory_ = result_memory(layout);
+    if (layout.is_in_pieces()) {
+      const bool has_memory = callee_.first_operand != 0 && layout.is_returned_in_memory();
+      result_memory_ = has_memory ? call_.getArgOperand(0)
+                                  : temporary(std::max<uint64_t>(layout.size, 8),
+                                              std::max<uint64_t>(layout.alignment, 8));
+    }
     if (layout.is_returned_in_memory()) {
-      const PointerUse all{Extent::kBytes, Access::kWrite, constant(layout.size),
-                           constant(layout.size)};
-      add_pointer(result_memory_, CallArgument::kResult, all).contract.holds_pointers =
-          type.holds_pointers;
+      add_result_memory(result_memory_, layout.size).contract.holds_pointers = type.holds_pointers;
     } else if (layout.is_in_pieces()) {
       if (type.holds_pointers && has_pointer_argument) site_.shape.result = Result::kPointer;
     } else if (type.kind != Kind::kPointer || call_.use_empty()) {
       return;
     } else if (callee_.use.result) {
       plan_contracted_result(*callee_.use.result);
+    } else if (const std::optional<uint64_t> bytes = bytes_read_at_once(call_)) {
+      site_.shape.result = Result::kReadAtOnce;
+      add_result_memory(temporary(*bytes, kMostAlignment), *bytes);
     } else if (find_dereference(call_) != nullptr) {
       site_.shape.result = Result::kReadPointer;
     } else if (has_pointer_argument) {

@@ -31,8 +31,8 @@ struct HostValue {
   bool operator==(const HostValue &) const = default;
 };
 
-// One list of argument types. On the wire, the arguments are followed by the result's address, the
-// function's and errno, each if there is one.
+// One list of argument types. On the wire, the arguments are followed by the function's address,
+// the result's and errno, each if there is one.
 struct Prototype {
   std::string symbol;
   bool is_through_pointer = false;

@@ -104,6 +104,8 @@ class Describer {
   std::string result() const {
     if (prototype_.result.scalar == nullptr)
       return std::to_string(prototype_.result.size) + " bytes by value";
+    if (site_.shape.result == Result::kReadAtOnce)
+      return "a copy of the bytes that are read at once";
     if (site_.shape.result == Result::kHostText) return "a copy of the host's string";
     if (site_.shape.result == Result::kHostBytes)
       return "a copy of the host's " + bytes(site_.shape.result_size);

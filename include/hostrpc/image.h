@@ -100,6 +100,7 @@ enum class Result : uint8_t {
   kReadPointer,  // Likewise, and the kernel follows it.
   kHostBytes,    // Likewise, or else to host memory of which the kernel needs a copy.
   kHostText,
+  kReadAtOnce,  // Likewise, but the copy goes into the argument numbered CallArgument::kResult.
 };
 
 struct CallShape {

@@ -187,10 +187,9 @@ constexpr bool has_reply_tag(ReplyCell cell, uint64_t tag) {
   return ((cell.low ^ tag) | (cell.high ^ tag)) >> kReplyTagShift == 0;
 }
 
-// Only a call that carries errno gets one back. A value that does not fit the reply is in the last
-// bytes of the staging area.
-constexpr uint32_t kErrnoIsStaged = 1023;
-constexpr uint32_t kStagedErrnos = kStagingBytes - kMaxLanes * sizeof(int32_t);
+// Only a call that carries errno gets one back. This value and those above it do not fit a reply,
+// and come in the lane's word of LargeErrnos, with the reply's tag.
+constexpr uint32_t kLargeErrno = 1023;
 
 struct Reply {
   uint64_t value = 0;
@@ -203,7 +202,7 @@ struct Reply {
     return {.low = tag | low_bits(value, kReplyTagShift),
             .high = tag | value >> kReplyTagShift | static_cast<uint64_t>(step) << 16 |
                     uint64_t{offset / kChunkBytes} << 19 | uint64_t{count} << 31 |
-                    uint64_t{error_number} << 38};
+                    uint64_t{error_number < kLargeErrno ? error_number : kLargeErrno} << 38};
   }
 
   static constexpr Reply unpack(ReplyCell cell) {
@@ -221,11 +220,16 @@ static_assert(kStagingBytes / sizeof(Patch) < 1U << 7);
 
 // ---- Memory ----
 
-// In pinned host memory, followed by the ring's words.
+// In pinned host memory, followed by the ring's words and then by LargeErrnos.
 struct alignas(4096) PinnedMemory {
   ReplyCell replies[kMailboxes][kMaxLanes];
   uint8_t staging[kMailboxes][kStagingBytes];
   uint64_t consumed;  // The ring position up to which the host has copied messages out.
+};
+
+// The host zeroes a word with the mailbox's next reply, so a stale one has no tag.
+struct LargeErrnos {
+  uint64_t words[kMailboxes][kMaxLanes];
 };
 
 // Whole pages, in one word so that a kernel never sees half an update. Words sort as the pages do.

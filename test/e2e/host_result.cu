@@ -1,4 +1,4 @@
-// A kernel can read a result in pinned memory, and is told if it is in other host memory.
+// A kernel can read a result in pinned memory, and is told if other host memory needs a contract.
 // levels: 2
 // status: 1
 // stderr: host_result\.cu:[0-9]+:[0-9]+: host call to 'text': it returned a pointer to host memory
@@ -7,7 +7,7 @@
 static char *pinned;
 const char *text(bool from_pinned) { return from_pinned ? pinned : "host"; }
 
-__global__ void first_letter(bool from_pinned) { printf("%c\n", *text(from_pinned)); }
+__global__ void letter(bool from_pinned, int index) { printf("%c\n", text(from_pinned)[index]); }
 
 int main() {
   int pageable = 0;
@@ -18,7 +18,7 @@ int main() {
   }
   cudaMallocHost(&pinned, 1);
   *pinned = 'p';
-  first_letter<<<1, 1>>>(true);
-  first_letter<<<1, 1>>>(false);
+  letter<<<1, 1>>>(true, 0);
+  letter<<<1, 1>>>(false, 0);
   cudaDeviceSynchronize();
 }

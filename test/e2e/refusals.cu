@@ -1,9 +1,12 @@
 // What only shows at run time ends the process with the function, the argument and the line.
 // Each case runs in a process of its own.
+#include <hostrpc/contract.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <stdexcept>
 #include <string>
 
@@ -13,21 +16,44 @@ struct Node {
 
 void touch(char *bytes, int index) { bytes[index] = 1; }
 int follow(const Node *node) { return *node->value; }
+int follow_second(int /*first*/, Node node) { return *node.value; }
+long write_out(const Node *node) { return write(STDOUT_FILENO, node->value, 1); }
+void scribble(HOSTRPC(in(4)) char *bytes) { ++bytes[0]; }
+void fill_half(HOSTRPC(out(1000)) char *bytes) { memset(bytes, 0, 500); }
+void overfill(HOSTRPC(out(2, 2)) char *bytes) { memset(bytes, 0, 3); }
+int apply(int (*function)()) { return function(); }
+const int *find() { return new int(1); }
+HOSTRPC(host(1048576)) const char *leak() { return new char[1 << 20](); }
 void fail() { throw std::runtime_error("no luck"); }
 void give_up() { exit(7); }
 __global__ void nothing() {}
 void launch() { nothing<<<1, 1>>>(); }
 void synchronise() { cudaDeviceSynchronize(); }
 
-__device__ __noinline__ void touch_through_helper(char *bytes) { touch(bytes, 0); }
+__device__ int on_device() { return 1; }
+__device__ int (*volatile callback)() = on_device;
 __constant__ char table[8];
 
-__global__ void run(int which, char *huge) {
+__device__ void break_contract(int which, char *huge, const Node &node) {
+  char small[4] = {};
+  if (which == 11) follow_second(0, node);
+  if (which == 12) write_out(&node);
+  if (which == 13) scribble(huge);
+  if (which == 14) fill_half(huge);
+  if (which == 15) overfill(huge);
+  if (which == 16) sprintf(small, "%d", which * 100);
+  if (which == 17) setvbuf(stdout, huge, _IOFBF, 8);
+  if (which == 18) apply(callback);
+  if (which == 19) *huge = static_cast<char>(find()[*huge]);
+  while (which == 20) *huge = *leak();  // NOLINT(bugprone-infinite-loop)
+}
+
+__global__ void run(int which, char *huge, char *foreign) {
   char small[4] = {'a', 'b', 'c', static_cast<char>(which)};
   const Node node{reinterpret_cast<const int *>(huge)};
   printf("case %d\n", which);
   if (which == 0) touch(huge, 0);
-  if (which == 1) touch_through_helper(static_cast<char *>(malloc(8)));
+  if (which == 1) touch(foreign, 0);
   if (which == 2) touch(small, 4);
   if (which == 3) puts(small);
   if (which == 4) fwrite(small, which, 2, stdout);
@@ -37,12 +63,18 @@ __global__ void run(int which, char *huge) {
   if (which == 8) launch();
   if (which == 9) follow(&node);
   if (which == 10) synchronise();
+  break_contract(which, huge, node);
 }
+
+// As a library that hostrpc-c++ did not link would call it.
+extern "C" cudaError_t __real_cudaMalloc(void *address, size_t size);
 
 int run_case(int which) {
   char *huge = nullptr;
   cudaMalloc(&huge, 65 << 20);
-  run<<<1, 1>>>(which, huge);
+  char *foreign = nullptr;
+  __real_cudaMalloc(static_cast<void *>(&foreign), 8);
+  run<<<1, 1>>>(which, huge, foreign);
   cudaDeviceSynchronize();
   return 0;
 }
@@ -56,7 +88,7 @@ void show(std::string line) {
 
 int main(int argc, char **argv) {  // NOLINT(bugprone-exception-escape): fail() runs elsewhere.
   if (argc > 1) return run_case(static_cast<int>(strtol(argv[1], nullptr, 10)));
-  for (int which = 0; which < 11; ++which) {
+  for (int which = 0; which < 21; ++which) {
     const std::string command =
         "ulimit -c 0; exec '" + std::string(argv[0]) + "' " + std::to_string(which) + " 2>&1";
     FILE *output = popen(command.c_str(), "r");  // NOLINT(bugprone-command-processor)

@@ -9,6 +9,7 @@ import lit.formats
 config.name = "hostrpc"
 config.test_format = lit.formats.ShTest()
 config.suffixes = [".cu", ".ll", ".test"]
+config.excludes = ["Inputs"]
 config.test_source_root = os.path.dirname(__file__)
 config.environment["PATH"] = os.pathsep.join(
     [os.path.join(config.build_dir, "bin"), config.llvm_tools_dir, os.environ["PATH"]]

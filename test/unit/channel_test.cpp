@@ -10,11 +10,13 @@
 namespace hostrpc {
 namespace {
 
-enum Site : uint8_t { kLength, kCapitalise };
+enum Site : uint8_t { kLength, kCapitalise, kAddToErrno, kNumSites };
 
 void invoke_wrapper(int32_t call_no, void *desc) {
   auto *text = reinterpret_cast<char *>(__kmpc_host_rpc_get_arg(desc, 0));
-  if (call_no == kCapitalise) {
+  if (call_no == kAddToErrno) {
+    errno += static_cast<int>(__kmpc_host_rpc_get_arg(desc, 0));
+  } else if (call_no == kCapitalise) {
     text[0] = 'H';
     __kmpc_host_rpc_set_ret_val(desc, reinterpret_cast<int64_t>(text + 1));
   } else {
@@ -27,14 +29,16 @@ constexpr ConstantBytes kConstants[] = {{"constant", 9}};
 constexpr CallArgument kLengthArguments[] = {
     {.contract = {}, .offset = 3, .passing = Passing::kConstant}, {}};
 constexpr CallArgument kBuffer{.contract = {}, .passing = Passing::kLocated};
+constexpr CallArgument kTwoValues[2] = {};
 constexpr CallSite kSites[] = {
     {"length", "a.cu:1:1", kLengthArguments, {.num_arguments = 2, .direct = true}},
     {"capitalise",
      "a.cu:2:1",
      &kBuffer,
-     {.num_arguments = 1, .num_located = 1, .result = Result::kPointer}}};
-constexpr Image kImage{kImageVersion, 2,       kSites, kConstants, invoke_wrapper, "",
-                       nullptr,       nullptr, nullptr};
+     {.num_arguments = 1, .num_located = 1, .result = Result::kPointer}},
+    {"add", "a.cu:3:1", kTwoValues, {.num_arguments = 2, .direct = true, .carries_errno = true}}};
+constexpr Image kImage{kImageVersion, kNumSites, kSites, kConstants, invoke_wrapper, "",
+                       nullptr,       nullptr,   nullptr};
 
 constexpr uint64_t kDeviceAddress = 0x7000'0003;
 
@@ -89,6 +93,18 @@ TEST_F(ChannelTest, ABufferSentAheadTakesOneRoundTripAndOnlyChangesComeBack) {
   EXPECT_EQ(patch.bytes[3], 'H');
 }
 
+TEST_F(ChannelTest, EachLaneGetsItsOwnErrnoOfAnySize) {
+  call(kAddToErrno, 4, {{2, 1020}, {3, 1020}, {0, uint64_t{0} - 5}});
+  EXPECT_EQ(reply(4, 0, 0).error_number, 1022);
+  const uint64_t *large = channel.ring().large_errnos().words[4];
+  for (const auto &[rank, expected] : {std::pair(1, 1023), std::pair(2, -5)}) {
+    EXPECT_EQ(reply(4, 0, rank).error_number, wire::kLargeErrno);
+    EXPECT_EQ(large[rank], wire::reply_tag(0) | static_cast<uint32_t>(expected));
+  }
+  call(kLength, 4, {{0, 0}});
+  EXPECT_EQ(large[2], 0);
+}
+
 TEST_F(ChannelTest, LargeCopiesTakeTurnsWhileOtherCallsGoOn) {
   constexpr uint64_t kSize = 3 * uint64_t{wire::kStagingBytes};
   call_on_object(1, kSize, 0);
@@ -121,9 +137,9 @@ class ChannelDeathTest : public ChannelTest {
 
 TEST_F(ChannelDeathTest, RefusesWhatNoDeviceRuntimeWouldSend) {
   const auto failed = testing::ExitedWithCode(1);
-  EXPECT_EXIT(call(2, 0, {{}}), failed, "an unknown call number");
+  EXPECT_EXIT(call(kNumSites, 0, {{}}), failed, "an unknown call number");
   EXPECT_EXIT(resume(0, 0), failed, "no call to continue");
-  EXPECT_EXIT(call_on_object(0, 60'000, 60'000), failed, "a.cu:2:1.*argument 1 is corrupt");
+  EXPECT_EXIT(call_on_object(0, 60'000, 60'000), failed, "more staged bytes");
   call_on_object(0, 100, 0);
   EXPECT_EXIT(resume(0, 101), failed, "a size that was not asked for");
   EXPECT_EXIT(call(kLength, 0, {{0, 0}}), failed, "a mailbox that is in use");

@@ -16,15 +16,16 @@ void subtract(int32_t /*call_no*/, void *desc) {
 }
 
 constexpr CallArgument kUnknown{.contract = {}, .passing = Passing::kLocated};
-constexpr CallArgument kHundredBytes{.contract = {.extent = Extent::kBytes, .unit = 100},
+constexpr CallArgument kHundredBytes{.contract = {.extent = Extent::kBytes, .size = {0, 1}},
                                      .passing = Passing::kLocated};
 constexpr CallArgument kRange[] = {kUnknown, kUnknown};
 constexpr CallArgument kSized[] = {kHundredBytes, kHundredBytes};
 constexpr CallShape kShape{.num_arguments = 2, .num_located = 2};
 constexpr CallSite kSites[] = {{"range", "", kRange, kShape}, {"sized", "", kSized, kShape}};
 constexpr ConstantBytes kLiteral{"literal", 8};
-constexpr Image kImage{kImageVersion, 2,       kSites, &kLiteral, subtract, "",
-                       nullptr,       nullptr, nullptr};
+constexpr Term kHundred{.op = Term::kConstant, .operand = 100};
+constexpr Image kImage{kImageVersion, 2,       kSites,  &kLiteral, subtract, "",
+                       nullptr,       nullptr, nullptr, &kHundred};
 
 class Neighbours : public testing::Test {
  protected:
@@ -46,9 +47,10 @@ class Neighbours : public testing::Test {
     LaneCall call(bound, site, values, {});
     EXPECT_FALSE(call.measure());
     copied = call.bytes_to_copy();
-    while (const auto fetch = call.fill()) call.receive(std::vector<uint8_t>(fetch->range.size()));
+    while (const auto fetch = call.fill())
+      call.receive(fetch->range.begin, std::vector<uint8_t>(fetch->range.size()));
     call.run();
-    return call.result();
+    return call.outcome().value;
   }
 
   void *pages = mmap(nullptr, 2 * kPage, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

@@ -6,6 +6,8 @@
 #include <map>
 #include <vector>
 
+#include "host-rt/output.h"
+
 namespace hostrpc {
 namespace {
 
@@ -18,11 +20,12 @@ Region zeroed(Range device) {
   return region;
 }
 
-uint8_t *host_bytes(const Region &region) {
+uint8_t *host_bytes(const StandIn &region) {
   return reinterpret_cast<uint8_t *>(region.host().begin);
 }
 
-Changes drain(Region &region) {
+template <typename Copy>
+Changes drain(Copy &region) {
   Changes changes;
   while (region.has_changes()) {
     const wire::Patch patch = region.take_patch();
@@ -57,8 +60,52 @@ TEST(Region, NoticesAWriteOnEitherSide) {
 TEST(Region, TranslatesOnlyTheWordsThatTheFunctionStored) {
   Region region = zeroed({0x1000, 0x1010});
   host_bytes(region)[8] = 7;
-  region.translate_stored_pointers([](uint64_t word) { return word + 1; });
+  region.translate_stored_pointers(region.device(), [](uint64_t word) { return word + 1; });
   EXPECT_EQ(drain(region), (Changes{{0x1008, 8}}));
+}
+
+TEST(Output, ReturnsExactlyWhatIsWrittenAtAnyAlignment) {
+  for (uint64_t begin = 0x1000; begin < 0x1000 + 17; ++begin) {
+    for (const uint64_t written : {0, 1, 15, 16, 127, 128, 129, 300}) {
+      Output output({begin, begin + 400});
+      std::memset(host_bytes(output), 9, 400);
+      output.set_written(written);
+      Changes expected;
+      for (uint64_t i = 0; i < written; ++i) expected[begin + i] = 9;
+      EXPECT_EQ(drain(output), expected) << begin << " " << written;
+    }
+  }
+}
+
+TEST(Output, FindsTheEndOfTextThatHoldsZerosOrOutgrowsTheMark) {
+  for (const uint64_t char_size : {1, 4}) {
+    for (const bool has_stated_size : {false, true}) {
+      for (const uint64_t size : {0, 4, 12, 16'380, 16'384, 16'388, 20'480, 20'484, 90'000}) {
+        for (const int fill : {'x', '\xFF'}) {
+          Output output({0x1000, 0x1000 + 100'000});
+          output.expect_text(has_stated_size);
+          std::memset(host_bytes(output), fill, size);
+          if (size != 0) std::memset(host_bytes(output) + size - char_size, 0, char_size);
+          if (size > 8) std::memset(host_bytes(output) + 4, 0, char_size);
+          // Text that ends in the mark's own byte just where the mark does cannot be told from it.
+          const bool looks_unwritten =
+              fill != 'x' && !has_stated_size && size == 16'384 + char_size;
+          if (!looks_unwritten)
+            EXPECT_EQ(output.text_written(char_size), size) << char_size << has_stated_size << fill;
+        }
+      }
+    }
+  }
+}
+
+TEST(Output, TellsAllFromNothingFromAPart) {
+  Output output({0x1003, 0x1003 + 500});
+  output.expect_all();
+  EXPECT_EQ(output.all_written(), 0);
+  std::memset(host_bytes(output), 0, 480);
+  EXPECT_EQ(output.all_written(), std::nullopt);
+  std::memset(host_bytes(output), 0, 500);
+  EXPECT_EQ(output.all_written(), 500);
 }
 
 }  // namespace

@@ -5,46 +5,64 @@
 #include <cstdlib>
 #include <iostream>
 
-struct Pair { int a, b; };
 struct Precise { char tag; long double values[2]; };
-void take(Pair);
-Pair make();
+struct Owner { char *bytes; __host__ __device__ Owner(const Owner &); };
+union Padded { struct { char tag; long value; } tagged; char bytes[16]; };
+typedef float Vector __attribute__((vector_size(16)));
+void take(Precise);
+Owner make();
+Padded pad();
+void splat(Vector);
+void trace(int, ...);
 long double precise(double);
 void measure(Precise *);
-_Complex float turn(int);
+void apply(int (*)(int));
+void advance(va_list *);
 int counter;
 const int kLimit = 4;
 struct Guard { Guard(); ~Guard(); };
 struct Shape { virtual int sides(); };
+struct Square : virtual Shape { Square(); Square(const Square &); };
 enum Flags { kA, kB };
 Flags operator|(Flags, Flags);
+struct Meters { __device__ operator int() const; };
+int operator+(Meters, int);
+struct Angle { float radians; };
+Angle operator*(Angle, double);
+__device__ Angle operator*(Angle, float);
 __device__ int compare(const void *, const void *) { return 0; }
 
-__global__ void kernel(Shape *shape, Precise *values, int *out) {
-  take({1, 2});  // expected-error {{'take' from device code: argument 1 has type 'Pair'}}
-  make();  // expected-error {{its result has type 'Pair'}}
-  turn(1);  // expected-error {{its result has type '_Complex float'}}
+__global__ void kernel(Square *square, Precise *values, int *out, std::ostream *stream) {
+  take({});  // expected-error {{'take' from device code: argument 1 has type 'Precise': long double}}
+  make();  // expected-error {{its result has type 'Owner': it holds a pointer and has its own copy constructor}}
+  pad();  // expected-error {{the device would drop the bytes that are padding}}
+  splat({});  // expected-error {{this type cannot be passed by value}}
+  trace(1, Angle{});  // expected-error {{argument 2 has type 'Angle': a struct cannot stand for '...'}}
   precise(1);  // expected-error {{long double is 8 bytes on the device}}
   measure(values);  // expected-error {{long double is 8 bytes on the device}}
   printf("%Lf", 1.0L);  // expected-error {{argument 2 has type 'long double'}}
-  qsort(out, 1, 4, compare);  // expected-error {{code cannot pass between the device and the host}}
-  int (*pointer)(const char *) = puts;  // expected-error {{'puts' from device code: calling it through a pointer}}
+  qsort(out, 1, 4, compare);  // expected-error {{argument 4 is a device function, which the host cannot run; pass a host}}
+  apply([](int x) { return x; });  // expected-error {{argument 1 is a device function}}
   *out = counter;  // expected-error {{cannot use host variable 'counter'}}
   *out = kLimit + sizeof(make());
   static thread_local int own;
   *out = own;  // expected-error {{cannot use thread_local variable 'own'}}
-  shape->sides();  // expected-error {{virtual host methods}}
-  *out = kA | kB;  // expected-error {{host operators are not supported}}
+  square->sides();  // expected-error {{read a host object to find its virtual base}}
+  auto method = &Shape::sides;  // expected-error {{a virtual host method can only be called by name}}
+  *out = kA | kB;  // expected-error {{could take the place of a built-in one}}
+  *out = Meters{} + 1;  // expected-error {{could take the place of a built-in one}}
+  Angle{} * 2.0;  // expected-error {{would take this call from device 'operator*(Angle, float)'}}
   Guard guard;  // expected-error 2 {{host constructors and destructors}}
-  std::cout << 1;  // expected-error {{cannot use host variable 'std::cout'}} expected-error {{host operators}}
+  std::cout << 1;  // expected-error {{cannot use host variable 'std::cout' in device code; use printf}}
+  *stream << 1;
 }
 
 __device__ void log(const char *format, ...) {
   va_list list;
-  vfprintf(stdout, format, list);  // expected-error {{a va_list is not supported yet}}
+  advance(&list);  // expected-error {{a va_list differs on the two sides}}
 }
 
-__device__ Pair (*table[])() = {make};  // expected-error {{through a pointer}}
+__device__ Owner (*table[])() = {make};  // expected-error {{its result has type 'Owner'}}
 
 __constant__ float weight;
 float weighted(float x) { return weight * x; }

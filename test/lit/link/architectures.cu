@@ -27,6 +27,9 @@ __global__ void kernel() {
 #if __CUDA_ARCH__ >= 900
   newest();
 #endif
+}
+
+__global__ void other() {
 #if __CUDA_ARCH__ >= 800
   everywhere();
 #endif

@@ -1,7 +1,7 @@
 // What only the whole program shows is an error with its source line too, also without -g.
 // RUN: not %cxx-gpu -O0 %s -o %t 2>&1 | FileCheck %s
 // RUN: not %cxx-gpu -O2 %s -o %t 2>&1 | FileCheck %s
-#include <cerrno>
+#include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -11,24 +11,25 @@ __device__ int forgotten(int);
 extern __device__ int nowhere;
 struct Named { const char *name; };
 void show(const Named *);
+void consume(int, va_list);
 
 __global__ void kernel(int *out, char *text) {
+  va_list list{};
   // CHECK-DAG: refusals.cu:[[@LINE+1]]:{{[0-9]+}}: error: device function 'forgotten(int)' is not defined
   out[0] = forgotten(1);
   // CHECK-DAG: refusals.cu:[[@LINE+1]]:{{[0-9]+}}: error: variable 'nowhere' is not defined
   out[1] = nowhere;
   // CHECK-DAG: refusals.cu:[[@LINE+1]]:{{[0-9]+}}: error: cannot call 'cudaGetLastError' from device code
   out[2] = cudaGetLastError();
-  // CHECK-DAG: refusals.cu:[[@LINE+1]]:{{.*}} errno is not kept
-  out[3] = errno;
-  // CHECK-DAG: refusals.cu:[[@LINE+1]]:{{.*}} %m prints errno
-  printf("100%%m: %m\n");
-  // CHECK-DAG: refusals.cu:[[@LINE+1]]:{{.*}} 'getenv' from device code: reading its result
-  out[4] = getenv("HOME")[0];
-  // CHECK-DAG: refusals.cu:[[@LINE+1]]:{{.*}} 'strdup' from device code: it would allocate host memory
-  puts(strdup(text));
-  // CHECK-DAG: refusals.cu:[[@LINE+1]]:{{.*}} 'setbuf' from device code: it keeps a pointer
-  setbuf(stdout, text);
+  char buffer[8], *line = nullptr;
+  // CHECK-DAG: refusals.cu:[[@LINE+1]]:{{.*}} 'sscanf' from device code: argument 3 would get memory that the host allocates
+  sscanf(text, "%ms", &line);
+  // CHECK-DAG: refusals.cu:[[@LINE+1]]:{{.*}} 'asprintf' from device code: it would allocate host memory
+  out[3] = asprintf(&line, "%d", 1);
+  // CHECK-DAG: refusals.cu:[[@LINE+1]]:{{.*}} 'setvbuf' from device code: argument 2 points to device memory, and the function keeps
+  setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
+  // CHECK-DAG: refusals.cu:[[@LINE+1]]:{{.*}} 'consume' from device code: argument 2 is a va_list, and only a format
+  consume(1, list);
   const iovec piece{text, 1};
   // CHECK-DAG: refusals.cu:[[@LINE+1]]:{{.*}} 'writev' from device code: it follows pointers
   writev(1, &piece, 1);

@@ -45,10 +45,10 @@ define ptx_kernel void @kernel() {
 }
 
 ; DEVICE-LABEL: define internal float @__kmpc_host_rpc_wrapper_scale(
-; DEVICE: [[DESC:%.*]] = call ptr @__kmpc_host_rpc_get_desc(i32 %0, i32 2, ptr %arg_info)
 ; DEVICE: [[NARROW:%.*]] = sext i8 %1 to i64
-; DEVICE: call void @__kmpc_host_rpc_add_arg(ptr [[DESC]], i64 [[NARROW]], i32 0)
 ; DEVICE: bitcast float %2 to i32
+; DEVICE: [[DESC:%.*]] = call ptr @__kmpc_host_rpc_get_desc(i32 %0, i32 2, ptr %arg_info)
+; DEVICE: call void @__kmpc_host_rpc_add_arg(ptr [[DESC]], i64 [[NARROW]], i32 0)
 ; DEVICE: call void @__kmpc_host_rpc_add_arg(ptr [[DESC]], i64 {{.*}}, i32 1)
 ; DEVICE: call i64 @__kmpc_host_rpc_send_and_wait(ptr [[DESC]])
 ; DEVICE: bitcast i32 {{.*}} to float

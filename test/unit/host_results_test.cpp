@@ -1,0 +1,86 @@
+#include "host-rt/host_results.h"
+
+#include <gtest/gtest.h>
+#include <sys/mman.h>
+
+#include <cstring>
+
+namespace hostrpc {
+namespace {
+
+uint64_t address_of(const void *pointer) { return reinterpret_cast<uint64_t>(pointer); }
+const char *text_at(std::optional<uint64_t> copy) {
+  return reinterpret_cast<const char *>(copy.value_or(0));
+}
+
+class HostResultsTest : public testing::Test {
+ protected:
+  alignas(128) char memory[1024];
+  HostResults results{{address_of(memory), address_of(memory + sizeof memory)}};
+};
+
+TEST_F(HostResultsTest, CallersShareACopyUntilItOrTheOriginalChanges) {
+  char original[] = "first";
+  const auto copy = results.copy_text(address_of(original), false);
+  EXPECT_EQ(results.copy_text(address_of(original), false), copy);
+  EXPECT_EQ(results.original_of(copy.value_or(0) + 2).value_or(HostResults::Original{}).begin,
+            address_of(original));
+  original[0] = 'F';
+  EXPECT_STREQ(text_at(results.copy_text(address_of(original), false)), "First");
+  EXPECT_STREQ(text_at(copy), "first");
+  EXPECT_FALSE(results.original_of(copy.value_or(0)));
+}
+
+TEST_F(HostResultsTest, AValidCopyOutlastsAnyNumberOfLaterOnes) {
+  const char lasting[] = "outer entry";
+  const auto kept = results.copy_text(address_of(lasting), true);
+  char reused[16];
+  std::optional<uint64_t> previous;
+  for (int i = 0; i < 1000; ++i) {
+    std::snprintf(reused, sizeof reused, "%d", i);
+    const auto copy = results.copy_text(address_of(reused), true);
+    ASSERT_STREQ(text_at(copy), reused);
+    if (previous) {
+      ASSERT_EQ(text_at(previous), std::to_string(i - 1));
+    }
+    previous = copy;
+  }
+  EXPECT_STREQ(text_at(kept), lasting);
+}
+
+TEST_F(HostResultsTest, RefusesRatherThanOverwriteAValidCopy) {
+  char originals[3][400] = {};
+  const auto copy = [&](int i) {
+    return results.copy({address_of(originals[i]), address_of(originals[i]) + 400}, false);
+  };
+  EXPECT_TRUE(copy(0));
+  EXPECT_TRUE(copy(1));
+  EXPECT_FALSE(copy(2));
+  originals[0][0] = 1;
+  EXPECT_TRUE(copy(2));
+}
+
+TEST_F(HostResultsTest, StopsAtMemoryThatCannotBeRead) {
+  constexpr size_t kPage = 4096;
+  auto *pages = static_cast<char *>(
+      mmap(nullptr, 2 * kPage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  mprotect(pages + kPage, kPage, PROT_NONE);
+  char *entry = std::strcpy(pages + kPage - 5, "last");
+  EXPECT_STREQ(text_at(results.copy({address_of(entry), address_of(entry) + 280}, true)), "last");
+  munmap(pages, 2 * kPage);
+}
+
+TEST(HostResultsDeathTest, RefusesABadSetting) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  for (const char *setting : {"", "0", "4x", "-1", "99999999"}) {
+    setenv("HOSTRPC_RESULT_MIB", setting, 1);
+    EXPECT_EXIT(HostResults::configured_bytes(), testing::ExitedWithCode(1),
+                "HOSTRPC_RESULT_MIB must be");
+  }
+  setenv("HOSTRPC_RESULT_MIB", "9", 1);
+  EXPECT_EQ(HostResults::configured_bytes(), 9 << 20);
+  unsetenv("HOSTRPC_RESULT_MIB");
+}
+
+}  // namespace
+}  // namespace hostrpc
