@@ -170,6 +170,15 @@ void Copies::check_output(const PointerArgument &pointer, std::optional<uint64_t
   if (output.overrun()) pointer.refuse("was written outside the bytes that its contract names");
   if (size != 0 && pointer.read_only())
     pointer.refuse("points to constant memory, which the function changed");
+  const auto is_reached = [&](const PointerArgument &other) {
+    return other.needs_copy() && other.address() > pointer.address() &&
+           other.address() - pointer.address() < size;
+  };
+  if (std::ranges::any_of(pointers_, is_reached)) {
+    pointer.refuse(
+        "was written as far as another argument. Give its contract a size, so that the two share a "
+        "copy");
+  }
   output.set_written(size);
 }
 

@@ -86,6 +86,8 @@ void PointerArgument::classify() {
   origin_ = Origin::kDevice;
   // With a contract the function uses what follows the pointer, which an object ending there lacks.
   const bool may_be_end = usage().extent == Extent::kObject || usage().size == 0;
+  // The lane knows of no object that starts there, but a va_list's arguments are in none.
+  if (object_ && object_->end == address_ && !may_be_end) object_.reset();
   if (object_) return;
 
   const wire::GlobalObject *global = bound_->find_global(address_);
@@ -177,11 +179,15 @@ Range PointerArgument::output_range() const {
   return {address_, address_ + (object_ ? room() + kSlack : kMostThatIntCounts)};
 }
 
-// An output with no stated size is taken to stop short of what follows it.
+// An output with no stated size may fill a small object. In a large one it is taken to stop short
+// of what follows it, which Copies checks after the call.
 bool PointerArgument::shares_memory_with(const PointerArgument &other) const {
   const auto claimed = [](const PointerArgument &pointer) {
     if (!pointer.is_output()) return pointer.needed_;
-    const uint64_t size = pointer.usage().size == Usage::kUnbounded ? 1 : pointer.usage().size;
+    constexpr uint64_t kSmallRoom = 4096;
+    const bool stops_short =
+        pointer.usage().size == Usage::kUnbounded && pointer.room() > kSmallRoom;
+    const uint64_t size = stops_short ? 1 : pointer.usage().size;
     return Range{pointer.address_, pointer.address_ + std::min(size, pointer.room())};
   };
   const Range own = claimed(*this);

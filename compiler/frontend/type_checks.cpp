@@ -58,6 +58,19 @@ bool loses_bytes_when_returned(const ASTContext &context, QualType type) {
   return has_padding(context, widest->getType());
 }
 
+// clang 22 departs from the ABI here, so it would matter which compiler built the function.
+bool starts_with_two_lone_halves(const ASTContext &context, QualType type) {
+  constexpr uint64_t kTwoHalves = 0x1'0001;
+  uint64_t starts = 0;
+  bool is_exempt = context.getTypeSize(type) <= 64 || context.getTypeSize(type) > 128;
+  for_each_part(context, type, [&](QualType part, uint64_t offset, unsigned /*bit_width*/) {
+    const uint64_t bits = context.getTypeSize(part);
+    starts |= offset < 64 ? uint64_t{1} << offset : 0;
+    is_exempt |= offset < 64 ? bits != 16 || !part->isRealFloatingType() : bits == 64;
+  });
+  return !is_exempt && starts == kTwoHalves;
+}
+
 bool is_plain_scalar(const ASTContext &context, QualType type) {
   if (type->isReferenceType()) return true;
   const uint64_t most_bits = type->isBitIntType() || type->isRealFloatingType() ? 64 : 128;
@@ -82,6 +95,8 @@ const char *problem_with_aggregate(const ASTContext &context, QualType type, Rol
     return "it holds a pointer and has its own copy constructor or destructor, so its bytes cannot "
            "move to the other side; pass its contents";
   }
+  if (starts_with_two_lone_halves(context, type))
+    return "compilers pass it in different registers; pass a pointer or a reference";
   if (role == Role::kResult && loses_bytes_when_returned(context, type)) {
     return "the device would drop the bytes that are padding in one member of its union; return it "
            "through a pointer";

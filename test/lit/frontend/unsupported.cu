@@ -13,6 +13,8 @@ void take(Precise);
 Owner make();
 Padded pad();
 void splat(Vector);
+struct Halves { _Float16 a, b; alignas(8) char c; };
+void disputed(Halves);
 void trace(int, ...);
 long double precise(double);
 void measure(Precise *);
@@ -37,6 +39,7 @@ __global__ void kernel(Square *square, Precise *values, int *out, std::ostream *
   make();  // expected-error {{its result has type 'Owner': it holds a pointer and has its own copy constructor}}
   pad();  // expected-error {{the device would drop the bytes that are padding}}
   splat({});  // expected-error {{this type cannot be passed by value}}
+  disputed({});  // expected-error {{compilers pass it in different registers}}
   trace(1, Angle{});  // expected-error {{argument 2 has type 'Angle': a struct cannot stand for '...'}}
   precise(1);  // expected-error {{long double is 8 bytes on the device}}
   measure(values);  // expected-error {{long double is 8 bytes on the device}}
