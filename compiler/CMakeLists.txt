@@ -11,7 +11,7 @@ add_library(hostrpc_pass STATIC
   pass/code_pointers.cpp pass/device_library.cpp pass/device_runtime.cpp pass/device_variables.cpp
   pass/device_wrappers.cpp pass/diagnostics.cpp pass/errno_flow.cpp pass/find_calls.cpp
   pass/hidden_parameter.cpp pass/host_module.cpp pass/host_rpc.cpp pass/host_wrapper.cpp
-  pass/object_lists.cpp pass/plan_call.cpp pass/pointer_flow.cpp pass/pointer_usages.cpp
+  pass/inline_helpers.cpp pass/object_lists.cpp pass/plan_call.cpp pass/pointer_flow.cpp pass/pointer_usages.cpp
   pass/remarks.cpp pass/result_reads.cpp pass/thread_state.cpp)
 target_link_libraries(hostrpc_pass PUBLIC hostrpc_contracts hostrpc_format)
 # Parsing these is most of the time that a file takes to compile.

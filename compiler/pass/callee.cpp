@@ -92,6 +92,7 @@ Callee describe_callee(const CallInst &call, const contracts::ContractSet &side_
   callee.has_users_contract = entry != nullptr;
   if (entry == nullptr && !callee.is_users)
     entry = contracts::library_entry(symbol, callee.signature);
+  callee.has_library_contract = entry != nullptr && !callee.has_users_contract;
   if (entry != nullptr) {
     callee.use = bind(*entry, callee.signature);
     callee.runs_on_device = entry->on_device && llvm::is_contained(entry->names, symbol);

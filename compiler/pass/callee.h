@@ -10,8 +10,8 @@ namespace hostrpc::pass {
 // A call of this stands for one through the host function pointer in its last operand.
 constexpr llvm::StringLiteral kThroughPointer = "__hostrpc_through_pointer";
 
-// Marks a call that the pass has added in case it is needed. It may never run, so what would be
-// wrong with it is left to the host to report.
+// Marks a call that the pass has added or copied. It may never run, so what would be wrong with its
+// arguments is left to the host to report.
 constexpr llvm::StringLiteral kInCase = "hostrpc-in-case";
 // Its value for a string function, whose call leaves errno alone and is not worth a remark.
 constexpr llvm::StringLiteral kForHostPointer = "host-pointer";
@@ -22,6 +22,7 @@ struct Callee {
   unsigned first_operand = 0;  // That of the first parameter; a result in memory precedes it.
   unsigned end_operand = 0;    // After the last argument.
   bool is_users = false;
+  bool has_library_contract = false;
   bool has_users_contract = false;
   bool runs_on_device = false;
 };

@@ -63,8 +63,7 @@ void use_device_library(Module &program, const ForwardList &forward_only,
     const std::string_view name = contracts::library_name(callee_symbol(*call));
     if (contracts::library().first_named(name) == nullptr) continue;
     const Callee callee = describe_callee(*call, side_files);
-    if (name == "fread" && !callee.has_users_contract && callee.use.parameters.size() == 4 &&
-        callee.use.parameters[0]) {
+    if (name == "fread" && callee.has_library_contract) {
       read_bytes(*call);
     }
     if (!callee.runs_on_device) continue;

@@ -7,6 +7,7 @@
 #include "compiler/pass/device_variables.h"
 #include "compiler/pass/device_wrappers.h"
 #include "compiler/pass/errno_flow.h"
+#include "compiler/pass/inline_helpers.h"
 #include "compiler/pass/remarks.h"
 #include "compiler/pass/thread_state.h"
 
@@ -21,6 +22,7 @@ llvm::Error Options::add_contracts(const std::string &path) {
 
 llvm::Error forward_host_calls(llvm::Module &program, const Options &options, CallTable &table) {
   lower_code_pointers(program, options.forward_only, table);
+  inline_helpers(program);
   use_device_library(program, options.forward_only, options.side_files, table);
   Diagnostics diagnostics;
   std::vector<FoundCall> found = find_host_calls(program, options, diagnostics);

@@ -174,7 +174,8 @@ class Planner {
       refuse(i,
              "points to device memory, and the function keeps the pointer after it returns; pass a "
              "literal, or host or pinned memory");
-    } else if (use.extent == Extent::kObject && holds_device_address(*origin.object)) {
+    } else if (use.extent == Extent::kObject && !callee_.has_library_contract &&
+               holds_device_address(*origin.object)) {
       refuse(i,
              "points to an object that holds a device pointer, which the host cannot follow; pass "
              "that pointer as an argument of its own");

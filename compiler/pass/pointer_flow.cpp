@@ -186,6 +186,12 @@ Origin find_origin(Value &pointer, Instruction &at) {
           .may_be_on_chip = !all_of(sources, is_off_chip)};
 }
 
+Argument *source_parameter(Value &pointer) {
+  const SmallVector<Value *> sources = possible_sources(pointer);
+  auto *parameter = sources.size() == 1 ? dyn_cast<Argument>(sources[0]) : nullptr;
+  return parameter != nullptr && !parameter->hasByValAttr() ? parameter : nullptr;
+}
+
 bool is_device_memory(Value &pointer) {
   return all_of(possible_sources(pointer), [](const Value *source) {
     const auto *parameter = dyn_cast<Argument>(source);

@@ -29,6 +29,9 @@ struct Origin {
 
 Origin find_origin(llvm::Value &pointer, llvm::Instruction &at);
 
+// The parameter that it is certainly derived from, or null.
+llvm::Argument *source_parameter(llvm::Value &pointer);
+
 // Whether it certainly points into a device variable, a frame or a block from malloc.
 bool is_device_memory(llvm::Value &pointer);
 

@@ -10,6 +10,16 @@ struct Pair { double a, b; };
 Pair swapped(Pair pair) { return {pair.b, pair.a}; }
 void unknown(char *) {}
 
+static __device__ void inner(char *bytes) {
+  // CHECK-DAG: remarks.cu:[[@LINE+1]]:{{.*}} remark: {{.*}}'unknown': argument 1: no contract, so the whole object (24 bytes)
+  unknown(bytes + 1);
+}
+static __device__ void outer(char *bytes) { inner(bytes); }
+__global__ void through_helpers() {
+  char bytes[24];
+  outer(bytes);
+}
+
 __global__ void kernel(FILE *file, char *text, size_t size) {
   char line[80];
   // CHECK: remarks.cu:[[@LINE+1]]:{{[0-9]+}}: remark: host call to 'fgets': argument 1: a string of at most 80 bytes from the host; argument 3: passed as it is
