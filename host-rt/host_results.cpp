@@ -71,6 +71,12 @@ std::optional<uint64_t> HostResults::copy(Range original, bool is_reused,
   return address;
 }
 
+void HostResults::let_go(uint64_t address) {
+  const Range &original = copies_.at(address).original;
+  const auto newest = newest_.find({original.begin, original.end});
+  if (newest != newest_.end() && newest->second == address) newest_.erase(newest);
+}
+
 bool HostResults::must_stay(uint64_t address, const Copy &copy) const {
   const auto newest = newest_.find({copy.original.begin, copy.original.end});
   return newest != newest_.end() && newest->second == address &&
@@ -96,8 +102,7 @@ std::optional<uint64_t> HostResults::allocate(uint64_t size, uint64_t alignment)
       next_ = address + std::max<uint64_t>(copy.original.size(), 1);
       continue;
     }
-    const auto newest = newest_.find({copy.original.begin, copy.original.end});
-    if (newest != newest_.end() && newest->second == address) newest_.erase(newest);
+    let_go(address);
     copies_.erase(in_the_way);
   }
   return std::nullopt;

@@ -1,6 +1,7 @@
 #include "host-rt/lane_call.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 #include <utility>
 
@@ -214,6 +215,8 @@ void LaneCall::translate_result(const std::vector<uint64_t> &translated) {
         "cannot access. Give the result a contract, such as HOSTRPC(host_string) or HOSTRPC(host)");
   }
 
+  // As getcwd returns its buffer.
+  if (std::ranges::find(arguments_, result) != arguments_.end()) return;
   HostResults &results = *bound_->results();
   std::optional<uint64_t> copy;
   if (shape.result == Result::kHostText) {
@@ -231,6 +234,10 @@ void LaneCall::translate_result(const std::vector<uint64_t> &translated) {
           "Raise HOSTRPC_RESULT_MIB from " +
               std::to_string(results.memory().size() >> 20) +
               ", or have the function fill a buffer");
+  }
+  if (shape.frees_result) {
+    results.let_go(*copy);
+    std::free(reinterpret_cast<void *>(result));
   }
   result = *copy;
 }

@@ -167,6 +167,7 @@ class Binder {
                               quote(spelling(clause.verb)));
     }
     use_.result_is_reused = entry_.reused;
+    use_.result_is_allocated = entry_.allocated;
     use_.result_has_strings = entry_.with_strings;
     if (clause.verb == Verb::kHandle) {
       use_.result = Result::kValue;

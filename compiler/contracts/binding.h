@@ -27,6 +27,7 @@ struct FunctionUse {
   std::optional<Result> result;
   Terms result_size;
   bool result_is_reused = false;
+  bool result_is_allocated = false;
   bool result_has_strings = false;
   bool uses_errno = false;
   std::optional<std::string> refusal;

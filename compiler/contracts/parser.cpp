@@ -214,6 +214,8 @@ class LineParser {
         entry_.reused = true;
       } else if (entry_.result.verb == Verb::kHost && lexer_.take("with_strings")) {
         entry_.with_strings = true;
+      } else if (entry_.result.verb == Verb::kHostString && lexer_.take("allocated")) {
+        entry_.allocated = true;
       } else if (lexer_.take("uses_errno")) {
         entry_.uses_errno = true;
       } else if (lexer_.take("on_device")) {

@@ -74,6 +74,7 @@ struct Entry {
   bool is_variadic = false;
   Clause result;
   bool reused = false;
+  bool allocated = false;
   bool with_strings = false;
   bool uses_errno = false;
   bool on_device = false;

@@ -55,14 +55,35 @@ void read_bytes(CallInst &call) {
   call.replaceUsesWithIf(items, [&](const Use &use) { return use.getUser() != items; });
 }
 
+// So that the kernel's free takes it. A result that is one of the arguments was not allocated.
+void move_result_to_heap(CallInst &call) {
+  call.addFnAttr(Attribute::get(call.getContext(), kMovesResult));
+  const auto uses = to_vector(make_pointer_range(call.uses()));
+  IRBuilder<> builder(call.getNextNode());
+  Value *is_allocated = builder.CreateIsNotNull(&call);
+  for (Value *argument : call.args()) {
+    if (argument->getType() == call.getType())
+      is_allocated = builder.CreateAnd(is_allocated, builder.CreateICmpNE(&call, argument));
+  }
+  CallInst *duplicate = call_runtime(builder, "__hostrpc_libc_strdup", call.getType(), {&call});
+  for (Use *use : uses) use->set(duplicate);
+  builder.SetInsertPoint(duplicate);
+  add_alternative(*duplicate, builder.CreateNot(is_allocated),
+                  [&](IRBuilder<> & /*branch*/) { return &call; });
+}
+
 }  // namespace
 
 void use_device_library(Module &program, const ForwardList &forward_only,
                         const contracts::ContractSet &side_files, CallTable &table) {
   for (CallInst *call : calls_of_declarations(program)) {
     const std::string_view name = contracts::library_name(callee_symbol(*call));
-    if (contracts::library().first_named(name) == nullptr) continue;
+    if (!call->hasFnAttr(records::kName) && contracts::library().first_named(name) == nullptr)
+      continue;
     const Callee callee = describe_callee(*call, side_files);
+    // What the kernel does not free, it may be handing to the host to free.
+    if (callee.use.result_is_allocated && (callee.has_users_contract || is_freed(*call)))
+      move_result_to_heap(*call);
     if (name == "fread" && callee.has_library_contract) {
       read_bytes(*call);
     }

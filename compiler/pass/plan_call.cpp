@@ -271,7 +271,7 @@ class Planner {
     } else if (const std::optional<uint64_t> bytes = bytes_read_at_once(call_)) {
       site_.shape.result = Result::kReadAtOnce;
       add_result_memory(temporary(*bytes, kMostAlignment), *bytes);
-    } else if (find_dereference(call_) != nullptr) {
+    } else if (is_dereferenced(call_)) {
       site_.shape.result = Result::kReadPointer;
     } else if (has_pointer_argument) {
       site_.shape.result = Result::kPointer;
@@ -283,7 +283,8 @@ class Planner {
     shape.result = result;
     if (result == Result::kValue) return;
     table_.require(Image::kResultMemory);
-    shape.result_is_reused = callee_.use.result_is_reused;
+    shape.frees_result = call_.hasFnAttr(kMovesResult);
+    shape.result_is_reused = callee_.use.result_is_reused || shape.frees_result;
     shape.result_size = table_.add_formula(on_wire(callee_.use.result_size));
     if (!callee_.use.result_has_strings) return;
     Terms offsets;

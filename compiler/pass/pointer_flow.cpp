@@ -109,6 +109,19 @@ void follow(const Use &use, SetVector<const Value *> &copies) {
   }
 }
 
+// The first user of the pointer, or of a value that it flows to, for which `test` holds.
+const Instruction *find_use(const Value &pointer, function_ref<bool(const Use &)> test) {
+  SetVector<const Value *> copies;
+  copies.insert(&pointer);
+  for (size_t next = 0; next < copies.size(); ++next) {
+    for (const Use &use : copies[next]->uses()) {
+      if (test(use)) return cast<Instruction>(use.getUser());
+      follow(use, copies);
+    }
+  }
+  return nullptr;
+}
+
 // A host function leaves the virtual table alone, unless it faults with an explanation.
 bool is_device_object(const Value *value) {
   return isa<AllocaInst, GlobalObject>(value) && !value->getName().starts_with("_ZTV");
@@ -238,16 +251,15 @@ bool holds_device_address(Value &object) {
          });
 }
 
-const Instruction *find_dereference(const Value &pointer) {
-  SetVector<const Value *> copies;
-  copies.insert(&pointer);
-  for (size_t next = 0; next < copies.size(); ++next) {
-    for (const Use &use : copies[next]->uses()) {
-      if (accesses_through(use)) return cast<Instruction>(use.getUser());
-      follow(use, copies);
-    }
-  }
-  return nullptr;
+bool is_dereferenced(const Value &pointer) {
+  return find_use(pointer, accesses_through) != nullptr;
+}
+
+bool is_freed(const Value &pointer) {
+  return find_use(pointer, [](const Use &use) {
+           const auto *call = dyn_cast<CallInst>(use.getUser());
+           return call != nullptr && call->getCalledOperand()->getName() == "free";
+         }) != nullptr;
 }
 
 }  // namespace hostrpc::pass

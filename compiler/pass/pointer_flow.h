@@ -46,7 +46,8 @@ bool escapes(const llvm::Value &object);
 // Whether the address of a device variable or literal is plainly stored in the object.
 bool holds_device_address(llvm::Value &object);
 
-// An instruction that reads or writes through the pointer, or null.
-const llvm::Instruction *find_dereference(const llvm::Value &pointer);
+// Whether the pointer is seen to be read or written through, or to be given to the device's free.
+bool is_dereferenced(const llvm::Value &pointer);
+bool is_freed(const llvm::Value &pointer);
 
 }  // namespace hostrpc::pass

@@ -113,7 +113,8 @@ struct CallShape {
   bool direct = false;         // No pointer needs more than a constant's address put in its place.
   bool carries_errno = false;  // As the last argument.
   bool result_is_reused = false;  // The next call overwrites it, so each caller gets its own copy.
-  uint8_t unused[3] = {};
+  bool frees_result = false;      // The kernel moves the copy to its own heap at once.
+  uint8_t unused[2] = {};
   Formula result_size = {};
   Formula result_strings = {};  // Constants: the offsets of the result's pointers to strings.
 };

@@ -58,6 +58,7 @@ __host__ __device__ long bytes_under(const char *folder, int depth) {
 __host__ __device__ void use_files(FILE *log) {
   char top[] = "topXXXXXX";
   char path[64];
+  char long_path[4096];
   mkdtemp(top);
   mkdir(strcat(strcpy(path, top), "/inner"), 0700);
   const int fd = open(strcat(path, "/file"), O_CREAT | O_RDWR, 0600);
@@ -67,6 +68,11 @@ __host__ __device__ void use_files(FILE *log) {
   fprintf(log, "failed %zd: %s\n", read(-1, buffer, 8), buffer);
   close(fd);
   fprintf(log, "%s holds %ld\n", dirname(path) + strlen(top), bytes_under(top, 1));
+  char *full = realpath(top, nullptr);
+  char *here = getcwd(nullptr, 0);
+  fprintf(log, "%c, %zu more, %d\n", full[0], strlen(full) - strlen(here), realpath(".", long_path) == long_path);
+  free(here);
+  free(full);
   rmdir(top);
 }
 
@@ -105,6 +111,7 @@ __host__ __device__ void use_strings(FILE *log, const char *host_text, char *hos
   fprintf(log, "%zu %d %s ", strlen(host_text), strcmp(host_text, copy) < 0,
           strchr(host_text, 's'));
   fprintf(log, "%s\n", strcpy(host_buffer, copy));
+  fprintf(log, "%d\n", getcwd(host_buffer, 4096) == host_buffer);
   free(copy);
 }
 
@@ -139,7 +146,7 @@ __global__ void many_threads(int *wrong) {
 int main() {
   char *logs[2];
   size_t sizes[2];
-  char host_buffer[16];
+  char host_buffer[4096];
   FILE *on_host = open_memstream(&logs[0], &sizes[0]);
   FILE *on_device = open_memstream(&logs[1], &sizes[1]);
   use_all(on_host, "host", host_buffer);
