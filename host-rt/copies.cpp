@@ -184,14 +184,25 @@ void Copies::check_output(const PointerArgument &pointer, std::optional<uint64_t
 
 // Such as strtod's end pointer.
 void Copies::translate_stored_pointers(const PointerArgument &pointer) {
-  if (!pointer.needs_copy() || !pointer.usage().writes() || !pointer.contract().holds_pointers)
-    return;
+  if (!pointer.usage().writes() || !pointer.contract().holds_pointers) return;
+  if (!pointer.needs_copy()) return translate_in_place(pointer);
   const ToDevice translate = [this](uint64_t word) { return to_device(word); };
   if (pointer.is_output()) return output_of(pointer).translate_stored_pointers(translate);
   region_of(pointer).translate_stored_pointers(pointer.needed(), translate);
 }
 
-std::optional<uint64_t> Copies::to_device(uint64_t host_address) const {
+// The place for such a pointer may be pinned, managed or host memory.
+void Copies::translate_in_place(const PointerArgument &pointer) const {
+  const uint64_t size = pointer.usage().size;
+  if (size == Usage::kUnbounded || (regions_.empty() && outputs_.empty())) return;
+  const uint64_t begin = pointer.host_address();
+  for_each_word({begin, begin + readable_bytes({begin, begin + size})}, [&](uint64_t place) {
+    auto &word = *reinterpret_cast<uint64_t *>(place);
+    if (const std::optional<uint64_t> address = stand_in_to_device(word)) word = *address;
+  });
+}
+
+std::optional<uint64_t> Copies::stand_in_to_device(uint64_t host_address) const {
   const auto within = [&](const StandIn &copy) {
     return copy.device().begin + (host_address - copy.host().begin);
   };
@@ -201,6 +212,11 @@ std::optional<uint64_t> Copies::to_device(uint64_t host_address) const {
   for (const auto &[pointer, output] : outputs_) {
     if (output.host().reaches(host_address)) return within(output);
   }
+  return std::nullopt;
+}
+
+std::optional<uint64_t> Copies::to_device(uint64_t host_address) const {
+  if (const auto address = stand_in_to_device(host_address)) return address;
   for (const PointerArgument &pointer : pointers_) {
     if (const auto address = pointer.twin_to_device(host_address)) return address;
   }

@@ -66,7 +66,7 @@ std::optional<uint64_t> HostResults::copy(Range original, bool is_reused,
   const std::optional<uint64_t> address = allocate(bytes.size(), alignment);
   if (!address) return std::nullopt;
   std::ranges::copy(bytes, reinterpret_cast<char *>(*address));
-  copies_[*address] = {original, hash, is_reused};
+  copies_[*address] = {original, hash, hash_of({*address, *address + original.size()}), is_reused};
   newest_[key] = *address;
   return address;
 }
@@ -114,8 +114,7 @@ std::optional<HostResults::Original> HostResults::original_of(uint64_t address) 
   if (after == copies_.begin()) return std::nullopt;
   const auto &[begin, copy] = *--after;
   const Range own{begin, begin + copy.original.size()};
-  if (copy.is_reused || !own.reaches(address) || bytes_of(own) != bytes_of(copy.original))
-    return std::nullopt;
+  if (copy.is_reused || !own.reaches(address) || hash_of(own) != copy.own_hash) return std::nullopt;
   return Original{own, copy.original.begin};
 }
 

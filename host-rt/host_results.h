@@ -42,7 +42,8 @@ class HostResults {
  private:
   struct Copy {
     Range original;
-    size_t hash;  // Of the original, when it was copied.
+    size_t hash;      // Of the original, when it was copied.
+    size_t own_hash;  // Tells whether the kernel has changed it.
     bool is_reused;
   };
   using Key = std::pair<uint64_t, uint64_t>;

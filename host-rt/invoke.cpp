@@ -136,10 +136,10 @@ Outcome invoke(const Image &image, uint32_t call_no, const uint64_t *arguments,
   const CallSite &site = image.sites[call_no];
   const Serving call{site, arguments, copied};
   Invocation invocation{.arguments = arguments, .result = 0};
-  const int given_errno =
-      site.shape.carries_errno ? static_cast<int>(arguments[site.shape.num_arguments - 1]) : 0;
   int &error_number = errno;
-  error_number = given_errno;
+  if (site.shape.carries_errno)
+    error_number = static_cast<int>(arguments[site.shape.num_arguments - 1]);
+  const int given_errno = error_number;
   serving = &call;
   try {
     image.invoke(static_cast<int32_t>(call_no), &invocation);

@@ -188,7 +188,7 @@ bool LaneCall::is_hosts_own(uint64_t address) const {
 }
 
 void LaneCall::copy_what_is_read(const std::vector<uint64_t> &translated) {
-  if (!is_hosts_own(outcome_.value)) return;
+  if (bound_->device_reads_host_memory() || !is_hosts_own(outcome_.value)) return;
   const PointerArgument &memory =
       *std::ranges::find(pointers_, CallArgument::kResult,
                          [](const PointerArgument &pointer) { return pointer.argument().number; });
@@ -206,7 +206,9 @@ void LaneCall::translate_result(const std::vector<uint64_t> &translated) {
     result = *address;
     return;
   }
-  if (shape.result == Result::kPointer || !is_hosts_own(result)) return;
+  if (shape.result == Result::kPointer || shape.result == Result::kReadAtOnce ||
+      !is_hosts_own(result))
+    return;
   if (shape.result == Result::kReadPointer) {
     if (bound_->device_reads_host_memory()) return;
     fatal(

@@ -58,7 +58,30 @@ bool loses_bytes_when_returned(const ASTContext &context, QualType type) {
   return has_padding(context, widest->getType());
 }
 
-// clang 22 departs from the ABI here, so it would matter which compiler built the function.
+// The device destroys its own bytes, which do not show what the function did to the host's.
+bool has_working_destructor(QualType type) {
+  const CXXRecordDecl *record = type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
+  const CXXDestructorDecl *destructor =
+      record != nullptr && !record->hasTrivialDestructor() ? record->getDestructor() : nullptr;
+  if (destructor == nullptr) return false;
+  const auto has_one = [](const auto &member) { return has_working_destructor(member.getType()); };
+  return (destructor->isUserProvided() && !destructor->hasTrivialBody()) ||
+         llvm::any_of(record->bases(), has_one) ||
+         llvm::any_of(llvm::make_pointee_range(record->fields()), has_one);
+}
+
+// For this shape and the next, it would matter which compiler built the function.
+bool misaligns_a_later_element(const ASTContext &context, QualType type) {
+  const std::string passing = host_passing(context, type);
+  if (passing == contracts::passed::kOnStack || passing == contracts::passed::kByAddress)
+    return false;
+  bool found = false;
+  for_each_part(context, type, [&](QualType part, uint64_t offset, unsigned bit_width) {
+    found |= bit_width == 0 && offset % context.getTypeAlign(part.getCanonicalType()) != 0;
+  });
+  return found;
+}
+
 bool starts_with_two_lone_halves(const ASTContext &context, QualType type) {
   constexpr uint64_t kTwoHalves = 0x1'0001;
   uint64_t starts = 0;
@@ -95,7 +118,9 @@ const char *problem_with_aggregate(const ASTContext &context, QualType type, Rol
     return "it holds a pointer and has its own copy constructor or destructor, so its bytes cannot "
            "move to the other side; pass its contents";
   }
-  if (starts_with_two_lone_halves(context, type))
+  if (role == Role::kParameter && has_working_destructor(type))
+    return "its destructor would not see what the function did to it; pass a reference";
+  if (misaligns_a_later_element(context, type) || starts_with_two_lone_halves(context, type))
     return "compilers pass it in different registers; pass a pointer or a reference";
   if (role == Role::kResult && loses_bytes_when_returned(context, type)) {
     return "the device would drop the bytes that are padding in one member of its union; return it "

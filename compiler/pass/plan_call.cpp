@@ -166,6 +166,9 @@ class Planner {
     CallArgument &argument = add_pointer(pointer, number_of(i), use);
     argument.contract.holds_pointers = argument.passing == Passing::kLocated &&
                                        (use.extent == Extent::kObject || pointee.holds_pointers);
+    if (use.extent == Extent::kObject && pointee.holds_pointers && !pointee.is_const) {
+      argument.contract.size = table_.add_formula(constant(pointee.size));
+    }
     argument.contract.checks_access =
         callee_.has_users_contract && use.access == Access::kRead && !pointee.is_const &&
         i < callee_.signature.parameters.size() && use.extent != Extent::kList;

@@ -16,7 +16,7 @@ constexpr uint64_t kMostBytes = 256;
 
 class Reads {
  public:
-  // Returns false at a use that is no read at a constant offset.
+  // Returns false at a use that is no read at a constant offset, or that the copy would misalign.
   bool follow(const Value &pointer, uint64_t offset) {
     return offset <= kMostBytes &&
            all_of(pointer.uses(), [&](const Use &use) { return follow(use, offset); });
@@ -29,12 +29,13 @@ class Reads {
   bool follow(const Use &use, uint64_t offset) {
     const auto &user = *cast<Instruction>(use.getUser());
     if (const auto *load = dyn_cast<LoadInst>(&user)) {
-      return load->isSimple() &&
+      return load->isSimple() && isAligned(load->getAlign(), offset) &&
              add(user, offset + user.getDataLayout().getTypeStoreSize(load->getType()));
     }
     if (const auto *copy = dyn_cast<MemCpyInst>(&user)) {
       const auto *size = dyn_cast<ConstantInt>(copy->getLength());
       return &use == &copy->getRawSourceUse() && size != nullptr &&
+             isAligned(copy->getSourceAlign().valueOrOne(), offset) &&
              add(user, offset + size->getLimitedValue(kMostBytes + 1));
     }
     if (const auto *element = dyn_cast<GetElementPtrInst>(&user)) {

@@ -75,7 +75,7 @@ struct Contract {
   Access access = Access::kReadWrite;
   bool holds_pointers = true;
   bool checks_access = false;  // Only the contract says that the function does not write.
-  Formula size = {};
+  Formula size = {};     // With Extent::kObject: that of the type pointed to, if it holds pointers.
   Formula written = {};  // With Access::kWrite.
 };
 

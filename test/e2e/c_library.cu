@@ -70,7 +70,8 @@ __host__ __device__ void use_files(FILE *log) {
   fprintf(log, "%s holds %ld\n", dirname(path) + strlen(top), bytes_under(top, 1));
   char *full = realpath(top, nullptr);
   char *here = getcwd(nullptr, 0);
-  fprintf(log, "%c, %zu more, %d\n", full[0], strlen(full) - strlen(here), realpath(".", long_path) == long_path);
+  fprintf(log, "%c, %zu more, %d\n", full[0], strlen(full) - strlen(here),
+          realpath(".", long_path) == long_path);
   free(here);
   free(full);
   rmdir(top);

@@ -62,6 +62,15 @@ HOSTRPC(host with_strings) const Point &corner(int index) { return kCorners[inde
 HOSTRPC(host_string) const char *label(int index) { return kCorners[index].label; }
 bool is_original(const char *text) { return text == kCorners[1].label + 1; }
 
+void find_middle(const char *text, const char **middle) { *middle = text + 1; }
+
+__global__ void into_managed(const char **places) {
+  const char text[] = {'a', static_cast<char>('b' + threadIdx.x), 0};
+  find_end(text, &places[0]);
+  find_middle(text, &places[1]);
+  printf("%d %d\n", places[0] == text + 2, places[1] == text + 1);
+}
+
 __global__ void kernel(int *huge) {
   int *piece = huge + 1001;
   count_up(piece, 200, 100);
@@ -93,5 +102,8 @@ int main() {
   cudaMalloc(&huge, 65 << 20);
   cudaMemset(huge, '.', 1 << 20);
   kernel<<<1, 1>>>(huge);
+  const char **places = nullptr;
+  cudaMallocManaged(&places, 2 * sizeof *places);
+  into_managed<<<1, 1>>>(places);
   return cudaDeviceSynchronize();
 }

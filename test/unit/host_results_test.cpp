@@ -28,6 +28,8 @@ TEST_F(HostResultsTest, CallersShareACopyUntilItOrTheOriginalChanges) {
   original[0] = 'F';
   EXPECT_STREQ(text_at(results.copy_text(address_of(original), false)), "First");
   EXPECT_STREQ(text_at(copy), "first");
+  EXPECT_TRUE(results.original_of(copy.value_or(0))) << "the host may change its own";
+  ++*reinterpret_cast<char *>(copy.value_or(0));
   EXPECT_FALSE(results.original_of(copy.value_or(0)));
 }
 

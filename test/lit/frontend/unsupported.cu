@@ -15,6 +15,11 @@ Padded pad();
 void splat(Vector);
 struct Halves { _Float16 a, b; alignas(8) char c; };
 void disputed(Halves);
+struct __attribute__((packed)) Odd { short a; char b; };
+struct Odds { Odd both[2]; };
+void disputed(Odds);
+struct Closer { int fd; __host__ __device__ ~Closer() { fd = -1; } };
+void adopt(Closer);
 void trace(int, ...);
 long double precise(double);
 void measure(Precise *);
@@ -39,7 +44,9 @@ __global__ void kernel(Square *square, Precise *values, int *out, std::ostream *
   make();  // expected-error {{its result has type 'Owner': it holds a pointer and has its own copy constructor}}
   pad();  // expected-error {{the device would drop the bytes that are padding}}
   splat({});  // expected-error {{this type cannot be passed by value}}
-  disputed({});  // expected-error {{compilers pass it in different registers}}
+  adopt({});  // expected-error {{its destructor would not see}}
+  disputed(Odds{});  // expected-error {{compilers pass it in different registers}}
+  disputed(Halves{});  // expected-error {{compilers pass it in different registers}}
   trace(1, Angle{});  // expected-error {{argument 2 has type 'Angle': a struct cannot stand for '...'}}
   precise(1);  // expected-error {{long double is 8 bytes on the device}}
   measure(values);  // expected-error {{long double is 8 bytes on the device}}
