@@ -12,32 +12,32 @@ extern "C" bool __hostrpc_find_heap_block(uint64_t pointer, uint64_t *base, uint
 
 namespace hostrpc::device {
 
-// A pointer just past an object belongs to it only if no other object starts there.
-[[gnu::noinline]] inline const hostrpc_arg_object *find_object(
-    uint64_t pointer, const hostrpc_arg_object *candidates) {
-  const hostrpc_arg_object *ends_there = nullptr;
+struct Bounds {
+  uint64_t base = 0;
+  uint64_t size = 0;
+};
+
+// A pointer between two objects may be the start of one or the end of the other, so it gets both.
+[[gnu::noinline]] inline Bounds find_object(uint64_t pointer,
+                                            const hostrpc_arg_object *candidates) {
+  uint64_t begin = ~uint64_t{0};
+  uint64_t end = 0;
   for (const auto *object = candidates; object != nullptr; object = object->next) {
-    if (object->base == 0) continue;
-    const uint64_t offset = pointer - object->base;
-    if (offset < static_cast<uint64_t>(object->size)) return object;
-    if (offset == static_cast<uint64_t>(object->size)) ends_there = object;
+    const auto base = static_cast<uint64_t>(object->base);
+    if (base == 0 || pointer - base > static_cast<uint64_t>(object->size)) continue;
+    if (base < begin) begin = base;
+    if (base + object->size > end) end = base + object->size;
   }
-  return ends_there;
+  if (end != 0) return {begin, end - begin};
+  Bounds block;
+  return __hostrpc_find_heap_block(pointer, &block.base, &block.size) ? block : Bounds{};
 }
 
 // Until the bytes are staged, `staged` is the most that are worth sending ahead.
 [[gnu::always_inline]] inline wire::Location locate(uint64_t pointer,
                                                     const hostrpc_arg_object &first) {
   const hostrpc_arg_object candidates = first;  // Keeps `first` from escaping, so its kind folds.
-  uint64_t base = 0;
-  uint64_t size = 0;
-  if (const hostrpc_arg_object *object = find_object(pointer, &candidates)) {
-    base = object->base;
-    size = object->size;
-  } else if (uint64_t block = 0, bytes = 0; __hostrpc_find_heap_block(pointer, &block, &bytes)) {
-    base = block;
-    size = bytes;
-  }
+  const auto [base, size] = find_object(pointer, &candidates);
   const auto kind = static_cast<uint64_t>(first.kind);
   const bool sized = (kind & HOSTRPC_ARG_SIZED) != 0;
   const bool text = (kind & HOSTRPC_ARG_TEXT) != 0;

@@ -193,8 +193,14 @@ void Copies::translate_stored_pointers(const PointerArgument &pointer) {
 
 // The place for such a pointer may be pinned, managed or host memory.
 void Copies::translate_in_place(const PointerArgument &pointer) const {
-  const uint64_t size = pointer.usage().size;
+  uint64_t size = pointer.usage().size;
   if (size == Usage::kUnbounded || (regions_.empty() && outputs_.empty())) return;
+  // With no contract it may be the first of an array.
+  if (const auto object =
+          pointer.usage().extent == Extent::kObject ? pointer.bounds() : std::nullopt) {
+    constexpr uint64_t kMostBytesSearched = 16 << 10;
+    size = std::min(object->end - pointer.address(), std::max(size, kMostBytesSearched));
+  }
   const uint64_t begin = pointer.host_address();
   for_each_word({begin, begin + readable_bytes({begin, begin + size})}, [&](uint64_t place) {
     auto &word = *reinterpret_cast<uint64_t *>(place);
@@ -203,14 +209,11 @@ void Copies::translate_in_place(const PointerArgument &pointer) const {
 }
 
 std::optional<uint64_t> Copies::stand_in_to_device(uint64_t host_address) const {
-  const auto within = [&](const StandIn &copy) {
-    return copy.device().begin + (host_address - copy.host().begin);
-  };
   for (const Region &region : regions_) {
-    if (region.host().reaches(host_address)) return within(region);
+    if (const auto address = region.to_device(host_address)) return address;
   }
   for (const auto &[pointer, output] : outputs_) {
-    if (output.host().reaches(host_address)) return within(output);
+    if (const auto address = output.to_device(host_address)) return address;
   }
   return std::nullopt;
 }

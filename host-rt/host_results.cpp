@@ -71,6 +71,17 @@ std::optional<uint64_t> HostResults::copy(Range original, bool is_reused,
   return address;
 }
 
+void HostResults::refresh(uint64_t address) {
+  const auto found = copies_.find(address);
+  if (found == copies_.end()) return;
+  Copy &copy = found->second;
+  const size_t hash = hash_of(copy.original);
+  if (hash == copy.hash) return;
+  std::ranges::copy(bytes_of(copy.original), reinterpret_cast<char *>(address));
+  copy.hash = hash;
+  copy.own_hash = hash_of({address, address + copy.original.size()});
+}
+
 void HostResults::let_go(uint64_t address) {
   const Range &original = copies_.at(address).original;
   const auto newest = newest_.find({original.begin, original.end});

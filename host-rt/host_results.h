@@ -29,6 +29,9 @@ class HostResults {
   std::optional<uint64_t> copy(Range original, bool is_reused,
                                std::span<const uint64_t> string_offsets = {});
 
+  // After a function has had the original in place of this copy, and may have changed it.
+  void refresh(uint64_t address);
+
   // The original is about to be freed, so the copy lasts only until its space is needed.
   void let_go(uint64_t address);
 

@@ -53,7 +53,8 @@ bool is_device_memory(uint64_t address) { return !host_can_read(address) && is_r
 
 constexpr const char *kNestedPointer =
     "holds a device pointer, which the function tried to follow. Pass that pointer as an argument "
-    "of its own";
+    "of its own, or if it is "
+    "a virtual table or a device function, make the object on the host";
 
 void pass_on(int signal, siginfo_t *info, void *context) {
   if ((programs_action.sa_flags & SA_RESETHAND) != 0) std::signal(signal, SIG_DFL);

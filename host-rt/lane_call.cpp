@@ -175,7 +175,10 @@ void LaneCall::run() {
     copies_.check(
         pointer, written.count != 0 ? std::optional(evaluate(written, &translated)) : std::nullopt);
   }
-  for (const PointerArgument &pointer : pointers_) copies_.translate_stored_pointers(pointer);
+  for (const PointerArgument &pointer : pointers_) {
+    copies_.translate_stored_pointers(pointer);
+    pointer.refresh_twin();
+  }
   if (site_->shape.result != Result::kValue) translate_result(translated);
 }
 

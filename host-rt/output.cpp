@@ -10,6 +10,8 @@ constexpr uint8_t kNoTerminator = 0xFF;
 // Arbitrary, so that no data looks like it.
 constexpr uint64_t kUnwritten = 0x7FF4'C96B'1ED2'835A;
 
+uint8_t unwritten_byte(uint64_t address) { return kUnwritten >> 8 * (address % sizeof kUnwritten); }
+
 bool is_zero(const uint8_t *bytes, uint64_t size) {
   return std::all_of(bytes, bytes + size, [](uint8_t byte) { return byte == 0; });
 }
@@ -53,20 +55,32 @@ uint64_t Output::text_written(uint64_t char_size) const {
 
 void Output::expect_all() {
   for_each_word(device(), [&](uint64_t word) { std::memcpy(at(word), &kUnwritten, sizeof word); });
+  for (const uint64_t edge : {device().begin, device().end - sizeof kUnwritten}) {
+    for (uint64_t byte = edge; byte < edge + sizeof kUnwritten; ++byte)
+      *at(byte) = unwritten_byte(byte);
+  }
 }
 
+// A loop that is off by one leaves less than a word, so the ends are looked at more closely.
 std::optional<uint64_t> Output::all_written() const {
   bool any_written = false;
   bool any_left = false;
   for_each_word(device(), [&](uint64_t word) {
     (std::memcmp(at(word), &kUnwritten, sizeof word) == 0 ? any_left : any_written) = true;
   });
+  for (const uint64_t edge : {device().begin, device().end - sizeof(int)}) {
+    bool is_left = true;
+    for (uint64_t byte = edge; byte < edge + sizeof(int); ++byte)
+      is_left &= *at(byte) == unwritten_byte(byte);
+    (is_left ? any_left : any_written) = true;
+  }
   if (any_written && any_left) return std::nullopt;
   return any_written ? device().size() : 0;
 }
 
 void Output::translate_stored_pointers(const ToDevice &to_device) {
-  for_each_word({device().begin, end_}, [&](uint64_t word) { translate_word(word, to_device); });
+  for_each_pointer_place({device().begin, end_},
+                         [&](uint64_t word) { translate_word(word, to_device); });
 }
 
 wire::Patch Output::take_patch() {

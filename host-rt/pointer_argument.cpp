@@ -59,6 +59,7 @@ void PointerArgument::set_usage(const Usage &given) {
   if (usage.access == Access::kWrite && !says_what_is_written && usage.size <= kSmallOutputBytes) {
     usage.access = Access::kReadWrite;
   }
+  const bool is_found_by_host = !object_;
   classify();
   if (origin_ != Origin::kDevice) return;
   if (usage.extent == Extent::kKept) {
@@ -74,6 +75,7 @@ void PointerArgument::set_usage(const Usage &given) {
   } else {
     needed_ = usage.extent == Extent::kBytes && usage.size != Usage::kUnbounded ? sized_range()
                                                                                 : whole_object();
+    if (usage.extent == Extent::kObject && is_found_by_host) include_end_of_neighbour();
   }
 }
 
@@ -119,7 +121,18 @@ void PointerArgument::classify_host_pointer() {
   twin_ = original->begin;
 }
 
-// Pinned and managed memory is in the table too.
+// The start of one object may be meant as the end of another. All of that one would be too much to
+// copy for every pointer to a start.
+void PointerArgument::include_end_of_neighbour() {
+  constexpr uint64_t kMostBytesBefore = 4096;
+  if (needed_.begin != address_) return;
+  std::optional<Range> before = AllocationTable::instance().find(address_ - 1);
+  if (const wire::GlobalObject *global = bound_->find_global(address_ - 1))
+    before = Range{global->base, global->base + global->size};
+  if (before && before->end == address_)
+    needed_.begin -= std::min(before->size(), kMostBytesBefore);
+}
+
 std::optional<Range> PointerArgument::bounds() const {
   return object_ ? object_ : AllocationTable::instance().find(address_);
 }
@@ -268,6 +281,12 @@ uint64_t PointerArgument::host_address() const {
 
 std::string_view PointerArgument::text() const {
   return peek() != nullptr ? reinterpret_cast<const char *>(peek()) : "";
+}
+
+void PointerArgument::refresh_twin() const {
+  HostResults *results = bound_->results();
+  if (origin_ == Origin::kTwin && object_ && usage().writes() && results != nullptr)
+    results->refresh(object_->begin);
 }
 
 std::optional<uint64_t> PointerArgument::twin_to_device(uint64_t host_address) const {

@@ -63,6 +63,8 @@ class PointerArgument {
   bool is_output() const { return needs_copy() && usage().access == Access::kWrite; }
   bool shares_memory_with(const PointerArgument &other) const;
   void copy_both_ways();
+  // Of pinned and managed memory too.
+  std::optional<Range> bounds() const;
   // From the pointer to the end of its object, if that is known.
   uint64_t room() const { return object_ ? object_->end - address_ : Usage::kUnbounded; }
 
@@ -71,6 +73,8 @@ class PointerArgument {
   // For a pointer that needs no copy.
   uint64_t host_address() const;
   std::string_view text() const;
+  // After the call: shows the kernel what the function did to the original of a host-owned result.
+  void refresh_twin() const;
   // Maps an address in the original of a constant or of a host-owned result back to the device's.
   std::optional<uint64_t> twin_to_device(uint64_t host_address) const;
 
@@ -80,8 +84,8 @@ class PointerArgument {
   void classify();
   void classify_host_pointer();
   void use_constant(uint32_t constant, uint64_t device_base);
+  void include_end_of_neighbour();
   bool ends_text(std::span<const uint8_t> character);
-  std::optional<Range> bounds() const;
   Range whole_object() const;
   Range sized_range() const;
   Range output_range() const;

@@ -24,7 +24,7 @@ bool Region::changed(Range part) const {
 
 void Region::translate_stored_pointers(Range part, const ToDevice &to_device) {
   if (!original_) return;
-  for_each_word(part, [&](uint64_t word) {
+  for_each_pointer_place(part, [&](uint64_t word) {
     if (std::memcmp(at(word), original(word), sizeof word) != 0) translate_word(word, to_device);
   });
 }

@@ -35,6 +35,12 @@ void StandIn::Release::operator()(uint8_t *storage) const {
   }
 }
 
+std::optional<uint64_t> StandIn::to_device(uint64_t host_address) const {
+  const Range near{host().begin - kMargin, host().end + kMargin - 1};
+  return near.reaches(host_address) ? std::optional(device_.begin + (host_address - host().begin))
+                                    : std::nullopt;
+}
+
 bool StandIn::overrun() const {
   const auto intact = [](const uint8_t *margin) {
     return margin[0] == kMarginFill && std::memcmp(margin, margin + 1, kMargin - 1) == 0;

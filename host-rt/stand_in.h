@@ -12,6 +12,15 @@ namespace hostrpc {
 // Gives the device's address for one that points into a stand-in.
 using ToDevice = std::function<std::optional<uint64_t>(uint64_t)>;
 
+// Calls `visit` for each place in the range that may hold a pointer. In a small one, which may be a
+// packed struct, that is any byte.
+template <typename Visit>
+void for_each_pointer_place(Range range, Visit visit) {
+  constexpr uint64_t kSmall = 512;
+  if (range.size() > kSmall) return for_each_word(range, visit);
+  for (uint64_t at = range.begin; at + sizeof(uint64_t) <= range.end; ++at) visit(at);
+}
+
 class StandIn {
  public:
   // Above this the memory is mapped, so it starts as zeros and costs nothing until it is touched.
@@ -23,6 +32,9 @@ class StandIn {
   const Range &device() const { return device_; }
   Range host() const { return {to_host(device_.begin), to_host(device_.end)}; }
   uint64_t to_host(uint64_t address) const { return reinterpret_cast<uint64_t>(at(address)); }
+
+  // For an address in it or near it, as a function may step outside the bytes that it reads.
+  std::optional<uint64_t> to_device(uint64_t host_address) const;
 
   // Whether the function wrote just before or after the range.
   bool overrun() const;

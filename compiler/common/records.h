@@ -30,6 +30,9 @@ constexpr llvm::StringLiteral kVirtualSuffix = ".virtual";
 // file's host code makes.
 constexpr llvm::StringLiteral kHostPointers = "hostrpc.host_pointers";
 
+// Wraps each function pointer that device code compares, as a host function has two addresses.
+constexpr llvm::StringLiteral kComparedPointer = "__hostrpc_compared_pointer";
+
 // Attributes of each host function that device code uses, and of each call of one.
 constexpr llvm::StringLiteral kName = "hostrpc-name";  // As in the source, qualified.
 // See signature_record.h. A call through a pointer has this one too.

@@ -26,6 +26,8 @@ class BodyScan::Visitor : public DynamicRecursiveASTVisitor {
     Expr *callee = call->getCallee()->IgnoreParenImpCasts();
     callees_.insert(callee);
     const auto *method = dyn_cast_or_null<CXXMethodDecl>(call->getDirectCallee());
+    if (isa_and_nonnull<CXXConversionDecl>(method) && is_host_lambda(*method->getParent()))
+      add_pointer_to(call->getType()->getPointeeType());
     if (method == nullptr || call->isInstantiationDependent() || method->isTemplated() ||
         isa<CXXDestructorDecl, CXXConversionDecl>(method) || !is_hosts(*method) ||
         !is_dispatched(*method, call)) {
@@ -57,8 +59,13 @@ class BodyScan::Visitor : public DynamicRecursiveASTVisitor {
     return sema_.CUDA().IdentifyTarget(&function) == CUDAFunctionTarget::Host;
   }
 
+  bool is_host_lambda(const CXXRecordDecl &record) const {
+    const auto *maker = dyn_cast<FunctionDecl>(record.getDeclContext());
+    return record.isLambda() && maker != nullptr && is_hosts(*maker);
+  }
+
   void add_pointer_to(QualType type) {
-    const auto *function = type->getAs<FunctionProtoType>();
+    const auto *function = type.isNull() ? nullptr : type->getAs<FunctionProtoType>();
     if (function != nullptr && !type->isInstantiationDependentType())
       found_.pointer_types_.insert(function);
   }

@@ -2,6 +2,7 @@
 
 #include <clang/AST/ASTConsumer.h>
 #include <clang/AST/Attr.h>
+#include <clang/AST/ExprCXX.h>
 #include <clang/AST/VTableBuilder.h>
 #include <clang/Frontend/CompilerInstance.h>
 
@@ -52,23 +53,42 @@ Callee CalleeRecorder::describe(const FunctionDecl &function, bool is_virtual_ca
   return callee;
 }
 
+// Where the IR may say that an expression from a macro is.
+std::vector<PresumedLoc> CalleeRecorder::possible_places(SourceLocation at) const {
+  const SourceManager &sources = compiler_.getSourceManager();
+  std::vector places{sources.getPresumedLoc(sources.getExpansionLoc(at)),
+                     sources.getPresumedLoc(sources.getFileLoc(at))};
+  std::erase_if(places, std::mem_fn(&PresumedLoc::isInvalid));
+  return places;
+}
+
 // One that could not be carried stays the device's own business.
 void CalleeRecorder::add_pointer_call(const PointerUse &use) {
   const ASTContext &context = compiler_.getASTContext();
-  const auto *type = use.call->getCallee()->getType()->getPointeeType()->getAs<FunctionProtoType>();
+  const Expr *callee = use.call->getCallee();
+  const bool is_method = isa<CXXMemberCallExpr>(use.call);
+  const QualType function =
+      is_method ? Expr::findBoundMemberType(callee) : callee->getType()->getPointeeType();
+  const auto *type = function.isNull() ? nullptr : function->getAs<FunctionProtoType>();
   if (type == nullptr ||
       !unsupported_type(context, *type, type->getParamTypes(), use.call).empty() ||
       llvm::any_of(type->getParamTypes(), is_va_list)) {
     return;
   }
-  const SourceManager &sources = context.getSourceManager();
-  const SourceLocation at = use.call->getExprLoc();
-  for (const SourceLocation location : {sources.getExpansionLoc(at), sources.getFileLoc(at)}) {
-    const PresumedLoc place = sources.getPresumedLoc(location);
-    if (place.isValid())
-      unit_.pointer_calls.push_back({place.getLine(), place.getColumn(), symbols_.getName(use.user),
-                                     signature_of(context, *type)});
+  contracts::Signature signature = signature_of(context, *type);
+  signature.has_this = is_method;
+  if (is_method)
+    signature.parameters.insert(signature.parameters.begin(),
+                                contracts::Type{{contracts::Kind::kPointer, sizeof(void *)}});
+  for (const PresumedLoc &place : possible_places(use.call->getExprLoc())) {
+    unit_.pointer_calls.push_back(
+        {place.getLine(), place.getColumn(), symbols_.getName(use.user), signature});
   }
+}
+
+void CalleeRecorder::add_pointer_comparison(SourceLocation at) {
+  for (const PresumedLoc &place : possible_places(at))
+    unit_.pointer_comparison_lines.insert(place.getLine());
 }
 
 void CalleeRecorder::add_host_pointer(const FunctionProtoType &type) {

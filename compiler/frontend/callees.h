@@ -19,12 +19,14 @@ class CalleeRecorder {
   // `twin` is what the call names, if it is a virtual one.
   void add(const clang::FunctionDecl &function, const clang::FunctionDecl *twin = nullptr);
   void add_pointer_call(const PointerUse &use);
+  void add_pointer_comparison(clang::SourceLocation at);
   void add_host_pointer(const clang::FunctionProtoType &type);
 
   // In the host pass: adds those of `definitions` that the device passes turned out to call.
   void add_device_imports(const std::vector<clang::Decl *> &definitions);
 
  private:
+  std::vector<clang::PresumedLoc> possible_places(clang::SourceLocation at) const;
   Callee describe(const clang::FunctionDecl &function, bool is_virtual_call);
 
   clang::CompilerInstance &compiler_;

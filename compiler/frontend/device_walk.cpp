@@ -41,7 +41,10 @@ class DeviceWalk {
         walk_variable(*cast<VarDecl>(user_));
       }
     }
-    return {{reached_.begin(), reached_.end()}, std::move(uses_), std::move(pointer_calls_)};
+    return {{reached_.begin(), reached_.end()},
+            std::move(uses_),
+            std::move(pointer_calls_),
+            std::move(pointer_comparisons_)};
   }
 
  private:
@@ -160,7 +163,7 @@ class DeviceWalk {
   void walk_call(const CallExpr &call) {
     const Expr *callee = call.getCallee()->IgnoreParenImpCasts();
     if (call.getDirectCallee() == nullptr || !isa<DeclRefExpr, MemberExpr>(callee)) {
-      if (call.getCallee()->getType()->isFunctionPointerType())
+      if (call.getCallee()->getType()->isFunctionPointerType() || isa<CXXMemberCallExpr>(call))
         pointer_calls_.push_back({&call, user_});
       walk(callee);
     } else {
@@ -208,6 +211,9 @@ class DeviceWalk {
     } else if (const auto *deletion = dyn_cast<CXXDeleteExpr>(node)) {
       destroy(deletion->getDestroyedType(), at);
       use_function(deletion->getOperatorDelete(), at);
+    } else if (const auto *comparison = dyn_cast<BinaryOperator>(node)) {
+      if (comparison->isEqualityOp() && comparison->getLHS()->getType()->isFunctionPointerType())
+        pointer_comparisons_.push_back(comparison->getExprLoc());
     } else if (const auto *list = dyn_cast<InitListExpr>(node)) {
       walk(list->getArrayFiller());
     } else if (const auto *statement = dyn_cast<DeclStmt>(node)) {
@@ -239,6 +245,7 @@ class DeviceWalk {
   const Decl *user_ = nullptr;
   std::vector<HostUse> uses_;
   std::vector<PointerUse> pointer_calls_;
+  std::vector<SourceLocation> pointer_comparisons_;
 };
 
 }  // namespace

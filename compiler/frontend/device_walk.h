@@ -35,6 +35,7 @@ struct DeviceCode {
   std::vector<const clang::Decl *> definitions;
   std::vector<HostUse> host_uses;
   std::vector<PointerUse> pointer_calls;
+  std::vector<clang::SourceLocation> pointer_comparisons;  // Of function pointers.
 };
 
 // `definitions` are the source file's top-level declarations and instantiations.

@@ -2,6 +2,7 @@
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 
 #include "compiler/common/records.h"
@@ -35,6 +36,26 @@ const PointerCall *find_source(const CallBase &call, const Unit &unit) {
   return !found.empty() && all_of(found, agrees) ? found.front() : nullptr;
 }
 
+// Marking another comparison on the same line does no harm.
+void mark_comparison(ICmpInst &comparison, const Unit &unit) {
+  PointerType *pointer = PointerType::getUnqual(comparison.getContext());
+  if (!comparison.getDebugLoc() ||
+      !unit.pointer_comparison_lines.contains(comparison.getDebugLoc().getLine()) ||
+      !comparison.isEquality() || comparison.getOperand(0)->getType() != pointer ||
+      any_of(comparison.operands(), IsaPred<ConstantPointerNull>)) {
+    return;
+  }
+  auto *marker =
+      cast<Function>(comparison.getModule()
+                         ->getOrInsertFunction(records::kComparedPointer, pointer, pointer)
+                         .getCallee());
+  marker->setDoesNotAccessMemory();
+  marker->setDoesNotThrow();
+  marker->setWillReturn();
+  IRBuilder<> builder(&comparison);
+  for (Use &operand : comparison.operands()) operand.set(builder.CreateCall(marker, operand.get()));
+}
+
 bool is_ours(const Value *annotation) {
   StringRef text;
   return getConstantStringInfo(annotation->stripPointerCasts(), text) &&
@@ -49,6 +70,11 @@ void record_pointer_calls(Module &module, const Unit &unit) {
     if (const PointerCall *source = find_source(*call, unit)) {
       call->addFnAttr(
           Attribute::get(context, records::kSignature, records::encode(source->signature)));
+    }
+  }
+  for (Function &function : module) {
+    for (Instruction &instruction : instructions(function)) {
+      if (auto *comparison = dyn_cast<ICmpInst>(&instruction)) mark_comparison(*comparison, unit);
     }
   }
   for (const contracts::Signature &signature : unit.host_pointers) {

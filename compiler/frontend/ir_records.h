@@ -5,7 +5,8 @@
 
 namespace hostrpc::frontend {
 
-// Gives each call through a pointer its records::kSignature, and lists records::kHostPointers.
+// Gives each call through a pointer its records::kSignature, marks the comparisons of such
+// pointers, and lists records::kHostPointers.
 void record_pointer_calls(llvm::Module &module, const Unit &unit);
 
 // HOSTRPC(...) has been read, and what CodeGen made of it would only hinder the optimiser.

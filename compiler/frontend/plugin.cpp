@@ -95,6 +95,7 @@ class BeforeCodeGen : public CodeGenNeighbour {
     }
     if (unit_->is_device) {
       for (const PointerUse &use : code.pointer_calls) recorder.add_pointer_call(use);
+      for (const SourceLocation at : code.pointer_comparisons) recorder.add_pointer_comparison(at);
       for (const FunctionProtoType *type : bodies_.host_pointer_types())
         recorder.add_host_pointer(*type);
     }

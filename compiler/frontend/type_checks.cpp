@@ -2,6 +2,7 @@
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
+#include <clang/AST/DeclTemplate.h>
 #include <clang/AST/ExprCXX.h>
 #include <clang/Basic/TargetInfo.h>
 
@@ -24,9 +25,22 @@ bool holds(const ASTContext &context, QualType type, llvm::function_ref<bool(Qua
   return found;
 }
 
+// The device's ABI treats a union as this member, and some more bytes. Null if it is empty.
+const FieldDecl *widest_member(const ASTContext &context, const RecordDecl &record) {
+  const auto rank = [&](const FieldDecl *field) {
+    return std::pair(context.getTypeAlign(field->getType()), context.getTypeSize(field->getType()));
+  };
+  const auto widest = std::max_element(
+      record.field_begin(), record.field_end(),
+      [&](const FieldDecl *left, const FieldDecl *right) { return rank(left) < rank(right); });
+  return widest != record.field_end() ? *widest : nullptr;
+}
+
 bool has_padding(const ASTContext &context, QualType type) {
   const CXXRecordDecl *record = type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
-  if (record == nullptr) return false;
+  if (record == nullptr || record->isEmpty() || (record->isUnion() && record->field_empty()))
+    return false;
+  if (record->isUnion()) return has_padding(context, widest_member(context, *record)->getType());
   uint64_t data = 0;
   bool is_padded = false;
   const auto add = [&](QualType member) {
@@ -48,14 +62,22 @@ bool loses_bytes_when_returned(const ASTContext &context, QualType type) {
   if (llvm::any_of(record->bases(), loses) ||
       llvm::any_of(llvm::make_pointee_range(record->fields()), loses))
     return true;
-  if (!record->isUnion() || record->getNumFields() < 2) return false;
-  const auto rank = [&](const FieldDecl *field) {
-    return std::pair(context.getTypeAlign(field->getType()), context.getTypeSize(field->getType()));
-  };
-  const auto widest = std::max_element(
-      record->field_begin(), record->field_end(),
-      [&](const FieldDecl *left, const FieldDecl *right) { return rank(left) < rank(right); });
-  return has_padding(context, widest->getType());
+  return record->isUnion() && record->getNumFields() > 1 && has_padding(context, type);
+}
+
+// Such a class may point into itself, or own what it points to. A tuple adds nothing of the kind.
+bool is_tied_to_its_side(const ASTContext &context, QualType type) {
+  const CXXRecordDecl *record = type->getAsCXXRecordDecl();
+  if (record == nullptr || record->canPassInRegisters()) return false;
+  const auto *instance = dyn_cast<ClassTemplateSpecializationDecl>(record);
+  if (instance != nullptr && instance->isInStdNamespace() && instance->getName() == "tuple") {
+    return llvm::any_of(instance->getTemplateArgs()[0].pack_elements(),
+                        [&](const TemplateArgument &element) {
+                          return is_tied_to_its_side(context, element.getAsType());
+                        });
+  }
+  return holds(context, type,
+               [](QualType part) { return part->isPointerType() || part->isReferenceType(); });
 }
 
 // The device destroys its own bytes, which do not show what the function did to the host's.
@@ -111,10 +133,7 @@ const char *problem_with_aggregate(const ASTContext &context, QualType type, Rol
       holds(context, type, [&](QualType part) { return !is_plain_scalar(context, part); })) {
     return "this type cannot be passed by value; pass a pointer or a reference";
   }
-  const CXXRecordDecl *record = type->getAsCXXRecordDecl();
-  if (record != nullptr && !record->canPassInRegisters() && holds(context, type, [](QualType part) {
-        return part->isPointerType() || part->isReferenceType();
-      })) {
+  if (is_tied_to_its_side(context, type)) {
     return "it holds a pointer and has its own copy constructor or destructor, so its bytes cannot "
            "move to the other side; pass its contents";
   }

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -35,6 +36,7 @@ struct Unit {
   pass::Options options;
   std::map<std::string, Callee> callees;  // By symbol.
   std::vector<PointerCall> pointer_calls;
+  std::set<unsigned> pointer_comparison_lines;
   std::vector<contracts::Signature> host_pointers;
 };
 

@@ -1,6 +1,5 @@
 #include "compiler/pass/code_pointers.h"
 
-#include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Module.h>
@@ -59,18 +58,17 @@ Value *load_host_address(IRBuilder<> &builder, const Function &token, CallTable 
                             builder.CreateConstGEP1_32(builder.getPtrTy(), addresses, index));
 }
 
-// A pointer that the host handed over must equal the function's name.
-void compare_host_addresses(ArrayRef<std::pair<Function *, Function *>> tokens, CallTable &table) {
-  SetVector<ICmpInst *> comparisons;
-  for (const auto &[function, token] : tokens) {
-    for (User *user : token->users()) {
-      if (auto *comparison = dyn_cast<ICmpInst>(user)) comparisons.insert(comparison);
-    }
+// A pointer that the host handed over must equal one that the kernel took.
+void compare_host_addresses(Module &program, CallTable &table) {
+  Function *marker = program.getFunction(records::kComparedPointer);
+  if (marker == nullptr) return;
+  for (User *user : make_early_inc_range(marker->users())) {
+    auto *call = cast<CallInst>(user);
+    IRBuilder<> builder(call);
+    call->replaceAllUsesWith(host_address(builder, call->getArgOperand(0), table));
+    call->eraseFromParent();
   }
-  for (ICmpInst *comparison : comparisons) {
-    IRBuilder<> builder(comparison);
-    for (Use &operand : comparison->operands()) operand.set(host_address(builder, operand, table));
-  }
+  marker->eraseFromParent();
 }
 
 bool is_from_constants(const Value &pointer) {
@@ -169,8 +167,7 @@ void lower_code_pointers(Module &program, const ForwardList &forward_only, CallT
       device_targets.push_back(function);
     }
   }
-  // First, as the comparisons that are added below are meant for the tokens themselves.
-  compare_host_addresses(tokens, table);
+  compare_host_addresses(program, table);
 
   for (CallBase *call : indirect_calls(program)) {
     for (const auto &[function, token] : tokens) {

@@ -13,19 +13,14 @@ using namespace llvm;
 
 namespace {
 
-enum class Reads : uint8_t { kNever, kPerhaps, kSurely };
-
-Reads reads_errno(const FoundCall &call) {
+bool may_read_errno(const FoundCall &call) {
   const contracts::FunctionUse &use = call.callee.use;
-  if (use.uses_errno) return Reads::kSurely;
-  if (use.format == Format::kPrintf) {
-    const auto format = pointed_string(
-        *call.instruction->getArgOperand(call.callee.first_operand + use.format_parameter),
-        call.instruction->getDataLayout());
-    if (!format) return Reads::kPerhaps;
-    if (prints_errno(format->bytes.c_str() + format->offset)) return Reads::kSurely;
-  }
-  return call.callee.is_users ? Reads::kPerhaps : Reads::kNever;
+  if (use.uses_errno || call.callee.is_users) return true;
+  if (use.format != Format::kPrintf) return false;
+  const auto format = pointed_string(
+      *call.instruction->getArgOperand(call.callee.first_operand + use.format_parameter),
+      call.instruction->getDataLayout());
+  return !format || prints_errno(format->bytes.c_str() + format->offset);
 }
 
 bool touches_errno(const FoundCall &call) {
@@ -38,15 +33,9 @@ bool can_observe_errno(const FunctionSet &functions, const Function *state,
     return functions.contains(cast<Instruction>(user)->getFunction());
   };
   if (state != nullptr && any_of(state->users(), is_inside)) return true;
-  Reads reads = Reads::kNever;
-  SmallPtrSet<const Value *, 4> callees;
-  for (const FoundCall &call : calls) {
-    if (!is_inside(call.instruction) || !touches_errno(call)) continue;
-    reads = std::max(reads, reads_errno(call));
-    callees.insert(call.instruction->getCalledOperand());
-  }
-  // What a function might read, another must have set.
-  return reads == Reads::kSurely || (reads == Reads::kPerhaps && callees.size() > 1);
+  return any_of(calls, [&](const FoundCall &call) {
+    return is_inside(call.instruction) && may_read_errno(call);
+  });
 }
 
 }  // namespace

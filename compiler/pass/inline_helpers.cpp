@@ -62,7 +62,7 @@ void inline_helpers(Module &program) {
       if (!may_inline(*helper) || !InlineFunction(*call, inlined, true, nullptr, false).isSuccess())
         continue;
       helpers.insert(helper);
-      // What the caller's object reveals must not refuse a program that builds without inlining.
+      // What the caller's arguments reveal must not refuse a program that builds without inlining.
       for (CallBase *copy : inlined.InlinedCallSites) {
         if (copy->hasFnAttr(records::kName))
           copy->addFnAttr(Attribute::get(program.getContext(), kInCase));

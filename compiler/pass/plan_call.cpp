@@ -164,24 +164,23 @@ class Planner {
     const PointerUse use =
         usages_.arguments[i].value_or(PointerUse{is_handle ? Extent::kNone : Extent::kObject});
     CallArgument &argument = add_pointer(pointer, number_of(i), use);
-    argument.contract.holds_pointers = argument.passing == Passing::kLocated &&
-                                       (use.extent == Extent::kObject || pointee.holds_pointers);
+    argument.contract.holds_pointers =
+        argument.passing == Passing::kLocated &&
+        (use.extent == Extent::kObject || pointee.holds_pointers ||
+         (pointee.kind == Kind::kVoid && callee_.has_users_contract));
     if (use.extent == Extent::kObject && pointee.holds_pointers && !pointee.is_const) {
       argument.contract.size = table_.add_formula(constant(pointee.size));
     }
     argument.contract.checks_access =
         callee_.has_users_contract && use.access == Access::kRead && !pointee.is_const &&
         i < callee_.signature.parameters.size() && use.extent != Extent::kList;
-    if (argument.passing != Passing::kLocated || origin.object == nullptr) return;
-    if (use.extent == Extent::kKept) {
-      refuse(i,
-             "points to device memory, and the function keeps the pointer after it returns; pass a "
-             "literal, or host or pinned memory");
-    } else if (use.extent == Extent::kObject && !callee_.has_library_contract &&
-               holds_device_address(*origin.object)) {
-      refuse(i,
-             "points to an object that holds a device pointer, which the host cannot follow; pass "
-             "that pointer as an argument of its own");
+    if (use.extent == Extent::kKept && argument.passing == Passing::kLocated &&
+        origin.object != nullptr && !call_.hasFnAttr(kInCase)) {
+      diagnostics_.error(
+          call_, cannot_forward(site_.function,
+                                "argument " + std::to_string(number_of(i)) +
+                                    " points to device memory, and the function keeps the pointer "
+                                    "after it returns; pass a literal, or host or pinned memory"));
     }
   }
 
@@ -288,6 +287,12 @@ class Planner {
     table_.require(Image::kResultMemory);
     shape.frees_result = call_.hasFnAttr(kMovesResult);
     shape.result_is_reused = callee_.use.result_is_reused || shape.frees_result;
+    if (const llvm::Instruction *write =
+            callee_.has_users_contract && !shape.result_is_reused ? find_write(call_) : nullptr) {
+      diagnostics_.error(*write, "this writes to a copy of the result of '" + site_.function +
+                                     "', which the host would never see; write in a host function, "
+                                     "or mark the result 'reused'");
+    }
     shape.result_size = table_.add_formula(on_wire(callee_.use.result_size));
     if (!callee_.use.result_has_strings) return;
     Terms offsets;
@@ -311,14 +316,6 @@ class Planner {
                      return argument.contract.extent == Extent::kFormatted ||
                             argument.passing == Passing::kCode;
                    });
-  }
-
-  void refuse(unsigned i, const std::string &problem) {
-    if (call_.hasFnAttr(kInCase)) return;
-    const std::string subject = number_of(i) == CallArgument::kThis
-                                    ? "'this' "
-                                    : "argument " + std::to_string(number_of(i)) + " ";
-    diagnostics_.error(call_, cannot_forward(site_.function, subject + problem));
   }
 
   const FoundCall &found_;

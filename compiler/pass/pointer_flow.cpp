@@ -122,29 +122,6 @@ const Instruction *find_use(const Value &pointer, function_ref<bool(const Use &)
   return nullptr;
 }
 
-// A host function leaves the virtual table alone, unless it faults with an explanation.
-bool is_device_object(const Value *value) {
-  return isa<AllocaInst, GlobalObject>(value) && !value->getName().starts_with("_ZTV");
-}
-
-bool mentions_device_object(const Constant &value) {
-  if (isa<GlobalValue>(value)) return is_device_object(&value);
-  return any_of(value.operand_values(),
-                [](const Value *part) { return mentions_device_object(*cast<Constant>(part)); });
-}
-
-bool is_device_address(Value &value) {
-  // Not only pointers: the optimiser copies a small constant struct as an integer.
-  if (const auto *constant = dyn_cast<Constant>(&value)) return mentions_device_object(*constant);
-  return value.getType()->isPointerTy() && any_of(possible_sources(value), is_device_object);
-}
-
-bool starts_with_device_address(const Value &object) {
-  const auto *variable = dyn_cast<GlobalVariable>(&object);
-  return variable != nullptr && variable->hasInitializer() &&
-         mentions_device_object(*variable->getInitializer());
-}
-
 // Whether `test` holds for a use of the object's address, or of an address within it.
 bool any_use_within(const Value &object, function_ref<bool(const Use &)> test) {
   SetVector<const Value *> derived;
@@ -240,19 +217,16 @@ bool escapes(const Value &object) {
   });
 }
 
-bool holds_device_address(Value &object) {
-  return starts_with_device_address(object) || any_use_within(object, [](const Use &use) {
-           if (auto *store = dyn_cast<StoreInst>(use.getUser())) {
-             return accesses_through(use) && is_device_address(*store->getValueOperand());
-           }
-           const auto *copy = dyn_cast<MemTransferInst>(use.getUser());
-           return copy != nullptr && &use == &copy->getRawDestUse() &&
-                  starts_with_device_address(*getUnderlyingObject(copy->getSource()));
-         });
-}
-
 bool is_dereferenced(const Value &pointer) {
   return find_use(pointer, accesses_through) != nullptr;
+}
+
+const Instruction *find_write(const Value &pointer) {
+  return find_use(pointer, [](const Use &use) {
+    const auto *copy = dyn_cast<MemIntrinsic>(use.getUser());
+    return copy != nullptr ? &use == &copy->getRawDestUse()
+                           : accesses_through(use) && !isa<LoadInst>(use.getUser());
+  });
 }
 
 bool is_freed(const Value &pointer) {

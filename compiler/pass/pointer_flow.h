@@ -43,11 +43,10 @@ llvm::Value *object_size(llvm::IRBuilder<> &builder, llvm::Value &object);
 // Whether the address may end up anywhere but in loads and stores.
 bool escapes(const llvm::Value &object);
 
-// Whether the address of a device variable or literal is plainly stored in the object.
-bool holds_device_address(llvm::Value &object);
-
 // Whether the pointer is seen to be read or written through, or to be given to the device's free.
 bool is_dereferenced(const llvm::Value &pointer);
 bool is_freed(const llvm::Value &pointer);
+// An instruction that writes through it, or null.
+const llvm::Instruction *find_write(const llvm::Value &pointer);
 
 }  // namespace hostrpc::pass

@@ -71,6 +71,55 @@ __global__ void into_managed(const char **places) {
   printf("%d %d\n", places[0] == text + 2, places[1] == text + 1);
 }
 
+struct Header {
+  int size;
+};
+struct __attribute__((packed)) Found {
+  char tag;
+  const char *place;
+};
+struct Job {
+  int *data;
+  int count;
+};
+
+const char *payload(HOSTRPC(in) const Header *header) {
+  return reinterpret_cast<const char *>(header) + header->size;
+}
+Found find_second(const char *text) { return {'f', text + 1}; }
+void store(HOSTRPC(out(8)) void *to, HOSTRPC(string) const char *text) {
+  memcpy(to, static_cast<const void *>(&text), sizeof text);
+}
+void set(int &count) { count = 5; }
+int top(const int *end) { return end[-1]; }
+HOSTRPC(host) int *counter() {
+  static int count = 1;
+  return &count;
+}
+void advance(int *count) { ++*count; }
+
+__device__ int first[4] = {1, 2, 3, 4};
+__device__ int second[4] = {5, 6, 7, 8};
+__device__ __noinline__ int pop(const int *end) { return top(end); }
+
+// Pointers that stand outside the bytes that were copied, or in odd places.
+__global__ void at_the_edges(int *huge) {
+  const Header headers[8] = {{16}};
+  const char text[] = {'a', static_cast<char>('b' + threadIdx.x), 0};
+  const char *stored = "literal";
+  store(static_cast<void *>(&stored), text);
+  Job job{huge, 0};
+  set(job.count);
+  printf("%d %d %d %d, ", payload(headers) == reinterpret_cast<const char *>(headers + 4),
+         find_second(text).place == text + 1, stored == text, job.count);
+  const int low[4] = {0, 0, 0, job.count};
+  const int high[4] = {0, 0, 0, job.count + 1};
+  int *count = counter();
+  advance(count);
+  advance(count);
+  printf("%d %d %d %d, %d\n", pop(low + 4), pop(high + 4), pop(first + 4), pop(second + 4), *count);
+}
+
 __global__ void kernel(int *huge) {
   int *piece = huge + 1001;
   count_up(piece, 200, 100);
@@ -105,5 +154,6 @@ int main() {
   const char **places = nullptr;
   cudaMallocManaged(&places, 2 * sizeof *places);
   into_managed<<<1, 1>>>(places);
+  at_the_edges<<<1, 1>>>(huge);
   return cudaDeviceSynchronize();
 }

@@ -8,7 +8,9 @@
 #include <functional>
 #include <map>
 #include <sstream>
+#include <tuple>
 #include <utility>
+#include <variant>
 
 struct Small {
   int id;
@@ -48,6 +50,8 @@ Piece first_word(const char *text) {
   while (*end > ' ') ++end;
   return {text, end};
 }
+std::tuple<const char *, int> split(const char *text) { return {text + 3, 1}; }
+std::variant<int, double> either() { return 2.5; }
 static void bump(int &counter) { ++counter; }
 static void bump(double &counter) { counter += 0.5; }
 template <typename T>
@@ -66,6 +70,8 @@ __global__ void values() {
          quotient.rem);
   char text[] = "two words";
   const Piece word = first_word(text);
+  const std::variant<int, double> found = either();
+  printf("%d %g, ", std::get<0>(split(text)) == text + 3, *std::get_if<1>(&found));
   int whole = 6;
   double half = 6;
   bump(whole);
@@ -96,12 +102,13 @@ const Small *find_unit() {
 }
 
 __global__ void objects(const Square *square, std::map<int, int> *counts,
-                        std::function<int(int)> *callback, std::ostream *stream) {
+                        std::function<int(int)> *callback, std::ostream *stream,
+                        int (Shape::*given)() const) {
   const Shape &shape = *square;
   printf("%d %d %d, %d %d, %d\n", shape.measure(2).id, shape(1), shape.Shape::operator()(1),
          square->letters(), square->corners(), (*callback)(5));
   int (Shape::*const volatile method)() const = &Shape::corners;
-  *stream << "streamed " << (shape.*method)() << ' ' << counts->count(1);
+  *stream << "streamed " << (shape.*method)() + (shape.*given)() << ' ' << counts->count(1);
   const Small *unit = find_unit();
   const Small copy = unit != nullptr ? *unit : Small{};
   printf("%d %g %d\n", copy.id, copy.weight, counts->at(1));
@@ -122,8 +129,8 @@ __global__ void pointers(Unary given, Small (*by_value)(Small), int (*loaded)(co
                          int one) {
   for (const Unary function : {table[0], table[one], table[2], given, choose()})
     printf("%d ", function(7));
-  printf("| %d %d, %d %d | %d %d | ", apply(squared, 3), apply(table[one - 1], 3), given == negated,
-         given == squared, by_value({1, 2}).id, loaded("42"));
+  printf("| %d %d, %d %d | %d %d | ", apply(squared, 3), apply(table[one - 1], 3),
+         given == table[one - 1], given == squared, by_value({1, 2}).id, loaded("42"));
   int numbers[] = {2, 9, 4};
   qsort(numbers, 3, sizeof *numbers, descending);
   int (*volatile print)(const char *, ...) = printf;
@@ -171,7 +178,7 @@ int main() {  // NOLINT(bugprone-exception-escape)
   std::function<int(int)> callback = [&](int value) { return value * square.side; };
   std::ostringstream stream;
   values<<<1, 1>>>();
-  objects<<<1, 1>>>(&square, &counts, &callback, &stream);
+  objects<<<1, 1>>>(&square, &counts, &callback, &stream, &Shape::corners);
   pointers<<<1, 1>>>(negated, heavier,
                      reinterpret_cast<int (*)(const char *)>(dlsym(RTLD_DEFAULT, "atoi")), 1);
   lists<<<1, 1>>>();

@@ -60,7 +60,8 @@ TEST(Region, NoticesAWriteOnEitherSide) {
 TEST(Region, TranslatesOnlyTheWordsThatTheFunctionStored) {
   Region region = zeroed({0x1000, 0x1010});
   host_bytes(region)[8] = 7;
-  region.translate_stored_pointers(region.device(), [](uint64_t word) { return word + 1; });
+  region.translate_stored_pointers(
+      region.device(), [](uint64_t word) { return word == 0 || word == 7 ? word + 1 : word; });
   EXPECT_EQ(drain(region), (Changes{{0x1008, 8}}));
 }
 
@@ -102,7 +103,7 @@ TEST(Output, TellsAllFromNothingFromAPart) {
   Output output({0x1003, 0x1003 + 500});
   output.expect_all();
   EXPECT_EQ(output.all_written(), 0);
-  std::memset(host_bytes(output), 0, 480);
+  std::memset(host_bytes(output), 0, 496);
   EXPECT_EQ(output.all_written(), std::nullopt);
   std::memset(host_bytes(output), 0, 500);
   EXPECT_EQ(output.all_written(), 500);

@@ -5,12 +5,12 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <hostrpc/contract.h>
 #include <sys/uio.h>
 
 __device__ int forgotten(int);
 extern __device__ int nowhere;
-struct Named { const char *name; };
-void show(const Named *);
+HOSTRPC(host) int *setting();
 void consume(int, va_list);
 
 __global__ void kernel(int *out, char *text) {
@@ -33,9 +33,8 @@ __global__ void kernel(int *out, char *text) {
   const iovec piece{text, 1};
   // CHECK-DAG: refusals.cu:[[@LINE+1]]:{{.*}} 'writev' from device code: it follows pointers
   writev(1, &piece, 1);
-  const Named named{"literal"};
-  // CHECK-DAG: refusals.cu:[[@LINE+1]]:{{.*}} argument 1 points to an object that holds a device pointer
-  show(&named);
+  // CHECK-DAG: refusals.cu:[[@LINE+1]]:{{.*}} this writes to a copy of the result of 'setting'
+  *setting() = 1;
   // CHECK-DAG: refusals.cu:[[@LINE+1]]:{{.*}} 'exit' from device code
   exit(1);
 }
