@@ -12,4 +12,11 @@ if(NOT LLVM_ENABLE_RTTI)
   target_compile_options(hostrpc_llvm INTERFACE -fno-rtti)
 endif()
 
+# For code on top of LLVM, whose headers take most of its time to compile, and whose library most of
+# its time to run.
+function(hostrpc_build_quickly target header)
+  target_precompile_headers(${target} PRIVATE ${header} <llvm/IR/Module.h>)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+endfunction()
+
 include(CudaToolkit)

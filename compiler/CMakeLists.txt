@@ -8,14 +8,14 @@ link_libraries(hostrpc_llvm)
 
 add_library(hostrpc_pass STATIC
   common/signature_record.cpp pass/call_graph.cpp pass/call_table.cpp pass/callee.cpp
-  pass/code_pointers.cpp pass/device_library.cpp pass/device_runtime.cpp pass/device_variables.cpp
+  pass/code_pointers.cpp pass/device_argument.cpp
+  pass/device_library.cpp pass/device_runtime.cpp pass/device_variables.cpp
   pass/device_wrappers.cpp pass/diagnostics.cpp pass/errno_flow.cpp pass/find_calls.cpp
   pass/hidden_parameter.cpp pass/host_module.cpp pass/host_rpc.cpp pass/host_wrapper.cpp
   pass/inline_helpers.cpp pass/object_lists.cpp pass/plan_call.cpp pass/pointer_flow.cpp pass/pointer_usages.cpp
   pass/remarks.cpp pass/result_reads.cpp pass/thread_state.cpp)
 target_link_libraries(hostrpc_pass PUBLIC hostrpc_contracts hostrpc_format)
-# Parsing these is most of the time that a file takes to compile.
-target_precompile_headers(hostrpc_pass PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/Module.h>)
+hostrpc_build_quickly(hostrpc_pass <llvm/IR/IRBuilder.h>)
 
 # clang's own symbols come from the process that loads it.
 add_library(hostrpc-frontend MODULE
@@ -25,7 +25,7 @@ add_library(hostrpc-frontend MODULE
   frontend/signature.cpp frontend/type_checks.cpp frontend/unevaluated.cpp frontend/unit.cpp
   frontend/user_contracts.cpp)
 target_link_libraries(hostrpc-frontend PRIVATE hostrpc_pass)
-target_precompile_headers(hostrpc-frontend PRIVATE <clang/Sema/Sema.h> <llvm/IR/Module.h>)
+hostrpc_build_quickly(hostrpc-frontend <clang/Sema/Sema.h>)
 hostrpc_ship(hostrpc-frontend lib/hostrpc)
 
 add_library(hostrpc-pass MODULE pass/opt_plugin.cpp)
@@ -39,7 +39,7 @@ add_executable(hostrpc_link
   link/host_link.cpp link/main.cpp link/options.cpp link/read_inputs.cpp link/select_units.cpp
   link/tools.cpp)
 target_link_libraries(hostrpc_link PRIVATE hostrpc_pass hostrpc_installation hostrpc_cpu_retarget)
-target_precompile_headers(hostrpc_link PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/Module.h>)
+hostrpc_build_quickly(hostrpc_link <llvm/IR/IRBuilder.h>)
 # The name under which clang looks for it.
 set_target_properties(hostrpc_link PROPERTIES OUTPUT_NAME clang-linker-wrapper)
 hostrpc_ship(hostrpc_link lib/hostrpc)

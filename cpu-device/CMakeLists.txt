@@ -9,6 +9,7 @@ add_library(hostrpc_cpu_retarget STATIC
   retarget/native_code.cpp
   retarget/support_check.cpp)
 target_link_libraries(hostrpc_cpu_retarget PUBLIC hostrpc_llvm)
+hostrpc_build_quickly(hostrpc_cpu_retarget <llvm/IR/IRBuilder.h>)
 
 set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS context)

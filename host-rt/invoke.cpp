@@ -105,9 +105,9 @@ void explain_bad_address(const Serving &call) {
   // Each costs two system calls.
   unsigned probes_left = 4096;
   const CallArgument *holder = find_holder(call, [&](uint64_t word) {
-    return word >> 32 != 0 && probes_left != 0 && probes_left-- != 0 && is_device_memory(word)
-               ? 0
-               : UINT64_MAX;
+    if (word >> 32 == 0 || probes_left == 0) return UINT64_MAX;
+    --probes_left;
+    return is_device_memory(word) ? 0 : UINT64_MAX;
   });
   if (holder != nullptr) fatal(call.site, *holder, kNestedPointer);
 }

@@ -1,6 +1,9 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+# Tests take longer to optimise than to run.
+add_compile_options(-O0)
+
 add_subdirectory(contracts)
 add_subdirectory(cpu-device)
 add_subdirectory(device-libc)

@@ -7,9 +7,7 @@ namespace {
 
 std::string quote(std::string_view name) { return "'" + std::string(name) + "'"; }
 
-Term constant(uint64_t value) {
-  return {.op = Term::kConstant, .operand = static_cast<uint32_t>(value)};
-}
+Term constant_term(uint64_t value) { return constant(value).front(); }
 
 // With no signature, every type passes for whatever the contract takes it for.
 class Binder {
@@ -149,7 +147,7 @@ class Binder {
   std::optional<PointerUse> elements(const Clause &clause, const Type &type, Access access) {
     const std::optional<uint64_t> known_size = element_size(clause, type.pointee);
     const uint64_t size = known_size.value_or(1);
-    PointerUse use{Extent::kBytes, access, {constant(size)}};
+    PointerUse use{Extent::kBytes, access, {constant_term(size)}};
     if (!clause.counts.empty()) use.size = bytes(clause.counts[0], size, Time::kBeforeCall);
     if (clause.counts.size() > 1) use.written = bytes(clause.counts[1], size, Time::kAfterCall);
     if (clause.counts.size() > 1 ? use.written.empty() : use.size.empty()) {
@@ -182,7 +180,7 @@ class Binder {
   void host_elements(const Clause &clause, const Type &type) {
     const std::optional<uint64_t> known_size = element_size(clause, type.pointee);
     const uint64_t size = known_size.value_or(1);
-    const Terms total = clause.counts.empty() ? Terms{constant(size)}
+    const Terms total = clause.counts.empty() ? Terms{constant_term(size)}
                                               : bytes(clause.counts[0], size, Time::kAfterCall);
     if (total.empty()) fail(clause.column, "'unbounded' stands only in out(unbounded, WRITTEN)");
     if (entry_.with_strings && !clause.counts.empty()) {
@@ -216,7 +214,7 @@ class Binder {
     }
     if (!stack.empty()) require_integer(stack.back());
     if (!terms.empty() && !count.in_bytes && element_size != 1) {
-      terms.insert(terms.end(), {constant(element_size), {Term::kMultiply}});
+      terms.insert(terms.end(), {constant_term(element_size), {Term::kMultiply}});
     }
     return terms;
   }
@@ -225,7 +223,7 @@ class Binder {
     const Term::Op op = terms.back().op;
     if (op == Term::kSubtract && left.pointee && right.pointee) {
       if (left.pointee->size > 1)
-        terms.insert(terms.end(), {constant(left.pointee->size), {Term::kDivide}});
+        terms.insert(terms.end(), {constant_term(left.pointee->size), {Term::kDivide}});
     } else if (op != Term::kEqual && op != Term::kUnequal) {
       require_integer(left);
       require_integer(right);

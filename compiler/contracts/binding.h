@@ -9,6 +9,10 @@ namespace hostrpc::contracts {
 // Its operands are indices into Signature::parameters.
 using Terms = std::vector<Term>;
 
+inline Terms constant(uint64_t value) {
+  return {{.op = Term::kConstant, .operand = static_cast<uint32_t>(value)}};
+}
+
 // A Contract whose formulas are not in a table yet.
 struct PointerUse {
   Extent extent = Extent::kObject;

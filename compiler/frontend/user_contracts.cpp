@@ -4,6 +4,7 @@
 #include <clang/AST/Attr.h>
 #include <clang/AST/DeclCXX.h>
 #include <clang/Basic/SourceManager.h>
+#include <llvm/Support/FormatVariadic.h>
 
 #include "compiler/common/records.h"
 #include "compiler/frontend/diagnostics.h"
@@ -198,9 +199,11 @@ void UserContracts::suggest(const FunctionDecl &function) {
       if (written == name || declared_.contains(written) ||
           llvm::StringRef(written).edit_distance(name, true, most_edits) > most_edits)
         continue;
-      frontend::report(context_.getDiagnostics(), DiagnosticsEngine::Warning, locate(entry.place),
-                       "nothing here declares '" + written + "', and a kernel calls '" + name +
-                           "', which has no contract");
+      frontend::report(
+          context_.getDiagnostics(), DiagnosticsEngine::Warning, locate(entry.place),
+          llvm::formatv(
+              "nothing here declares '{0}', and a kernel calls '{1}', which has no contract",
+              written, name));
     }
   }
 }

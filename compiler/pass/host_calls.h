@@ -6,6 +6,7 @@
 
 #include "compiler/pass/call_table.h"
 #include "compiler/pass/callee.h"
+#include "compiler/pass/device_argument.h"
 #include "compiler/pass/diagnostics.h"
 #include "compiler/pass/host_rpc.h"
 
@@ -15,18 +16,6 @@ struct FoundCall {
   llvm::CallInst *instruction;
   Callee callee;
   bool carries_errno = false;
-};
-
-// What the device has to do for one value on the wire.
-struct DeviceArgument {
-  llvm::WeakTrackingVH value;
-  uint32_t kind = 0;            // A hostrpc_arg_kind.
-  contracts::Terms ahead = {};  // With HOSTRPC_ARG_SIZED: how many bytes to send with the call.
-  llvm::WeakTrackingVH object = {};  // Known here, or else...
-  bool needs_list = false;  // ...sought among the stack and shared objects, or else by the host.
-  bool host_finds_object = false;
-
-  bool is_located() const;
 };
 
 struct HostCall {

@@ -12,6 +12,7 @@
 namespace hostrpc::pass {
 namespace {
 
+using contracts::constant;
 using contracts::Kind;
 using contracts::PointerUse;
 using contracts::Terms;
@@ -22,43 +23,11 @@ using llvm::Value;
 // That a load can need.
 constexpr uint64_t kMostAlignment = 32;
 
-Terms constant(uint64_t bytes) {
-  return {{.op = Term::kConstant, .operand = static_cast<uint32_t>(bytes)}};
-}
-
 HostValue host_value(const contracts::Type &source, llvm::Type *type) {
   if (source.kind == Kind::kAggregate)
     return {.size = source.size, .alignment = source.alignment, .passing = source.passing};
   if (type->isIntegerTy(128)) return {.scalar = type, .size = 16, .alignment = 16};
   return {.scalar = type};
-}
-
-// Nothing is sent ahead that the function may not need.
-void choose_kind(const PointerUse &use, DeviceArgument &device) {
-  const bool is_fetched =
-      use.access != Access::kWrite && use.extent != Extent::kList && use.extent != Extent::kKept;
-  device.kind = HOSTRPC_ARG_POINTER | (is_fetched ? HOSTRPC_ARG_TO_HOST : 0) |
-                (!is_fetched || use.access != Access::kRead ? HOSTRPC_ARG_FROM_HOST : 0);
-  if (use.access == Access::kWrite && use.extent == Extent::kBytes && use.written.empty()) {
-    // size * (size <= kSmallOutputBytes)
-    device.kind |= HOSTRPC_ARG_TO_HOST;
-    for (const Terms &part :
-         {use.size, use.size, constant(kSmallOutputBytes), {{Term::kAtMost}, {Term::kMultiply}}}) {
-      llvm::append_range(device.ahead, part);
-    }
-  } else if (!is_fetched) {
-    return;
-  } else if (use.extent == Extent::kNumber ||
-             (use.extent == Extent::kWideText && use.size.empty())) {
-    device.ahead = constant(kLikelyNumberBytes);
-  } else if (use.extent == Extent::kFormatted && use.access != Access::kRead) {
-    device.ahead = constant(sizeof(double));
-  } else {
-    device.ahead = use.size;
-  }
-  const bool is_text = use.extent == Extent::kText || use.extent == Extent::kNumber ||
-                       (use.extent == Extent::kFormatted && use.access == Access::kRead);
-  device.kind |= (is_text ? HOSTRPC_ARG_TEXT : 0) | (device.ahead.empty() ? 0 : HOSTRPC_ARG_SIZED);
 }
 
 class Planner {
@@ -206,7 +175,7 @@ class Planner {
       return argument;
     }
     argument.passing = Passing::kLocated;
-    choose_kind(use, device);
+    device.choose_kind(use);
     device.object = origin.object;
     device.host_finds_object = origin.object == nullptr;
     // What is only read has its own end, so its object's bounds are not worth a list.
@@ -333,10 +302,6 @@ class Planner {
 };
 
 }  // namespace
-
-bool DeviceArgument::is_located() const {
-  return (kind & (HOSTRPC_ARG_TO_HOST | HOSTRPC_ARG_FROM_HOST)) != 0;
-}
 
 HostCall plan_call(const FoundCall &call, CallTable &table, Diagnostics &diagnostics) {
   return Planner(call, table, diagnostics).plan();

@@ -37,8 +37,7 @@ bool apply_constant_format(const FoundCall &call, PointerUsages &usages) {
     return false;
   for (const auto [index, usage] : llvm::enumerate(found)) {
     PointerUse &use = usages.arguments[first + index].emplace(usage.extent, usage.access);
-    if (usage.size != Usage::kUnbounded)
-      use.size = {{.op = Term::kConstant, .operand = static_cast<uint32_t>(usage.size)}};
+    if (usage.size != Usage::kUnbounded) use.size = contracts::constant(usage.size);
     if (usage.problem != nullptr)
       usages.problem = "argument " +
                        std::to_string(first + index + (callee.signature.has_this ? 0 : 1)) + " " +

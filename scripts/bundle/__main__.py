@@ -30,7 +30,7 @@ def cuda_toolkit(build: Path) -> Path:
     return Path(re.findall(r"^HOSTRPC_CUDA_PATH:\w+=(.*)$", cache, re.MULTILINE)[0])
 
 
-def build_bundle(build: Path, archs: list[str]) -> None:
+def build_bundle(build: Path, archs: list[str], one_level: bool) -> None:
     if "cpu" in archs and len(archs) > 1:
         raise BundleError("a bundle is either for GPUs or for the CPU device")
     name = "-".join(["hostrpc-check", *archs])
@@ -39,6 +39,9 @@ def build_bundle(build: Path, archs: list[str]) -> None:
     shutil.rmtree(bundle, ignore_errors=True)
 
     cases = find_cases(ROOT)
+    if one_level:
+        for number, case in enumerate(cases):
+            case.levels = [case.levels[number % len(case.levels)]]
     programs = [benchmark_program(build, archs)]
     programs += [program for case in cases for program in case_programs(case, archs)]
     compile_programs(programs, archs, build, compiled)
@@ -64,12 +67,14 @@ def main() -> None:
     parser.add_argument("build", type=Path)
     parser.add_argument("--arch", type=architecture, nargs="+", action="extend")
     parser.add_argument("--list", action="store_true", help="only name the cases' programs")
+    parser.add_argument("--one-level", action="store_true", help="take the levels in turns")
     options = parser.parse_args()
     try:
         if options.list:
             print(*(name for case in find_cases(ROOT) for name in case.programs), sep="\n")
         else:
-            build_bundle(options.build.resolve(), list(dict.fromkeys(options.arch or ["sm_90"])))
+            archs = list(dict.fromkeys(options.arch or ["sm_90"]))
+            build_bundle(options.build.resolve(), archs, options.one_level)
     except BundleError as error:
         sys.exit(f"gpu-check: {error}")
 

@@ -3,9 +3,12 @@
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 set(scripts "${PROJECT_SOURCE_DIR}/scripts")
 
+# What cannot run here is built at one level a case, to save time.
+set(options_sm_90 --one-level)
 foreach(arch cpu sm_90)
   add_test(NAME bundle.build.${arch}
            COMMAND Python3::Interpreter -m bundle "${PROJECT_BINARY_DIR}" --arch ${arch}
+                   ${options_${arch}}
            WORKING_DIRECTORY "${scripts}")
   # Each compiles on every core.
   set_tests_properties(bundle.build.${arch} PROPERTIES FIXTURES_SETUP built_${arch} RUN_SERIAL ON)

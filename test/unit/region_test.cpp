@@ -78,22 +78,26 @@ TEST(Output, ReturnsExactlyWhatIsWrittenAtAnyAlignment) {
   }
 }
 
+uint64_t measured_text(uint64_t size, uint64_t char_size, bool has_stated_size) {
+  Output output({0x1000, 0x1000 + 100'000});
+  output.expect_text(has_stated_size);
+  uint8_t *text = host_bytes(output);
+  std::memset(text, 'x', size);
+  if (size != 0) std::memset(text + size - char_size, 0, char_size);
+  if (size > 12) {
+    std::memset(text + 4, 0, char_size);
+    std::memset(text + size - 2 * char_size, 0xFF, char_size);  // As unwritten bytes are.
+  }
+  return output.text_written(char_size);
+}
+
 TEST(Output, FindsTheEndOfTextThatHoldsZerosOrOutgrowsTheMark) {
   for (const uint64_t char_size : {1, 4}) {
     for (const bool has_stated_size : {false, true}) {
-      for (const uint64_t size : {0, 4, 12, 16'380, 16'384, 16'388, 20'480, 20'484, 90'000}) {
-        for (const int fill : {'x', '\xFF'}) {
-          Output output({0x1000, 0x1000 + 100'000});
-          output.expect_text(has_stated_size);
-          std::memset(host_bytes(output), fill, size);
-          if (size != 0) std::memset(host_bytes(output) + size - char_size, 0, char_size);
-          if (size > 8) std::memset(host_bytes(output) + 4, 0, char_size);
-          // Text that ends in the mark's own byte just where the mark does cannot be told from it.
-          const bool looks_unwritten =
-              fill != 'x' && !has_stated_size && size == 16'384 + char_size;
-          if (!looks_unwritten)
-            EXPECT_EQ(output.text_written(char_size), size) << char_size << has_stated_size << fill;
-        }
+      for (const uint64_t count :
+           {0, 1, 20, 4095, 4096, 4097, 5120, 5121, 16'383, 16'384, 16'385, 20'480, 20'481}) {
+        EXPECT_EQ(measured_text(count * char_size, char_size, has_stated_size), count * char_size)
+            << has_stated_size;
       }
     }
   }

@@ -41,7 +41,7 @@ __global__ void kernel(double *value, FILE *log) {
 #ifdef BUFFER
   fwrite(value, 1, 8, log);
 #elif defined(RESULT)
-  *value = *refilled();
+  *value = refilled()[threadIdx.x];
 #endif
 }
 
