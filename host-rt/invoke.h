@@ -6,7 +6,7 @@
 
 #include <span>
 
-#include "host-rt/address_space.h"
+#include "host-rt/faults.h"
 
 namespace hostrpc {
 
@@ -25,12 +25,6 @@ struct Outcome {
     reply.value = value;
     reply.error_number = error_number;
   }
-};
-
-// Where to look for a device pointer that the function has tried to follow.
-struct CopiedArgument {
-  const CallArgument *argument;
-  Range host;
 };
 
 // `arguments` are already translated.

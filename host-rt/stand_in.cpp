@@ -36,7 +36,7 @@ void StandIn::Release::operator()(uint8_t *storage) const {
 }
 
 std::optional<uint64_t> StandIn::to_device(uint64_t host_address) const {
-  const Range near{host().begin - kMargin, host().end + kMargin - 1};
+  const Range near{host().begin - kMargin + 1, host().end + kMargin - 1};
   return near.reaches(host_address) ? std::optional(device_.begin + (host_address - host().begin))
                                     : std::nullopt;
 }

@@ -1,0 +1,116 @@
+#include "host-rt/faults.h"
+
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+#include <mutex>
+
+#include "host-rt/allocation_table.h"
+#include "host-rt/fatal.h"
+
+namespace hostrpc {
+namespace {
+
+struct sigaction programs_action;
+
+// The argument that holds the word to which `distance` gives the least value, if it gives any.
+template <typename Distance>
+const CallArgument *find_holder(const Serving &call, Distance distance) {
+  const CallArgument *holder = nullptr;
+  uint64_t least = UINT64_MAX;
+  const auto consider = [&](const CallArgument &argument, uint64_t word) {
+    const uint64_t own = distance(word);
+    if (own >= least) return;
+    least = own;
+    holder = &argument;
+  };
+  for (uint32_t i = 0; i < call.site.shape.num_arguments; ++i) {
+    const CallArgument &argument = call.site.arguments[i];
+    if (argument.passing == Passing::kValue && argument.contract.holds_pointers)
+      consider(argument, call.arguments[i]);
+  }
+  for (const CopiedArgument &copy : call.copied) {
+    for_each_word(copy.host, [&](uint64_t word) {
+      consider(*copy.argument, *reinterpret_cast<const uint64_t *>(word));
+    });
+  }
+  return holder;
+}
+
+bool is_device_memory(uint64_t address) { return !host_can_read(address) && is_reserved(address); }
+
+constexpr const char *kNestedPointer =
+    "holds a device pointer, which the function tried to follow. Pass that pointer as an argument "
+    "of its own, or if it is a virtual table or a device function, make the object on the host";
+
+void pass_on(int signal, siginfo_t *info, void *context) {
+  if ((programs_action.sa_flags & SA_RESETHAND) != 0) std::signal(signal, SIG_DFL);
+  if (programs_action.sa_handler == SIG_DFL || programs_action.sa_handler == SIG_IGN) {
+    std::signal(signal, SIG_DFL);
+    std::raise(signal);
+  } else if ((programs_action.sa_flags & SA_SIGINFO) != 0) {
+    programs_action.sa_sigaction(signal, info, context);
+  } else {
+    programs_action.sa_handler(signal);
+  }
+}
+
+// Not async-signal-safe, but the process is lost anyway, and stdio's locks are recursive.
+void explain_fault(int signal, siginfo_t *info, void *context) {
+  if (serving == nullptr) return pass_on(signal, info, context);
+  const auto address = reinterpret_cast<uint64_t>(info->si_addr);
+  // A program's handler may be there to mend faults in its own memory.
+  const bool has_handler = programs_action.sa_handler != SIG_DFL;
+  const bool is_the_devices =
+      has_handler ? AllocationTable::instance().find(address) && !host_can_read(address)
+                  : is_device_memory(address);
+  const CallArgument *holder = find_holder(*serving, [&](uint64_t word) {
+    const uint64_t farthest = is_the_devices ? uint64_t{1} << 34 : 4096;
+    const bool is_near =
+        word > farthest && std::max(word, address) - std::min(word, address) < farthest;
+    return is_near && !host_can_read(word) ? std::max(word, address) - std::min(word, address)
+                                           : UINT64_MAX;
+  });
+  if (holder != nullptr) fatal(serving->site, *holder, kNestedPointer);
+  if (is_the_devices) {
+    fatal(serving->site,
+          "the function followed a device pointer that was not one of its arguments. Pass that "
+          "pointer as an argument of its own");
+  }
+  // Any other fault is a bug, for a debugger to see.
+  if (!has_handler) {
+    std::fflush(stdout);
+    std::fprintf(stderr,
+                 "hostrpc: error: %s: host call to '%s': the function faulted at address %p\n",
+                 serving->site.location, serving->site.function, info->si_addr);
+  }
+  pass_on(signal, info, context);
+}
+
+}  // namespace
+
+void install_fault_handler() {
+  // Once, or a handler that passes faults on to ours would get them back.
+  static std::once_flag installed;
+  std::call_once(installed, [] {
+    sigaction(SIGSEGV, nullptr, &programs_action);
+    struct sigaction action = programs_action;
+    action.sa_sigaction = explain_fault;
+    action.sa_flags =
+        SA_SIGINFO | (programs_action.sa_flags & (SA_ONSTACK | SA_NODEFER | SA_RESTART));
+    sigaction(SIGSEGV, &action, nullptr);
+  });
+}
+
+void explain_bad_address(const Serving &call) {
+  // Each costs two system calls.
+  unsigned probes_left = 4096;
+  const CallArgument *holder = find_holder(call, [&](uint64_t word) {
+    if (word >> 32 == 0 || probes_left == 0) return UINT64_MAX;
+    --probes_left;
+    return is_device_memory(word) ? 0 : UINT64_MAX;
+  });
+  if (holder != nullptr) fatal(call.site, *holder, kNestedPointer);
+}
+
+}  // namespace hostrpc

@@ -1,0 +1,34 @@
+// Explains a host function's fault, which usually means that it followed a device pointer.
+#pragma once
+
+#include <hostrpc/image.h>
+
+#include <span>
+
+#include "host-rt/address_space.h"
+
+namespace hostrpc {
+
+// Where to look for a device pointer that the function has tried to follow.
+struct CopiedArgument {
+  const CallArgument *argument;
+  Range host;
+};
+
+struct Serving {
+  const CallSite &site;
+  const uint64_t *arguments;
+  std::span<const CopiedArgument> copied;
+};
+
+// The call that this thread is in, if any.
+[[gnu::tls_model("initial-exec")]] inline thread_local const Serving *serving = nullptr;
+
+// In front of the program's own, which gets every fault that is not a host call's.
+void install_fault_handler();
+
+// After EFAULT. A system call does not fault, and the kernel would see a failure that it has not
+// caused.
+void explain_bad_address(const Serving &call);
+
+}  // namespace hostrpc
