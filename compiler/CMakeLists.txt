@@ -26,6 +26,8 @@ add_library(hostrpc-frontend MODULE
   frontend/user_contracts.cpp)
 target_link_libraries(hostrpc-frontend PRIVATE hostrpc_pass)
 hostrpc_build_quickly(hostrpc-frontend <clang/Sema/Sema.h>)
+# GCC 12 reports a null pointer inside clang's headers that cannot occur.
+target_compile_options(hostrpc-frontend PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-nonnull>)
 hostrpc_ship(hostrpc-frontend lib/hostrpc)
 
 add_library(hostrpc-pass MODULE pass/opt_plugin.cpp)
