@@ -57,7 +57,9 @@ std::vector<Mistake> ContractSet::add_file(const std::string &path) {
     text.append(block, std::fread(block, 1, sizeof block, file.get()));
   }
   if (file && std::ferror(file.get()) == 0) return add_text(path, text);
-  return {{{path, 1}, std::string("cannot read this contract file: ") + std::strerror(errno)}};
+  const std::string reason = std::strerror(errno);
+  const Mistake unreadable{Place{path, 1}, "cannot read this contract file: " + reason};
+  return {unreadable};
 }
 
 const Entry *ContractSet::first_named(std::string_view name) const {
