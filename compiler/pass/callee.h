@@ -28,6 +28,9 @@ struct Callee {
   bool has_library_contract = false;
   bool has_users_contract = false;
   bool runs_on_device = false;
+
+  // As messages count arguments: from 1, with `this` as 0.
+  unsigned number_of(unsigned index) const { return signature.has_this ? index : index + 1; }
 };
 
 Callee describe_callee(const llvm::CallInst &call, const contracts::ContractSet &side_files);

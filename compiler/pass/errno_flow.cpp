@@ -3,7 +3,7 @@
 #include <llvm/IR/Module.h>
 
 #include "compiler/pass/call_graph.h"
-#include "compiler/pass/pointer_flow.h"
+#include "compiler/pass/pointer_usages.h"
 #include "compiler/pass/thread_state.h"
 #include "format/format.h"
 
@@ -17,10 +17,8 @@ bool may_read_errno(const FoundCall &call) {
   const contracts::FunctionUse &use = call.callee.use;
   if (use.uses_errno || call.callee.is_users) return true;
   if (use.format != Format::kPrintf) return false;
-  const auto format = pointed_string(
-      *call.instruction->getArgOperand(call.callee.first_operand + use.format_parameter),
-      call.instruction->getDataLayout());
-  return !format || prints_errno(format->bytes.c_str() + format->offset);
+  const std::optional<std::string> format = constant_format(call);
+  return !format || prints_errno(*format);
 }
 
 bool touches_errno(const FoundCall &call) {

@@ -40,8 +40,8 @@ std::string type_refusal(const CallInst &call, const Callee &callee) {
   }
   for (unsigned i = callee.first_operand; i < callee.end_operand; ++i) {
     const Value *argument = call.getArgOperand(i);
-    const std::string subject = "argument " + std::to_string(i - callee.first_operand +
-                                                             (callee.signature.has_this ? 0 : 1));
+    const std::string subject =
+        "argument " + std::to_string(callee.number_of(i - callee.first_operand));
     if (!is_scalar(argument->getType()) || (!has_types && call.isPassPointeeByValueArgument(i))) {
       return subject + " is neither a scalar nor a pointer";
     }

@@ -66,7 +66,7 @@ class Planner {
 
  private:
   Value *operand(unsigned i) const { return call_.getArgOperand(callee_.first_operand + i); }
-  uint16_t number_of(unsigned i) const { return callee_.signature.has_this ? i : i + 1; }
+  uint16_t number_of(unsigned i) const { return callee_.number_of(i); }
   contracts::Type source_type(unsigned i) const {
     return i < callee_.signature.parameters.size() ? callee_.signature.parameters[i]
                                                    : contracts::Type{};

@@ -22,11 +22,9 @@ std::optional<unsigned> find_list(const Callee &callee) {
 // Returns false if it takes the values of arguments to tell.
 bool apply_constant_format(const FoundCall &call, PointerUsages &usages) {
   const Callee &callee = call.callee;
-  const auto constant = pointed_string(
-      *call.instruction->getArgOperand(callee.first_operand + callee.use.format_parameter),
-      call.instruction->getDataLayout());
+  const std::optional<std::string> constant = constant_format(call);
   if (!constant) return false;
-  const std::string_view format = constant->bytes.c_str() + constant->offset;
+  const std::string_view format = *constant;
   if (callee.use.format == Format::kPrintf && has_precision_argument(format)) return false;
   const size_t first = callee.signature.parameters.size();
   const std::vector<Usage> found = format_usages(
@@ -39,14 +37,21 @@ bool apply_constant_format(const FoundCall &call, PointerUsages &usages) {
     PointerUse &use = usages.arguments[first + index].emplace(usage.extent, usage.access);
     if (usage.size != Usage::kUnbounded) use.size = contracts::constant(usage.size);
     if (usage.problem != nullptr)
-      usages.problem = "argument " +
-                       std::to_string(first + index + (callee.signature.has_this ? 0 : 1)) + " " +
-                       usage.problem;
+      usages.problem =
+          "argument " + std::to_string(callee.number_of(first + index)) + " " + usage.problem;
   }
   return true;
 }
 
 }  // namespace
+
+std::optional<std::string> constant_format(const FoundCall &call) {
+  const unsigned operand = call.callee.first_operand + call.callee.use.format_parameter;
+  const auto constant =
+      pointed_string(*call.instruction->getArgOperand(operand), call.instruction->getDataLayout());
+  if (!constant) return std::nullopt;
+  return constant->bytes.c_str() + constant->offset;
+}
 
 PointerUsages find_usages(const FoundCall &call) {
   const Callee &callee = call.callee;
@@ -54,7 +59,7 @@ PointerUsages find_usages(const FoundCall &call) {
   usages.arguments.resize(callee.end_operand - callee.first_operand);
   const std::optional<unsigned> list = find_list(callee);
   if (list && (callee.use.format == Format::kNone || *list <= callee.use.format_parameter)) {
-    usages.problem = "argument " + std::to_string(*list + (callee.signature.has_this ? 0 : 1)) +
+    usages.problem = "argument " + std::to_string(callee.number_of(*list)) +
                      " is a va_list, and only a format tells what that holds; mark the format "
                      "HOSTRPC(printf) or HOSTRPC(scanf), or call a variadic function";
   } else if (list) {

@@ -13,6 +13,9 @@ struct PointerUsages {
   std::string problem;  // Why the call cannot be carried.
 };
 
+// For a call that has a format. Nothing if it is known only at run time.
+std::optional<std::string> constant_format(const FoundCall &call);
+
 PointerUsages find_usages(const FoundCall &call);
 
 }  // namespace hostrpc::pass
