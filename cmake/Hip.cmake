@@ -7,7 +7,7 @@ cmake_policy(VERSION 3.25)
 function(hostrpc_rocm_fault rocm result)
   set(${result} "" PARENT_SCOPE)
   # clang 22 makes code objects of version 6, which older device libraries do not know.
-  file(STRINGS "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../compiler/common/rocm_layouts.def" patterns
+  file(STRINGS "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../common/rocm/rocm_layouts.def" patterns
        REGEX "^\"")
   list(TRANSFORM patterns REPLACE "^\"([^\"]*)\".*" "\\1/oclc_abi_version_600.bc")
   list(TRANSFORM patterns PREPEND "${rocm}/")

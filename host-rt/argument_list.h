@@ -5,7 +5,7 @@
 #include <cstdarg>
 #include <span>
 
-#include "format/format.h"
+#include "common/format/format.h"
 #include "host-rt/recycling.h"
 
 namespace hostrpc {

@@ -4,7 +4,7 @@
 
 #include <hostrpc/wire.h>
 
-#include "format/format.h"
+#include "common/format/format.h"
 #include "host-rt/stand_in.h"
 
 namespace hostrpc {

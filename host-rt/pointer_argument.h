@@ -8,7 +8,7 @@
 #include <span>
 #include <string_view>
 
-#include "format/format.h"
+#include "common/format/format.h"
 #include "host-rt/allocation_table.h"
 #include "host-rt/bound_image.h"
 #include "host-rt/recycling.h"

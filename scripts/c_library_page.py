@@ -1,4 +1,4 @@
-"""Generates docs/c-library.md from compiler/contracts/libc.contracts."""
+"""Generates docs/c-library.md from common/contracts/libc.contracts."""
 
 import argparse
 import re
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-CONTRACTS = ROOT / "compiler/contracts/libc.contracts"
+CONTRACTS = ROOT / "common/contracts/libc.contracts"
 PAGE = ROOT / "docs/c-library.md"
 HELPER_PREFIX = "__hostrpc_host_"
 ENTRY = re.compile(
@@ -16,7 +16,7 @@ ENTRY = re.compile(
 )
 
 INTRODUCTION = """\
-<!-- Generated from compiler/contracts/libc.contracts by scripts/c_library_page.py. -->
+<!-- Generated from common/contracts/libc.contracts by scripts/c_library_page.py. -->
 # The C library
 
 These functions have their [contracts](contracts.md) already.

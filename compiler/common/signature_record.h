@@ -5,7 +5,7 @@
 
 #include <optional>
 
-#include "compiler/contracts/signature.h"
+#include "common/contracts/signature.h"
 
 namespace llvm {
 class CallBase;

@@ -7,8 +7,8 @@
 #include <llvm/Support/Process.h>
 #include <llvm/TargetParser/TargetParser.h>
 
+#include "common/rocm/rocm_files.h"
 #include "compiler/common/installation.h"
-#include "compiler/common/rocm_files.h"
 
 namespace hostrpc::driver {
 

@@ -3,8 +3,8 @@
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/raw_ostream.h>
 
+#include "common/contracts/contract_set.h"
 #include "compiler/common/installation.h"
-#include "compiler/contracts/contract_set.h"
 #include "compiler/driver/clang_run.h"
 #include "compiler/driver/hip.h"
 #include "compiler/openmp/driver.h"

@@ -7,7 +7,7 @@
 
 #include <set>
 
-#include "compiler/contracts/contract_set.h"
+#include "common/contracts/contract_set.h"
 #include "compiler/frontend/body_scan.h"
 #include "compiler/frontend/diagnostics.h"
 #include "compiler/frontend/overloads.h"

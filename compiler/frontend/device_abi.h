@@ -5,7 +5,7 @@
 #include <clang/CodeGen/ModuleBuilder.h>
 #include <llvm/IR/LLVMContext.h>
 
-#include "compiler/contracts/signature.h"
+#include "common/contracts/signature.h"
 
 namespace hostrpc::frontend {
 

@@ -4,7 +4,7 @@
 #include <clang/AST/DeclCXX.h>
 #include <clang/AST/RecordLayout.h>
 
-#include "compiler/contracts/signature.h"
+#include "common/contracts/signature.h"
 
 namespace hostrpc::frontend {
 

@@ -6,7 +6,7 @@
 #include <clang/AST/RecordLayout.h>
 #include <clang/Basic/SourceManager.h>
 
-#include "compiler/contracts/contract_set.h"
+#include "common/contracts/contract_set.h"
 #include "compiler/frontend/host_abi.h"
 
 namespace hostrpc::frontend {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "compiler/contracts/signature.h"
+#include "common/contracts/signature.h"
 #include "compiler/frontend/device_walk.h"
 
 namespace clang {

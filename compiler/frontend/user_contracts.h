@@ -6,7 +6,7 @@
 
 #include <set>
 
-#include "compiler/contracts/contract_set.h"
+#include "common/contracts/contract_set.h"
 #include "compiler/frontend/relaxation.h"
 
 namespace hostrpc::frontend {

@@ -22,7 +22,7 @@ constexpr StringLiteral kCpuDeviceLibrary = "libhostrpc-cpu-device.so.0";
 
 constexpr StringLiteral kHookedCudaCalls[] = {
 #define HOOK(kind, name, parameters, arguments) #name,
-#include "host-rt/hooks/hooked_calls.def"
+#include "common/hooked_calls/cuda.def"
 #undef HOOK
 };
 

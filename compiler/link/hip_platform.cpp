@@ -19,7 +19,7 @@ constexpr StringLiteral kHookedHipCalls[] = {
     "__hipRegisterFatBinary",
     "__hipUnregisterFatBinary",
 #define HOOK(kind, name, parameters, arguments) #name,
-#include "host-rt/hip/hooked_calls.def"
+#include "common/hooked_calls/hip.def"
 #undef HOOK
 };
 

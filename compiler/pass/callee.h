@@ -3,7 +3,7 @@
 
 #include <llvm/IR/Instructions.h>
 
-#include "compiler/contracts/contract_set.h"
+#include "common/contracts/contract_set.h"
 
 namespace hostrpc::pass {
 

@@ -3,7 +3,7 @@
 
 #include <llvm/IR/ValueHandle.h>
 
-#include "compiler/contracts/binding.h"
+#include "common/contracts/binding.h"
 
 namespace hostrpc::pass {
 

@@ -2,10 +2,10 @@
 
 #include <llvm/IR/Module.h>
 
+#include "common/format/format.h"
 #include "compiler/pass/call_graph.h"
 #include "compiler/pass/pointer_usages.h"
 #include "compiler/pass/thread_state.h"
-#include "format/format.h"
 
 namespace hostrpc::pass {
 

@@ -4,8 +4,8 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Support/Error.h>
 
+#include "common/contracts/contract_set.h"
 #include "compiler/common/policy.h"
-#include "compiler/contracts/contract_set.h"
 #include "compiler/pass/call_table.h"
 
 namespace hostrpc::pass {

@@ -1,6 +1,6 @@
 #include "compiler/pass/host_wrapper.h"
 
-#include "compiler/contracts/signature.h"
+#include "common/contracts/signature.h"
 #include "compiler/pass/wire_values.h"
 
 namespace hostrpc::pass {

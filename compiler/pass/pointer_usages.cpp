@@ -1,8 +1,8 @@
 #include "compiler/pass/pointer_usages.h"
 
+#include "common/format/format.h"
 #include "compiler/pass/pointer_flow.h"
 #include "compiler/pass/target.h"
-#include "format/format.h"
 
 namespace hostrpc::pass {
 namespace {

@@ -5,9 +5,9 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Support/KnownBits.h>
 
+#include "common/program/heap.h"
 #include "compiler/program/steps.h"
 #include "cpu-device/retarget/alignment_claims.h"
-#include "program-rt/heap.h"
 
 namespace hostrpc::program {
 

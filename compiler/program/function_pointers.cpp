@@ -5,10 +5,10 @@
 
 #include <map>
 
+#include "common/program/interface.h"
 #include "compiler/pass/call_graph.h"
 #include "compiler/pass/hidden_parameter.h"
 #include "compiler/program/steps.h"
-#include "program-rt/interface.h"
 
 namespace hostrpc::program {
 

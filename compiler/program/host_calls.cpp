@@ -3,12 +3,12 @@
 
 #include <llvm/IR/InstIterator.h>
 
+#include "common/program/interface.h"
 #include "compiler/common/records.h"
 #include "compiler/pass/pointer_flow.h"
 #include "compiler/pass/wire_values.h"
 #include "compiler/program/call_route.h"
 #include "compiler/program/steps.h"
-#include "program-rt/interface.h"
 
 namespace hostrpc::program {
 

@@ -4,9 +4,9 @@
 #include <llvm/Support/FormatVariadic.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
+#include "common/program/interface.h"
 #include "compiler/pass/wire_values.h"
 #include "compiler/program/steps.h"
-#include "program-rt/interface.h"
 
 namespace hostrpc::program {
 

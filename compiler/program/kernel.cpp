@@ -3,11 +3,11 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 
+#include "common/program/interface.h"
 #include "compiler/common/installation.h"
 #include "compiler/pass/callee.h"
 #include "compiler/pass/wire_values.h"
 #include "compiler/program/steps.h"
-#include "program-rt/interface.h"
 
 namespace hostrpc::program {
 

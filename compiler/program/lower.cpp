@@ -6,6 +6,7 @@
 #include <llvm/Transforms/IPO/Internalize.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
+#include "common/program/interface.h"
 #include "compiler/common/installation.h"
 #include "compiler/link/back_end_settings.h"
 #include "compiler/link/code_generation.h"
@@ -13,7 +14,6 @@
 #include "compiler/pass/call_graph.h"
 #include "compiler/pass/pointer_flow.h"
 #include "compiler/program/steps.h"
-#include "program-rt/interface.h"
 
 namespace hostrpc::program {
 

@@ -4,9 +4,9 @@
 #include <llvm/IR/ReplaceConstant.h>
 #include <llvm/Transforms/Utils/ValueMapper.h>
 
+#include "common/program/interface.h"
 #include "compiler/pass/call_graph.h"
 #include "compiler/program/steps.h"
-#include "program-rt/interface.h"
 
 namespace hostrpc::program {
 

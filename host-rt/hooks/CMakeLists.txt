@@ -1,6 +1,7 @@
-# Builds libhostrpc-VENDOR-hooks.a, with a member for each line of `list`, a file in the calling
-# folder whose kinds `header` defines. Further arguments are sources.
-function(hostrpc_add_hooks vendor list header)
+# Builds libhostrpc-VENDOR-hooks.a, with a member for each line of the vendor's list of hooked calls,
+# whose kinds `header` defines. Further arguments are sources.
+function(hostrpc_add_hooks vendor header)
+  set(list "${PROJECT_SOURCE_DIR}/common/hooked_calls/${vendor}.def")
   set(target hostrpc_${vendor}_hooks)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${list})
   file(STRINGS ${list} hooks REGEX "^HOOK")
@@ -17,5 +18,5 @@ function(hostrpc_add_hooks vendor list header)
   hostrpc_ship(${target} lib/hostrpc)
 endfunction()
 
-hostrpc_add_hooks(cuda hooked_calls.def host-rt/hooks/cuda_hook.h
+hostrpc_add_hooks(cuda host-rt/hooks/cuda_hook.h
   driver_api.cpp runtime_api.cpp runtime_hooks.cpp unload.cpp)

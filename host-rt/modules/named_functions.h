@@ -9,7 +9,7 @@
 #include <optional>
 #include <set>
 
-#include "compiler/contracts/contract_set.h"
+#include "common/contracts/contract_set.h"
 #include "host-rt/modules/declaration.h"
 
 namespace hostrpc::modules {

@@ -1,5 +1,5 @@
 # libc_test.cpp looks up each of the table's names in the system's headers.
-set(table "${PROJECT_SOURCE_DIR}/compiler/contracts/libc.contracts")
+set(table "${PROJECT_SOURCE_DIR}/common/contracts/libc.contracts")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${table}")
 file(READ "${table}" text)
 string(REGEX MATCHALL "\n[A-Za-z0-9_]+(, [A-Za-z0-9_]+)*(\\(| refused)" heads "${text}")

@@ -4,7 +4,7 @@
 
 #include <fstream>
 
-#include "compiler/contracts/contract_set.h"
+#include "common/contracts/contract_set.h"
 #include "host-rt/formula.h"
 #include "test/contracts/signature_of.h"
 

@@ -48,8 +48,8 @@
 
 #include <set>
 
-#include "compiler/contracts/contract_set.h"
-#include "program-rt/host_calls.h"
+#include "common/contracts/contract_set.h"
+#include "common/program/host_calls.h"
 #include "test/contracts/signature_of.h"
 
 // What the headers hide from C++, or have only in later releases.

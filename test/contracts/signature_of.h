@@ -5,7 +5,7 @@
 #include <cstdio>
 #include <type_traits>
 
-#include "compiler/contracts/signature.h"
+#include "common/contracts/signature.h"
 
 namespace hostrpc::contracts {
 

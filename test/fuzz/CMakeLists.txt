@@ -26,8 +26,8 @@ function(hostrpc_add_fuzzer name runs)
   set_tests_properties(fuzz.${name} PROPERTIES TIMEOUT 60)
 endfunction()
 
-hostrpc_add_fuzzer(format 20000 format/format.cpp)
-hostrpc_add_fuzzer(contracts 5000 compiler/contracts/binding.cpp compiler/contracts/contract_set.cpp
-                   compiler/contracts/parser.cpp host-rt/formula.cpp)
+hostrpc_add_fuzzer(format 20000 common/format/format.cpp)
+hostrpc_add_fuzzer(contracts 5000 common/contracts/binding.cpp common/contracts/contract_set.cpp
+                   common/contracts/parser.cpp host-rt/formula.cpp)
 target_include_directories(contracts_instrumented
                            PRIVATE $<TARGET_PROPERTY:hostrpc_contracts,INCLUDE_DIRECTORIES>)

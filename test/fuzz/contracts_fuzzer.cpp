@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <random>
 
-#include "compiler/contracts/contract_set.h"
+#include "common/contracts/contract_set.h"
 #include "host-rt/formula.h"
 #include "test/fuzz/require.h"
 

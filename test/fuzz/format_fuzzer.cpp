@@ -8,7 +8,7 @@
 #include <string>
 #include <tuple>
 
-#include "format/format.h"
+#include "common/format/format.h"
 #include "test/fuzz/require.h"
 
 namespace hostrpc {

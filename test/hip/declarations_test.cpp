@@ -65,7 +65,7 @@ TEST(HipDeclarations, HookedCallsMatchTheHeader) {
   using hooks::Dim3;
 #undef HOOK
 #define HOOK(kind, name, parameters, arguments) EXPECT_CALL_LIKE(name, parameters)
-#include "host-rt/hip/hooked_calls.def"
+#include "common/hooked_calls/hip.def"
   EXPECT_EQ(sizeof(hooks::LaunchParameters), sizeof(hipLaunchParams));
   EXPECT_EQ(offsetof(hooks::LaunchParameters, stream), offsetof(hipLaunchParams, stream));
   EXPECT_EQ(offsetof(hooks::PitchedPointer, pitch), offsetof(hipPitchedPtr, pitch));

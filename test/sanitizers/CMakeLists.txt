@@ -21,7 +21,7 @@ set(cases allocators buffers bulk c_library collective contracts diagnosis endin
 foreach(sanitizer asan tsan)
   set(core hostrpc_core_${sanitizer})
   hostrpc_add_copy_of_core(${core} STATIC)
-  target_sources(${core} PRIVATE "${PROJECT_SOURCE_DIR}/format/format.cpp")
+  target_sources(${core} PRIVATE "${PROJECT_SOURCE_DIR}/common/format/format.cpp")
   target_compile_options(${core} PRIVATE ${options_${sanitizer}} ${coverage_${sanitizer}}
                                          -gline-tables-only -D_GLIBCXX_ASSERTIONS)
   target_link_options(${core} INTERFACE ${options_${sanitizer}} ${linking_${sanitizer}})

@@ -101,7 +101,7 @@ TEST(CudaDeclarations, HookedCallsMatchTheToolkit) {
 #define HOOK(kind, name, parameters, arguments) \
   EXPECT_LIKE(std::add_pointer_t<int parameters>, name);
   // NOLINTEND(bugprone-macro-parentheses)
-#include "host-rt/hooks/hooked_calls.def"
+#include "common/hooked_calls/cuda.def"
   EXPECT_EQ(offsetof(hooks::LaunchConfiguration, stream), offsetof(cudaLaunchConfig_t, stream));
 }
 
@@ -110,7 +110,7 @@ TEST(CudaHooks, LetOnlyCallsThatNeverWaitThroughInAHostFunction) {
 #undef HOOK
 #define HOOK(kind, name, parameters, arguments) \
   if (!hooks::can_wait_for_kernels(#name)) let_through.emplace_back(#name);
-#include "host-rt/hooks/hooked_calls.def"
+#include "common/hooked_calls/cuda.def"
   EXPECT_THAT(let_through, testing::UnorderedElementsAre("cudaMemcpyAsync", "cudaMemcpyAsync_ptsz",
                                                          "cudaStreamQuery", "cudaStreamQuery_ptsz",
                                                          "cudaEventQuery", "cudaGetLastError",

@@ -1,5 +1,5 @@
 // The CPU device has glibc's math, which would hide a mistake here.
-#include "program-rt/device/exact_powers.h"
+#include "device-rt/program/exact_powers.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "format/format.h"
+#include "common/format/format.h"
 
 #include <gmock/gmock.h>
 

@@ -5,7 +5,7 @@
 #include <random>
 #include <vector>
 
-#include "program-rt/heap.h"
+#include "common/program/heap.h"
 
 namespace hostrpc::program {
 namespace {

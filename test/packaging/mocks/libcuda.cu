@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "tools/info/probes/by_name.cu"  // NOLINT(bugprone-suspicious-include)
+#include "host-rt/info/probes/by_name.cu"  // NOLINT(bugprone-suspicious-include)
 
 namespace {
 

@@ -1,0 +1,64 @@
+// Applies a written contract to a function's types, which gives sizes in bytes.
+#pragma once
+
+#include "common/contracts/signature.h"
+#include "common/contracts/syntax.h"
+
+namespace hostrpc::contracts {
+
+// Its operands are indices into Signature::parameters.
+using Terms = std::vector<Term>;
+
+inline Terms constant(uint64_t value) {
+  return {{.op = Term::kConstant, .operand = static_cast<uint32_t>(value)}};
+}
+
+// A Contract whose formulas are not in a table yet.
+struct PointerUse {
+  Extent extent = Extent::kObject;
+  Access access = Access::kReadWrite;
+  Terms size = {};
+  Terms written = {};
+
+  bool operator==(const PointerUse &) const = default;
+};
+
+// A parameter through which the function hands the caller a block from malloc.
+struct AllocatedBlock {
+  uint32_t parameter;
+  Terms size;  // After the call. Empty for a string.
+
+  bool operator==(const AllocatedBlock &) const = default;
+};
+
+struct FunctionUse {
+  // One for each of the signature's parameters. Nothing where the contract is silent.
+  std::vector<std::optional<PointerUse>> parameters;
+  Format format = Format::kNone;
+  uint32_t format_parameter = 0;
+  std::optional<Result> result;
+  Terms result_size;
+  bool result_is_reused = false;
+  bool result_is_allocated = false;
+  bool result_has_strings = false;
+  bool uses_errno = false;
+  bool no_wait = false;  // Where the result is unused.
+  // The kernel gets or lends memory of its own, through code that the pass puts around the call.
+  bool needs_own_memory = false;
+  // Without that code the call is right too, as its `kept` pointers refuse device memory.
+  bool can_do_without = false;
+  std::vector<AllocatedBlock> allocated_blocks;
+  std::string adapter;  // The function in device-rt/adapters that takes the call's place, if any.
+  std::optional<std::string> refusal;
+
+  std::optional<Mistake> mistake;  // Then the rest means nothing.
+};
+
+bool has_same_arity(const Entry &entry, const Signature &signature);
+
+FunctionUse bind(const Entry &entry, const Signature &signature);
+
+// The mistakes that show without the function's types.
+std::optional<Mistake> check(const Entry &entry);
+
+}  // namespace hostrpc::contracts

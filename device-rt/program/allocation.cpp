@@ -1,0 +1,116 @@
+// The malloc family, and the string functions that use it.
+#include <errno.h>
+#include <malloc.h>
+#include <string.h>
+
+#include "common/program/heap.h"
+#include "device-rt/program/library.h"
+
+using hostrpc::program::Heap;
+
+namespace {
+
+constexpr size_t kPageBytes = 4096;
+
+Heap &heap() { return *__hostrpc_layout.heap; }
+
+void *or_explain(void *block, size_t size) {
+  if (block != nullptr) return block;
+  __hostrpc_host_heap_is_full(size);
+  errno = ENOMEM;
+  return nullptr;
+}
+
+void require_in_use(void *block) {
+  if (heap().is_in_use(block)) return;
+  hostrpc::program::fail("free or realloc of memory that is not a live block from malloc");
+}
+
+size_t product(size_t count, size_t size) {
+  size_t bytes = 0;
+  return __builtin_mul_overflow(count, size, &bytes) ? SIZE_MAX : bytes;
+}
+
+char *terminated_copy(const char *text, size_t length) {
+  auto *copy = static_cast<char *>(HOSTRPC_C(malloc)(length + 1));
+  if (copy == nullptr) return nullptr;
+  copy[length] = 0;
+  return static_cast<char *>(memcpy(copy, text, length));
+}
+
+}  // namespace
+
+extern "C" {
+
+[[gnu::noinline]] void *HOSTRPC_C(malloc)(size_t size) {
+  return or_explain(heap().allocate(size), size);
+}
+
+// A block from elsewhere is the host's, as one from scanf's %ms may be.
+[[gnu::noinline]] void HOSTRPC_C(free)(void *block) {
+  if (block == nullptr) return;
+  if (!hostrpc::program::is_in_program(block)) return free(block);
+  require_in_use(block);
+  heap().release(block);
+}
+
+size_t HOSTRPC_C(malloc_usable_size)(void *block) {
+  return heap().holds(block) ? Heap::usable_size(block) : malloc_usable_size(block);
+}
+
+[[gnu::noinline]] void *HOSTRPC_C(realloc)(void *block, size_t size) {
+  if (block == nullptr) return HOSTRPC_C(malloc)(size);
+  if (size == 0) {
+    HOSTRPC_C(free)(block);
+    return nullptr;
+  }
+  if (hostrpc::program::is_in_program(block)) {
+    require_in_use(block);
+    if (heap().resize(block, size)) return block;
+  }
+  void *moved = HOSTRPC_C(malloc)(size);
+  if (moved == nullptr) return nullptr;
+  const size_t old_size = HOSTRPC_C(malloc_usable_size)(block);
+  memcpy(moved, block, old_size < size ? old_size : size);
+  HOSTRPC_C(free)(block);
+  return moved;
+}
+
+void *HOSTRPC_C(reallocarray)(void *block, size_t count, size_t size) {
+  return HOSTRPC_C(realloc)(block, product(count, size));
+}
+
+void *HOSTRPC_C(calloc)(size_t count, size_t size) {
+  void *block = HOSTRPC_C(malloc)(product(count, size));
+  return block != nullptr ? memset(block, 0, count * size) : nullptr;
+}
+
+// Like glibc's, it rounds the alignment up to a power of two.
+void *HOSTRPC_C(aligned_alloc)(size_t alignment, size_t size) {
+  size_t power = Heap::kAlignment;
+  while (power != 0 && power < alignment) power *= 2;
+  if (power != 0) return or_explain(heap().allocate_aligned(power, size), size);
+  errno = EINVAL;
+  return nullptr;
+}
+
+void *HOSTRPC_C(memalign)(size_t alignment, size_t size) {
+  return HOSTRPC_C(aligned_alloc)(alignment, size);
+}
+
+void *HOSTRPC_C(valloc)(size_t size) { return HOSTRPC_C(aligned_alloc)(kPageBytes, size); }
+
+int HOSTRPC_C(posix_memalign)(void **result, size_t alignment, size_t size) {
+  if (alignment < sizeof(void *) || (alignment & (alignment - 1)) != 0) return EINVAL;
+  void *block = HOSTRPC_C(aligned_alloc)(alignment, size);
+  if (block == nullptr) return ENOMEM;
+  *result = block;
+  return 0;
+}
+
+char *HOSTRPC_C(strdup)(const char *text) { return terminated_copy(text, strlen(text)); }
+
+char *HOSTRPC_C(strndup)(const char *text, size_t limit) {
+  return terminated_copy(text, strnlen(text, limit));
+}
+}

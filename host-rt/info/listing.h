@@ -1,0 +1,50 @@
+// Asks a vendor's driver for its devices, in a child process.
+#pragma once
+
+#include <optional>
+#include <sstream>
+
+#include "host-rt/info/child.h"
+
+namespace hostrpc::info {
+
+struct Gpu {
+  int generation = 0;  // NVIDIA's compute capability, as in sm_90.
+  std::string name;
+};
+
+struct Listing {
+  Outcome outcome;
+  std::optional<int> version;  // Nothing if the library is not installed.
+  std::vector<Gpu> gpus;
+
+  // For the child. The tags set these lines apart from what the driver itself prints.
+  static void tell_version(int version) { tell("@version " + std::to_string(version)); }
+  static void tell_gpu(int generation, const char *name) {
+    tell("@gpu " + std::to_string(generation) + " " + name);
+  }
+
+  explicit Listing(const Outcome &of_child) : outcome{"", of_child.failure} {
+    for (const std::string &line : of_child.lines()) {
+      std::istringstream words(line);
+      std::string tag;
+      int number = 0;
+      words >> tag >> number >> std::ws;
+      if (tag == "@version") {
+        version = number;
+      } else if (tag == "@gpu") {
+        std::getline(words, gpus.emplace_back(Gpu{number, ""}).name);
+      } else {
+        outcome.output += line + "\n";
+      }
+    }
+  }
+
+ private:
+  static void tell(const std::string &line) {
+    std::printf("\n%s\n", line.c_str());
+    std::fflush(stdout);
+  }
+};
+
+}  // namespace hostrpc::info

@@ -1,0 +1,9 @@
+# The linker takes the member of the vendor that the program names.
+add_library(hostrpc_program_host STATIC
+  cuda.cpp hip.cpp in_place.cpp launcher.cpp library.cpp
+  memory.cpp results.cpp shared_heap.cpp streams.cpp)
+set_source_files_properties(cuda.cpp hip.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# C programs link it, so it must not need the C++ runtime.
+target_compile_options(hostrpc_program_host PRIVATE -fno-exceptions -fno-threadsafe-statics)
+set_target_properties(hostrpc_program_host PROPERTIES OUTPUT_NAME hostrpc-program)
+hostrpc_ship(hostrpc_program_host lib/hostrpc)

@@ -1,0 +1,55 @@
+#include "host-rt/program/vendor.h"
+
+using namespace hostrpc::program;
+
+extern "C" {
+int cudaDeviceGetAttribute(int *value, int attribute, int device);
+int cudaDeviceSynchronize();
+const char *cudaGetErrorName(int status);
+int cudaGetLastError();
+int cudaHostAlloc(void **memory, size_t size, unsigned flags);
+int cudaLaunchKernel(const void *kernel, Dimensions grid, Dimensions block, void **arguments,
+                     size_t shared_bytes, void *stream);
+int cudaMallocManaged(void **memory, size_t size, unsigned flags);
+int cudaMemcpyToSymbol(const void *shadow, const void *from, size_t size, size_t offset, int kind);
+int cudaMemGetInfo(size_t *available, size_t *total);
+}
+
+namespace {
+
+// Without this the host must not touch managed memory while a kernel runs.
+bool shares_managed_memory() {
+  constexpr int kConcurrentManagedAccess = 89;
+  int value = 0;
+  return cudaDeviceGetAttribute(&value, kConcurrentManagedAccess, 0) == 0 && value != 0;
+}
+
+int allocate_pinned(void **memory, size_t size) {
+  constexpr unsigned kMapped = 2;
+  return cudaHostAlloc(memory, size, kMapped);
+}
+
+int allocate_shared(void **memory, size_t size) {
+  cudaGetLastError();
+  return shares_managed_memory() ? cudaMallocManaged(memory, size, kAttachGlobally)
+                                 : allocate_pinned(memory, size);
+}
+
+Residence shared_residence() {
+  return shares_managed_memory() ? Residence::kDevice : Residence::kHost;
+}
+
+int copy_to_variable(const void *shadow, const void *from, size_t size) {
+  return cudaMemcpyToSymbol(shadow, from, size, 0, kHostToDevice);
+}
+
+int run(const void *kernel) {
+  const int status = cudaLaunchKernel(kernel, {}, {}, nullptr, 0, nullptr);
+  return status != 0 ? status : cudaDeviceSynchronize();
+}
+
+}  // namespace
+
+extern "C" const Vendor __hostrpc_program_cuda{allocate_shared, allocate_pinned,  shared_residence,
+                                               cudaMemGetInfo,  copy_to_variable, run,
+                                               cudaGetErrorName};

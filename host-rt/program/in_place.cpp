@@ -1,0 +1,101 @@
+// Runs a host function on the program's own memory, and lets it call the program back.
+//
+// For a callback, the function is suspended and its host call returns. The device runs the
+// callback, whose own calls are served as usual, and then asks for the function to be resumed.
+#include <hostrpc/whole_program.h>
+#include <signal.h>
+#include <ucontext.h>
+
+#include "host-rt/program/launcher.h"
+
+extern "C" {
+extern char __dso_handle;
+int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *owner);
+void __hostrpc_program_call_back(uint32_t entry);
+}
+
+namespace hostrpc::program {
+namespace {
+
+ucontext_t service_context;
+ucontext_t caller_context;
+uint32_t pending_request;
+uint32_t pending_answer;
+constinit thread_local bool may_call_back = false;
+
+// A context has a signal mask of its own, and the program has only one.
+void switch_context(ucontext_t &from, ucontext_t &to) {
+  pthread_sigmask(SIG_BLOCK, nullptr, &to.uc_sigmask);
+  swapcontext(&from, &to);
+}
+
+void run_thunk(uint32_t request) {
+  const HeapChoice heap((request & kSharesHeap) != 0);
+  __hostrpc_program.thunks[request >> kThunkShift](layout.exchange);
+}
+
+// Runs the calls that the device makes, until it asks for the one beneath them to be resumed.
+void answer_and_serve(uint32_t answer) {
+  for (pending_answer = answer;; pending_answer = 0) {
+    switch_context(caller_context, service_context);
+    if (pending_request == kResume) return;
+    run_thunk(pending_request);
+  }
+}
+
+// exit destroys thread-local objects first, and this one is newer than libhostrpc's, which would
+// stop serving. So the program's handlers run even if a library calls exit.
+void before_exit(void * /*unused*/) {
+  if (may_call_back) __hostrpc_program_call_back(kExitEntry);
+}
+
+// On the service thread, whose thread-local variables the context will use.
+void start_caller_context() {
+  __cxa_thread_atexit_impl(before_exit, nullptr, &__dso_handle);
+  getcontext(&caller_context);
+  caller_context.uc_stack = {caller_stack, 0, kCallerStackBytes};
+  makecontext(&caller_context, [] { answer_and_serve(0); }, 0);
+  switch_context(service_context, caller_context);
+}
+
+}  // namespace
+
+char *caller_stack;
+
+}  // namespace hostrpc::program
+
+using namespace hostrpc::program;
+
+uint32_t __hostrpc_host_step(uint32_t request) {
+  if (caller_stack == nullptr || (request & (kMayCallBack | kResume)) == 0) {
+    run_thunk(request);
+    return 0;
+  }
+  if (caller_context.uc_stack.ss_sp == nullptr) start_caller_context();
+  pending_request = request;
+  may_call_back = true;
+  switch_context(service_context, caller_context);
+  may_call_back = false;
+  return pending_answer;
+}
+
+// Generated code calls the rest.
+extern "C" {
+
+// Returns where a callback's arguments go.
+char *__hostrpc_program_begin_callback(const char *name) {
+  if (may_call_back) return layout.exchange;
+  char message[400];
+  snprintf(
+      message, sizeof message,
+      "the host called '%.200s' from a signal, another thread, a stream or an exit handler. It "
+      "runs on the device, so only a function that the program is calling can call it",
+      name);
+  __hostrpc_fail(message);
+}
+
+void __hostrpc_program_call_back(uint32_t entry) {
+  const HeapChoice own(false);
+  answer_and_serve(entry + 1);
+}
+}

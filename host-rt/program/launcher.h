@@ -1,0 +1,52 @@
+// What the launcher's files share.
+#pragma once
+
+#include <hostrpc/whole_program.h>
+
+#include "common/program/heap.h"
+#include "common/program/host_calls.h"
+#include "common/program/interface.h"
+
+extern "C" const hostrpc::program::Description __hostrpc_program;
+
+#pragma GCC visibility push(hidden)
+namespace hostrpc::program {
+
+// All null until the program's memory exists.
+extern Layout layout;
+
+void allocate_program_memory(ProgramSizes sizes);
+
+constexpr size_t kPageBytes = 4096;
+inline size_t whole_pages(size_t bytes) { return (bytes + kPageBytes - 1) & -kPageBytes; }
+
+// Ends the process unless the vendor's `status` is success. `advice` is for a lack of memory.
+void require_success(int status, const char *action, const char *advice = "");
+
+inline bool is_in_program(const void *pointer) {
+  return pointer >= layout.memory && pointer < layout.memory + layout.memory_bytes;
+}
+
+// While this lives, the thread's malloc is the program's, or else its own again. For the first, the
+// device must be waiting for the thread.
+class HeapChoice {
+ public:
+  explicit HeapChoice(bool shares);
+  ~HeapChoice();
+  HeapChoice(const HeapChoice &) = delete;
+  HeapChoice &operator=(const HeapChoice &) = delete;
+
+ private:
+  bool shared_before_;
+};
+
+// Of a null-terminated array. Ends the process if malloc fails.
+char **copy_strings(char *const *strings);
+
+// Where host functions run that may call the program. It is pinned, as they may pass it their
+// locals.
+constexpr size_t kCallerStackBytes = size_t{8} << 20;
+extern char *caller_stack;  // Null if nothing can be called.
+
+}  // namespace hostrpc::program
+#pragma GCC visibility pop

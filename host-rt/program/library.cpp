@@ -1,0 +1,74 @@
+// What else the device's C library asks of the host's: its environment, its locale, and messages.
+#include <ctype.h>
+#include <hostrpc/whole_program.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "host-rt/program/launcher.h"
+
+using namespace hostrpc::program;
+
+char **hostrpc::program::copy_strings(char *const *strings) {
+  size_t count = 0;
+  size_t bytes = sizeof(char *);
+  for (; strings[count] != nullptr; ++count) bytes += sizeof(char *) + strlen(strings[count]) + 1;
+  auto **copy = static_cast<char **>(malloc(bytes));
+  if (copy == nullptr) __hostrpc_host_fail("there is no room for the program's strings");
+  auto *text = reinterpret_cast<char *>(copy + count + 1);
+  for (size_t i = 0; i < count; ++i) {
+    copy[i] = text;
+    text = stpcpy(text, strings[i]) + 1;
+  }
+  copy[count] = nullptr;
+  return copy;
+}
+
+// An earlier copy stays, as the program may still point to it.
+char **__hostrpc_host_environment() {
+  static char **copy = nullptr;
+  if (environ == nullptr || is_in_program(static_cast<void *>(environ))) return environ;
+  size_t same = 0;
+  while (copy != nullptr && copy[same] != nullptr && environ[same] != nullptr &&
+         strcmp(copy[same], environ[same]) == 0)
+    ++same;
+  if (copy == nullptr || copy[same] != nullptr || environ[same] != nullptr)
+    copy = copy_strings(environ);
+  return copy;
+}
+
+void __hostrpc_host_copy(void *to, const void *from, size_t size) { memmove(to, from, size); }
+
+void __hostrpc_host_character_tables(void *tables, size_t /*size*/) {
+  auto &[lower, upper, classes] = *static_cast<CharacterTables *>(tables);
+  memcpy(lower, *__ctype_tolower_loc() - CharacterTables::kBelowZero, sizeof lower);
+  memcpy(upper, *__ctype_toupper_loc() - CharacterTables::kBelowZero, sizeof upper);
+  memcpy(classes, *__ctype_b_loc() - CharacterTables::kBelowZero, sizeof classes);
+}
+
+void __hostrpc_host_heap_is_full(size_t wanted) {
+  // Such a request fails natively too, and a test may make it on purpose.
+  constexpr size_t kMoreThanAnyHeap = size_t{1} << 40;
+  static bool has_told = false;
+  if (has_told || wanted >= kMoreThanAnyHeap) return;
+  has_told = true;
+  char message[200];
+  snprintf(message, sizeof message,
+           "the program's heap of %zu MiB has no room for %zu bytes, so malloc fails; raise "
+           "HOSTRPC_HEAP_MIB",
+           layout.heap->capacity() >> 20, wanted);
+  __hostrpc_tell("warning", message);
+}
+
+void __hostrpc_host_stack_is_full() {
+  char message[200];
+  snprintf(message, sizeof message,
+           "stack overflow: the program's stack of %td MiB has run out; raise HOSTRPC_STACK_MIB",
+           (layout.stack_top - layout.stack_limit) >> 20);
+  __hostrpc_fail(message);
+}
+
+void __hostrpc_host_fail(const char *message) {
+  const HeapChoice own(false);
+  __hostrpc_fail(message);
+}

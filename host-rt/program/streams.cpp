@@ -1,0 +1,95 @@
+// The host's end of the device's windows on streams, and streams that write to the heap.
+//
+// The buffer's pointers are fields of glibc's FILE, which its own getc and putc macros use.
+#include <stdio_ext.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "host-rt/program/launcher.h"
+
+namespace {
+
+// The stream grows its buffer in calls that do not share the heap, so the program gets a copy.
+struct Memstream {
+  FILE *stream;
+  char *buffer;
+  size_t size;
+  char **programs_buffer;
+  size_t *programs_size;
+  char *copy;
+  Memstream *next;
+};
+
+Memstream *memstreams;
+
+}  // namespace
+
+size_t __hostrpc_host_borrow_input(FILE *stream, long used, char *copy, size_t room) {
+  __hostrpc_host_return_input(stream, used);
+  const int first = getc(stream);
+  if (first == EOF) return 0;
+  const size_t buffered = stream->_IO_read_end - stream->_IO_read_ptr;
+  const size_t more = buffered < room - 1 ? buffered : room - 1;
+  copy[0] = static_cast<char>(first);
+  memcpy(copy + 1, stream->_IO_read_ptr, more);
+  return 1 + more;
+}
+
+void __hostrpc_host_return_input(FILE *stream, long used) { stream->_IO_read_ptr += used; }
+
+long __hostrpc_host_borrow_output(FILE *stream, const char *pending, size_t pending_size,
+                                  const void *bytes, size_t size) {
+  __hostrpc_host_return_output(stream, pending, pending_size);
+  // The two differ in what they report when a line cannot be flushed.
+  const size_t written = size == 1 ? putc(*static_cast<const char *>(bytes), stream) != EOF ? 1 : 0
+                                   : fwrite(bytes, 1, size, stream);
+  if (written != size) return -1 - static_cast<long>(written);
+  const bool is_line_buffered = __flbf(stream) != 0;
+  const long room =
+      (is_line_buffered ? stream->_IO_buf_end : stream->_IO_write_end) - stream->_IO_write_ptr;
+  return 2 * (room > 0 ? room : 0) + (is_line_buffered ? 1 : 0);
+}
+
+void __hostrpc_host_return_output(FILE *stream, const char *pending, size_t pending_size) {
+  if (pending_size == 0) return;
+  memcpy(stream->_IO_write_ptr, pending, pending_size);
+  stream->_IO_write_ptr += pending_size;
+}
+
+int __hostrpc_host_feof(FILE *stream) { return feof(stream); }
+
+int __hostrpc_host_ferror(FILE *stream) { return ferror(stream); }
+
+void __hostrpc_host_set_streams(FILE *input, FILE *output, FILE *errors) {
+  stdin = input;
+  stdout = output;
+  stderr = errors;
+}
+
+FILE *__hostrpc_host_open_heap_stream(char **buffer, size_t *size) {
+  const hostrpc::program::HeapChoice own(false);
+  auto *added = static_cast<Memstream *>(malloc(sizeof(Memstream)));
+  if (added == nullptr) return nullptr;
+  *added = {nullptr, nullptr, 0, buffer, size, nullptr, memstreams};
+  added->stream = open_memstream(&added->buffer, &added->size);
+  if (added->stream != nullptr) return (memstreams = added)->stream;
+  free(added);
+  return nullptr;
+}
+
+void __hostrpc_host_publish_heap_stream(FILE *stream, bool is_closed) {
+  Memstream **link = &memstreams;
+  while (*link != nullptr && (*link)->stream != stream) link = &(*link)->next;
+  Memstream *found = *link;
+  if (found == nullptr) return;
+  // After a seek backwards, the text goes on beyond the size.
+  const size_t bytes = found->size + strlen(found->buffer + found->size) + 1;
+  auto *copy = static_cast<char *>(realloc(found->copy, bytes));
+  if (copy == nullptr) __hostrpc_host_fail("there is no room for a memory stream's bytes");
+  *found->programs_buffer = found->copy = static_cast<char *>(memcpy(copy, found->buffer, bytes));
+  *found->programs_size = found->size;
+  if (!is_closed) return;
+  *link = found->next;
+  free(found->buffer);
+  free(found);
+}
