@@ -10,7 +10,7 @@
 #include <cstdio>
 #include <string_view>
 
-#include "host-rt/channel.h"
+#include "host-rt/service/channel.h"
 #include "test/unit/ring_writer.h"
 
 namespace hostrpc {

@@ -1,26 +1,31 @@
 # An object library, so that the unit tests can reach what the shared library hides.
 add_library(hostrpc_core OBJECT
-  address_space.cpp allocation_entry_points.cpp allocation_table.cpp argument_list.cpp channel.cpp
-  conversation.cpp copies.cpp crew.cpp driver_frames.cpp entry_points.cpp fatal.cpp faults.cpp
-  formula.cpp host_results.cpp idle_policy.cpp images.cpp immediate_call.cpp
-  immediate_plan.cpp invoke.cpp lane_call.cpp locality.cpp messages.cpp output.cpp
-  pointer_argument.cpp readable_ranges.cpp recycling.cpp region.cpp ring.cpp ring_audit.cpp
-  ring_size.cpp runtime.cpp runtime_exit.cpp service.cpp service_thread.cpp settings.cpp
-  stand_in.cpp waiting_calls.cpp watchdog.cpp whole_program.cpp
-  backend.cpp context.cpp device_tables.cpp runtime_modules.cpp
-  cuda/backend.cpp cuda/driver.cpp cuda/memory_kinds.cpp
-  hip/backend.cpp hip/entry_points.cpp hip/library.cpp
-  ending/exit.cpp ending/finalizers.cpp ending/flush.cpp ending/leaving.cpp
+  base/address_space.cpp base/fatal.cpp base/flush.cpp base/locality.cpp base/messages.cpp
+  base/recycling.cpp base/settings.cpp
+  reports/json_string.cpp reports/observer.cpp reports/statistics.cpp reports/trace.cpp
+  reports/trace_file.cpp
+  memory/allocation_table.cpp memory/host_results.cpp memory/readable_ranges.cpp
+  call/argument_list.cpp call/conversation.cpp call/copies.cpp call/faults.cpp call/formula.cpp
+  call/immediate_call.cpp call/immediate_plan.cpp call/invoke.cpp call/lane_call.cpp call/output.cpp
+  call/pointer_argument.cpp call/region.cpp call/stand_in.cpp
+  service/channel.cpp service/crew.cpp service/driver_frames.cpp service/idle_policy.cpp
+  service/ring.cpp service/ring_audit.cpp service/ring_size.cpp service/service.cpp
+  service/service_thread.cpp service/waiting_calls.cpp service/watchdog.cpp
+  modules/declaration.cpp modules/declaration_parser.cpp modules/foreign_call.cpp
+  modules/host_symbols.cpp modules/library_symbols.cpp modules/named_functions.cpp
+  modules/open_image.cpp modules/site_contract.cpp modules/site_plan.cpp
+  modules/standard_functions.cpp
   library/blocks.cpp library/command_line.cpp library/device_stream.cpp library/fixed_stream.cpp
   library/growing_stream.cpp library/mirror.cpp library/stream_buffers.cpp library/streams.cpp
-  openmp/allocations.cpp openmp/backend.cpp openmp/device.cpp openmp/entry_points.cpp
-  openmp/hsa.cpp openmp/library.cpp
-  modules/api.cpp modules/attach.cpp modules/declaration.cpp modules/declaration_parser.cpp
-  modules/foreign_call.cpp modules/host_symbols.cpp modules/library_symbols.cpp
-  modules/named_functions.cpp modules/open_image.cpp modules/site_contract.cpp
-  modules/site_plan.cpp modules/standard_functions.cpp
-  reports/json_string.cpp reports/observer.cpp reports/statistics.cpp reports/trace.cpp
-  reports/trace_file.cpp)
+  runtime/context.cpp runtime/device_tables.cpp runtime/exit.cpp runtime/finalizers.cpp
+  runtime/images.cpp runtime/leaving.cpp runtime/runtime.cpp runtime/runtime_exit.cpp
+  runtime/runtime_modules.cpp
+  backends/cuda/backend.cpp backends/cuda/driver.cpp backends/cuda/memory_kinds.cpp
+  backends/hip/backend.cpp backends/hip/library.cpp
+  backends/openmp/allocations.cpp backends/openmp/backend.cpp backends/openmp/device.cpp
+  backends/openmp/hsa.cpp backends/openmp/library.cpp
+  api/allocation_entry_points.cpp api/attach.cpp api/c_api.cpp api/choose_backend.cpp
+  api/entry_points.cpp api/hip_entry_points.cpp api/openmp_entry_points.cpp api/whole_program.cpp)
 set_target_properties(hostrpc_core PROPERTIES CXX_VISIBILITY_PRESET hidden
                                               VISIBILITY_INLINES_HIDDEN ON)
 target_link_libraries(hostrpc_core PUBLIC
@@ -35,5 +40,3 @@ hostrpc_ship(hostrpc lib)
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/hostrpc" DESTINATION include)
 
 add_subdirectory(hooks)
-add_subdirectory(hip)
-add_subdirectory(openmp)

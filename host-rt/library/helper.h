@@ -3,9 +3,9 @@
 
 #include <cerrno>
 
-#include "host-rt/fatal.h"
-#include "host-rt/invoke.h"
-#include "host-rt/pointer_argument.h"
+#include "host-rt/base/fatal.h"
+#include "host-rt/call/invoke.h"
+#include "host-rt/call/pointer_argument.h"
 
 namespace hostrpc::library {
 

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "host-rt/address_space.h"
+#include "host-rt/base/address_space.h"
 
 namespace hostrpc::library {
 

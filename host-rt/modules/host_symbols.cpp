@@ -1,6 +1,6 @@
 #include "host-rt/modules/host_symbols.h"
 
-#include "host-rt/fatal.h"
+#include "host-rt/base/fatal.h"
 
 namespace hostrpc::modules {
 namespace {

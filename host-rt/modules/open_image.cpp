@@ -1,9 +1,9 @@
 #include "host-rt/modules/open_image.h"
 
-#include "host-rt/fatal.h"
-#include "host-rt/invoke.h"
+#include "host-rt/base/fatal.h"
+#include "host-rt/call/invoke.h"
+#include "host-rt/call/received_call.h"
 #include "host-rt/modules/host_symbols.h"
-#include "host-rt/received_call.h"
 
 namespace hostrpc::modules {
 namespace {

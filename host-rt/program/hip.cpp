@@ -1,4 +1,4 @@
-#include "host-rt/hip/constants.h"
+#include "host-rt/backends/hip/constants.h"
 #include "host-rt/program/vendor.h"
 
 using namespace hostrpc::program;

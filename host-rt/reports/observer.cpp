@@ -5,7 +5,7 @@
 #include <cerrno>
 #include <span>
 
-#include "host-rt/ending/flush.h"
+#include "host-rt/base/flush.h"
 
 namespace hostrpc {
 namespace {

@@ -9,9 +9,9 @@
 #include <optional>
 #include <vector>
 
+#include "host-rt/base/settings.h"
 #include "host-rt/reports/statistics.h"
 #include "host-rt/reports/trace.h"
-#include "host-rt/settings.h"
 
 namespace hostrpc {
 

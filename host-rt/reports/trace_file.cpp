@@ -7,7 +7,7 @@
 #include <cerrno>
 #include <cstring>
 
-#include "host-rt/fatal.h"
+#include "host-rt/base/fatal.h"
 
 namespace hostrpc {
 namespace {

@@ -5,7 +5,7 @@
 #include <fstream>
 
 #include "common/contracts/contract_set.h"
-#include "host-rt/formula.h"
+#include "host-rt/call/formula.h"
 #include "test/contracts/signature_of.h"
 
 namespace hostrpc::contracts {

@@ -28,6 +28,6 @@ endfunction()
 
 hostrpc_add_fuzzer(format 20000 common/format/format.cpp)
 hostrpc_add_fuzzer(contracts 5000 common/contracts/binding.cpp common/contracts/contract_set.cpp
-                   common/contracts/parser.cpp host-rt/formula.cpp)
+                   common/contracts/parser.cpp host-rt/call/formula.cpp)
 target_include_directories(contracts_instrumented
                            PRIVATE $<TARGET_PROPERTY:hostrpc_contracts,INCLUDE_DIRECTORIES>)

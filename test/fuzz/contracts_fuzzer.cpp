@@ -3,7 +3,7 @@
 #include <random>
 
 #include "common/contracts/contract_set.h"
-#include "host-rt/formula.h"
+#include "host-rt/call/formula.h"
 #include "test/fuzz/require.h"
 
 namespace hostrpc::contracts {

@@ -9,10 +9,10 @@
 
 #include <fstream>
 
-#include "host-rt/address_space.h"
-#include "host-rt/hip/hook.h"
-#include "host-rt/hip/hook_calls.h"
-#include "host-rt/hip/library.h"
+#include "host-rt/backends/hip/library.h"
+#include "host-rt/base/address_space.h"
+#include "host-rt/hooks/hip/hook.h"
+#include "host-rt/hooks/hip/hook_calls.h"
 #include "test/unit/call_layout.h"
 
 #ifdef EXPECTED_HIP_VERSION

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "host-rt/openmp/device.h"
+#include "host-rt/backends/openmp/device.h"
 #include "test/hsa/stand_in.h"
 
 namespace hostrpc::openmp {

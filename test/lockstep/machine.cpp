@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "host-rt/channel.h"
+#include "host-rt/service/channel.h"
 #include "test/lockstep/host_functions.h"
 #include "test/lockstep/wave.h"
 

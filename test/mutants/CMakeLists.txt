@@ -66,5 +66,5 @@ add_device_mutant(no_team_release team device-rt/team_call.h "release_to_host()"
 # With no check at all, any run would fail. The host writes the high half last.
 add_device_mutant(half_reply_tag scalars include/hostrpc/device/exchange.h "has_reply_tag(cell, tag)"
                   "has_reply_tag({cell.high, cell.high}, tag)")
-add_host_mutant(no_ring_tags scalars host-rt/ring.cpp "return wire::has_tag(differences, 0)"
+add_host_mutant(no_ring_tags scalars host-rt/service/ring.cpp "return wire::has_tag(differences, 0)"
                 "return true || differences == 0")

@@ -5,7 +5,7 @@ if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
 endif()
 
 # The fuzzer has its own.
-set_source_files_properties("${PROJECT_SOURCE_DIR}/host-rt/fatal.cpp"
+set_source_files_properties("${PROJECT_SOURCE_DIR}/host-rt/base/fatal.cpp"
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 set(options_asan -fsanitize=address,undefined -fno-sanitize-recover=all)

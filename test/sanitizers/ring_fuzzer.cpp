@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "host-rt/channel.h"
-#include "host-rt/fatal.h"
+#include "host-rt/base/fatal.h"
+#include "host-rt/service/channel.h"
 #include "test/fuzz/require.h"
 #include "test/sanitizers/fuzzed_image.h"
 #include "test/unit/ring_writer.h"

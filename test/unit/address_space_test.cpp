@@ -1,11 +1,11 @@
-#include "host-rt/address_space.h"
+#include "host-rt/base/address_space.h"
 
 #include <gtest/gtest.h>
 #include <sys/mman.h>
 
 #include <cerrno>
 
-#include "host-rt/readable_ranges.h"
+#include "host-rt/memory/readable_ranges.h"
 
 namespace hostrpc {
 namespace {

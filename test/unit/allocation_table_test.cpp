@@ -1,4 +1,4 @@
-#include "host-rt/allocation_table.h"
+#include "host-rt/memory/allocation_table.h"
 
 #include <driver_types.h>
 #include <gtest/gtest.h>
@@ -8,7 +8,7 @@
 #include <deque>
 #include <random>
 
-#include "host-rt/cuda/memory_kinds.h"
+#include "host-rt/backends/cuda/memory_kinds.h"
 #include "host-rt/hooks/memory_hooks.h"
 
 namespace hostrpc {

@@ -1,4 +1,4 @@
-#include "host-rt/channel.h"
+#include "host-rt/service/channel.h"
 
 #include <gmock/gmock.h>
 #include <hostrpc/abi.h>

@@ -7,7 +7,7 @@
 #include <future>
 #include <thread>
 
-#include "host-rt/service.h"
+#include "host-rt/service/service.h"
 #include "test/unit/ring_writer.h"
 
 namespace hostrpc::crew_test {

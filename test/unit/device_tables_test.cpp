@@ -1,4 +1,4 @@
-#include "host-rt/device_tables.h"
+#include "host-rt/runtime/device_tables.h"
 
 #include <gmock/gmock.h>
 

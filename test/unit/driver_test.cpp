@@ -1,5 +1,5 @@
 // The runtime declares its few CUDA calls itself. This holds those declarations to the toolkit's.
-#include "host-rt/cuda/driver.h"
+#include "host-rt/backends/cuda/driver.h"
 
 #include <cuda.h>
 #include <cuda_runtime_api.h>
@@ -8,7 +8,7 @@
 #include <array>
 #include <type_traits>
 
-#include "host-rt/hooks/cuda_hook.h"
+#include "host-rt/hooks/cuda/cuda_hook.h"
 #include "test/unit/call_layout.h"
 
 // The header declares these only when it is asked for per-thread default streams.

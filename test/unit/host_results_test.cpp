@@ -1,4 +1,4 @@
-#include "host-rt/host_results.h"
+#include "host-rt/memory/host_results.h"
 
 #include <gtest/gtest.h>
 #include <sys/mman.h>

@@ -1,5 +1,5 @@
 // Objects that touch, which the CPU device's allocator does not produce but a GPU's does.
-#include "host-rt/lane_call.h"
+#include "host-rt/call/lane_call.h"
 
 #include <gtest/gtest.h>
 #include <hostrpc/abi.h>

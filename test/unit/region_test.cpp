@@ -1,4 +1,4 @@
-#include "host-rt/region.h"
+#include "host-rt/call/region.h"
 
 #include <gtest/gtest.h>
 
@@ -6,7 +6,7 @@
 #include <map>
 #include <vector>
 
-#include "host-rt/output.h"
+#include "host-rt/call/output.h"
 
 namespace hostrpc {
 namespace {

@@ -5,7 +5,7 @@
 #include <fstream>
 #include <random>
 
-#include "host-rt/settings.h"
+#include "host-rt/base/settings.h"
 #include "test/unit/ring_writer.h"
 
 namespace hostrpc {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "host-rt/ring.h"
+#include "host-rt/service/ring.h"
 
 namespace hostrpc {
 

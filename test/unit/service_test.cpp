@@ -1,5 +1,5 @@
 // The service thread: waiting for it, where it runs, how it idles, and what it allocates.
-#include "host-rt/service.h"
+#include "host-rt/service/service.h"
 
 #include <gtest/gtest.h>
 #include <hostrpc/abi.h>
@@ -12,7 +12,7 @@
 #include <future>
 #include <thread>
 
-#include "host-rt/idle_policy.h"
+#include "host-rt/service/idle_policy.h"
 #include "test/unit/ring_writer.h"
 
 namespace {

@@ -1,4 +1,4 @@
-#include "host-rt/settings.h"
+#include "host-rt/base/settings.h"
 
 #include <gmock/gmock.h>
 

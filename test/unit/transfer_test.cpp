@@ -5,8 +5,8 @@
 #include <cstring>
 #include <functional>
 
-#include "host-rt/formula.h"
-#include "host-rt/lane_call.h"
+#include "host-rt/call/formula.h"
+#include "host-rt/call/lane_call.h"
 
 namespace hostrpc::transfer_test {
 namespace {

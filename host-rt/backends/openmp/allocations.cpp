@@ -1,0 +1,69 @@
+#include "host-rt/backends/openmp/allocations.h"
+
+#include "host-rt/backends/openmp/backend.h"
+#include "host-rt/backends/openmp/device.h"
+#include "host-rt/memory/allocation_table.h"
+#include "host-rt/runtime/runtime.h"
+
+namespace hostrpc::openmp {
+namespace {
+
+// From OpenMP 5.1's omp-tools.h, which only clang's own include folder has.
+constexpr int kScopeBegin = 1;
+constexpr int kScopeEnd = 2;
+constexpr int kDataAlloc = 1;
+constexpr int kDataDelete = 4;
+constexpr int kDataOperationEvent = 34;
+constexpr int kSubmitEvent = 35;
+
+using Callback = void (*)();
+using Lookup = Callback (*)(const char *name);
+
+struct Tool {
+  int (*initialize)(Lookup lookup, int initial_device, void *data);
+  void (*finalize)(void *data);
+  uint64_t data;
+};
+
+// Resetting a CUDA or HIP device must leave these allocations alone.
+constexpr int kNoResettableDevice = -1;
+
+void on_data_operation(int scope, void * /*task*/, void * /*region*/, void * /*id*/, int operation,
+                       void *source, int /*source_device*/, void *target, int device, size_t size,
+                       const void * /*code*/) {
+  if (operation == kDataDelete && scope == kScopeBegin)
+    note_free(reinterpret_cast<uint64_t>(source));
+  if (operation != kDataAlloc || scope != kScopeEnd || target == nullptr || size == 0) return;
+  const auto base = reinterpret_cast<uint64_t>(target);
+  // The device is told of whole pages, and those of the host's plugin hold the host's objects too.
+  const Readers readers = host_can_read(base) ? Readers() : Readers{context_id(device)};
+  AllocationTable::instance().add({base, base + size}, kNoResettableDevice, nullptr,
+                                  MemoryKind::kDeviceOnly, readers);
+}
+
+// By now the region's own map clauses have been carried out.
+void on_submit(int scope, void * /*region*/, void * /*id*/, unsigned /*teams*/) {
+  if (scope == kScopeBegin && Region::current_device())
+    Runtime::instance().before_launch(Api::kOpenMp);
+}
+
+int register_callbacks(Lookup lookup, int /*initial_device*/, void * /*data*/) {
+  const auto set = reinterpret_cast<int (*)(int, Callback)>(lookup("ompt_set_callback"));
+  set(kDataOperationEvent, reinterpret_cast<Callback>(on_data_operation));
+  set(kSubmitEvent, reinterpret_cast<Callback>(on_submit));
+  return 1;
+}
+
+}  // namespace
+
+void *allocation_tool() {
+  static Tool tool{register_callbacks, [](void * /*data*/) {}, 0};
+  return &tool;
+}
+
+void note_free(uint64_t base) {
+  AllocationTable &table = AllocationTable::instance();
+  table.remove(base, table.serial_of(base));
+}
+
+}  // namespace hostrpc::openmp

@@ -1,0 +1,23 @@
+#include "host-rt/base/fatal.h"
+
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdlib>
+
+#include "host-rt/base/flush.h"
+
+namespace hostrpc {
+
+void fatal(const std::string &message) {
+  // Several service threads may meet the same fault, and the first must be left to finish.
+  static std::atomic<pid_t> first = 0;
+  if (pid_t other = 0; !first.compare_exchange_strong(other, gettid()) && other != gettid())
+    sleep(2);
+  flush_stream(stdout);
+  tell("error", message);
+  flush_everything();
+  _exit(EXIT_FAILURE);
+}
+
+}  // namespace hostrpc

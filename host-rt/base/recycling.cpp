@@ -1,0 +1,78 @@
+#include "host-rt/base/recycling.h"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <utility>
+
+namespace hostrpc {
+namespace {
+
+constexpr size_t kSmallestBlock = 64;
+
+// Each class's blocks are twice the size of the one before.
+constexpr size_t class_of(size_t size) {
+  return std::bit_width((std::max(size, kSmallestBlock) - 1) / kSmallestBlock);
+}
+
+struct FreeBlock {
+  FreeBlock *next;
+};
+
+struct Shelf {
+  std::array<FreeBlock *, class_of(kLargestRecycledBlock) + 1> lists = {};
+  size_t room = 0;
+  size_t limit = kMostRecycledBytes;
+
+  void clear() {
+    for (FreeBlock *&list : lists) {
+      while (list != nullptr) ::operator delete(std::exchange(list, list->next));
+    }
+    room = 0;
+  }
+};
+
+[[gnu::tls_model("initial-exec")]] constinit thread_local Shelf shelf;
+
+// Not with a destructor: registering one takes the loader's lock, which a library's constructor may
+// hold while it waits for a kernel.
+bool clear_when_thread_ends() {
+  static pthread_key_t key;
+  static const bool has_key =
+      pthread_key_create(&key, [](void * /*shelf*/) { shelf.clear(); }) == 0;
+  return has_key && pthread_setspecific(key, &shelf) == 0;
+}
+
+// All of a full shelf goes, or sizes that are no longer asked for would keep the others out.
+bool make_room() {
+  if (!clear_when_thread_ends()) return false;
+  shelf.clear();
+  shelf.room = shelf.limit;
+  return true;
+}
+
+}  // namespace
+
+void recycle_little() { shelf.limit = 64 << 10; }
+
+void *take_block(size_t size) {
+  if (size > kLargestRecycledBlock) return ::operator new(size);
+  const size_t size_class = class_of(size);
+  FreeBlock *&list = shelf.lists[size_class];
+  if (list == nullptr) return ::operator new(kSmallestBlock << size_class);
+  shelf.room += kSmallestBlock << size_class;
+  return std::exchange(list, list->next);
+}
+
+void recycle_block(void *block, size_t size) noexcept {
+  if (size > kLargestRecycledBlock) return ::operator delete(block);
+  const size_t size_class = class_of(size);
+  const size_t bytes = kSmallestBlock << size_class;
+  if (shelf.room < bytes && (bytes > shelf.limit || !make_room())) return ::operator delete(block);
+  shelf.room -= bytes;
+  shelf.lists[size_class] = new (block) FreeBlock{shelf.lists[size_class]};
+}
+
+}  // namespace hostrpc

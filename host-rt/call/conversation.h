@@ -1,0 +1,53 @@
+// One group's call with pointers, which may take several round trips. The host leads: each reply
+// tells every lane what to copy next, and the group's next message says that it has.
+#pragma once
+
+#include <hostrpc/wire.h>
+
+#include <span>
+
+#include "host-rt/base/recycling.h"
+#include "host-rt/call/lane_call.h"
+#include "host-rt/call/received_call.h"
+
+namespace hostrpc {
+
+class Conversation : public Recycled {
+ public:
+  // Copies above this are made for one lane at a time on each service thread, which bounds the
+  // host's memory however many threads call.
+  static constexpr uint64_t kLargeCopyBytes = 16 << 10;
+
+  enum class Progress : uint8_t {
+    kReturning,     // The replies end the call.
+    kTransferring,  // The replies ask for a transfer.
+    kNeedsTurn,     // No replies: ask again with `may_copy_large`.
+  };
+
+  // The call's origins must outlive it.
+  explicit Conversation(const ReceivedCall &call);
+
+  // For several threads, ahead of each advance(): a bit for each lane that the caller must now run.
+  // None is ready until all with small copies are, or one that blocks would keep the others from
+  // fetching.
+  uint64_t gather();
+  void run_lane(uint32_t rank) { lanes_[rank].run(); }
+
+  Progress advance(bool may_copy_large);
+  std::span<const wire::Reply> replies() const { return replies_; }
+
+  // Takes a lane's answer to the last replies. False if it cannot be one.
+  bool resume(uint32_t rank, uint64_t bytes_staged);
+
+ private:
+  wire::Reply request(const Fetch &fetch);
+  wire::Reply stage_patches(LaneCall &lane);
+
+  RecycledVector<LaneCall> lanes_;
+  RecycledVector<wire::Reply> replies_;
+  std::span<uint8_t> staging_;
+  uint32_t staging_used_ = 0;
+  bool is_gathering_ = false;
+};
+
+}  // namespace hostrpc

@@ -1,0 +1,60 @@
+#include "host-rt/call/formula.h"
+
+#include <algorithm>
+#include <vector>
+
+namespace hostrpc {
+namespace {
+
+__extension__ using Integer = __int128;
+
+// Far above any size, and far enough below the type's limit for a sum.
+constexpr Integer kHuge = Integer{1} << 120;
+
+Integer extended(uint64_t bits, const Term &term) {
+  const unsigned spare = 64 - 8 * term.bytes;
+  if (term.is_signed) return static_cast<int64_t>(bits << spare) >> spare;
+  return bits << spare >> spare;
+}
+
+Integer magnitude(Integer value) { return value < 0 ? -value : value; }
+
+Integer apply(Term::Op op, Integer left, Integer right) {
+  switch (op) {
+    case Term::kAdd: return left + right;
+    case Term::kSubtract: return left - right;
+    case Term::kDivide: return right != 0 ? left / right : 0;
+    case Term::kEqual: return left == right ? 1 : 0;
+    case Term::kUnequal: return left != right ? 1 : 0;
+    case Term::kLess: return left < right ? 1 : 0;
+    case Term::kAtMost: return left <= right ? 1 : 0;
+    default: break;
+  }
+  const bool are_small = std::max(magnitude(left), magnitude(right)) < Integer{1} << 60;
+  if (are_small || left == 0 || magnitude(right) <= kHuge / magnitude(left)) return left * right;
+  return (left < 0) == (right < 0) ? kHuge : -kHuge;
+}
+
+}  // namespace
+
+uint64_t evaluate(std::span<const Term> terms, const std::function<uint64_t(const Term &)> &read) {
+  // Not a thread_local one: registering its destructor would take the loader's lock.
+  Integer small[16];
+  std::vector<Integer> large(terms.size() > std::size(small) ? terms.size() : 0);
+  Integer *const stack = large.empty() ? small : large.data();
+  size_t depth = 0;
+  stack[0] = 0;
+  for (const Term &term : terms) {
+    if (term.op == Term::kConstant) {
+      stack[depth++] = term.operand;
+    } else if (term.op <= Term::kResult) {
+      stack[depth++] = extended(read(term), term);
+    } else {
+      --depth;
+      stack[depth - 1] = std::clamp(apply(term.op, stack[depth - 1], stack[depth]), -kHuge, kHuge);
+    }
+  }
+  return static_cast<uint64_t>(std::clamp<Integer>(stack[0], 0, UINT64_MAX));
+}
+
+}  // namespace hostrpc

@@ -1,0 +1,54 @@
+#include "host-rt/call/invoke.h"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <exception>
+#include <mutex>
+
+#include "host-rt/base/fatal.h"
+
+namespace hostrpc {
+
+void Invoker::call_observed(int32_t call_no, void *desc) {
+  Invoker &invoker = *static_cast<Invoker *>(serving);
+  SiteObserver::Call observed(*invoker.bound_.observer(call_no), invoker.next_origin_);
+  if (invoker.next_origin_ != nullptr) ++invoker.next_origin_;
+  invoker.bound_.image().invoke(call_no, desc);
+  if (!invoker.is_in_child) observed.end();
+}
+
+void Invoker::explain_exception() const {
+  try {
+    throw;
+  } catch (const std::exception &error) {
+    fatal(site, std::string("it threw an exception, which a kernel cannot catch: ") + error.what() +
+                    ". Catch it in a host function");
+  } catch (...) {
+    fatal(site, "it threw an exception, which a kernel cannot catch. Catch it in a host function");
+  }
+}
+
+// Nothing is flushed, as what the buffers hold is the parent's to write.
+void Invoker::end_child() const {
+  tell("error", about(site) +
+                    "it returned in a process that it forked, which has no kernel to return to. "
+                    "End that process with exec or _exit");
+  _exit(EXIT_FAILURE);
+}
+
+const CallSite *current_call() { return serving != nullptr ? &serving->site : nullptr; }
+
+void guard_host_calls() {
+  // Once, or a handler that passes signals on to ours would get them back.
+  static std::once_flag guarded;
+  std::call_once(guarded, [] {
+    install_fault_handlers();
+    pthread_atfork(nullptr, nullptr, [] {
+      if (serving != nullptr) serving->is_in_child = true;
+    });
+  });
+}
+
+}  // namespace hostrpc

@@ -1,0 +1,91 @@
+// Runs a host function for a kernel, and explains the ways in which it can fail to return.
+#pragma once
+
+#include <cerrno>
+#include <span>
+
+#include "host-rt/call/activity.h"
+#include "host-rt/call/bound_image.h"
+#include "host-rt/call/faults.h"
+
+namespace hostrpc {
+
+struct Outcome {
+  uint64_t value = 0;
+  int error_number = 0;  // 0 unless the call carries it.
+
+  void put_in(wire::Reply &reply) const {
+    reply.step = wire::Step::kReturn;
+    reply.value = value;
+    reply.error_number = error_number;
+  }
+};
+
+// While it lives, this thread is serving that call. It holds what is the same for all the lanes of
+// a message, so that each costs little but its function.
+class Invoker : private Serving {
+ public:
+  // `origins` may be null, or has one for each lane that it is to run.
+  Invoker(const BoundImage &bound, uint32_t call_no, const wire::Origin *origins)
+      : Serving{bound.image().sites[call_no], {}, {}},
+        wrappers_(bound.observer(call_no) == nullptr ? bound.image().invoke : call_observed),
+        bound_(bound),
+        next_origin_(origins),
+        call_no_(static_cast<int32_t>(call_no)) {
+    serving = this;
+    activity.site.store(&site, std::memory_order_relaxed);
+  }
+  Invoker(const Invoker &) = delete;
+  Invoker &operator=(const Invoker &) = delete;
+  ~Invoker() {
+    serving = nullptr;
+    activity.site.store(nullptr, std::memory_order_relaxed);
+  }
+
+  // Of the call that this thread is serving.
+  static const BoundImage &current_binding() { return static_cast<Invoker *>(serving)->bound_; }
+  static const Image &current_image() { return current_binding().image(); }
+
+  void set_copies(std::span<const CopiedArgument> copies) { copied = copies; }
+
+  // `arguments` are already translated.
+  [[gnu::always_inline]] Outcome operator()(const uint64_t *arguments) {
+    invocation = {.arguments = arguments, .result = 0};
+    activity.begin_call();
+    if (carries_errno_) errno_ = static_cast<int>(arguments[errno_index_]);
+    const int given_errno = errno_;
+    try {
+      wrappers_(call_no_, &invocation);
+    } catch (...) {
+      explain_exception();
+    }
+    const Outcome outcome{invocation.result, carries_errno_ ? errno_ : 0};
+    if (is_in_child) [[unlikely]]
+      end_child();
+    if (errno_ == EFAULT && given_errno != EFAULT) explain_bad_address(*this);
+    return outcome;
+  }
+
+ private:
+  // It takes the wrappers' place, so a call that nobody observes pays nothing for it.
+  static void call_observed(int32_t call_no, void *desc);
+  [[noreturn]] void explain_exception() const;
+  [[noreturn]] void end_child() const;
+
+  void (*wrappers_)(int32_t call_no, void *desc);
+  const BoundImage &bound_;
+  const wire::Origin *next_origin_;
+  int32_t call_no_;
+  bool carries_errno_ = site.shape.carries_errno;
+  uint32_t errno_index_ = site.shape.num_arguments - 1;
+  int &errno_ = errno;
+};
+
+// The call that this thread is serving, if any.
+const CallSite *current_call();
+
+// Afterwards a host function that follows a device pointer, or returns in a process that it forked,
+// gets a message rather than a bare fault, and one that aborts loses no output.
+void guard_host_calls();
+
+}  // namespace hostrpc

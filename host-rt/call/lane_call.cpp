@@ -1,0 +1,280 @@
+#include "host-rt/call/lane_call.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+#include <cstring>
+#include <mutex>
+#include <utility>
+
+#include "host-rt/base/fatal.h"
+#include "host-rt/call/formula.h"
+#include "host-rt/call/received_call.h"
+
+namespace hostrpc {
+namespace {
+
+void check_code(const CallSite &site, const CallArgument &argument, uint64_t address) {
+  constexpr uint64_t kLastMarker = 2;  // SIG_HOLD.
+  if (address <= kLastMarker || is_host_memory(address)) return;
+  fatal(site, argument,
+        "is a device function, which the host cannot run. Pass a host function, or a number that "
+        "selects one");
+}
+
+uint64_t read_integer(const void *from, uint8_t bytes) {
+  uint64_t value = 0;
+  if (from != nullptr) std::memcpy(&value, from, bytes);
+  return value;
+}
+
+RecycledVector<Usage> usages_of(Format family, std::string_view format,
+                                std::span<const uint64_t> arguments) {
+  RecycledVector<Usage> usages(arguments.size());
+  find_format_usages(family, format, arguments, usages);
+  return usages;
+}
+
+}  // namespace
+
+LaneCall::LaneCall(const BoundImage &bound, uint32_t call_no, std::span<const uint64_t> values,
+                   std::span<const uint8_t> share, const wire::Origin *origin)
+    : bound_(&bound),
+      site_(&bound.image().sites[call_no]),
+      call_no_(call_no),
+      origin_(origin),
+      arguments_(values.data(), values.data() + site_->shape.num_arguments) {
+  pointers_.reserve(site_->shape.num_located);
+  const uint64_t *packed = values.data() + arguments_.size();
+  for (uint32_t index = 0; index < arguments_.size(); ++index) {
+    const CallArgument &argument = site_->arguments[index];
+    if (argument.passing == Passing::kCode) check_code(*site_, argument, arguments_[index]);
+    if (argument.passing == Passing::kValue || argument.passing == Passing::kCode) continue;
+    wire::Location location{};
+    std::span<const uint8_t> staged;
+    if (argument.passing == Passing::kLocated) {
+      location = received_location(arguments_[index], packed);
+      packed += wire::Location::kValues;
+    }
+    if (location.staged != 0) {
+      const uint64_t from = location.from_pointer ? arguments_[index] : location.base;
+      const uint64_t span = wire::staged_span(from, location.staged);
+      if (span > share.size()) corrupt_message("more staged bytes than there is room for");
+      staged = share.subspan(from % wire::kChunkBytes, location.staged);
+      share = share.subspan(span);
+      bound.count_bytes(call_no, staged.size(), 0);
+    }
+    pointers_.emplace_back(bound, *site_, argument, index, arguments_[index], location, staged);
+  }
+}
+
+PointerArgument *LaneCall::find_pointer(uint32_t index) {
+  const auto found = std::ranges::find(pointers_, index, &PointerArgument::index);
+  return found != pointers_.end() ? &*found : nullptr;
+}
+
+// Before the call a pointee is read from what has been fetched, and after it from the copy.
+uint64_t LaneCall::evaluate(Formula formula, const RecycledVector<uint64_t> *translated) {
+  return hostrpc::evaluate(terms_of(bound_->image(), formula), [&](const Term &term) -> uint64_t {
+    if (term.op == Term::kResult) return outcome_.value;
+    if (term.op == Term::kArgument) return arguments_[term.operand];
+    const PointerArgument *pointer = find_pointer(term.operand);
+    if (pointer == nullptr || arguments_[term.operand] == 0) return 0;
+    return read_integer(translated != nullptr
+                            ? reinterpret_cast<const void *>((*translated)[term.operand])
+                            : pointer->peek(),
+                        term.bytes);
+  });
+}
+
+std::optional<Fetch> LaneCall::ask(PointerArgument &pointer, std::optional<Fetch> fetch) {
+  asking_ = &pointer;
+  return fetch;
+}
+
+std::optional<Fetch> LaneCall::settle_usage(PointerArgument &pointer) {
+  if (pointer.has_usage()) return std::nullopt;
+  const Contract &contract = pointer.contract();
+  for (const Term &term : terms_of(bound_->image(), contract.size)) {
+    PointerArgument *count = term.op == Term::kPointee ? find_pointer(term.operand) : nullptr;
+    if (count == nullptr) continue;
+    settle_usage(*count);  // Its own size is a constant.
+    if (auto fetch = ask(*count, count->read_ahead(term.bytes))) return fetch;
+  }
+  pointer.set_usage(
+      {contract.extent, contract.access,
+       contract.size.count != 0 ? evaluate(contract.size, nullptr) : Usage::kUnbounded});
+  return std::nullopt;
+}
+
+// The format precedes the arguments that it describes, so it is known before they are measured.
+void LaneCall::apply_format(std::string_view format) {
+  const CallShape &shape = site_->shape;
+  if (shape.first_formatted < shape.num_arguments &&
+      site_->arguments[shape.first_formatted].contract.extent == Extent::kList) {
+    list_ = std::make_unique<ArgumentList>(arguments_[shape.first_formatted], shape.format, format,
+                                           (bound_->image().needs & Image::kPackedLists) != 0);
+    find_pointer(shape.first_formatted)
+        ->set_usage({Extent::kBytes, Access::kRead, list_->device_bytes()});
+    return;
+  }
+  const RecycledVector<Usage> usages =
+      usages_of(shape.format, format, std::span(arguments_).subspan(shape.first_formatted));
+  for (PointerArgument &pointer : pointers_) {
+    if (pointer.contract().extent == Extent::kFormatted)
+      pointer.set_usage(usages[pointer.index() - shape.first_formatted]);
+  }
+}
+
+// This moves the pointers.
+void LaneCall::unpack_list(PointerArgument &list) {
+  const RecycledVector<uint64_t> values = list_->decode({list.peek(), list_->device_bytes()});
+  const PointerArgument *format = find_pointer(site_->shape.format_argument);
+  const RecycledVector<Usage> usages = usages_of(site_->shape.format, format->text(), values);
+  const CallArgument element{.contract = {.extent = Extent::kFormatted, .holds_pointers = false},
+                             .number = list.argument().number,
+                             .passing = Passing::kLocated};
+  list.forget();
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (usages[i].extent != Extent::kNone) {
+      pointers_
+          .emplace_back(*bound_, *site_, element, arguments_.size(), values[i], wire::Location{},
+                        std::span<const uint8_t>())
+          .set_usage(usages[i]);
+    }
+    arguments_.push_back(values[i]);
+  }
+}
+
+std::optional<Fetch> LaneCall::measure() {
+  for (; num_measured_ < pointers_.size(); ++num_measured_) {
+    PointerArgument &pointer = pointers_[num_measured_];
+    if (auto fetch = settle_usage(pointer)) return fetch;
+    if (auto fetch = ask(pointer, pointer.measure())) return fetch;
+    if (site_->shape.format != Format::kNone && pointer.index() == site_->shape.format_argument) {
+      apply_format(pointer.text());
+    } else if (pointer.contract().extent == Extent::kList) {
+      if (auto fetch = pointer.read_ahead(list_->device_bytes())) return fetch;
+      unpack_list(pointer);
+    }
+  }
+  if (!std::exchange(is_measured_, true)) copies_.plan(pointers_);
+  return std::nullopt;
+}
+
+void LaneCall::receive(uint64_t from, std::span<const uint8_t> bytes) {
+  bound_->count_bytes(call_no_, bytes.size(), 0);
+  if (is_measured_) return copies_.receive(bytes);
+  asking_->receive(from, bytes);
+}
+
+wire::Patch LaneCall::take_patch() {
+  const wire::Patch patch = copies_.take_patch();
+  if (const SiteObserver *observer = bound_->observer(call_no_)) [[unlikely]] {
+    for (const uint16_t changed : patch.changed) observer->count_bytes(0, std::popcount(changed));
+  }
+  return patch;
+}
+
+void LaneCall::run() {
+  // Such a result must be copied before another service thread's call overwrites it.
+  static std::mutex reused_results;
+  std::unique_lock lock(reused_results, std::defer_lock);
+  if (site_->shape.result_is_reused) lock.lock();
+
+  RecycledVector<uint64_t> translated = arguments_;
+  RecycledVector<CopiedArgument> copied;
+  for (const PointerArgument &pointer : pointers_) {
+    translated[pointer.index()] = copies_.prepare(pointer);
+    if (pointer.contract().holds_pointers)
+      copied.push_back({&pointer.argument(), copies_.host_range(pointer)});
+  }
+  if (list_) {
+    translated[site_->shape.first_formatted] =
+        list_->build(std::span(translated).subspan(site_->shape.num_arguments));
+  }
+  {
+    Invoker invoke(*bound_, call_no_, origin_);
+    invoke.set_copies(copied);
+    outcome_ = invoke(translated.data());
+  }
+  has_run_ = true;
+  if (site_->shape.result == Result::kReadAtOnce) copy_what_is_read(translated);
+
+  for (const PointerArgument &pointer : pointers_) {
+    const Formula written = pointer.contract().written;
+    copies_.check(
+        pointer, written.count != 0 ? std::optional(evaluate(written, &translated)) : std::nullopt);
+  }
+  for (const PointerArgument &pointer : pointers_) {
+    copies_.translate_stored_pointers(pointer);
+    pointer.refresh_twin();
+  }
+  if (site_->shape.result != Result::kValue) translate_result(translated);
+}
+
+// As opposed to memory that the device has too.
+bool LaneCall::is_hosts_own(uint64_t address) const {
+  const HostResults *results = bound_->results();
+  return !copies_.to_device(address) && !AllocationTable::instance().lookup(address) &&
+         (results == nullptr || !results->memory().reaches(address)) && is_host_memory(address);
+}
+
+void LaneCall::copy_what_is_read(const RecycledVector<uint64_t> &translated) {
+  if (bound_->device_reads_host_memory() || !is_hosts_own(outcome_.value)) return;
+  const PointerArgument &memory =
+      *std::ranges::find(pointers_, CallArgument::kResult,
+                         [](const PointerArgument &pointer) { return pointer.argument().number; });
+  // A read that the kernel does not reach may lie past the end.
+  const uint64_t size = readable_bytes({outcome_.value, outcome_.value + memory.usage().size});
+  std::memcpy(reinterpret_cast<void *>(translated[memory.index()]),
+              reinterpret_cast<const void *>(outcome_.value), size);
+  outcome_.value = translated[memory.index()];
+}
+
+void LaneCall::translate_result(const RecycledVector<uint64_t> &translated) {
+  const CallShape &shape = site_->shape;
+  uint64_t &result = outcome_.value;
+  if (const auto address = copies_.to_device(result)) {
+    result = *address;
+    return;
+  }
+  if (shape.result == Result::kPointer || shape.result == Result::kReadAtOnce ||
+      !is_hosts_own(result))
+    return;
+  if (shape.result == Result::kReadPointer) {
+    if (bound_->device_reads_host_memory()) return;
+    fatal(
+        *site_,
+        "it returned a pointer to host memory, which the kernel goes on to use and the device "
+        "cannot access. Give the result a contract, such as HOSTRPC(host_string) or HOSTRPC(host)");
+  }
+
+  // As getcwd returns its buffer.
+  if (std::ranges::find(arguments_, result) != arguments_.end()) return;
+  HostResults &results = *bound_->results();
+  std::optional<uint64_t> copy;
+  if (shape.result == Result::kHostText) {
+    copy = results.copy_text(result, shape.result_is_reused);
+  } else {
+    RecycledVector<uint64_t> string_offsets;
+    for (const Term &term : terms_of(bound_->image(), shape.result_strings))
+      string_offsets.push_back(term.operand);
+    const uint64_t size = std::min(evaluate(shape.result_size, &translated), UINT64_MAX - result);
+    copy = results.copy({result, result + size}, shape.result_is_reused, string_offsets);
+  }
+  if (!copy) {
+    fatal(*site_,
+          "there is no room for a copy of its result beside those that are still valid. "
+          "Raise HOSTRPC_RESULT_MIB from " +
+              std::to_string(results.memory().size() >> 20) +
+              ", or have the function fill a buffer");
+  }
+  if (shape.frees_result) {
+    results.let_go(*copy);
+    std::free(reinterpret_cast<void *>(result));
+  }
+  result = *copy;
+}
+
+}  // namespace hostrpc

@@ -1,0 +1,60 @@
+// One lane's call with pointers: gather the bytes, run the function once, return the changes.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "host-rt/base/recycling.h"
+#include "host-rt/call/argument_list.h"
+#include "host-rt/call/copies.h"
+#include "host-rt/call/invoke.h"
+
+namespace hostrpc {
+
+class LaneCall {
+ public:
+  // `values` are as sent, and `share` is the lane's part of the staging area. An `origin` must
+  // outlive the call.
+  LaneCall(const BoundImage &bound, uint32_t call_no, std::span<const uint64_t> values,
+           std::span<const uint8_t> share, const wire::Origin *origin = nullptr);
+
+  // The stages, in order. measure() and fill() each return what to ask the lane for, until they
+  // have it all; the answers go to receive().
+  std::optional<Fetch> measure();
+  uint64_t bytes_to_copy() const { return copies_.size(); }
+  std::optional<Fetch> fill() { return copies_.fill(); }
+  void receive(uint64_t from, std::span<const uint8_t> bytes);
+  void run();
+  bool has_run() const { return has_run_; }
+  const Outcome &outcome() const { return outcome_; }
+  bool has_patches() { return copies_.has_patches(); }
+  wire::Patch take_patch();
+
+ private:
+  std::optional<Fetch> settle_usage(PointerArgument &pointer);
+  std::optional<Fetch> ask(PointerArgument &pointer, std::optional<Fetch> fetch);
+  PointerArgument *find_pointer(uint32_t index);
+  void apply_format(std::string_view format);
+  void unpack_list(PointerArgument &list);
+  uint64_t evaluate(Formula formula, const RecycledVector<uint64_t> *translated);
+  bool is_hosts_own(uint64_t address) const;
+  void copy_what_is_read(const RecycledVector<uint64_t> &translated);
+  void translate_result(const RecycledVector<uint64_t> &translated);
+
+  const BoundImage *bound_;
+  const CallSite *site_;
+  uint32_t call_no_;
+  const wire::Origin *origin_;
+  // As the device has them. A va_list's follow the call's own.
+  RecycledVector<uint64_t> arguments_;
+  RecycledVector<PointerArgument> pointers_;
+  std::unique_ptr<ArgumentList> list_;
+  size_t num_measured_ = 0;
+  bool is_measured_ = false;
+  PointerArgument *asking_ = nullptr;
+  Copies copies_;
+  Outcome outcome_;
+  bool has_run_ = false;
+};
+
+}  // namespace hostrpc

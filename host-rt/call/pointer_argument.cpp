@@ -1,0 +1,317 @@
+#include "host-rt/call/pointer_argument.h"
+
+#include <langinfo.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cstring>
+
+#include "host-rt/base/fatal.h"
+
+namespace hostrpc {
+namespace {
+
+// Null, and markers such as (void *)1 and MAP_FAILED.
+bool is_marker(uint64_t address) {
+  constexpr uint64_t kPage = 4096;
+  return address + kPage < 2 * kPage;
+}
+
+bool is_text(Extent extent) {
+  return extent == Extent::kText || extent == Extent::kWideText || extent == Extent::kNumber;
+}
+
+// Covers every base, "nan(...)" and the locale's decimal point.
+bool may_be_in_number(uint8_t byte) {
+  return byte != 0 && (std::isalnum(byte) != 0 || std::strchr("+-._()", byte) != nullptr ||
+                       std::strchr(nl_langinfo(RADIXCHAR), byte) != nullptr);
+}
+
+}  // namespace
+
+// Spares the system call where the kind of memory settles it.
+bool is_host_readable(uint64_t address, const std::optional<Allocation> &near) {
+  const bool is_known = near && near->kind != MemoryKind::kUnknown &&
+                        address - near->range.begin < near->range.size();
+  return is_known ? near->kind == MemoryKind::kHostVisible : is_host_memory(address);
+}
+
+PointerArgument::PointerArgument(const BoundImage &bound, const CallSite &site,
+                                 const CallArgument &argument, uint32_t index, uint64_t address,
+                                 const wire::Location &location, std::span<const uint8_t> staged)
+    : bound_(&bound),
+      site_(&site),
+      argument_(argument),
+      index_(index),
+      address_(address),
+      on_device_(location.on_device),
+      read_only_(location.read_only),
+      known_from_(location.from_pointer ? address : location.base),
+      known_(staged.size()) {
+  std::ranges::copy(staged, known_.data());
+  if (location.base != 0) object_ = Range{location.base, location.base + location.size};
+}
+
+void PointerArgument::refuse(const std::string &problem) const {
+  fatal(*site_, argument_, problem);
+}
+
+void PointerArgument::set_usage(const Usage &given) {
+  Usage &usage = usage_.emplace(given);
+  if (usage.extent == Extent::kNone) return;
+  if (usage.problem != nullptr) refuse(usage.problem);
+  // An enormous size, as in snprintf(buffer, SIZE_MAX, ...), only says that there is room.
+  constexpr uint64_t kMoreThanAnyMemory = uint64_t{1} << 44;
+  if (usage.size >= kMoreThanAnyMemory) usage.size = Usage::kUnbounded;
+  const bool says_what_is_written = usage.extent != Extent::kBytes || contract().written.count != 0;
+  if (usage.access == Access::kWrite && !says_what_is_written &&
+      usage.size <= wire::kSmallOutputBytes) {
+    usage.access = Access::kReadWrite;
+  }
+  const bool is_found_by_host = !object_;
+  classify();
+  if (origin_ != Origin::kDevice) return;
+  if (usage.extent == Extent::kKept) {
+    refuse(
+        "points to device memory, and the function keeps the pointer after it returns. Pass a "
+        "literal, or host or pinned memory");
+  }
+  if (usage.access == Access::kWrite) {
+    needed_ = output_range();
+  } else if (is_text(usage.extent)) {
+    needed_ = {address_, address_};
+    measured_ = false;
+  } else {
+    needed_ = usage.extent == Extent::kBytes && usage.size != Usage::kUnbounded ? sized_range()
+                                                                                : whole_object();
+    if (usage.extent == Extent::kObject && is_found_by_host) include_end_of_neighbour();
+  }
+}
+
+void PointerArgument::classify() {
+  if (argument_.passing == Passing::kConstant) {
+    use_constant(argument_.constant, address_ - argument_.offset);
+    return;
+  }
+  if (is_marker(address_)) return;
+  origin_ = Origin::kDevice;
+  // With a contract the function uses what follows the pointer, which an object ending there lacks.
+  const bool may_be_end = usage().extent == Extent::kObject || usage().size == 0;
+  // The lane knows of no object that starts there, but a va_list's arguments are in none.
+  if (object_ && object_->end == address_ && !may_be_end) object_.reset();
+  if (object_) return;
+
+  const wire::GlobalObject *global = bound_->find_global(address_);
+  if (global != nullptr && (may_be_end || address_ < global->base + global->size)) {
+    object_ = Range{global->base, global->base + global->size};
+    read_only_ = global->read_only != 0;
+    if (global->constant != wire::kNoConstant) use_constant(global->constant, global->base);
+    return;
+  }
+  if (on_device_) return;
+  const std::optional<Allocation> allocation = AllocationTable::instance().lookup(address_);
+  const HostResults *results = bound_->results();
+  const bool is_result =
+      results != nullptr && address_ - results->memory().begin < results->memory().size();
+  if (is_result || is_host_readable(address_, allocation)) return classify_host_pointer();
+  if (allocation) object_ = allocation->range;
+  if (object_ && object_->end != address_) return;
+  if (!may_be_end) {
+    object_.reset();
+  } else if (is_host_readable(address_ - 1, allocation) || (!object_ && !is_reserved(address_))) {
+    // Just past host memory, or a number that was cast to a pointer.
+    origin_ = Origin::kAsIs;
+  }
+}
+
+void PointerArgument::classify_host_pointer() {
+  origin_ = Origin::kAsIs;
+  const HostResults *results = bound_->results();
+  const auto original = results != nullptr ? results->original_of(address_) : std::nullopt;
+  if (!original) return;
+  origin_ = Origin::kTwin;
+  object_ = original->copy;
+  twin_ = original->begin;
+}
+
+// The start of one object may be meant as the end of another. All of that one would be too much to
+// copy for every pointer to a start.
+void PointerArgument::include_end_of_neighbour() {
+  constexpr uint64_t kMostBytesBefore = 4096;
+  if (needed_.begin != address_) return;
+  std::optional<Range> before = AllocationTable::instance().find(address_ - 1);
+  if (const wire::GlobalObject *global = bound_->find_global(address_ - 1))
+    before = Range{global->base, global->base + global->size};
+  if (before && before->end == address_)
+    needed_.begin -= std::min(before->size(), kMostBytesBefore);
+}
+
+std::optional<Range> PointerArgument::bounds() const {
+  return object_ ? object_ : AllocationTable::instance().find(address_);
+}
+
+bool PointerArgument::may_end(const PointerArgument &other) const {
+  if (usage().extent != Extent::kObject || other.usage().extent != Extent::kObject) return false;
+  if (argument_.passing == Passing::kConstant) return false;  // The compiler knew.
+  const std::optional<Range> range = other.bounds();
+  return range && range->end == address_;
+}
+
+void PointerArgument::copy_with_neighbour() {
+  read_only_ |= origin_ == Origin::kTwin;
+  origin_ = Origin::kDevice;
+  object_ = bounds().value_or(Range{address_, address_});
+  needed_ = whole_object();
+}
+
+void PointerArgument::use_constant(uint32_t constant, uint64_t device_base) {
+  const ConstantBytes &twin = bound_->image().constants[constant];
+  origin_ = Origin::kTwin;
+  twin_ = reinterpret_cast<uint64_t>(twin.bytes);
+  object_ = Range{device_base, device_base + twin.size};
+}
+
+Range PointerArgument::whole_object() const {
+  if (!object_) {
+    refuse(
+        "points to device memory of unknown size, from an allocator that libhostrpc does not "
+        "see. Give the function a contract, such as HOSTRPC(in(count)), or HOSTRPC(handle) if "
+        "only the address matters");
+  }
+  if (object_->size() > kMaxObjectBytes) {
+    refuse("points into an object of " + std::to_string(object_->size()) + " bytes, and at most " +
+           std::to_string(kMaxObjectBytes) +
+           " are copied when it is not known which bytes the function uses. Give the function a "
+           "contract, such as HOSTRPC(in(count))");
+  }
+  return *object_;
+}
+
+Range PointerArgument::sized_range() const {
+  if (usage().size <= room()) return {address_, address_ + usage().size};
+  // A buffer may be smaller than stated if the output fits. Its stand-in shows if it does not.
+  if (usage().writes()) return {address_, address_ + room()};
+  refuse("has " + std::to_string(room()) + " bytes, but the function reads " +
+         std::to_string(usage().size));
+}
+
+// It is as large as stated even if the object is not, so that an overflow harms nothing.
+Range PointerArgument::output_range() const {
+  if (usage().size != Usage::kUnbounded) return {address_, address_ + usage().size};
+  if (usage().extent == Extent::kBytes && contract().written.count == 0)
+    refuse("has a size that no memory has");
+  constexpr uint64_t kMostThatIntCounts = uint64_t{1} << 31;
+  constexpr uint64_t kSlack = 4096;
+  return {address_, address_ + (object_ ? room() + kSlack : kMostThatIntCounts)};
+}
+
+// An output with no stated size may fill a small object. In a large one it is taken to stop short
+// of what follows it, which Copies checks after the call.
+bool PointerArgument::shares_memory_with(const PointerArgument &other) const {
+  const auto claimed = [](const PointerArgument &pointer) {
+    if (!pointer.is_output()) return pointer.needed_;
+    constexpr uint64_t kSmallRoom = 4096;
+    const bool stops_short =
+        pointer.usage().size == Usage::kUnbounded && pointer.room() > kSmallRoom;
+    const uint64_t size = stops_short ? 1 : pointer.usage().size;
+    return Range{pointer.address_, pointer.address_ + std::min(size, pointer.room())};
+  };
+  const Range own = claimed(*this);
+  const Range others = claimed(other);
+  // Such a pointer may be the end of a range.
+  if (own.size() == 0 || others.size() == 0 || other.usage().extent == Extent::kObject) {
+    return own.begin <= others.end && others.begin <= own.end;
+  }
+  return own.begin < others.end && others.begin < own.end;
+}
+
+void PointerArgument::copy_both_ways() {
+  const uint64_t size = usage().size;
+  usage_ = {size == Usage::kUnbounded ? Extent::kObject : Extent::kBytes, Access::kReadWrite, size};
+  needed_ = size == Usage::kUnbounded ? Range{address_, whole_object().end} : sized_range();
+}
+
+bool PointerArgument::ends_text(std::span<const uint8_t> character) {
+  if (usage().extent != Extent::kNumber) {
+    return std::ranges::all_of(character, [](uint8_t byte) { return byte == 0; });
+  }
+  if (!in_number_ && std::isspace(character[0]) != 0) return false;
+  in_number_ = true;
+  return !may_be_in_number(character[0]);
+}
+
+std::optional<Fetch> PointerArgument::measure() {
+  if (measured_) return std::nullopt;
+  const bool wide = usage().extent == Extent::kWideText;
+  const uint64_t char_size = wide ? sizeof(wchar_t) : 1;
+  const uint64_t limit = usage().size;
+  for (auto rest = known_bytes(needed_.end);
+       !measured_ && needed_.size() < limit && rest.size() >= char_size;
+       rest = rest.subspan(char_size)) {
+    measured_ = ends_text(rest.first(char_size));
+    needed_.end += char_size;
+  }
+  measured_ |= needed_.size() + char_size > limit;
+  if (measured_) return std::nullopt;
+
+  const uint64_t in_object = room() - needed_.size();
+  if (in_object < char_size) refuse("is a string with no terminator in its object");
+  // Short at first, so that a whole warp's strings fit in one trip.
+  constexpr uint64_t kFirstPiece = wire::staging_share(32) - wire::kChunkBytes;
+  const uint64_t first_piece = usage().extent == Extent::kNumber ? kLikelyNumberBytes : kFirstPiece;
+  const uint64_t piece =
+      std::min({std::max(first_piece, 8 * needed_.size()), in_object, limit - needed_.size()});
+  return Fetch{wide ? wire::Step::kFetchWideText : wire::Step::kFetchText,
+               {needed_.end, needed_.end + piece}};
+}
+
+std::optional<Fetch> PointerArgument::read_ahead(uint64_t size) const {
+  const uint64_t known = known_bytes(address_).size();
+  if (!needs_copy() || known >= size) return std::nullopt;
+  if (size > room()) refuse("points past the end of its object");
+  return Fetch{wire::Step::kFetch, {address_ + known, address_ + size}};
+}
+
+void PointerArgument::receive(uint64_t from, std::span<const uint8_t> bytes) {
+  if (from < known_from_ || from > known_from_ + known_.size()) known_from_ = from;
+  // With our allocator, insert would copy a byte at a time.
+  known_.resize(from - known_from_ + bytes.size());
+  std::ranges::copy(bytes, known_.data() + (from - known_from_));
+}
+
+const uint8_t *PointerArgument::peek() const {
+  if (needs_copy()) return known_bytes(address_).data();
+  return is_marker(address_) ? nullptr : reinterpret_cast<const uint8_t *>(host_address());
+}
+
+std::span<const uint8_t> PointerArgument::known_bytes(uint64_t from) const {
+  if (from < known_from_ || from - known_from_ >= known_.size()) return {};
+  return std::span(known_).subspan(from - known_from_);
+}
+
+uint64_t PointerArgument::host_address() const {
+  return origin_ == Origin::kTwin && object_ ? twin_ + (address_ - object_->begin) : address_;
+}
+
+std::string_view PointerArgument::text() const {
+  return peek() != nullptr ? reinterpret_cast<const char *>(peek()) : "";
+}
+
+void PointerArgument::refresh_twin() const {
+  HostResults *results = bound_->results();
+  if (origin_ == Origin::kTwin && object_ && usage().writes() && results != nullptr)
+    results->refresh(object_->begin);
+}
+
+std::optional<Range> PointerArgument::twin() const {
+  if (origin_ != Origin::kTwin || !object_) return std::nullopt;
+  return Range{twin_, twin_ + object_->size()};
+}
+
+std::optional<uint64_t> PointerArgument::twin_to_device(uint64_t host_address) const {
+  if (origin_ != Origin::kTwin || !object_) return std::nullopt;
+  const uint64_t offset = host_address - twin_;
+  return offset <= object_->size() ? std::optional(object_->begin + offset) : std::nullopt;
+}
+
+}  // namespace hostrpc

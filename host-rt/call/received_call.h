@@ -1,0 +1,54 @@
+// A group's call, as it came out of the ring.
+#pragma once
+
+#include <span>
+
+#include "host-rt/base/fatal.h"
+#include "host-rt/call/bound_image.h"
+#include "host-rt/call/formula.h"
+
+namespace hostrpc {
+
+// Of the pointer `address`.
+inline wire::Location received_location(uint64_t address, const uint64_t *packed) {
+  const wire::Location location = wire::Location::unpack(packed[0], packed[1]);
+  if (location.base != 0 && address - location.base > location.size)
+    corrupt_message("a pointer outside the object that it names");
+  return location;
+}
+
+struct ReceivedCall {
+  const BoundImage &bound;
+  uint32_t call_no;
+  uint32_t lanes;
+  const uint64_t *values;                 // One lane's after another's.
+  const wire::Origin *origins = nullptr;  // One for each lane, if they were sent.
+  std::span<uint8_t> staging = {};
+  uint32_t share_bytes = 0;
+  bool has_guard = false;  // The wire::kGuardBytes before the staging area are the call's too.
+
+  const CallSite &site() const { return bound.image().sites[call_no]; }
+  std::span<const uint64_t> values_of(uint32_t rank) const {
+    const size_t count = values_per_lane(site().shape);
+    return {values + rank * count, count};
+  }
+  const wire::Origin *origin_of(uint32_t rank) const {
+    return origins != nullptr ? origins + rank : nullptr;
+  }
+  std::span<uint8_t> share_of(uint32_t rank) const {
+    return staging.subspan(size_t{rank} * share_bytes, share_bytes);
+  }
+
+  // For a formula that reads no memory.
+  uint64_t bytes_of(Formula formula, std::span<const uint64_t> lane, uint64_t result = 0) const {
+    return evaluate(terms_of(bound.image(), formula), [&](const Term &term) {
+      return term.op == Term::kResult ? result : lane[term.operand];
+    });
+  }
+
+  static uint32_t values_per_lane(const CallShape &shape) {
+    return shape.num_arguments - shape.num_omitted + shape.num_located * wire::Location::kValues;
+  }
+};
+
+}  // namespace hostrpc

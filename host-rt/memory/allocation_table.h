@@ -1,0 +1,119 @@
+// The bounds of the device, managed and pinned memory that the program has allocated.
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "host-rt/base/address_space.h"
+
+namespace hostrpc {
+
+enum class MemoryKind { kUnknown, kDeviceOnly, kHostVisible };
+
+struct Allocation {
+  Range range;
+  MemoryKind kind;
+
+  bool operator==(const Allocation &) const = default;
+};
+
+// Whose kernels can certainly read device-only memory: one context's, or for a pool's memory, those
+// of every context on a device.
+struct Readers {
+  std::optional<uint64_t> context_id = std::nullopt;
+  std::optional<int> device = std::nullopt;
+};
+
+// The allocations made through CUDA by code that hostrpc-c++ linked, as running kernels see them.
+//
+// A pool hands memory out again as soon as its free is in a stream. The new allocation cannot be
+// used before the stream reaches that free, so until then it waits and the old one stays live.
+class AllocationTable {
+ public:
+  static AllocationTable &instance();
+
+  // Replaces any entry that it overlaps, which was freed in a way that we did not see.
+  void add(Range range, int device, const void *context = nullptr,
+           MemoryKind kind = MemoryKind::kUnknown, Readers readers = {});
+  // Pool memory belongs to no context, and outlives a reset.
+  void add_from_pool(Range range, MemoryKind kind = MemoryKind::kUnknown, Readers readers = {});
+
+  // The allocation that `address` is in, or else just past. A thread that asks about the same few
+  // places again takes no lock.
+  std::optional<Allocation> lookup(uint64_t address) const;
+  std::optional<Range> find(uint64_t address) const;
+
+  // Names the allocation that a free of `base` would end now; 0 if there is none.
+  uint64_t serial_of(uint64_t base) const;
+  // Likewise, and forgets its kind, as the addresses may be anyone's before remove() is called.
+  uint64_t begin_free(uint64_t base);
+  void remove(uint64_t base, uint64_t serial);
+  void remove_all_on(int device);
+  void remove_all_in(const void *context);
+
+  // Returns a ticket, or 0 if `base` is unknown. The two calls that take it come in either order.
+  uint64_t queue_free(uint64_t base, int device, const void *context = nullptr);
+  void free_reached(uint64_t ticket);
+  void free_returned(uint64_t ticket, bool accepted);
+
+  // Says that a loaded image may ask for bounds.
+  void require_bounds() { bounds_required_ = true; }
+  bool bounds_required() const { return bounds_required_; }
+  // Changes whenever an answer of lookup() or of the two below does.
+  uint64_t version() const { return version_.load(std::memory_order_acquire); }
+  std::vector<Range> live_ranges() const;
+  // What a kernel that is launched now in that context can read, and the host cannot.
+  std::vector<Range> device_only_ranges(uint64_t context_id, int device) const;
+
+ private:
+  static constexpr int kNoDevice = -1;
+  using Key = std::pair<uint64_t, uint64_t>;  // The base, then the serial.
+
+  struct Entry {
+    Range range;
+    uint64_t serial;
+    int device = kNoDevice;
+    const void *context = nullptr;
+    MemoryKind kind = MemoryKind::kUnknown;
+    Readers readers = {};
+    bool is_free_queued = false;
+
+    Key key() const { return {range.begin, serial}; }
+  };
+
+  struct Answer {
+    Range holds_for;
+    std::optional<Allocation> allocation;
+  };
+
+  // No two tables share a version, so a thread's recent answers need not name their table.
+  static uint64_t new_version();
+  Answer search(uint64_t address) const;
+  template <typename Predicate>
+  void remove_if(Predicate matches);
+
+  // These expect the lock to be held.
+  const Entry *unfreed_at(uint64_t base) const;
+  Entry &stored(const Entry &entry);
+  std::map<uint64_t, Entry>::iterator first_live_after(uint64_t address);
+  bool settle(const Entry &entry);
+  void settle_waiting();
+  void insert(const Entry &entry);
+  void erase(Key key);
+
+  mutable std::mutex mutex_;
+  std::map<uint64_t, Entry> live_;  // By base. No two overlap.
+  std::map<Key, Entry> waiting_;
+  std::map<uint64_t, Key> unreached_frees_;     // By ticket.
+  std::map<uint64_t, Entry> unreturned_frees_;  // By ticket: what to put back if CUDA refuses.
+  uint64_t last_serial_ = 0;
+  uint64_t last_ticket_ = 0;
+  std::atomic<uint64_t> version_ = new_version();
+  std::atomic<bool> bounds_required_ = false;
+};
+
+}  // namespace hostrpc

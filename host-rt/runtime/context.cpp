@@ -1,0 +1,219 @@
+#include "host-rt/runtime/context.h"
+
+#include <cstdio>
+#include <utility>
+
+#include "host-rt/base/fatal.h"
+#include "host-rt/memory/allocation_table.h"
+#include "host-rt/modules/open_image.h"
+#include "host-rt/service/ring_size.h"
+
+namespace hostrpc {
+namespace {
+
+void require_success(const Failure &failure, const char *action) {
+  if (!failure.empty()) fatal(std::string("cannot ") + action + ": " + failure);
+}
+
+// The host has its own copy of a string constant, and can read a managed variable.
+bool is_device_only(const wire::GlobalObject &variable) {
+  constexpr uint64_t kLeastBytes = 256;  // Small ones would crowd the table.
+  return variable.constant == wire::kNoConstant && variable.size >= kLeastBytes &&
+         !is_host_memory(variable.base);
+}
+
+}  // namespace
+
+// These are variables, which a program may assign between launches.
+Context::Streams Context::current_streams() {
+  return {reinterpret_cast<uint64_t>(stdin), reinterpret_cast<uint64_t>(stdout),
+          reinterpret_cast<uint64_t>(stderr)};
+}
+
+bool Context::prepare_launch(const Images::ById &images, const KernelSources &kernels,
+                             LaunchStream stream) {
+  const std::lock_guard lock(mutex_);
+  const Streams streams = current_streams();
+  bool has_bound = false;
+  for (const auto &[id, image] : images) {
+    if (const auto known = bound_.find(id); known == bound_.end()) {
+      has_bound |= bind(id, *image);
+    } else if (std::exchange(known->second.streams, streams) != streams) {
+      tables_->set_streams(known->second.binding, streams);
+    }
+  }
+  if (bound_.empty()) return false;
+  has_images_ = true;
+  load_kernels(kernels);
+  update_page_tables(has_bound);
+  tables_->send_ahead_of(stream);
+  return has_bound;
+}
+
+void Context::load_kernels(const KernelSources &kernels) {
+  if (api_ != Api::kCuda) return;
+  for (const KernelSource &source : kernels.take_new(kernels_seen_)) {
+    const RelaxedCapture relaxed(*device_);
+    if (void *function = source.function_of(source.stub)) device_->load_kernels_beside(function);
+  }
+}
+
+bool Context::bind(uint32_t id, const Image &image) {
+  const RelaxedCapture relaxed(*device_);
+  const uint64_t binding = image.hooks->variable_address(image.binding);
+  const uint64_t globals = image.hooks->variable_address(image.globals);
+  if (binding == 0 || globals == 0) return false;
+  if (!channel_) open_channel();
+  if ((image.needs & Image::kResultMemory) != 0 && !results_) allocate_results();
+  needs_ |= image.needs;
+  reads_host_memory_ = image.hooks->reads_pageable_memory();
+
+  Bound &bound = bound_[id] = {binding, current_streams(), 0, {}, {}};
+  std::vector<wire::GlobalObject> variables = read_globals(globals);
+  for (const wire::GlobalObject &variable : variables) {
+    bound.variables.push_back({variable.base, variable.base + variable.size});
+    if (is_device_only(variable)) bound.device_only_variables.push_back(bound.variables.back());
+  }
+  BoundImage for_channel(image, std::move(variables), reads_host_memory_, results_,
+                         Reports::instance().observe(image, device_->ordinal()));
+  bound.origin_words = for_channel.origin_words();
+  if (slot_words(image, device_->warp_lanes(), bound.origin_words) > uint64_t{1} << ring_shift_)
+    fatal("HOSTRPC_RING_SLOTS leaves no room for the calls of a library that was loaded later");
+  channel_->add_image(id, std::move(for_channel));
+  constexpr const char *kAction = "bind the program's kernels";
+  if (image.num_functions != 0) {
+    require_success(device_->write(binding + sizeof(wire::Binding), image.functions,
+                                   image.num_functions * sizeof *image.functions),
+                    kAction);
+  }
+  require_success(write_binding(id, bound), kAction);
+  return true;
+}
+
+Failure Context::attach(const ModuleVariables &variables, const KernelSources &kernels) {
+  const std::lock_guard lock(mutex_);
+  const RelaxedCapture relaxed(*device_);
+  if (!open_origin_words_) open_origin_words_ = add_open_image();
+  const uint16_t origin_words = *open_origin_words_;
+  has_images_ = true;
+  load_kernels(kernels);
+  Failure failure;
+  std::vector<uint64_t> states = variables.states;
+  for (const uint64_t pointer : variables.state_pointers) {
+    if (failure.empty()) failure = device_->read(&states.emplace_back(), pointer, sizeof pointer);
+  }
+  for (const auto &[address, number] : variables.numbers) {
+    if (failure.empty()) failure = device_->write(address, &number, sizeof number);
+  }
+  const Streams streams = current_streams();
+  for (const uint64_t state : states) {
+    const Bound bound{state + offsetof(wire::ModuleState, binding), streams, origin_words, {}, {}};
+    if (failure.empty()) failure = write_binding(modules::OpenImage::kId, bound);
+  }
+  return failure;
+}
+
+uint16_t Context::add_open_image() {
+  if (!channel_) open_channel();
+  if (!results_) allocate_results();  // Any site may turn out to return a string.
+  const auto image =
+      std::make_shared<modules::OpenImage>(device_->ordinal(), device_->warp_lanes(), ring_shift_);
+  BoundImage for_channel(image, results_, image->observers());
+  const uint16_t origin_words = for_channel.origin_words();
+  channel_->add_image(modules::OpenImage::kId, std::move(for_channel));
+  return origin_words;
+}
+
+// Unlike the ring, this must be at the same address on both sides, as kernels get pointers into it.
+void Context::allocate_results() {
+  const uint64_t size = settings_.result_bytes;
+  const auto begin = reinterpret_cast<uint64_t>(device_->allocate_pinned(size));
+  results_ = std::make_shared<HostResults>(Range{begin, begin + size});
+}
+
+void Context::update_page_tables(bool images_changed) {
+  if ((needs_ & (Image::kReadableRanges | Image::kDeviceOnlyRanges)) == 0) return;
+  const uint64_t version = AllocationTable::instance().version();
+  if (std::exchange(allocations_seen_, version) == version && !images_changed) return;
+  if ((needs_ & Image::kReadableRanges) != 0)
+    tables_->set_readable(readable_ranges(), reads_host_memory_);
+  if ((needs_ & Image::kDeviceOnlyRanges) != 0) tables_->set_device_only(device_only_ranges());
+}
+
+std::vector<Range> Context::readable_ranges() const {
+  std::vector<Range> ranges = AllocationTable::instance().live_ranges();
+  for (const auto &[id, bound] : bound_)
+    ranges.insert(ranges.end(), bound.variables.begin(), bound.variables.end());
+  if (results_) ranges.push_back(results_->memory());
+  return ranges;
+}
+
+std::vector<Range> Context::device_only_ranges() const {
+  std::vector<Range> ranges =
+      AllocationTable::instance().device_only_ranges(name_.id, device_->ordinal());
+  for (const auto &[id, bound] : bound_)
+    std::ranges::copy(bound.device_only_variables, std::back_inserter(ranges));
+  return ranges;
+}
+
+void Context::unbind(uint32_t id) {
+  const std::lock_guard lock(mutex_);
+  const auto entry = bound_.extract(id);
+  if (!entry) return;
+  has_images_ = !bound_.empty() || open_origin_words_.has_value();
+  tables_->forget_streams(entry.mapped().binding);
+  channel_->remove_image(id);
+  allocations_seen_ = 0;  // Its variables have to leave the tables.
+}
+
+bool Context::has_ended() {
+  if (!is_gone_ && device_->has_ended()) is_gone_ = true;
+  return is_gone_;
+}
+
+bool Context::has_faulted() {
+  if (has_faulted_ || is_gone_) return has_faulted_;
+  const RelaxedCapture relaxed(*device_);
+  if (device_->has_faulted()) has_faulted_ = true;
+  return has_faulted_;
+}
+
+void Context::open_channel() {
+  device_->open();
+  channel_ = std::make_shared<Channel>(ring_shift_, settings_, crew_);
+  const Ring &ring = channel_->ring();
+  const std::string bus_id = settings_.binds_threads ? device_->pci_bus_id() : "";
+  if (!bus_id.empty()) locality_ = Locality::of_pci_device(bus_id.c_str());
+  locality_.prefer_for(&ring.pinned(), ring.pinned_bytes());  // Pinning places the pages.
+  pinned_ = device_->pin(&ring.pinned(), ring.pinned_bytes());
+  state_ = device_->allocate(sizeof(wire::DeviceState));
+  require_success(
+      device_->write(state_, ring.first_device_state().get(), sizeof(wire::DeviceState)),
+      "set up the ring's state");
+  tables_ = std::make_unique<DeviceTables>(*device_, ring.tables(), state_);
+}
+
+std::vector<wire::GlobalObject> Context::read_globals(uint64_t address) const {
+  const auto read = [&](void *to, uint64_t from, size_t size) {
+    require_success(device_->read(to, from, size), "read the table of device variables");
+  };
+  wire::GlobalTable table{};
+  read(&table, address, sizeof table);
+  std::vector<wire::GlobalObject> globals(table.count);
+  if (table.count != 0)
+    read(globals.data(), table.objects, table.count * sizeof(wire::GlobalObject));
+  return globals;
+}
+
+Failure Context::write_binding(uint32_t id, const Bound &bound) const {
+  const Streams &streams = bound.streams;
+  const wire::Binding binding{.pinned = pinned_,
+                              .state = state_,
+                              .image = id,
+                              .ring_shift = static_cast<uint16_t>(ring_shift_),
+                              .origin_words = bound.origin_words,
+                              .streams = {streams[0], streams[1], streams[2]}};
+  return device_->write(bound.binding, &binding, sizeof binding);
+}
+
+}  // namespace hostrpc

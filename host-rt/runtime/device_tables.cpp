@@ -1,0 +1,86 @@
+#include "host-rt/runtime/device_tables.h"
+
+#include <algorithm>
+#include <atomic>
+#include <span>
+
+#include "host-rt/memory/readable_ranges.h"
+
+namespace hostrpc {
+namespace {
+
+// A copy may be reading the word.
+template <typename Word>
+void put(Word &to, Word value) {
+  std::atomic_ref(to).store(value, std::memory_order_relaxed);
+}
+
+}  // namespace
+
+void DeviceTables::set_readable(std::vector<Range> ranges, bool everything) {
+  set_pages(pinned_.readable, offsetof(wire::DeviceState, readable), std::move(ranges), everything);
+}
+
+void DeviceTables::set_device_only(std::vector<Range> ranges) {
+  set_pages(pinned_.device_only, offsetof(wire::DeviceState, device_only), std::move(ranges),
+            false);
+}
+
+void DeviceTables::set_pages(wire::ReadableRanges &table, size_t offset, std::vector<Range> ranges,
+                             bool everything) {
+  using wire::PageRun;
+  std::vector<PageRun> runs = page_runs(std::move(ranges));
+  if (everything == (table.everything != 0) &&
+      std::ranges::equal(runs, std::span(table.runs, table.count), {}, &PageRun::word,
+                         &PageRun::word))
+    return;
+
+  // Old runs are cleared, since a running kernel may see a later count before that count's runs.
+  const uint32_t count = runs.size();
+  runs.resize(std::max(count, table.count));
+  for (size_t i = 0; i < runs.size(); ++i) put(table.runs[i].word, runs[i].word);
+  put(table.count, count);
+  put(table.everything, uint32_t{everything});
+  // All of it, as the table may have grown by the time that the copy runs.
+  outdate({state_ + offset, &table, sizeof table});
+}
+
+void DeviceTables::set_streams(uint64_t binding, const StandardStreams &streams) {
+  for (size_t i = 0; i < streams.size(); ++i) put(pinned_.streams[i], streams[i]);
+  outdate({binding + offsetof(wire::Binding, streams), pinned_.streams, sizeof pinned_.streams});
+}
+
+void DeviceTables::forget_streams(uint64_t binding) {
+  std::erase_if(outdated_, [binding](const Copy &copy) {
+    return copy.to == binding + offsetof(wire::Binding, streams);
+  });
+}
+
+void DeviceTables::outdate(Copy copy) {
+  forget_what_has_arrived();
+  if (std::ranges::count(outdated_, copy.to, &Copy::to) == 0) outdated_.push_back(copy);
+  is_on_its_way_ = false;
+  served_.clear();
+}
+
+void DeviceTables::forget_what_has_arrived() {
+  if (!is_on_its_way_) return;
+  const RelaxedCapture relaxed(device_);
+  if (!device_.have_copies_arrived()) return;
+  is_on_its_way_ = false;
+  outdated_.clear();
+}
+
+void DeviceTables::send_ahead_of(LaunchStream stream) {
+  forget_what_has_arrived();
+  if (outdated_.empty()) return;
+  const RelaxedCapture relaxed(device_);
+  const std::optional<uint64_t> id = device_.id_of(stream);
+  if (id && std::ranges::count(served_, *id) != 0) return;
+  const Copied copied = device_.copy_ahead_of(stream, outdated_);
+  is_on_its_way_ = copied == Copied::kInStream || copied == Copied::kSoon;
+  if (copied == Copied::kInStream && id) served_.push_back(*id);
+  if (copied == Copied::kNow) outdated_.clear();
+}
+
+}  // namespace hostrpc

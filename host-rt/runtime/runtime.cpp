@@ -1,0 +1,249 @@
+#include "host-rt/runtime/runtime.h"
+
+#include <algorithm>
+#include <functional>
+
+#include "host-rt/base/fatal.h"
+#include "host-rt/base/flush.h"
+#include "host-rt/call/invoke.h"
+#include "host-rt/runtime/exit.h"
+#include "host-rt/service/ring_size.h"
+
+namespace hostrpc {
+namespace {
+
+using namespace std::chrono_literals;
+
+// An image's hooks make hooked calls for us, and those may fail.
+[[gnu::tls_model("initial-exec")]] thread_local bool is_preparing_launch = false;
+
+}  // namespace
+
+Runtime &Runtime::instance() {
+  static auto &runtime = *new Runtime;  // Never destroyed: exit handlers may launch kernels.
+  return runtime;
+}
+
+// The flag covers the lock, as a signal's handler that calls exit goes by it.
+Runtime::Preparing::Preparing(Runtime &runtime) : unloading_(runtime.unloading_) {
+  is_preparing_launch = true;
+  unloading_.lock_shared();
+}
+
+Runtime::Preparing::~Preparing() {
+  unloading_.unlock_shared();
+  is_preparing_launch = false;
+}
+
+// A forked child has no service thread, and may have copies of locks that were held. So has a
+// signal's handler that calls exit in the midst of a launch.
+bool Runtime::can_unload() const {
+  return !is_forked_child() && !is_leaving() && !is_preparing_launch;
+}
+
+void Runtime::remove_image(const Image &image) {
+  if (!can_unload()) return;
+  if (serving_process_ != 0) serve_before_unloading();
+  {
+    const std::lock_guard no_launch(unloading_);
+    const std::optional<Images::Id> id = images_.remove(image);
+    if (!id) return;
+    for (const auto &context : contexts()) {
+      if (context->api() == id->api) context->unbind(id->number);
+    }
+  }
+  if (serving_process_ == 0) return;
+  publish_channels();
+  // Unloading has waited for the image's kernels, so a call still runs only if the process is
+  // ending under it. One that never returns must not hold up the exit.
+  service_->wait_until_between_calls();
+}
+
+void Runtime::remove_kernels(const void *key) {
+  if (!can_unload()) return;
+  const std::lock_guard no_launch(unloading_);
+  kernels_.remove(key);
+}
+
+// Kernels may still run, and CUDA may be gone, so no channel is abandoned here.
+void Runtime::serve_before_unloading() {
+  std::unique_lock lock(mutex_);
+  // At exit the images go one after another, and a kernel that never stops must delay only one.
+  if (Service::Clock::now() < hurries_until_) return;
+  lock.unlock();
+  if (service_->drain(service_->channels(), Service::Clock::now() + 3s)) return;
+  lock.lock();
+  hurries_until_ = Service::Clock::now() + 2s;
+}
+
+void Runtime::before_launch(Api api, LaunchStream stream) {
+  if (is_preparing_launch || is_forked_child() || backend(api) == nullptr) return;
+  if (prepare_context(api, stream)) {
+    publish_channels();
+    drop_gone_contexts();
+  }
+  if (serving_process_ != 0) service_->expect_calls();
+  note_launch();
+}
+
+bool Runtime::prepare_context(Api api, LaunchStream stream) {
+  const Preparing preparing(*this);
+  const std::shared_ptr<const Images::ById> images = images_.by_id(api);
+  if (images->empty()) return false;
+  const std::optional<ContextName> name = current_context(api, *images->begin()->second);
+  if (!name) return false;
+  may_have_kernels_.store(true, std::memory_order_relaxed);
+  return context_named(api, *name)->prepare_launch(*images, kernels_, stream);
+}
+
+Failure Runtime::attach(const ModuleVariables &variables) {
+  // No hook has told of the contexts that have ended since the last time.
+  after_context_ended();
+  const Backend &vendor = *backend(Api::kCuda);
+  const std::optional<ContextName> name = vendor.name_of(vendor.current_handle());
+  if (!name) return "the calling thread has no current context";
+  may_have_kernels_ = true;
+  const Failure failure = [&] {
+    const Preparing preparing(*this);
+    return context_named(Api::kCuda, *name)->attach(variables, kernels_);
+  }();
+  publish_channels();
+  drop_gone_contexts();
+  service_->expect_calls();
+  note_launch();
+  return failure;
+}
+
+Runtime::Contexts Runtime::contexts() {
+  const std::lock_guard lock(mutex_);
+  return contexts_;
+}
+
+template <typename IsDead>
+void Runtime::finish_dead_contexts(IsDead is_dead) {
+  if (serving_process_ != getpid() || current_call() != nullptr) return;
+  Service::Channels channels;
+  for (const auto &context : contexts()) {
+    if (!context->has_images() || !std::invoke(is_dead, *context)) continue;
+    context->channel()->abandon();
+    channels.push_back(context->channel());
+  }
+  if (channels.empty()) return;
+  const bool is_complete = service_->drain(channels);
+  // The program may well abort now.
+  flush_stream(stdout);
+  if (!is_complete) service_->report_stuck_calls();
+}
+
+// The failed call may have named a stream or memory of any context, so all are asked.
+void Runtime::after_failure() {
+  if (!is_preparing_launch) finish_dead_contexts(&Context::has_faulted);
+}
+
+void Runtime::after_context_ended() { finish_dead_contexts(&Context::has_ended); }
+
+// Only once there is a new one, so that the service thread and its thread-local objects live on.
+void Runtime::drop_gone_contexts() {
+  std::vector<uint64_t> finished;
+  finish_dead_contexts([&](const Context &context) {
+    if (context.is_gone()) finished.push_back(context.name().id);
+    return context.is_gone();
+  });
+  std::unique_lock lock(mutex_);
+  const size_t dropped = std::erase_if(contexts_, [&](const auto &context) {
+    return context->is_gone() &&
+           (!context->has_images() || std::ranges::count(finished, context->name().id) != 0);
+  });
+  lock.unlock();
+  if (dropped != 0) publish_channels();
+}
+
+// Outside the lock, as it takes the loader's.
+const Backend *Runtime::backend(Api api) {
+  std::atomic<const Backend *> &backend = backends_[static_cast<size_t>(api)];
+  if (backend != nullptr) return backend;
+  const std::string library = images_.driver_library(api);
+  const Backend *loaded = library.empty() ? nullptr : Backend::load(library).release();
+  if (const Backend *none = nullptr; !backend.compare_exchange_strong(none, loaded)) delete loaded;
+  return backend;
+}
+
+std::optional<ContextName> Runtime::current_context(Api api, const Image &any) {
+  // A handle that a reset has left behind is not asked about, as that would fail.
+  const Backend &vendor = *backend(api);
+  void *handle = vendor.current_handle();
+  std::unique_lock lock(mutex_);
+  const bool is_known = std::ranges::any_of(contexts_, [&](const auto &context) {
+    return context->api() == api && context->name().handle == handle && !context->is_gone();
+  });
+  lock.unlock();
+  if (const auto name = is_known ? vendor.name_of(handle) : std::nullopt) return name;
+  any.hooks->variable_address(any.binding);  // Makes the runtime create its context.
+  return vendor.name_of(vendor.current_handle());
+}
+
+std::shared_ptr<Context> Runtime::context_named(Api api, ContextName name) {
+  const auto find = [&] {
+    const auto found = std::ranges::find(contexts_, name.id,
+                                         [](const auto &context) { return context->name().id; });
+    return found != contexts_.end() ? *found : nullptr;
+  };
+  std::unique_lock lock(mutex_);
+  if (auto known = find()) return known;
+  lock.unlock();
+  std::unique_ptr<Device> device = backend(api)->device_of(name);
+  lock.lock();
+  if (auto another_threads = find()) return another_threads;
+
+  // A context whose handle has been reused is gone, and so are its kernels.
+  for (const auto &old : contexts_) {
+    if (old->api() == api && old->name().handle == name.handle) old->mark_gone();
+  }
+  if (!service_) start_serving();
+  // How much a context pins, and where, may differ from the first one's.
+  Settings settings = settings_;
+  const Settings latest = Settings::read();
+  settings.result_bytes = latest.result_bytes;
+  settings.binds_threads = latest.binds_threads;
+  const uint32_t shift = ring_shift(api, device->warp_lanes());
+  return contexts_.emplace_back(
+      std::make_shared<Context>(api, name, std::move(device), settings, shift, service_->crew()));
+}
+
+void Runtime::start_serving() {
+  settings_ = Settings::read();
+  for (const std::string &line : describe_unknown_settings()) warn(line);
+  if (settings_.flushes_lines) flush_by_line();
+  Reports::instance().start(settings_);
+  service_ = std::make_unique<Service>(settings_.stuck_time, settings_.threads,
+                                       watch_for_exit_on_this_thread);
+  watchdog_ = std::make_unique<Watchdog>(*service_, settings_.stuck_time);
+  serving_process_ = getpid();
+  guard_host_calls();
+  watch_for_exit();
+}
+
+uint32_t Runtime::ring_shift(Api api, uint32_t lanes) {
+  if (settings_.ring_slots == 0) return wire::kRingShift;
+  const uint32_t origin_words = Reports::instance().has_trace() ? wire::Origin::kWords : 0;
+  uint64_t words = images_.expects_modules() ? open_slot_words(lanes) : 0;
+  const std::shared_ptr<const Images::ById> images = images_.by_id(api);
+  for (const auto &[id, image] : *images)
+    words = std::max(words, slot_words(*image, lanes, origin_words));
+  return ring_shift_for(settings_.ring_slots, words);
+}
+
+void Runtime::publish_channels() {
+  const std::lock_guard lock(mutex_);
+  Service::Channels channels;
+  std::vector<Locality> devices;
+  for (const auto &context : contexts_) {
+    if (!context->has_images()) continue;
+    channels.push_back(context->channel());
+    if (!context->is_gone() && context->binds_threads()) devices.push_back(context->locality());
+  }
+  service_->set_channels(channels, devices.empty() ? CpuSet() : cpus_near(devices, given_cpus()));
+  watchdog_->set_running(!channels.empty());
+}
+
+}  // namespace hostrpc

@@ -1,0 +1,97 @@
+// The process's images and contexts, and the service that they share.
+#pragma once
+
+#include <unistd.h>
+
+#include <array>
+#include <mutex>
+#include <shared_mutex>
+#include <vector>
+
+#include "host-rt/runtime/context.h"
+#include "host-rt/runtime/images.h"
+#include "host-rt/runtime/leaving.h"
+#include "host-rt/service/watchdog.h"
+
+namespace hostrpc {
+
+class Runtime {
+ public:
+  static Runtime &instance();
+
+  void add_image(const Image &image) { images_.add(image); }
+  void remove_image(const Image &image);
+  void add_kernels(const void *key, KernelSource source) { kernels_.add(key, source); }
+  void remove_kernels(const void *key);
+  void before_launch(Api api, LaunchStream stream = std::nullopt);
+
+  // These return once the calls that dead kernels left complete have happened.
+  void after_failure();
+  void after_context_ended();
+
+  // Null until an image has named one, or if it is not installed.
+  const Backend *backend(Api api);
+
+  // For modules that the pass has not linked. The driver is the images', if there are any.
+  const Backend *backend_for_modules(const char *driver_library);
+  Failure attach(const ModuleVariables &variables);
+  // Returns false if a call is stuck.
+  bool drain();
+
+  // For exit, after the first launch. A signal's handler may call that while its thread holds our
+  // lock, so these wait for it only within a limit.
+  bool wait_for_kernels(bool (*gives_up)());
+  void serve_what_is_sent();
+  // Attached modules have no hook ahead of CUDA's teardown.
+  bool can_leave() const { return !images_.expects_modules(); }
+  ExitPlan exit_plan() const;
+  bool is_forked_child() const { return serving_process_ != 0 && serving_process_ != getpid(); }
+
+ private:
+  using Contexts = std::vector<std::shared_ptr<Context>>;
+  // While one lives, nothing is unloaded, and this thread's hooked calls are the runtime's own.
+  class Preparing {
+   public:
+    explicit Preparing(Runtime &runtime);
+    Preparing(const Preparing &) = delete;
+    Preparing &operator=(const Preparing &) = delete;
+    ~Preparing();
+
+   private:
+    std::shared_mutex &unloading_;
+  };
+
+  // Returns whether an image is newly bound.
+  bool prepare_context(Api api, LaunchStream stream);
+  bool can_unload() const;
+  void start_serving();
+  template <typename IsDead>
+  void finish_dead_contexts(IsDead is_dead);
+  void serve_before_unloading();
+  std::optional<ContextName> current_context(Api api, const Image &any);
+  std::shared_ptr<Context> context_named(Api api, ContextName name);
+  Contexts contexts();
+  uint32_t ring_shift(Api api, uint32_t lanes);
+  void publish_channels();
+  void drop_gone_contexts();
+
+  // Shared by the threads that are using an image's or a module's code, so launches never wait for
+  // each other here.
+  std::shared_mutex unloading_;
+  // Never held across a driver call, as any of those can wait for a kernel.
+  std::mutex mutex_;
+  Images images_;
+  KernelSources kernels_;
+  std::array<std::atomic<const Backend *>, kApis> backends_ = {};
+  Contexts contexts_;
+  Service::Clock::time_point hurries_until_;
+  std::atomic<bool> may_have_kernels_ = false;
+
+  // These are set for the first context, and then stay. The last says that they have been.
+  Settings settings_;
+  std::unique_ptr<Service> service_;
+  std::unique_ptr<Watchdog> watchdog_;
+  std::atomic<pid_t> serving_process_ = 0;
+};
+
+}  // namespace hostrpc

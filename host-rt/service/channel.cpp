@@ -1,0 +1,172 @@
+#include "host-rt/service/channel.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "host-rt/base/fatal.h"
+#include "host-rt/call/conversation.h"
+
+namespace hostrpc {
+
+void Channel::add_image(uint32_t id, BoundImage image) {
+  owned_images_[id] = std::make_unique<BoundImage>(std::move(image));
+  images_[id].store(owned_images_[id].get(), std::memory_order_release);
+  was_bound_[id] = true;
+}
+
+bool Channel::begin_reading() {
+  const Activity *nobody = nullptr;
+  return crew_ == nullptr ||
+         (reader() == nullptr &&
+          reader_.compare_exchange_strong(nobody, &activity, std::memory_order_acquire));
+}
+
+Channel::Found Channel::try_poll() {
+  if (!begin_reading()) return Found::kAnotherReader;
+  const bool found = serve_next() || (is_abandoned_.load(std::memory_order_acquire) && salvage());
+  const std::optional<uint32_t> mailbox = std::exchange(accepted_mailbox_, std::nullopt);
+  end_reading();
+  if (mailbox) {
+    const Crew::OffWatch off_watch(crew_);
+    waiting_.proceed(*mailbox);
+  }
+  return found ? Found::kMessage : Found::kNothing;
+}
+
+void Channel::audit(bool only_if_due) {
+  if (is_abandoned_ || !begin_reading()) return;
+  const RingAudit::Clock::time_point now = RingAudit::Clock::now();
+  // Another thread may have begun to pass over holes.
+  if (!is_abandoned_ && (!only_if_due || audit_.is_due(now))) audit_.run(ring_, now);
+  end_reading();
+}
+
+bool Channel::serve_next() {
+  const std::optional<wire::Header> header = ring_.peek();
+  if (!header) return false;
+  if (!header->posted) ring_.prefetch_replies(header->mailbox, header->lanes);
+  const BoundImage *bound = images_[header->image].load(std::memory_order_acquire);
+  if (bound == nullptr) {
+    if (!was_bound_[header->image]) corrupt_message("an unknown image");
+    return false;  // The process is ending while a kernel runs, and the wrappers may be gone.
+  }
+  return header->resumes ? resume_call(*header, *bound) : start_call(*header, *bound);
+}
+
+// A killed warp leaves a hole, and the lines that explain the fault may be behind it.
+bool Channel::salvage() {
+  if (is_salvaged_) return false;
+  do {
+    if (serve_next()) return true;
+  } while (ring_.skip_to_next_header());
+  is_salvaged_ = true;
+  return false;
+}
+
+bool Channel::start_call(const wire::Header &header, const BoundImage &bound) {
+  // Another service thread may have just added the site.
+  if (header.call_no >= __atomic_load_n(&bound.image().num_sites, __ATOMIC_ACQUIRE))
+    corrupt_message("an unknown call number");
+  if (!header.posted && waiting_.is_in_use(header.mailbox))
+    corrupt_message("a mailbox that is in use");
+
+  const CallShape &shape = bound.image().sites[header.call_no].shape;
+  const uint32_t origin_words = bound.origin_words();
+  if (!ring_.take(header.lanes, ReceivedCall::values_per_lane(shape),
+                  header.byte_words + origin_words))
+    return false;
+  audit_.on_taken(ring_);
+  ReceivedCall call{bound, header.call_no, header.lanes, ring_.values(0).data()};
+  if (origin_words != 0) [[unlikely]] {
+    for (uint32_t rank = 0; rank < call.lanes; ++rank)
+      origins_[rank] = ring_.origin(rank, header.byte_words);
+    call.origins = origins_.data();
+  }
+  if (shape.carries_errno && (header.posted || !posted_errnos_.empty())) update_errnos(call);
+  if (header.posted) {
+    serve_posted(call, header.byte_words);
+  } else {
+    serve_waiting(call, header.mailbox);
+  }
+  return true;
+}
+
+bool Channel::resume_call(const wire::Header &header, const BoundImage &bound) {
+  if (!ring_.take(header.lanes, 1, bound.origin_words())) return false;
+  audit_.on_taken(ring_);
+  ring_.release();
+  waiting_.accept_answer(header.mailbox, {ring_.values(0).data(), header.lanes});
+  accepted_mailbox_ = header.mailbox;
+  return true;
+}
+
+void Channel::update_errnos(const ReceivedCall &call) {
+  const CallShape &shape = call.site().shape;
+  const bool any_changed = !posted_errnos_.empty();
+  for (uint32_t rank = 0; rank < call.lanes; ++rank) {
+    uint64_t &value = ring_.values(rank)[shape.num_arguments - shape.num_omitted - 1];
+    const wire::ErrnoValue sent = wire::ErrnoValue::unpack(value);
+    sent_errnos_[rank] = sent.number;
+    if (any_changed) value = posted_errnos_.take(sent);
+  }
+}
+
+bool Channel::try_run(const ReceivedCall &call) {
+  if (!plan_.make(call)) return false;
+  immediate_.run(call, plan_, 0, std::span(results_).first(call.lanes));
+  return true;
+}
+
+void Channel::serve_waiting(ReceivedCall &call, uint32_t mailbox) {
+  ring_.release();
+  call.staging = ring_.staging(mailbox);
+  call.has_guard = Ring::is_bulk(mailbox);
+  call.share_bytes = call.lanes == 1 ? call.staging.size() : wire::staging_share(call.lanes);
+  if (crew_ == nullptr && try_run(call))
+    return ring_.reply(mailbox, std::span(results_).first(call.lanes));
+  waiting_.accept(call, mailbox);
+  accepted_mailbox_ = mailbox;
+}
+
+void Channel::serve_posted(ReceivedCall &call, uint32_t byte_words) {
+  const CallShape &shape = call.site().shape;
+  if (shape.num_located != 0) unpack_bytes(call, byte_words);
+  const Crew::OffWatch off_watch(crew_);  // Other channels need not wait.
+  if (!try_run(call)) {
+    Conversation conversation(call);
+    if (conversation.advance(true) != Conversation::Progress::kReturning)
+      fatal(call.site(), "an argument points outside its object, or has a size that no memory has");
+    std::ranges::copy(conversation.replies(), results_.begin());
+  }
+  for (uint32_t rank = 0; shape.carries_errno && rank < call.lanes; ++rank) {
+    const auto number = static_cast<int>(results_[rank].error_number);
+    if (number != sent_errnos_[rank])
+      posted_errnos_.remember(wire::receipt_for(ring_.start() + rank), number);
+  }
+  ring_.release();
+}
+
+// Lays the bytes out as if they had been staged.
+void Channel::unpack_bytes(ReceivedCall &call, uint32_t byte_words) {
+  const CallSite &site = call.site();
+  call.share_bytes = wire::staged_span(0, uint64_t{byte_words} * wire::kBytesPerWord) +
+                     (2 * site.shape.num_located + 1) * uint64_t{wire::kChunkBytes};
+  posted_bytes_.resize(std::max(posted_bytes_.size(), size_t{call.lanes} * call.share_bytes));
+  call.staging = posted_bytes_;
+  for (uint32_t rank = 0; rank < call.lanes; ++rank) {
+    const std::span<const uint64_t> values = call.values_of(rank);
+    const uint64_t *packed = &values[site.shape.num_arguments];
+    uint8_t *to = call.share_of(rank).data();
+    for (uint32_t index = 0, word = 0; index < site.shape.num_arguments; ++index) {
+      if (site.arguments[index].passing != Passing::kLocated) continue;
+      const uint32_t size = wire::Location::unpack(packed[0], packed[1]).staged;
+      if (word + wire::byte_words_for(size) > byte_words) corrupt_message("more bytes than words");
+      ring_.read_bytes(rank, word, to + values[index] % wire::kChunkBytes, size);
+      packed += wire::Location::kValues;
+      word += wire::byte_words_for(size);
+      to += wire::staged_span(values[index], size);
+    }
+  }
+}
+
+}  // namespace hostrpc

@@ -1,0 +1,84 @@
+#include "host-rt/service/driver_frames.h"
+
+#include <link.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <fstream>
+#include <iterator>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "host-rt/base/address_space.h"
+
+namespace hostrpc {
+namespace {
+
+constexpr uint64_t kSearchedBytes = 128 << 10;
+
+std::vector<Range> driver_code() {
+  std::vector<Range> code;
+  const auto add = [](dl_phdr_info *object, size_t /*size*/, void *found) {
+    const std::string_view name = basename(object->dlpi_name);
+    constexpr std::string_view kDrivers[] = {"libcuda.so", "libhostrpc-cpu-device",
+                                             "libamdhip64.so"};
+    if (std::ranges::none_of(kDrivers, [&](auto driver) { return name.starts_with(driver); }))
+      return 0;
+    for (const auto &segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
+      if (segment.p_type != PT_LOAD || (segment.p_flags & PF_X) == 0) continue;
+      const uint64_t begin = object->dlpi_addr + segment.p_vaddr;
+      static_cast<std::vector<Range> *>(found)->push_back({begin, begin + segment.p_memsz});
+    }
+    return 0;
+  };
+  dl_iterate_phdr(add, &code);
+  return code;
+}
+
+// 0 if it is running. Otherwise its file ends with the stack pointer and the program counter.
+uint64_t stack_pointer_of(pid_t thread) {
+  std::ifstream file("/proc/self/task/" + std::to_string(thread) + "/syscall");
+  const std::vector<std::string> fields{std::istream_iterator<std::string>(file), {}};
+  return fields.size() < 3 ? 0 : std::strtoull(fields[fields.size() - 2].c_str(), nullptr, 16);
+}
+
+// The stack changes under this, which at worst spoils a guess.
+[[gnu::no_sanitize("address", "thread")]] bool holds_address_in(Range stack,
+                                                                std::span<const Range> code) {
+  constexpr uint64_t kPage = 4096;
+  for (uint64_t place = stack.end & ~uint64_t{7}; (place -= sizeof place) >= stack.begin;) {
+    if ((place + sizeof place) % kPage == 0 && !host_can_read(place)) return false;
+    const uint64_t word = *reinterpret_cast<const volatile uint64_t *>(place);
+    if (std::ranges::any_of(code, [word](Range range) { return range.reaches(word); })) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+[[gnu::noinline]] ThreadStack ThreadStack::below(const void *frame) {
+  const auto top = reinterpret_cast<uint64_t>(frame);
+  // What earlier calls left there must not count.
+  pthread_attr_t attributes;
+  void *bottom = nullptr;
+  size_t size = 0;
+  if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+    pthread_attr_getstack(&attributes, &bottom, &size);
+    pthread_attr_destroy(&attributes);
+  }
+  const uint64_t room = top - reinterpret_cast<uint64_t>(bottom);
+  if (room < size && room > 2 * kSearchedBytes)
+    explicit_bzero(__builtin_alloca(kSearchedBytes), kSearchedBytes);
+  return {gettid(), top};
+}
+
+bool ThreadStack::has_driver_frames() const {
+  const uint64_t pointer = stack_pointer_of(thread);
+  const uint64_t lowest = pointer != 0 && pointer < top ? pointer : top - kSearchedBytes;
+  return holds_address_in({lowest, top}, driver_code());
+}
+
+}  // namespace hostrpc

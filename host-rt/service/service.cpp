@@ -1,0 +1,168 @@
+// What other threads ask of the service. service_thread.cpp has what its own do.
+#include "host-rt/service/service.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "host-rt/base/fatal.h"
+#include "host-rt/base/threads.h"
+
+namespace hostrpc {
+
+using namespace std::chrono_literals;
+
+Service::Service(Clock::duration patience, uint32_t threads, void (*prepare)())
+    : patience_(patience),
+      prepare_(prepare),
+      crew_(threads > 1 ? std::make_unique<Crew>(threads) : nullptr),
+      seats_(threads) {}
+
+uint64_t Service::announce() {
+  changed_.notify_all();
+  return ++version_;
+}
+
+void Service::set_channels(const Channels &channels, const CpuSet &cpus) {
+  std::unique_lock lock(mutex_);
+  if (is_halted_) return;
+  slots_.clear();
+  for (const auto &channel : channels) slots_.push_back({channel});
+  announce();
+  if (slots_.empty()) return;
+  if (cpus.any() && std::exchange(cpus_, cpus) != cpus) {
+    for (const Seat &seat : seats_) {
+      if (seat.is_taken()) bind_thread(seat.thread, cpus);
+    }
+  }
+  fill_seats(lock);
+}
+
+// Preparing may need the loader's lock, which a library's constructor holds while it waits for its
+// kernel.
+void Service::fill_seats(std::unique_lock<std::mutex> &lock) {
+  const auto start_threads = [&](void (*prepare)()) {
+    for (Seat &seat : seats_) {
+      if (seat.is_taken()) continue;
+      start_thread([this, &seat, prepare] {
+        if (prepare != nullptr) prepare();
+        if (take(seat)) run(seat);
+      });
+    }
+  };
+  const auto are_filled = [&] {
+    return is_halted_ || std::ranges::all_of(seats_, &Seat::is_taken);
+  };
+  start_threads(prepare_);
+  if (changed_.wait_for(lock, 250ms, are_filled)) return;
+  start_threads(nullptr);
+  changed_.wait(lock, are_filled);
+}
+
+Service::Channels Service::channels() {
+  const std::lock_guard lock(mutex_);
+  Channels channels;
+  for (const Slot &slot : slots_) channels.push_back(slot.channel);
+  return channels;
+}
+
+void Service::halt() {
+  const std::lock_guard lock(mutex_);
+  is_halted_ = true;
+  announce();
+}
+
+void Service::wait_until_stopped(Clock::time_point deadline) {
+  std::unique_lock lock(mutex_);
+  changed_.wait_until(lock, deadline,
+                      [&] { return std::ranges::none_of(seats_, &Seat::is_taken); });
+}
+
+void Service::report_launch() {
+  if (!wants_launches_.exchange(false)) return;
+  {
+    const std::lock_guard lock(mutex_);
+    has_launch_ = true;
+  }
+  changed_.notify_all();
+}
+
+bool Service::is_stuck(Seat &seat) const {
+  return seat.is_taken() && seat.time_in_call(Clock::now()) >= patience_;
+}
+
+bool Service::is_blocked(const Channel &channel) {
+  bool are_all_stuck = true;
+  for (Seat &seat : seats_) {
+    if (!is_stuck(seat)) {
+      are_all_stuck = false;
+    } else if (seat.activity == channel.reader()) {
+      return true;
+    }
+  }
+  return are_all_stuck;
+}
+
+// Calls are not announced, which would slow each, so this looks at them now and then.
+template <typename IsDone>
+bool Service::wait_until(std::unique_lock<std::mutex> &lock, Clock::time_point deadline,
+                         IsDone is_done) {
+  while (!changed_.wait_for(lock, std::min<Clock::duration>(patience_ / 32, 30ms), is_done)) {
+    if (Clock::now() >= deadline) return false;
+  }
+  return true;
+}
+
+bool Service::drain(const Channels &channels, Clock::time_point deadline) {
+  std::unique_lock lock(mutex_);
+  if (is_halted_ || std::ranges::count(seats_, &activity, &Seat::activity) != 0) return false;
+  uint64_t wanted = announce();
+  const auto is_empty = [&](const Slot &slot) {
+    return slot.empty_at >= wanted || std::ranges::count(channels, slot.channel) == 0;
+  };
+  const auto is_settled = [&](const Slot &slot) {
+    return is_halted_ || is_empty(slot) || is_blocked(*slot.channel);
+  };
+  if (!wait_until(lock, deadline, [&] { return std::ranges::all_of(slots_, is_settled); }))
+    return false;
+  const bool were_empty = std::ranges::all_of(slots_, is_empty);
+
+  // Another thread may still be in the last of the calls.
+  if (crew_) wanted = announce();
+  const auto is_between = [&](const Seat &seat) {
+    return !seat.is_taken() || seat.is_resting || seat.version_seen >= wanted;
+  };
+  const auto is_between_or_stuck = [&](Seat &seat) { return is_between(seat) || is_stuck(seat); };
+  wait_until(lock, deadline, [&] { return std::ranges::all_of(seats_, is_between_or_stuck); });
+  return were_empty && std::ranges::all_of(seats_, is_between);
+}
+
+void Service::report_stuck_calls() {
+  std::vector<std::pair<std::string, ThreadStack>> stuck;
+  {
+    // Unloading takes the lock too, so a call site that is in use now lasts until this ends.
+    const std::lock_guard lock(mutex_);
+    if (is_halted_) return;
+    for (Seat &seat : seats_) {
+      const CallSite *site = seat.is_taken() ? seat.activity->site.load() : nullptr;
+      if (!is_stuck(seat) || site == nullptr ||
+          std::exchange(seat.reported_call, seat.seen_call) == seat.seen_call)
+        continue;
+      const bool blocks_ring = std::ranges::any_of(
+          slots_, [&](const Slot &slot) { return slot.channel->reader() == seat.activity; });
+      std::string message = about(*site) + "it has not returned after " + in_seconds(patience_);
+      if (!crew_) message += ", and all other calls wait for it (see HOSTRPC_THREADS)";
+      if (blocks_ring) message += ". Its thread did not wait for it, so all later calls do";
+      stuck.emplace_back(message, seat.stack);
+    }
+  }
+  for (auto &[message, stack] : stuck) {
+    if (stack.has_driver_frames()) {
+      message +=
+          ". It seems to be inside the CUDA driver, which is probably waiting for the kernel that "
+          "made the call. A host function must not use CUDA, even through a library";
+    }
+    warn(message);
+  }
+}
+
+}  // namespace hostrpc

@@ -1,0 +1,107 @@
+// The life of a service thread.
+#include <sys/prctl.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "host-rt/base/recycling.h"
+#include "host-rt/service/idle_policy.h"
+#include "host-rt/service/service.h"
+
+namespace hostrpc {
+
+bool Service::take(Seat &seat) {
+  const ThreadStack stack = ThreadStack::below(__builtin_frame_address(0));
+  const std::lock_guard lock(mutex_);
+  if (seat.is_taken() || slots_.empty() || is_halted_) return false;
+  seat = Seat();
+  seat.activity = &activity;
+  seat.thread = pthread_self();
+  seat.stack = stack;
+  if (cpus_.any()) bind_thread(seat.thread, cpus_);
+  changed_.notify_all();
+  return true;
+}
+
+void Service::run(Seat &seat) {
+  pthread_setname_np(pthread_self(), "hostrpc");
+  // By default a sleep may last 50 us too long, which is more than the first ones ask for.
+  constexpr unsigned long kTimerSlackNanoseconds = 1000;
+  prctl(PR_SET_TIMERSLACK, kTimerSlackNanoseconds);
+  Scheduler scheduler;
+  IdlePolicy idle(scheduler);
+  if (crew_) {
+    recycle_little();
+    crew_->join_watch();
+  }
+  for (View view{seat};
+       version_.load(std::memory_order_relaxed) == view.version || catch_up(view);) {
+    const bool worked = poll(view) || (crew_ && crew_->help());
+    if (worked) idle.on_work();
+    const IdlePolicy::Rest pause = worked ? IdlePolicy::Rest{} : idle.on_empty_poll();
+    const bool sleeps = pause.sleep.count() != 0;
+    if (sleeps && crew_ && crew_->has_several_on_watch()) {
+      rest(view);
+      idle.on_work();
+      continue;
+    }
+    if (wants_launches_.load(std::memory_order_relaxed) != pause.ends_at_launch)
+      wants_launches_ = pause.ends_at_launch;
+    if (!sleeps) continue;
+    for (const Slot &slot : view.slots) slot.channel->audit(true);
+    if (sleep(view, pause.sleep)) idle.on_launch();
+  }
+  if (crew_) crew_->leave_watch();  // Each that stops wakes the next.
+}
+
+bool Service::catch_up(View &view) {
+  const std::lock_guard lock(mutex_);
+  view.slots = slots_;
+  view.seat.version_seen = view.version = version_;
+  view.seat.is_resting = false;
+  const bool goes_on = !slots_.empty() && !is_halted_;
+  if (!goes_on) view.seat.activity = nullptr;
+  changed_.notify_all();
+  return goes_on;
+}
+
+bool Service::poll(View &view) {
+  bool worked = false;
+  for (Slot &slot : view.slots) {
+    const Channel::Found found = slot.channel->try_poll();
+    if (found == Channel::Found::kNothing && slot.empty_at != view.version)
+      report_empty(slot, view.version);
+    worked |= found == Channel::Found::kMessage;
+  }
+  return worked;
+}
+
+void Service::report_empty(Slot &slot, uint64_t version) {
+  // Whoever is waiting for this may be about to end the process.
+  slot.channel->audit(false);
+  const std::lock_guard lock(mutex_);
+  slot.empty_at = version;
+  const auto shared = std::ranges::find(slots_, slot.channel, &Slot::channel);
+  if (shared != slots_.end()) shared->empty_at = std::max(shared->empty_at, version);
+  changed_.notify_all();
+}
+
+// It forgets what it knew, so nobody need wait for it to catch up.
+void Service::rest(View &view) {
+  view.slots.clear();
+  view.version = 0;
+  {
+    const std::lock_guard lock(mutex_);
+    view.seat.is_resting = true;
+  }
+  changed_.notify_all();
+  crew_->rest();
+}
+
+bool Service::sleep(const View &view, std::chrono::nanoseconds time) {
+  std::unique_lock lock(mutex_);
+  changed_.wait_for(lock, time, [&] { return has_launch_ || version_ != view.version; });
+  return std::exchange(has_launch_, false);
+}
+
+}  // namespace hostrpc

@@ -1,0 +1,58 @@
+// A channel's calls that hold a mailbox, from when they leave the ring until their last reply.
+// A thread waits for each, so any two that are here at once are unordered, and may run together.
+#pragma once
+
+#include <array>
+#include <deque>
+#include <memory>
+#include <mutex>
+
+#include "host-rt/call/received_call.h"
+#include "host-rt/service/crew.h"
+#include "host-rt/service/ring.h"
+
+namespace hostrpc {
+
+class Channel;
+
+class WaitingCalls {
+ public:
+  // `crew` is null for one thread.
+  WaitingCalls(const Channel &channel, Ring &ring, Crew *crew);
+  ~WaitingCalls();
+
+  // These three are for the ring's reader. After either of the last two, proceed() must follow.
+  bool is_in_use(uint32_t mailbox) const {
+    const std::unique_lock lock = lock_if_shared();
+    return jobs_[mailbox] != nullptr;
+  }
+  void accept(const ReceivedCall &call, uint32_t mailbox);
+  // `sizes` has what each lane staged for the last reply.
+  void accept_answer(uint32_t mailbox, std::span<const uint64_t> sizes);
+
+  // Takes the call to its next reply. It may block in a host function.
+  void proceed(uint32_t mailbox);
+
+ private:
+  class Job;
+
+  std::unique_lock<std::mutex> lock_if_shared() const {
+    return crew_ != nullptr ? std::unique_lock(mutex_) : std::unique_lock<std::mutex>();
+  }
+  void advance(Job *job);
+  bool take_turn(Job &job);
+  // Returns the job that gets this one's turn, if any.
+  Job *reply(Job &job, std::span<const wire::Reply> replies, bool is_last);
+
+  const Channel &channel_;
+  Ring &ring_;
+  Crew *crew_;
+  // Held around each reply, so the mailbox's next message finds its state complete.
+  mutable std::mutex mutex_;
+  std::array<std::unique_ptr<Job>, Ring::kAllMailboxes> jobs_;
+  uint32_t large_copy_turns_;  // That are free. With one for each thread, a blocked call holds up
+                               // no other.
+  std::deque<Job *> awaiting_turns_;
+};
+
+}  // namespace hostrpc
