@@ -23,11 +23,13 @@ FILE *sink;
 
 [[gnu::noinline]] int64_t answer_to(int64_t value) { return 3 * value + 1; }
 
-enum Site : uint8_t { kAnswer, kPrint, kNumSites };
+enum Site : uint8_t { kAnswer, kPrint, kReadBytes, kReadObject, kNumSites };
 
 void invoke_wrapper(int32_t call_no, void *desc) {
   const auto argument = [&](int32_t index) { return __kmpc_host_rpc_get_arg(desc, index); };
   if (call_no == kAnswer) return __kmpc_host_rpc_set_ret_val(desc, answer_to(argument(0)));
+  if (call_no != kPrint)
+    return __kmpc_host_rpc_set_ret_val(desc, answer_to(*reinterpret_cast<int64_t *>(argument(0))));
   const auto *format = reinterpret_cast<const char *>(argument(0));
   __kmpc_host_rpc_set_ret_val(desc,
                               std::fprintf(sink, format, argument(1), argument(2), argument(3)));
@@ -37,11 +39,19 @@ void invoke_wrapper(int32_t call_no, void *desc) {
 constexpr CallArgument kValueAndErrno[2] = {};
 constexpr CallArgument kFormatAndValues[4] = {{.contract = {}, .passing = Passing::kConstant}};
 constexpr ConstantBytes kConstant{kFormat.data(), kFormat.size() + 1};
+// A pointer to a buffer, with a contract that gives its size and with none.
+constexpr uint32_t kBufferBytes = 64;
+constexpr Term kBufferSize{.op = Term::kConstant, .operand = kBufferBytes};
+constexpr CallArgument kSized{.contract = {Extent::kBytes, Access::kRead, false, false, {0, 1}},
+                              .passing = Passing::kLocated};
+constexpr CallArgument kObject{.contract = {}, .passing = Passing::kLocated};
 constexpr CallSite kSites[] = {
     {"answer_to", "", kValueAndErrno, {.num_arguments = 2, .direct = true, .carries_errno = true}},
-    {"printf", "", kFormatAndValues, {.num_arguments = 4, .direct = true, .num_omitted = 1}}};
-constexpr Image kImage{kImageVersion, kNumSites, kSites, &kConstant, invoke_wrapper, "",
-                       nullptr,       nullptr,   nullptr};
+    {"printf", "", kFormatAndValues, {.num_arguments = 4, .direct = true, .num_omitted = 1}},
+    {"read_bytes", "", &kSized, {.num_arguments = 1, .num_located = 1, .is_c_library = true}},
+    {"read_object", "", &kObject, {.num_arguments = 1, .num_located = 1}}};
+constexpr Image kImage{kImageVersion, kNumSites, kSites,  &kConstant,  invoke_wrapper, "",
+                       nullptr,       nullptr,   nullptr, &kBufferSize};
 
 template <typename Work>
 double seconds_for(Work work) {
@@ -100,6 +110,29 @@ void warp_calls(benchmark::State &state) {
   state.SetItemsProcessed(state.iterations() * wire::kMailboxes);
 }
 
+// Each lane sends its buffer ahead.
+void buffer_calls(benchmark::State &state, Site site) {
+  constexpr uint64_t kAddress = 0x7000'0000;
+  constexpr wire::Location kLocation{kAddress, kBufferBytes, kBufferBytes, true, true, false};
+  Channel channel;
+  channel.add_image(0, {kImage, {}, false});
+  RingWriter device(channel.ring());
+  const LaneValues lanes(kLanes, {kAddress, kLocation.pack_base(), kLocation.pack_details()});
+  for (uint32_t round = 0; state.KeepRunning(); ++round) {
+    for (uint32_t mailbox = 0; mailbox < wire::kMailboxes; ++mailbox) {
+      for (uint32_t rank = 0; rank < kLanes; ++rank) {
+        const int64_t value = argument_of(round, mailbox, rank);
+        std::memcpy(&channel.ring().staging(mailbox)[size_t{rank} * wire::staging_share(kLanes)],
+                    &value, sizeof value);
+      }
+      device.send({site, 0, mailbox, 0, false}, lanes);
+    }
+    state.SetIterationTime(serve_from_cold(channel));
+    if (!are_answered(device, round)) return state.SkipWithError("a call was answered wrongly");
+  }
+  state.SetItemsProcessed(state.iterations() * wire::kMailboxes);
+}
+
 // Beside the host's own loop over the same lines, in each round.
 void posted_lines(benchmark::State &state) {
   constexpr uint64_t kLines = uint64_t{512} * kLanes;
@@ -135,6 +168,8 @@ void posted_lines(benchmark::State &state) {
 }
 
 BENCHMARK(warp_calls)->UseManualTime()->Iterations(20);
+BENCHMARK_CAPTURE(buffer_calls, fast_path, kReadBytes)->UseManualTime()->Iterations(20);
+BENCHMARK_CAPTURE(buffer_calls, whole_object, kReadObject)->UseManualTime()->Iterations(20);
 BENCHMARK(posted_lines)->UseManualTime()->Iterations(20);
 
 }  // namespace
