@@ -4,7 +4,7 @@ add_library(hostrpc_core OBJECT
   base/recycling.cpp base/settings.cpp
   reports/json_string.cpp reports/observer.cpp reports/statistics.cpp reports/trace.cpp
   reports/trace_file.cpp
-  memory/allocation_table.cpp memory/host_results.cpp memory/readable_ranges.cpp
+  memory/allocation_table.cpp memory/host_results.cpp
   call/argument_list.cpp call/conversation.cpp call/copies.cpp call/faults.cpp call/formula.cpp
   call/immediate_call.cpp call/immediate_plan.cpp call/invoke.cpp call/lane_call.cpp call/output.cpp
   call/pointer_argument.cpp call/region.cpp call/stand_in.cpp
@@ -12,20 +12,18 @@ add_library(hostrpc_core OBJECT
   service/ring.cpp service/ring_audit.cpp service/ring_size.cpp service/service.cpp
   service/service_thread.cpp service/waiting_calls.cpp service/watchdog.cpp
   modules/declaration.cpp modules/declaration_parser.cpp modules/foreign_call.cpp
-  modules/host_symbols.cpp modules/library_symbols.cpp modules/named_functions.cpp
-  modules/open_image.cpp modules/site_contract.cpp modules/site_plan.cpp
+  modules/host_symbols.cpp modules/named_functions.cpp modules/open_image.cpp modules/site_plan.cpp
   modules/standard_functions.cpp
   library/blocks.cpp library/command_line.cpp library/device_stream.cpp library/fixed_stream.cpp
   library/growing_stream.cpp library/mirror.cpp library/stream_buffers.cpp library/streams.cpp
-  runtime/context.cpp runtime/device_tables.cpp runtime/exit.cpp runtime/finalizers.cpp
-  runtime/images.cpp runtime/leaving.cpp runtime/runtime.cpp runtime/runtime_exit.cpp
-  runtime/runtime_modules.cpp
+  shutdown/exit.cpp shutdown/finalizers.cpp shutdown/leaving.cpp
+  runtime/context.cpp runtime/device_tables.cpp runtime/images.cpp runtime/runtime.cpp
+  runtime/runtime_exit.cpp
   backends/cuda/backend.cpp backends/cuda/driver.cpp backends/cuda/memory_kinds.cpp
   backends/hip/backend.cpp backends/hip/library.cpp
-  backends/openmp/allocations.cpp backends/openmp/backend.cpp backends/openmp/device.cpp
-  backends/openmp/hsa.cpp backends/openmp/library.cpp
-  api/allocation_entry_points.cpp api/attach.cpp api/c_api.cpp api/choose_backend.cpp
-  api/entry_points.cpp api/hip_entry_points.cpp api/openmp_entry_points.cpp api/whole_program.cpp)
+  backends/openmp/backend.cpp backends/openmp/device.cpp backends/openmp/hsa.cpp
+  api/allocation_entry_points.cpp api/attach.cpp api/c_api.cpp api/entry_points.cpp
+  api/hip_entry_points.cpp api/openmp_entry_points.cpp)
 set_target_properties(hostrpc_core PROPERTIES CXX_VISIBILITY_PRESET hidden
                                               VISIBILITY_INLINES_HIDDEN ON)
 target_link_libraries(hostrpc_core PUBLIC

@@ -1,35 +1,28 @@
 // What libhostrpc exports to the hooks that allocate and free.
 #include <hostrpc/allocations.h>
 
-#include "host-rt/backends/cuda/backend.h"
-#include "host-rt/backends/cuda/memory_kinds.h"
-#include "host-rt/memory/allocation_table.h"
-#include "host-rt/runtime/runtime.h"
+#include "host-rt/api/api.h"
+
+using namespace hostrpc;
 
 namespace {
 
-hostrpc::AllocationTable &table() { return hostrpc::AllocationTable::instance(); }
-
-const hostrpc::cuda::Driver *driver() {
-  const hostrpc::Backend *backend = hostrpc::Runtime::instance().backend(hostrpc::Api::kCuda);
-  return backend != nullptr ? &static_cast<const hostrpc::cuda::CudaBackend *>(backend)->driver()
-                            : nullptr;
-}
-
+AllocationTable &table() { return AllocationTable::instance(); }
+const cuda::Driver *driver() { return driver_of(runtime().backend(Api::kCuda)); }
 uint64_t number(const void *pointer) { return reinterpret_cast<uint64_t>(pointer); }
 
 }  // namespace
 
-void __hostrpc_allocated_as(hostrpc::Allocated what, const void *base, size_t size, int device,
+void __hostrpc_allocated_as(Allocated what, const void *base, size_t size, int device,
                             const void *context) {
   if (size == 0) return;
-  const auto [kind, readers] = hostrpc::cuda::describe(driver(), what, device);
+  const auto [kind, readers] = cuda::describe(driver(), what, device);
   table().add({number(base), number(base) + size}, device, context, kind, readers);
 }
 
 void __hostrpc_allocated_in_stream(const void *base, size_t size) {
   if (size == 0) return;
-  const auto [kind, readers] = hostrpc::cuda::describe_pool_memory(driver(), number(base));
+  const auto [kind, readers] = cuda::describe_pool_memory(driver(), number(base));
   table().add_from_pool({number(base), number(base) + size}, kind, readers);
 }
 
@@ -53,11 +46,11 @@ void __hostrpc_free_returned(void *ticket, bool accepted) {
 
 // The calls that are left may point into the allocations, so they come first.
 void __hostrpc_device_reset(int device) {
-  hostrpc::Runtime::instance().after_context_ended();
+  runtime().after_context_ended();
   table().remove_all_on(device);
 }
 
 void __hostrpc_context_destroyed(const void *context) {
-  hostrpc::Runtime::instance().after_context_ended();
+  runtime().after_context_ended();
   table().remove_all_in(context);
 }

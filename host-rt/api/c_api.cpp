@@ -1,58 +1,19 @@
-// The C API, and what <hostrpc/hostrpc.h> calls.
+// The C API, and what <hostrpc/hostrpc.h> calls. attach.cpp has the functions that attach modules.
 #include <dlfcn.h>
-#include <hostrpc/runtime.h>
 
 #include <cstdio>
 #include <filesystem>
 
-#include "host-rt/api/attach.h"
-#include "host-rt/call/invoke.h"
-#include "host-rt/modules/api_error.h"
+#include "host-rt/api/api.h"
 #include "host-rt/modules/host_symbols.h"
 #include "host-rt/modules/named_functions.h"
-#include "host-rt/runtime/runtime.h"
 
-namespace hostrpc::modules {
+using namespace hostrpc;
+
 namespace {
 
 // Not a std::string: registering its destructor would take the loader's lock.
 thread_local char last_api_error[512];
-
-template <typename Body>
-hostrpc_status status_of(const char *function, Body body) noexcept {
-  const auto note = [function](const std::exception &error) {
-    std::snprintf(last_api_error, sizeof last_api_error, "%s: %s", function, error.what());
-  };
-  try {
-    body();
-    return HOSTRPC_SUCCESS;
-  } catch (const ApiError &error) {
-    note(error);
-    return error.status;
-  } catch (const std::exception &error) {
-    note(error);
-    return HOSTRPC_ERROR_STATE;
-  }
-}
-
-template <typename T>
-T *not_null(T *pointer) {
-  if (pointer == nullptr) throw ApiError(HOSTRPC_ERROR_INVALID, "an argument is null");
-  return pointer;
-}
-
-// For what calls the driver or waits for the service.
-template <typename Body>
-hostrpc_status status_outside_calls(const char *function, Body body) noexcept {
-  return status_of(function, [&] {
-    if (current_call() != nullptr)
-      throw ApiError(HOSTRPC_ERROR_STATE,
-                     "in a host function it could wait for the calling kernel");
-    if (Runtime::instance().is_forked_child())
-      throw ApiError(HOSTRPC_ERROR_STATE, "a forked process cannot use its parent's devices");
-    body();
-  });
-}
 
 // include/ is beside the library's folder, which may be lib/ or lib/<triple>/.
 std::string find_include_directory() {
@@ -68,50 +29,54 @@ std::string find_include_directory() {
 }
 
 }  // namespace
-}  // namespace hostrpc::modules
 
-namespace modules = hostrpc::modules;
+hostrpc_status hostrpc::status_of(const char *function,
+                                  const std::function<void()> &body) noexcept {
+  try {
+    body();
+    return HOSTRPC_SUCCESS;
+  } catch (const std::exception &exception) {
+    std::snprintf(last_api_error, sizeof last_api_error, "%s: %s", function, exception.what());
+    const auto *error = dynamic_cast<const Error *>(&exception);
+    return error != nullptr ? error->status : HOSTRPC_ERROR_STATE;
+  }
+}
+
+hostrpc_status hostrpc::status_outside_calls(const char *function,
+                                             const std::function<void()> &body) noexcept {
+  return status_of(function, [&] {
+    if (current_call() != nullptr)
+      throw Error("in a host function it could wait for the calling kernel", HOSTRPC_ERROR_STATE);
+    if (runtime().is_forked_child())
+      throw Error("a forked process cannot use its parent's devices", HOSTRPC_ERROR_STATE);
+    body();
+  });
+}
 
 int hostrpc_api_version() { return HOSTRPC_API_VERSION; }
 
-const char *hostrpc_last_error() { return modules::last_api_error; }
+const char *hostrpc_last_error() { return last_api_error; }
 
 const char *hostrpc_include_directory() {
-  static const auto &folder = *new std::string(modules::find_include_directory());
+  static const auto &folder = *new std::string(find_include_directory());
   return folder.c_str();
 }
 
-hostrpc_status hostrpc_attach_module(CUmod_st *module) {
-  return modules::status_outside_calls(__func__,
-                                       [&] { modules::attach_module(modules::not_null(module)); });
-}
-
-hostrpc_status hostrpc_attach_library(CUlib_st *library) {
-  return modules::status_outside_calls(
-      __func__, [&] { modules::attach_library(modules::not_null(library)); });
-}
-
-hostrpc_status hostrpc_attach_program() {
-  return modules::status_outside_calls(__func__, modules::attach_program);
-}
-
 hostrpc_status hostrpc_register_function(const char *declaration, hostrpc_function function) {
-  return modules::status_of(__func__, [&] {
-    modules::NamedFunctions::instance().add_function(modules::not_null(declaration),
-                                                     modules::not_null(function));
+  return status_of(__func__, [&] {
+    modules::NamedFunctions::instance().add_function(not_null(declaration), not_null(function));
   });
 }
 
 hostrpc_status hostrpc_register_library(const char *file, const char *declarations) {
-  return modules::status_of(__func__, [&] {
-    modules::NamedFunctions::instance().add_library(modules::not_null(file), declarations);
+  return status_of(__func__, [&] {
+    modules::NamedFunctions::instance().add_library(not_null(file), declarations);
   });
 }
 
 hostrpc_status hostrpc_add_contracts(const char *text) {
-  return modules::status_of(__func__, [&] {
-    modules::NamedFunctions::instance().add_contracts(modules::not_null(text));
-  });
+  return status_of(__func__,
+                   [&] { modules::NamedFunctions::instance().add_contracts(not_null(text)); });
 }
 
 void hostrpc_for_each_function(void (*visit)(const char *name, void *context), void *context) {
@@ -125,35 +90,31 @@ void hostrpc_for_each_function(void (*visit)(const char *name, void *context), v
 }
 
 hostrpc_status hostrpc_drain() {
-  return modules::status_outside_calls(__func__, [] {
-    if (!hostrpc::Runtime::instance().drain())
-      throw modules::ApiError(HOSTRPC_ERROR_STUCK, "a host function has not returned");
+  return status_outside_calls(__func__, [] {
+    if (!runtime().drain()) throw Error("a host function has not returned", HOSTRPC_ERROR_STUCK);
   });
 }
 
 hostrpc_status hostrpc_enable_statistics() {
-  return modules::status_of(__func__, [] {
-    if (!hostrpc::Reports::instance().ask_for_statistics())
-      throw modules::ApiError(HOSTRPC_ERROR_STATE,
-                              "it must precede the first attachment or launch");
+  return status_of(__func__, [] {
+    if (!Reports::instance().ask_for_statistics())
+      throw Error("it must precede the first attachment or launch", HOSTRPC_ERROR_STATE);
   });
 }
 
 hostrpc_status hostrpc_read_statistics(const char *function, hostrpc_statistics *statistics) {
-  return modules::status_of(__func__, [&] {
-    const hostrpc::Statistics *kept = hostrpc::Reports::instance().statistics();
-    if (kept == nullptr)
-      throw modules::ApiError(HOSTRPC_ERROR_STATE, "call hostrpc_enable_statistics first");
-    *modules::not_null(statistics) = kept->sum(function);
+  return status_of(__func__, [&] {
+    const Statistics *kept = Reports::instance().statistics();
+    if (kept == nullptr) throw Error("call hostrpc_enable_statistics first", HOSTRPC_ERROR_STATE);
+    *not_null(statistics) = kept->sum(function);
   });
 }
 
-void __hostrpc_add_symbol(const hostrpc::HostSymbol *symbol) {
+void __hostrpc_add_symbol(const HostSymbol *symbol) {
   modules::HostSymbols::instance().add(*symbol);
 }
 
 // A forked child may have a copy of a lock that was held.
-void __hostrpc_remove_symbol(const hostrpc::HostSymbol *symbol) {
-  if (!hostrpc::Runtime::instance().is_forked_child())
-    modules::HostSymbols::instance().remove(*symbol);
+void __hostrpc_remove_symbol(const HostSymbol *symbol) {
+  if (!runtime().is_forked_child()) modules::HostSymbols::instance().remove(*symbol);
 }

@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cerrno>
 
 namespace hostrpc {
 namespace {
@@ -19,10 +18,8 @@ bool is_device_mapping(uint64_t address) {
   char byte = 0;
   const iovec to{&byte, 1};
   const iovec from{reinterpret_cast<void *>(address), 1};
-  const int saved_errno = errno;
-  const bool is_refused = process_vm_readv(getpid(), &to, 1, &from, 1, 0) < 0 && errno == EFAULT;
-  errno = saved_errno;
-  return is_refused;
+  const KeptErrno kept;
+  return process_vm_readv(getpid(), &to, 1, &from, 1, 0) < 0 && errno == EFAULT;
 }
 
 }  // namespace
@@ -34,11 +31,9 @@ bool host_can_read(uint64_t address) {
   // Linux reads the signal mask before it rejects the invalid operation, so this has no effect and
   // fails with EFAULT just where a load would fault. It needs no descriptor and no permission.
   constexpr int kInvalidOperation = -1;
-  const int saved_errno = errno;
+  const KeptErrno kept;
   syscall(SYS_rt_sigprocmask, kInvalidOperation, aligned, nullptr, kMaskBytes);
-  const bool readable = errno != EFAULT;
-  errno = saved_errno;
-  return readable;
+  return errno != EFAULT;
 }
 
 void expect_mapped_device_memory() { may_map_device_memory = true; }
@@ -56,13 +51,10 @@ uint64_t readable_bytes(Range range) {
 
 bool is_reserved(uint64_t address) {
   const auto page_size = static_cast<uint64_t>(getpagesize());
-  const int saved_errno = errno;
+  const KeptErrno kept;
   unsigned char resident = 0;
-  const bool unmapped =
-      mincore(reinterpret_cast<void *>(address - address % page_size), 1, &resident) != 0 &&
-      errno == ENOMEM;
-  errno = saved_errno;
-  return !unmapped;
+  return mincore(reinterpret_cast<void *>(address - address % page_size), 1, &resident) == 0 ||
+         errno != ENOMEM;
 }
 
 }  // namespace hostrpc

@@ -1,6 +1,7 @@
 // What the host knows about an address that a kernel hands it. Nothing here calls the driver.
 #pragma once
 
+#include <cerrno>
 #include <cstdint>
 
 namespace hostrpc {
@@ -24,19 +25,31 @@ void for_each_word(Range range, Visit visit) {
     visit(at);
 }
 
+// Restores errno, so that a kernel sees the value that its function left and not one of ours.
+class KeptErrno {
+ public:
+  KeptErrno() = default;
+  KeptErrno(const KeptErrno &) = delete;
+  KeptErrno &operator=(const KeptErrno &) = delete;
+  ~KeptErrno() { errno = saved_; }
+
+ private:
+  int saved_ = errno;
+};
+
 // Device memory is inaccessible in the host's address space, while host, pinned and managed memory
 // can be read.
 bool host_can_read(uint64_t address);
 
 // An AMD GPU's memory is often mapped for the host too, which would miss what is in the GPU's
-// caches. Once this has been said, is_host_memory() leaves such mappings out.
+// caches. After the first of these, is_host_memory() leaves such mappings out.
 void expect_mapped_device_memory();
 bool is_host_memory(uint64_t address);
 
-// How many of the range's bytes, from its start.
+// Returns how many of the range's bytes the host can read, from its start.
 uint64_t readable_bytes(Range range);
 
-// False for an address that is neither side's memory.
+// Returns false for an address that is neither side's memory.
 bool is_reserved(uint64_t address);
 
 }  // namespace hostrpc

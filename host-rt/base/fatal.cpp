@@ -1,11 +1,10 @@
+// Alone in its file, so that the ring's fuzzer can replace it.
 #include "host-rt/base/fatal.h"
 
 #include <unistd.h>
 
 #include <atomic>
 #include <cstdlib>
-
-#include "host-rt/base/flush.h"
 
 namespace hostrpc {
 
@@ -14,9 +13,7 @@ void fatal(const std::string &message) {
   static std::atomic<pid_t> first = 0;
   if (pid_t other = 0; !first.compare_exchange_strong(other, gettid()) && other != gettid())
     sleep(2);
-  flush_stream(stdout);
-  tell("error", message);
-  flush_everything();
+  tell_last("error", message);
   _exit(EXIT_FAILURE);
 }
 

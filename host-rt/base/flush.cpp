@@ -2,20 +2,20 @@
 
 #include <stdio_ext.h>
 
+#include <atomic>
 #include <fstream>
 #include <iostream>
 
-#include "host-rt/reports/observer.h"
-
-// glibc exports its list of streams, though no header declares it.
-extern "C" {
-[[gnu::weak]] void _IO_list_lock();
-[[gnu::weak]] void _IO_list_unlock();
-[[gnu::weak]] FILE *_IO_iter_begin();
-[[gnu::weak]] FILE *_IO_iter_next(FILE *stream);
-}
+#include "host-rt/base/glibc.h"
 
 namespace hostrpc {
+namespace {
+
+std::atomic<void (*)()> flush_callback = nullptr;
+
+}  // namespace
+
+void set_flush_callback(void (*callback)()) { flush_callback = callback; }
 
 void flush_stream(FILE *stream) {
   if (__fpending(stream) != 0) std::fflush(stream);
@@ -27,15 +27,8 @@ void flush_everything() {
     if (auto *buffer = dynamic_cast<std::filebuf *>(stream->rdbuf())) buffer->pubsync();
   }
   flush_stream(stdout);
-  if (_IO_iter_begin == nullptr) {
-    std::fflush(nullptr);
-  } else {
-    _IO_list_lock();
-    for (FILE *stream = _IO_iter_begin(); stream != nullptr; stream = _IO_iter_next(stream))
-      flush_stream(stream);
-    _IO_list_unlock();
-  }
-  Reports::instance().finish();
+  if (!glibc::for_each_stream(flush_stream)) std::fflush(nullptr);
+  if (const auto callback = flush_callback.load()) callback();
 }
 
 // Only with a buffer of the caller's does glibc start afresh on a stream that is in use.

@@ -8,8 +8,9 @@ namespace hostrpc {
 // Leaves a stream with no output alone, as a thread that waits for input holds its lock.
 void flush_stream(FILE *stream);
 
-// Every stream, and then the statistics and the trace, which end here.
+// Flushes every stream, and then calls the callback, with which the statistics and the trace end.
 void flush_everything();
+void set_flush_callback(void (*callback)());
 
 // Makes standard output line-buffered, unless it is unbuffered.
 void flush_by_line();

@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "host-rt/base/fatal.h"
+#include "host-rt/base/flush.h"
 
 namespace hostrpc {
 
@@ -18,6 +19,12 @@ void tell(const char *severity, const std::string &message) {
     return;
   }
   while (write(STDERR_FILENO, line.data(), line.size()) < 0 && errno == EINTR) continue;
+}
+
+void tell_last(const char *severity, const std::string &message) {
+  flush_stream(stdout);
+  tell(severity, message);
+  flush_everything();
 }
 
 std::string about(const CallSite &site) {

@@ -21,7 +21,7 @@ struct FreeBlock {
   FreeBlock *next;
 };
 
-struct Shelf {
+struct FreeLists {
   std::array<FreeBlock *, class_of(kLargestRecycledBlock) + 1> lists = {};
   size_t room = 0;
   size_t limit = kMostRecycledBytes;
@@ -34,35 +34,35 @@ struct Shelf {
   }
 };
 
-[[gnu::tls_model("initial-exec")]] constinit thread_local Shelf shelf;
+[[gnu::tls_model("initial-exec")]] constinit thread_local FreeLists free_lists;
 
 // Not with a destructor: registering one takes the loader's lock, which a library's constructor may
 // hold while it waits for a kernel.
 bool clear_when_thread_ends() {
   static pthread_key_t key;
   static const bool has_key =
-      pthread_key_create(&key, [](void * /*shelf*/) { shelf.clear(); }) == 0;
-  return has_key && pthread_setspecific(key, &shelf) == 0;
+      pthread_key_create(&key, [](void * /*value*/) { free_lists.clear(); }) == 0;
+  return has_key && pthread_setspecific(key, &free_lists) == 0;
 }
 
-// All of a full shelf goes, or sizes that are no longer asked for would keep the others out.
+// Full lists are emptied whole, or sizes that are no longer asked for would keep the others out.
 bool make_room() {
   if (!clear_when_thread_ends()) return false;
-  shelf.clear();
-  shelf.room = shelf.limit;
+  free_lists.clear();
+  free_lists.room = free_lists.limit;
   return true;
 }
 
 }  // namespace
 
-void recycle_little() { shelf.limit = 64 << 10; }
+void recycle_little() { free_lists.limit = 64 << 10; }
 
 void *take_block(size_t size) {
   if (size > kLargestRecycledBlock) return ::operator new(size);
   const size_t size_class = class_of(size);
-  FreeBlock *&list = shelf.lists[size_class];
+  FreeBlock *&list = free_lists.lists[size_class];
   if (list == nullptr) return ::operator new(kSmallestBlock << size_class);
-  shelf.room += kSmallestBlock << size_class;
+  free_lists.room += kSmallestBlock << size_class;
   return std::exchange(list, list->next);
 }
 
@@ -70,9 +70,10 @@ void recycle_block(void *block, size_t size) noexcept {
   if (size > kLargestRecycledBlock) return ::operator delete(block);
   const size_t size_class = class_of(size);
   const size_t bytes = kSmallestBlock << size_class;
-  if (shelf.room < bytes && (bytes > shelf.limit || !make_room())) return ::operator delete(block);
-  shelf.room -= bytes;
-  shelf.lists[size_class] = new (block) FreeBlock{shelf.lists[size_class]};
+  if (free_lists.room < bytes && (bytes > free_lists.limit || !make_room()))
+    return ::operator delete(block);
+  free_lists.room -= bytes;
+  free_lists.lists[size_class] = new (block) FreeBlock{free_lists.lists[size_class]};
 }
 
 }  // namespace hostrpc

@@ -86,9 +86,7 @@ void explain_fault(int signal, siginfo_t *info, void *context) {
   if (!has_handler) {
     char place[32];
     std::snprintf(place, sizeof place, "%p", info->si_addr);
-    flush_stream(stdout);
-    tell("error", about(serving->site) + "the function faulted at address " + place);
-    flush_everything();
+    tell_last("error", about(serving->site) + "the function faulted at address " + place);
   }
   pass_on(signal, info, context);
 }

@@ -1,9 +1,7 @@
 // The hooks that keep the table of allocations. `Api` is RuntimeApi, DriverApi or HipApi.
 #pragma once
 
-#include <hostrpc/allocations.h>
-
-#include "host-rt/hooks/cuda_api.h"
+#include "host-rt/hooks/vendor_api.h"
 
 namespace hostrpc::hooks {
 
@@ -80,13 +78,6 @@ int allocate_from_pool(Real real, void **base, size_t size, void *pool, void *st
   return allocate_async<Api>(from_pool, base, size, stream);
 }
 
-template <typename Real>
-int adopt(Real real, void *base, size_t size, unsigned flags) {
-  const int status = real(base, size, flags);
-  if (status == kSuccess) record<RuntimeApi>(Allocated::kPinned, base, size);
-  return status;
-}
-
 // `Address` is a pointer, or the driver's integer.
 template <typename Real, typename Address, typename... Rest>
 int release(Real real, Address address, Rest... rest) {
@@ -110,36 +101,6 @@ int release_async(Real real, Address address, void *stream) {
   if (!Api::enqueue(stream, __hostrpc_free_reached, ticket)) __hostrpc_free_reached(ticket);
   const int status = real(address, stream);
   __hostrpc_free_returned(ticket, status == kSuccess);
-  return status;
-}
-
-template <typename Real>
-int reset(Real real) {
-  const int device = current_device();
-  const int status = real();
-  if (status == kSuccess) __hostrpc_device_reset(device);
-  return status;
-}
-
-template <typename Real>
-int reset_primary_context(Real real, int device) {
-  const int status = real(device);
-  if (status == kSuccess) __hostrpc_device_reset(device);
-  return status;
-}
-
-// Only the last release resets it.
-template <typename Real>
-int release_primary_context(Real real, int device) {
-  const int status = real(device);
-  if (status == kSuccess && !DriverApi::has_primary_context(device)) __hostrpc_device_reset(device);
-  return status;
-}
-
-template <typename Real>
-int destroy_context(Real real, void *context) {
-  const int status = real(context);
-  if (status == kSuccess) __hostrpc_context_destroyed(context);
   return status;
 }
 

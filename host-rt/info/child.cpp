@@ -9,14 +9,15 @@
 #include <cstdio>
 #include <cstring>
 #include <sstream>
-#include <system_error>
 #include <thread>
+
+#include "host-rt/base/fatal.h"
 
 namespace hostrpc::info {
 namespace {
 
 int checked(int result, const char *action) {
-  if (result < 0) throw std::system_error(errno, std::generic_category(), action);
+  if (result < 0) throw Error(std::string(action) + ": " + std::strerror(errno));
   return result;
 }
 
@@ -25,7 +26,7 @@ std::string wait_for_child(pid_t child, std::chrono::seconds limit) {
   int status = 0;
   while (checked(waitpid(child, &status, WNOHANG), "cannot wait for a process") == 0) {
     if (std::chrono::steady_clock::now() > deadline) {
-      // It is not waited for, as a process that hangs inside a driver may never end.
+      // The child is not waited for, as a process that hangs inside a driver may never end.
       kill(child, SIGKILL);
       return "no answer in " + std::to_string(limit.count()) + " s";
     }
@@ -54,7 +55,12 @@ Outcome run_in_child(const std::function<int()> &work, std::chrono::seconds limi
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     dup2(output, STDOUT_FILENO);
     dup2(output, STDERR_FILENO);
-    std::exit(work());
+    try {
+      std::exit(work());
+    } catch (const Error &error) {
+      std::puts(error.what());
+      std::exit(1);
+    }
   }
   Outcome outcome;
   outcome.failure = wait_for_child(child, limit);

@@ -18,7 +18,7 @@ struct Outcome {
 
 using Command = std::vector<std::string>;
 
-// `work` returns the exit status.
+// `work` returns the exit status, or throws an Error, which is printed and gives status 1.
 Outcome run_in_child(const std::function<int()> &work, std::chrono::seconds limit);
 Outcome run_command(Command command, std::chrono::seconds limit);
 

@@ -3,7 +3,6 @@
 
 #include "host-rt/info/listing.h"
 #include "host-rt/info/survey.h"
-#include "host-rt/info/vendor_library.h"
 
 namespace hostrpc::info {
 namespace {
@@ -23,14 +22,15 @@ Path build_probe(Survey &survey, const std::string &subject, const char *driver,
 
 int list_hip_devices() {
   constexpr int kNoDevice = 100;
-  const VendorLibrary hip(
-      {"libamdhip64.so", "libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5"});
-  if (!hip.is_loaded()) return 0;
-  const auto require = [&](const char *function, auto... arguments) {
-    const int status = hip.call(function, arguments...);
-    if (status == 0 || status == kNoDevice) return;
-    VendorLibrary::give_up(std::string(function) + ": " +
-                           hip.call<const char *>("hipGetErrorName", status));
+  SharedLibrary hip{};
+  for (const char *version : {"", ".7", ".6", ".5"}) {
+    if (!hip) hip = SharedLibrary::open((std::string("libamdhip64.so") + version).c_str());
+  }
+  if (!hip) return 0;
+  const auto require = [&](const std::string &function, auto... arguments) {
+    const int status = call(hip, function.c_str(), arguments...);
+    if (status != 0 && status != kNoDevice)
+      throw Error(function + ": " + call<const char *>(hip, "hipGetErrorName", status));
   };
   int version = 0;
   int count = 0;

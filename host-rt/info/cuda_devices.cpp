@@ -5,27 +5,26 @@
 
 #include "host-rt/info/listing.h"
 #include "host-rt/info/survey.h"
-#include "host-rt/info/vendor_library.h"
 
 namespace hostrpc::info {
 namespace {
 
 constexpr int kOldestGeneration = 70;
 
-struct CudaDriver : VendorLibrary {
-  CudaDriver() : VendorLibrary({"libcuda.so.1"}) {}
-
+struct CudaDriver {
   template <typename... Arguments>
   void require(const char *function, Arguments... arguments) const {
-    require_success(function, call(function, arguments...));
+    require_success(function, call(library, function, arguments...));
   }
 
   void require_success(const std::string &function, int status) const {
     if (status == 0) return;
     const char *name = nullptr;
-    call("cuGetErrorName", status, &name);
-    give_up(function + ": " + (name != nullptr ? name : std::to_string(status)));
+    call(library, "cuGetErrorName", status, &name);
+    throw Error(function + ": " + (name != nullptr ? name : std::to_string(status)));
   }
+
+  SharedLibrary library = SharedLibrary::open("libcuda.so.1");
 };
 
 int list_cuda_devices() {
@@ -33,11 +32,11 @@ int list_cuda_devices() {
   constexpr int kMajor = 75;
   constexpr int kMinor = 76;
   const CudaDriver driver;
-  if (!driver.is_loaded()) return 0;
+  if (!driver.library) return 0;
   int version = 0;
   driver.require("cuDriverGetVersion", &version);
   Listing::tell_version(version);
-  const int status = driver.call("cuInit", 0U);
+  const int status = call(driver.library, "cuInit", 0U);
   if (status == kNoDevice) return 0;
   driver.require_success("cuInit", status);
 
@@ -65,7 +64,7 @@ int answer(int question) {
 }
 
 void require_hostrpc(hostrpc_status status) {
-  if (status != HOSTRPC_SUCCESS) VendorLibrary::give_up(hostrpc_last_error());
+  if (status != HOSTRPC_SUCCESS) throw Error(hostrpc_last_error());
 }
 
 int call_from_cuda_device(int ordinal, const Path &ptx) {
@@ -143,9 +142,9 @@ void check_cuda_device(Survey &survey, int ordinal, const Gpu &gpu) {
                     survey.limit);
     if (!built.succeeded()) return survey.report.failed(subject, name + ": nvcc", built, mend);
   }
-  const Outcome call =
+  const Outcome made =
       run_in_child([&] { return call_from_cuda_device(ordinal, ptx); }, survey.limit);
-  survey.report.call_made(subject, name, call, mend_for(call));
+  survey.report.call_made(subject, name, made, mend_for(made));
 }
 
 }  // namespace

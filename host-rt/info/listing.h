@@ -4,9 +4,22 @@
 #include <optional>
 #include <sstream>
 
+#include "host-rt/base/fatal.h"
+#include "host-rt/base/loader.h"
 #include "host-rt/info/child.h"
 
 namespace hostrpc::info {
+
+// The arguments must have the types of the function's parameters.
+template <typename Result = int, typename... Arguments>
+Result call(SharedLibrary library, const char *name, Arguments... arguments) {
+  Result (*function)(Arguments...) = nullptr;
+  if (!library.find(function, name)) {
+    const char *reason = dlerror();
+    throw Error(reason != nullptr ? reason : std::string("cannot find ") + name);
+  }
+  return function(arguments...);
+}
 
 struct Gpu {
   int generation = 0;  // NVIDIA's compute capability, as in sm_90.

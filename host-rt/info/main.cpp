@@ -2,9 +2,11 @@
 #include <charconv>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <string_view>
 #include <system_error>
 
+#include "host-rt/base/fatal.h"
 #include "host-rt/info/survey.h"
 
 namespace hostrpc::info {
@@ -30,7 +32,7 @@ class ScratchFolder {
  public:
   ScratchFolder() : name_(std::filesystem::temp_directory_path() / "hostrpc-info-XXXXXX") {
     if (mkdtemp(name_.data()) != nullptr) return;
-    throw std::system_error(errno, std::generic_category(), "cannot make " + name_);
+    throw Error("cannot make " + name_ + ": " + std::strerror(errno));
   }
   ~ScratchFolder() {
     std::error_code ignored;

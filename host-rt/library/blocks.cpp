@@ -11,7 +11,7 @@ size_t __hostrpc_host_text_size(const char *text) { return std::strlen(text) + 1
 
 void __hostrpc_host_take_block(void *to, size_t size, void *block) {
   if (to == nullptr) hostrpc::library::fail_for_full_heap(about(*hostrpc::current_call()));
-  const hostrpc::library::KeptErrno kept;
+  const hostrpc::KeptErrno kept;
   std::memcpy(to, block, size);
   std::free(block);
 }
@@ -28,7 +28,7 @@ long __hostrpc_host_getdelim(char *line, size_t room, int delimiter, FILE *strea
     *larger = {block, size};
     return length;
   }
-  const hostrpc::library::KeptErrno kept;
+  const hostrpc::KeptErrno kept;
   if (length >= 0) std::memcpy(line, block, length + 1);
   std::free(block);
   return length;

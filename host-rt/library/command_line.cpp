@@ -10,8 +10,7 @@
 #include <string>
 #include <vector>
 
-// What glibc's headers call for getopt in a strictly POSIX program.
-extern "C" int __posix_getopt(int count, char *const *arguments, const char *letters) noexcept;
+#include "host-rt/base/glibc.h"
 
 namespace hostrpc::library {
 namespace {

@@ -9,6 +9,7 @@
 #include <cstring>
 #include <utility>
 
+#include "host-rt/base/glibc.h"
 #include "host-rt/library/device_stream.h"
 #include "host-rt/library/helper.h"
 #include "host-rt/library/mirror.h"
@@ -79,7 +80,7 @@ class FixedStream : public DeviceStream {
 
   void before_call(const Errand &errand) override {
     if (errand.flushes || __freadable(file()) == 0 || __fpending(file()) != 0) return;
-    const bool has_read_ahead = file()->_IO_read_ptr < file()->_IO_read_end;
+    const bool has_read_ahead = glibc::unread_bytes(file()) > 0;
     if (stale_.size() != 0 || (has_read_ahead && position_ == refreshed_from_)) return;
     constexpr size_t kLeastBytes = 256;
     const size_t buffered = __fbufsize(file());

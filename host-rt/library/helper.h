@@ -1,25 +1,11 @@
 // What the functions of hostrpc/library_helpers.h have in common.
 #pragma once
 
-#include <cerrno>
-
 #include "host-rt/base/fatal.h"
 #include "host-rt/call/invoke.h"
 #include "host-rt/call/pointer_argument.h"
 
 namespace hostrpc::library {
-
-// The kernel is to see the errno of the function that it called, whatever a helper does after that.
-class KeptErrno {
- public:
-  KeptErrno() = default;
-  KeptErrno(const KeptErrno &) = delete;
-  KeptErrno &operator=(const KeptErrno &) = delete;
-  ~KeptErrno() { errno = saved_; }
-
- private:
-  int saved_ = errno;
-};
 
 // Of the device's variables and literals, the one that has a byte at the address.
 inline const wire::GlobalObject *global_at(uint64_t address) {

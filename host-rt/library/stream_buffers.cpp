@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "host-rt/base/glibc.h"
 #include "host-rt/library/helper.h"
 
 namespace hostrpc::library {
@@ -13,15 +14,11 @@ namespace {
 // `set` gives the stream the buffer that it is called with.
 template <typename Set>
 int set_own_buffer(FILE *stream, size_t size, Set set) {
-  // Unless this flag is set, glibc frees a buffer when it closes the stream or gets another one.
-  constexpr int kCallersBuffer = 1;
   char *buffer = static_cast<char *>(std::malloc(size != 0 ? size : 1));
   if (buffer == nullptr) fatal(*current_call(), "the host cannot allocate a buffer of that size");
   flockfile(stream);
   const int result = set(buffer);
-  if (stream->_IO_buf_base == buffer) {
-    stream->_flags &= ~kCallersBuffer;
-  } else {
+  if (!glibc::adopt_buffer(stream, buffer)) {
     const KeptErrno kept;
     std::free(buffer);
   }

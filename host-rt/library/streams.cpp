@@ -3,10 +3,10 @@
 #include "host-rt/library/helper.h"
 #include "host-rt/library/mirror.h"
 
+using hostrpc::KeptErrno;
 using hostrpc::library::DeviceStream;
 using hostrpc::library::Errand;
 using hostrpc::library::is_only_the_devices;
-using hostrpc::library::KeptErrno;
 
 FILE *__hostrpc_host_fmemopen(void *buffer, size_t size, const char *mode, bool is_on_chip,
                               Errand *errand) {

@@ -52,6 +52,7 @@ class AllocationTable {
   // Likewise, and forgets its kind, as the addresses may be anyone's before remove() is called.
   uint64_t begin_free(uint64_t base);
   void remove(uint64_t base, uint64_t serial);
+  void remove(uint64_t base) { remove(base, serial_of(base)); }
   void remove_all_on(int device);
   void remove_all_in(const void *context);
 

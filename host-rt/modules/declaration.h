@@ -3,10 +3,11 @@
 
 #include <hostrpc/module_format.h>
 
-#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "host-rt/base/fatal.h"
 
 namespace hostrpc::modules {
 
@@ -23,7 +24,7 @@ struct Declaration {
   bool accepts(const Declaration &other) const;
 };
 
-// Semicolons separate them. Throws std::invalid_argument, with the place and the reason.
+// Semicolons separate the declarations. Throws an Error, with the place and the reason.
 std::vector<Declaration> parse_declarations(std::string_view text);
 
 }  // namespace hostrpc::modules

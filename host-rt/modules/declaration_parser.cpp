@@ -107,9 +107,8 @@ class DeclarationParser {
 
   [[noreturn]] void fail(const std::string &problem) const {
     const std::string place = token_.empty() ? "at the end" : "at '" + std::string(token_) + "'";
-    throw std::invalid_argument(
-        (name_.empty() ? "in a declaration, " : "in the declaration of '" + name_ + "', ") + place +
-        ": " + problem);
+    throw Error((name_.empty() ? "in a declaration, " : "in the declaration of '" + name_ + "', ") +
+                place + ": " + problem);
   }
 
   void expect(std::string_view token) {

@@ -1,7 +1,8 @@
 #include "host-rt/modules/foreign_call.h"
 
 #include <bit>
-#include <stdexcept>
+
+#include "host-rt/base/fatal.h"
 
 namespace hostrpc::modules {
 namespace {
@@ -18,7 +19,7 @@ ffi_type *ffi_type_of(const wire::Operand &type) {
     case 2: return is_signed ? &ffi_type_sint16 : &ffi_type_uint16;
     case 4: return is_signed ? &ffi_type_sint32 : &ffi_type_uint32;
     case 8: return is_signed ? &ffi_type_sint64 : &ffi_type_uint64;
-    default: throw std::invalid_argument("only numbers and pointers can be passed by name");
+    default: throw Error("only numbers and pointers can be passed by name");
   }
 }
 
@@ -34,7 +35,7 @@ ForeignCall::ForeignCall(hostrpc_function function, const wire::Operand &result,
                                         types_.size(), ffi_type_of(result), types_.data())
                      : ffi_prep_cif(&interface_, FFI_DEFAULT_ABI, types_.size(),
                                     ffi_type_of(result), types_.data());
-  if (status != FFI_OK) throw std::invalid_argument("libffi cannot make a call with these types");
+  if (status != FFI_OK) throw Error("libffi cannot make a call with these types");
 }
 
 uint64_t ForeignCall::operator()(const uint64_t *words) const {

@@ -14,7 +14,7 @@ namespace hostrpc::modules {
 class ForeignCall {
  public:
   // Each operand is one word. `first_variadic` is where `...` starts, if there is one. Throws
-  // std::invalid_argument for types that libffi refuses.
+  // Error for types that libffi refuses.
   ForeignCall(hostrpc_function function, const wire::Operand &result,
               std::span<const wire::Operand> arguments, std::optional<size_t> first_variadic);
   ForeignCall(const ForeignCall &) = delete;

@@ -23,13 +23,16 @@ std::string function_name(const HostSymbol &symbol) {
 }  // namespace
 
 HostSymbols &HostSymbols::instance() {
-  static auto &symbols = *new HostSymbols;  // Its users are statics themselves.
+  static auto &symbols = *new HostSymbols;  // Never destroyed, as statics use it.
   return symbols;
 }
 
 void HostSymbols::add(const HostSymbol &symbol) {
   if (symbol.version != wire::kModuleVersion) {
-    fatal("this program was compiled with the headers of a later libhostrpc; run it with that one");
+    fatal("this program was compiled for version " + std::to_string(symbol.version) +
+          " of the module format, but this libhostrpc has version " +
+          std::to_string(wire::kModuleVersion) +
+          "; compile it again, or run it with the libhostrpc that it was compiled with");
   }
   const std::lock_guard lock(mutex_);
   numbers_[&symbol] = ++last_number_;

@@ -1,20 +1,42 @@
 #include "host-rt/modules/named_functions.h"
 
-#include <dlfcn.h>
-#include <link.h>
+#include <algorithm>
 
-#include "host-rt/modules/api_error.h"
-#include "host-rt/modules/library_symbols.h"
+#include "host-rt/base/loader.h"
 
 namespace hostrpc::modules {
 namespace {
 
-std::vector<Declaration> declarations_in(std::string_view text) {
-  try {
-    return parse_declarations(text);
-  } catch (const std::invalid_argument &mistake) {
-    throw ApiError(HOSTRPC_ERROR_INVALID, mistake.what());
-  }
+// Only a hash table tells how long the table of symbols is.
+size_t count_symbols(const LoadedObject &object) {
+  if (const auto *table = object.dynamic_table<uint32_t>(DT_HASH)) return table[1];
+  const auto *table = object.dynamic_table<uint32_t>(DT_GNU_HASH);
+  if (table == nullptr) return 0;
+  const uint32_t first_hashed = table[1];
+  const std::span buckets(table + 4 + table[2] * (sizeof(ElfW(Addr)) / sizeof *table), table[0]);
+  uint32_t last = buckets.empty() ? 0 : std::ranges::max(buckets);
+  if (last < first_hashed) return first_hashed;
+  const uint32_t *chains = buckets.data() + buckets.size();
+  while ((chains[last - first_hashed] & 1) == 0) ++last;
+  return last + 1;
+}
+
+// A library's functions are listed ahead of any call. A service thread cannot look one up: that
+// takes the loader's lock, which a thread may hold while it waits for the calling kernel.
+std::vector<std::string> functions_defined_by(SharedLibrary library) {
+  link_map *map = nullptr;
+  if (dlinfo(library.handle, RTLD_DI_LINKMAP, static_cast<void *>(&map)) != 0) return {};
+  std::vector<std::string> names;
+  for_each_loaded_object([&](const LoadedObject &object) {
+    if (object.dynamic_section().data() != map->l_ld) return;
+    for (const auto &symbol :
+         std::span(object.dynamic_table<ElfW(Sym)>(DT_SYMTAB), count_symbols(object))) {
+      const int type = ELF64_ST_TYPE(symbol.st_info);
+      if (symbol.st_shndx != SHN_UNDEF && (type == STT_FUNC || type == STT_GNU_IFUNC))
+        names.emplace_back(object.dynamic_table<char>(DT_STRTAB) + symbol.st_name);
+    }
+  });
+  return names;
 }
 
 void give_library_contract(const std::string &name, NamedFunction &function) {
@@ -27,7 +49,7 @@ void give_library_contract(const std::string &name, NamedFunction &function) {
 // A function of the user's own may share a name with the C library's.
 NamedFunction function_at(const std::string &name, hostrpc_function address,
                           std::optional<Declaration> declaration) {
-  static void *const c_library = dlopen("libc.so.6", RTLD_NOW | RTLD_NOLOAD);
+  static void *const c_library = SharedLibrary::if_loaded("libc.so.6").handle;
   NamedFunction function{address, std::move(declaration)};
   const auto is_found_in = [&](void *scope) {
     return dlsym(scope, name.c_str()) == reinterpret_cast<void *>(address);
@@ -60,27 +82,26 @@ NamedFunctions::NamedFunctions() {
 }
 
 void NamedFunctions::add_function(std::string_view declaration, hostrpc_function address) {
-  const std::vector<Declaration> found = declarations_in(declaration);
-  if (found.size() != 1)
-    throw ApiError(HOSTRPC_ERROR_INVALID, "expected one declaration, such as \"int twice(int)\"");
+  const std::vector<Declaration> found = parse_declarations(declaration);
+  if (found.size() != 1) throw Error("expected one declaration, such as \"int twice(int)\"");
   add({{found[0].name, function_at(found[0].name, address, found[0])}}, false);
 }
 
 void NamedFunctions::add_library(const char *file, const char *declarations) {
   const std::vector<Declaration> declared =
-      declarations_in(declarations != nullptr ? declarations : "");
-  // It stays loaded, as its functions stay registered.
-  void *library = dlopen(file, RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) throw ApiError(HOSTRPC_ERROR_NOT_FOUND, dlerror());
+      parse_declarations(declarations != nullptr ? declarations : "");
+  const auto library = SharedLibrary::open(file);
+  if (!library) throw Error(dlerror(), HOSTRPC_ERROR_NOT_FOUND);
   const auto address_of = [library](const std::string &name) {
-    return reinterpret_cast<hostrpc_function>(dlsym(library, name.c_str()));
+    hostrpc_function address = nullptr;
+    library.find(address, name.c_str());
+    return address;
   };
   ByName functions;
   for (const Declaration &declaration : declared) {
     const std::string &name = declaration.name;
     if (address_of(name) == nullptr)
-      throw ApiError(HOSTRPC_ERROR_NOT_FOUND,
-                     std::string(file) + " has no function '" + name + "'");
+      throw Error(std::string(file) + " has no function '" + name + "'", HOSTRPC_ERROR_NOT_FOUND);
     functions[name] = function_at(name, address_of(name), declaration);
   }
   if (declarations == nullptr) {
@@ -105,11 +126,11 @@ void NamedFunctions::add(const ByName &functions, bool yields) {
     const NamedFunction *known = meaning_of(name);
     if (known == nullptr || yields) continue;
     if (known->address != function.address)
-      throw ApiError(HOSTRPC_ERROR_CONFLICT, "'" + name + "' already names another function");
+      throw Error("'" + name + "' already names another function", HOSTRPC_ERROR_CONFLICT);
     if (known->declaration && function.declaration &&
         known->declaration->type_text() != function.declaration->type_text()) {
-      throw ApiError(HOSTRPC_ERROR_CONFLICT,
-                     "'" + name + "' is already declared as " + known->declaration->type_text());
+      throw Error("'" + name + "' is already declared as " + known->declaration->type_text(),
+                  HOSTRPC_ERROR_CONFLICT);
     }
   }
   for (const auto &[name, function] : functions) {
@@ -124,11 +145,11 @@ void NamedFunctions::add_contracts(std::string_view text) {
   const auto add_text = [&set](std::string_view more) { return set.add_text("contracts", more); };
   for (const std::string &earlier : contract_texts_) add_text(earlier);
   const std::vector<contracts::Mistake> mistakes = add_text(text);
-  if (!mistakes.empty()) throw ApiError(HOSTRPC_ERROR_INVALID, mistakes.front().text());
+  if (!mistakes.empty()) throw Error(mistakes.front().text());
   for (const std::string &name : used_) {
     if (set.first_named(name) != nullptr && contracts_.first_named(name) == nullptr) {
-      throw ApiError(HOSTRPC_ERROR_STATE,
-                     "a kernel has already called '" + name + "' without this contract");
+      throw Error("a kernel has already called '" + name + "' without this contract",
+                  HOSTRPC_ERROR_STATE);
     }
   }
   contract_texts_.emplace_back(text);

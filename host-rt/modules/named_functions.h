@@ -29,7 +29,7 @@ class NamedFunctions {
   static NamedFunctions &instance();
   NamedFunctions();
 
-  // These throw an ApiError, and then have changed nothing.
+  // These throw an Error, and then have changed nothing.
   void add_function(std::string_view declaration, hostrpc_function address);
   void add_library(const char *file, const char *declarations);
   void add_contracts(std::string_view text);

@@ -83,7 +83,7 @@ uint32_t OpenImage::number_site(const uint64_t *fields) {
   try {
     SitePlan plan = prepare(target, description_in(fields), fields[wire::kSiteWrapper]);
     return numbers_[key] = add(std::move(target), std::move(plan));
-  } catch (const std::invalid_argument &problem) {
+  } catch (const Error &problem) {
     fatal({target.function.c_str(), target.location.c_str(), nullptr, {}}, problem.what());
   }
 }
@@ -95,7 +95,7 @@ SitePlan OpenImage::prepare(Target &target, const SiteDescription &site,
     const std::optional<NamedWrapper> wrapper = HostSymbols::instance().wrapper(wrapper_number);
     target.function = wrapper ? wrapper->name : "hostrpc::call";
     if (!wrapper) {
-      throw std::invalid_argument(
+      throw Error(
           "it has no host wrapper. Its file must be linked into the program, hostrpc::init() must "
           "follow the start of main, and its template arguments must not be local to device code");
     }
@@ -106,17 +106,17 @@ SitePlan OpenImage::prepare(Target &target, const SiteDescription &site,
     function = *standard;
   }
   if (!function && target.wrapper == nullptr) {
-    throw std::invalid_argument(
+    throw Error(
         "no function has this name. Give it to hostrpc_register_function, or its library to "
         "hostrpc_register_library, before the launch");
   }
 
   SitePlan plan = plan_site(site, function ? &*function : nullptr, terms_.size());
   if (sites_.size() == kMostSites || terms_.size() + plan.terms.size() > kMostTerms)
-    throw std::invalid_argument("this context has too many call sites");
+    throw Error("this context has too many call sites");
   const uint32_t lane_words = wire::words_for(ReceivedCall::values_per_lane(plan.shape));
   if ((warp_lanes_ * (lane_words + wire::Origin::kWords)) >> ring_shift_ != 0)
-    throw std::invalid_argument("HOSTRPC_RING_SLOTS leaves no room for its arguments");
+    throw Error("HOSTRPC_RING_SLOTS leaves no room for its arguments");
   if (function) {
     target.foreign = std::make_unique<ForeignCall>(
         function->address, site.result, site.arguments,

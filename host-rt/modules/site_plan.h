@@ -24,7 +24,7 @@ struct SitePlan {
 };
 
 // `function` is null for a host wrapper. The formulas count their terms from `first_term`. Throws
-// std::invalid_argument, with the reason, if the call cannot be made correctly.
+// Error, with the reason, if the call cannot be made correctly.
 SitePlan plan_site(const SiteDescription &site, const NamedFunction *function, uint32_t first_term);
 
 }  // namespace hostrpc::modules

@@ -2,15 +2,14 @@
 //
 // For a callback, the function is suspended and its host call returns. The device runs the
 // callback, whose own calls are served as usual, and then asks for the function to be resumed.
-#include <hostrpc/whole_program.h>
 #include <signal.h>
 #include <ucontext.h>
 
+#include "host-rt/base/glibc.h"
 #include "host-rt/program/launcher.h"
 
 extern "C" {
 extern char __dso_handle;
-int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *owner);
 void __hostrpc_program_call_back(uint32_t entry);
 }
 
@@ -85,13 +84,12 @@ extern "C" {
 // Returns where a callback's arguments go.
 char *__hostrpc_program_begin_callback(const char *name) {
   if (may_call_back) return layout.exchange;
-  char message[400];
-  snprintf(
-      message, sizeof message,
-      "the host called '%.200s' from a signal, another thread, a stream or an exit handler. It "
-      "runs on the device, so only a function that the program is calling can call it",
-      name);
-  __hostrpc_fail(message);
+  __hostrpc_fail(
+      Message(
+          "the host called '%.200s' from a signal, another thread, a stream or an exit handler. It "
+          "runs on the device, so only a function that the program is calling can call it",
+          name)
+          .text);
 }
 
 void __hostrpc_program_call_back(uint32_t entry) {

@@ -3,8 +3,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <hostrpc/whole_program.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -94,22 +94,27 @@ const char *advice_on(int status) {
 }
 
 [[noreturn]] void end_by_fault(int status) {
-  char message[320];
-  snprintf(message, sizeof message, "the program faulted on the device: %s%s",
-           __hostrpc_program.vendor->error_name(status), advice_on(status));
-  __hostrpc_tell("error", message);
+  __hostrpc_tell("error", Message("the program faulted on the device: %s%s",
+                                  __hostrpc_program.vendor->error_name(status), advice_on(status))
+                              .text);
   end_by_signal(status == kIllegalAddress ? SIGSEGV : SIGILL);
 }
 
 }  // namespace
 
+Message::Message(const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(text, sizeof text, format, arguments);
+  va_end(arguments);
+}
+
 void require_success(int status, const char *action, const char *advice) {
   if (status == 0) return;
-  char message[256];
-  snprintf(message, sizeof message, "cannot %s: %s%s", action,
-           __hostrpc_program.vendor->error_name(status),
-           status == kOutOfMemory ? advice : "; hostrpc-info says what this machine lacks");
-  __hostrpc_fail(message);
+  __hostrpc_fail(
+      Message("cannot %s: %s%s", action, __hostrpc_program.vendor->error_name(status),
+              status == kOutOfMemory ? advice : "; hostrpc-info says what this machine lacks")
+          .text);
 }
 
 }  // namespace hostrpc::program

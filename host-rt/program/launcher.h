@@ -20,6 +20,12 @@ void allocate_program_memory(ProgramSizes sizes);
 constexpr size_t kPageBytes = 4096;
 inline size_t whole_pages(size_t bytes) { return (bytes + kPageBytes - 1) & -kPageBytes; }
 
+// A message in printf's terms, as the launcher has no std::string.
+struct Message {
+  [[gnu::format(printf, 2, 3)]] explicit Message(const char *format, ...);
+  char text[400];
+};
+
 // Ends the process unless the vendor's `status` is success. `advice` is for a lack of memory.
 void require_success(int status, const char *action, const char *advice = "");
 

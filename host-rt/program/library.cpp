@@ -1,10 +1,9 @@
 // What else the device's C library asks of the host's: its environment, its locale, and messages.
-#include <ctype.h>
-#include <hostrpc/whole_program.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "host-rt/base/glibc.h"
 #include "host-rt/program/launcher.h"
 
 using namespace hostrpc::program;
@@ -41,9 +40,9 @@ void __hostrpc_host_copy(void *to, const void *from, size_t size) { memmove(to, 
 
 void __hostrpc_host_character_tables(void *tables, size_t /*size*/) {
   auto &[lower, upper, classes] = *static_cast<CharacterTables *>(tables);
-  memcpy(lower, *__ctype_tolower_loc() - CharacterTables::kBelowZero, sizeof lower);
-  memcpy(upper, *__ctype_toupper_loc() - CharacterTables::kBelowZero, sizeof upper);
-  memcpy(classes, *__ctype_b_loc() - CharacterTables::kBelowZero, sizeof classes);
+  memcpy(lower, hostrpc::glibc::lower_table() - CharacterTables::kBelowZero, sizeof lower);
+  memcpy(upper, hostrpc::glibc::upper_table() - CharacterTables::kBelowZero, sizeof upper);
+  memcpy(classes, hostrpc::glibc::class_table() - CharacterTables::kBelowZero, sizeof classes);
 }
 
 void __hostrpc_host_heap_is_full(size_t wanted) {
@@ -52,20 +51,19 @@ void __hostrpc_host_heap_is_full(size_t wanted) {
   static bool has_told = false;
   if (has_told || wanted >= kMoreThanAnyHeap) return;
   has_told = true;
-  char message[200];
-  snprintf(message, sizeof message,
-           "the program's heap of %zu MiB has no room for %zu bytes, so malloc fails; raise "
-           "HOSTRPC_HEAP_MIB",
-           layout.heap->capacity() >> 20, wanted);
-  __hostrpc_tell("warning", message);
+  __hostrpc_tell(
+      "warning",
+      Message("the program's heap of %zu MiB has no room for %zu bytes, so malloc fails; raise "
+              "HOSTRPC_HEAP_MIB",
+              layout.heap->capacity() >> 20, wanted)
+          .text);
 }
 
 void __hostrpc_host_stack_is_full() {
-  char message[200];
-  snprintf(message, sizeof message,
-           "stack overflow: the program's stack of %td MiB has run out; raise HOSTRPC_STACK_MIB",
-           (layout.stack_top - layout.stack_limit) >> 20);
-  __hostrpc_fail(message);
+  __hostrpc_fail(
+      Message("stack overflow: the program's stack of %td MiB has run out; raise HOSTRPC_STACK_MIB",
+              (layout.stack_top - layout.stack_limit) >> 20)
+          .text);
 }
 
 void __hostrpc_host_fail(const char *message) {

@@ -1,5 +1,4 @@
 // Sizes the program's memory, and lays it out.
-#include <hostrpc/whole_program.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -47,14 +46,13 @@ FreeMemory free_memory(const Vendor &vendor, Residence residence) {
 }
 
 [[noreturn]] void refuse_sizes(size_t heap_bytes, size_t other_bytes, FreeMemory free) {
-  char message[256];
-  snprintf(
-      message, sizeof message,
-      "the program needs %zu MiB for its heap and %zu MiB for its stack and variables, but the "
-      "%s has %zu MiB free; lower HOSTRPC_HEAP_MIB or HOSTRPC_STACK_MIB",
-      heap_bytes / kMebibyte, (other_bytes + kMebibyte - 1) / kMebibyte, free.owner,
-      free.bytes / kMebibyte);
-  __hostrpc_fail(message);
+  __hostrpc_fail(
+      Message(
+          "the program needs %zu MiB for its heap and %zu MiB for its stack and variables, but the "
+          "%s has %zu MiB free; lower HOSTRPC_HEAP_MIB or HOSTRPC_STACK_MIB",
+          heap_bytes / kMebibyte, (other_bytes + kMebibyte - 1) / kMebibyte, free.owner,
+          free.bytes / kMebibyte)
+          .text);
 }
 
 // The other half is for the driver, which has yet to load the kernel, and for other processes.

@@ -1,8 +1,8 @@
 // Copies of results that point to the host's own memory, which the device cannot read.
-#include <link.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "host-rt/base/loader.h"
 #include "host-rt/program/launcher.h"
 
 using namespace hostrpc::program;
@@ -26,17 +26,12 @@ bool needs_copy(const char *pointer) {
 }
 
 bool is_read_only(const char *pointer) {
-  const auto holds = [](dl_phdr_info *object, size_t /*size*/, void *address) {
-    for (int i = 0; i < object->dlpi_phnum; ++i) {
-      const ElfW(Phdr) &segment = object->dlpi_phdr[i];
-      const uintptr_t offset =
-          reinterpret_cast<uintptr_t>(address) - object->dlpi_addr - segment.p_vaddr;
-      if (segment.p_type == PT_LOAD && (segment.p_flags & PF_W) == 0 && offset < segment.p_memsz)
-        return 1;
-    }
-    return 0;
-  };
-  return dl_iterate_phdr(holds, const_cast<char *>(pointer)) != 0;
+  bool found = false;
+  hostrpc::for_each_loaded_object([&](const hostrpc::LoadedObject &object) {
+    const auto *segment = object.segment_at(reinterpret_cast<uintptr_t>(pointer));
+    found |= segment != nullptr && (segment->p_flags & PF_W) == 0;
+  });
+  return found;
 }
 
 }  // namespace

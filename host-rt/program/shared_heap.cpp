@@ -8,15 +8,8 @@
 
 #include <atomic>
 
+#include "host-rt/base/glibc.h"
 #include "host-rt/program/launcher.h"
-
-extern "C" {
-void *__libc_malloc(size_t size);
-void *__libc_calloc(size_t count, size_t size);
-void *__libc_realloc(void *block, size_t size);
-void *__libc_memalign(size_t alignment, size_t size);
-void __libc_free(void *block);
-}
 
 namespace hostrpc::program {
 namespace {

@@ -1,11 +1,12 @@
 // The host's end of the device's windows on streams, and streams that write to the heap.
-//
-// The buffer's pointers are fields of glibc's FILE, which its own getc and putc macros use.
 #include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "host-rt/base/glibc.h"
 #include "host-rt/program/launcher.h"
+
+namespace glibc = hostrpc::glibc;
 
 namespace {
 
@@ -28,32 +29,31 @@ size_t __hostrpc_host_borrow_input(FILE *stream, long used, char *copy, size_t r
   __hostrpc_host_return_input(stream, used);
   const int first = getc(stream);
   if (first == EOF) return 0;
-  const size_t buffered = stream->_IO_read_end - stream->_IO_read_ptr;
+  const size_t buffered = glibc::unread_bytes(stream);
   const size_t more = buffered < room - 1 ? buffered : room - 1;
   copy[0] = static_cast<char>(first);
-  memcpy(copy + 1, stream->_IO_read_ptr, more);
+  memcpy(copy + 1, glibc::read_position(stream), more);
   return 1 + more;
 }
 
-void __hostrpc_host_return_input(FILE *stream, long used) { stream->_IO_read_ptr += used; }
+void __hostrpc_host_return_input(FILE *stream, long used) { glibc::read_position(stream) += used; }
 
 long __hostrpc_host_borrow_output(FILE *stream, const char *pending, size_t pending_size,
                                   const void *bytes, size_t size) {
   __hostrpc_host_return_output(stream, pending, pending_size);
-  // The two differ in what they report when a line cannot be flushed.
+  // putc and fwrite differ in what they report when a line cannot be flushed.
   const size_t written = size == 1 ? putc(*static_cast<const char *>(bytes), stream) != EOF ? 1 : 0
                                    : fwrite(bytes, 1, size, stream);
   if (written != size) return -1 - static_cast<long>(written);
   const bool is_line_buffered = __flbf(stream) != 0;
-  const long room =
-      (is_line_buffered ? stream->_IO_buf_end : stream->_IO_write_end) - stream->_IO_write_ptr;
+  const long room = glibc::room_to_write(stream, is_line_buffered);
   return 2 * (room > 0 ? room : 0) + (is_line_buffered ? 1 : 0);
 }
 
 void __hostrpc_host_return_output(FILE *stream, const char *pending, size_t pending_size) {
   if (pending_size == 0) return;
-  memcpy(stream->_IO_write_ptr, pending, pending_size);
-  stream->_IO_write_ptr += pending_size;
+  memcpy(glibc::write_position(stream), pending, pending_size);
+  glibc::write_position(stream) += pending_size;
 }
 
 int __hostrpc_host_feof(FILE *stream) { return feof(stream); }

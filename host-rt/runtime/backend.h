@@ -9,16 +9,20 @@
 #include <string>
 #include <string_view>
 
+#include "host-rt/base/fatal.h"
 #include "host-rt/memory/allocation_table.h"
 
 namespace hostrpc {
 
-// A process has at most one back end for each.
+// A process has at most one back end for each API.
 enum class Api : uint8_t { kCuda, kHip, kOpenMp };
 constexpr size_t kApis = 3;
 
-// Of an image with this Image::driver_library.
-Api api_of(std::string_view driver_library);
+// Returns the API of an image with this Image::driver_library.
+inline Api api_of(std::string_view driver_library) {
+  if (driver_library.starts_with("libamdhip64")) return Api::kHip;
+  return driver_library.starts_with("libomptarget") ? Api::kOpenMp : Api::kCuda;
+}
 
 // A reset keeps the handle and changes the id. No two contexts of a process share an id.
 struct ContextName {
@@ -31,13 +35,11 @@ struct MemoryDescription {
   Readers readers = {};
 };
 
-// Why an operation failed, in the vendor's words. Empty if it did not.
-using Failure = std::string;
-
-// The vendor's handle. Nothing if the launch comes later, in a stream that is not known.
+// The vendor's handle of a launch's stream. Empty if the launch comes later, in a stream that is
+// not known.
 using LaunchStream = std::optional<void *>;
 
-// From pinned memory that stays, to the device.
+// A copy to the device, from pinned memory that outlives it.
 struct Copy {
   uint64_t to;
   const void *from;
@@ -46,12 +48,12 @@ struct Copy {
 
 enum class Copied : uint8_t {
   kNever,     // Only in a context that a kernel has broken, which the launch will report.
-  kNow,       // They are complete.
-  kInStream,  // They come before the stream's next work.
-  kSoon,      // The stream is only being captured, so they are in another.
+  kNow,       // The copies are complete.
+  kInStream,  // The copies come before the stream's next work.
+  kSoon,      // The stream is only being captured, so the copies are in another.
 };
 
-// A device, as one context sees it. That context is current whenever it is asked to act.
+// A device, as one context sees it. That context is current whenever a method is called.
 class Device {
  public:
   static constexpr int kRelaxedCapture = 2;
@@ -62,7 +64,7 @@ class Device {
   // Sets the calling thread's mode of stream capture, and gives the old one.
   virtual void exchange_capture_mode(int & /*mode*/) {}
 
-  // Comes before all that follow. Those that cannot report a failure end the process with it.
+  // open() comes before all the methods below. A failure ends the process, unless noted.
   virtual void open() = 0;
   virtual int ordinal() const = 0;
   // Like "0000:3b:00.0". Empty if it is not known.
@@ -70,26 +72,34 @@ class Device {
 
   // Makes the ring's memory coherent with the device, and returns its address there.
   virtual uint64_t pin(void *memory, size_t size) = 0;
-  // Both go with the context. The second has the same address on both sides.
+  // Allocations end with the context. A pinned one has the same address on both sides.
   virtual uint64_t allocate(size_t size) = 0;
   virtual void *allocate_pinned(size_t size) = 0;
 
-  // Complete on return. Neither is ordered after the program's kernels, but may queue behind one.
-  virtual Failure write(uint64_t to, const void *from, size_t size) = 0;
-  virtual Failure read(void *to, uint64_t from, size_t size) = 0;
+  // These copies are complete on return, or throw an Error with the vendor's reason. They are not
+  // ordered after the program's kernels, but may queue behind one.
+  virtual void write(uint64_t to, const void *from, size_t size) = 0;
+  virtual void read(void *to, uint64_t from, size_t size) = 0;
 
-  // For a launch. Unless a vendor does better, this is write().
-  virtual Copied copy_ahead_of(LaunchStream stream, std::span<const Copy> copies);
-  // Unlike its handle, this names one stream for good. Nothing if it can take no copies now.
+  // Makes the copies that a launch needs. Unless a vendor does better, this is write().
+  virtual Copied copy_ahead_of(LaunchStream /*stream*/, std::span<const Copy> copies) {
+    try {
+      for (const auto [to, from, size] : copies) write(to, from, size);
+      return Copied::kNow;
+    } catch (const Error &) {
+      return Copied::kNever;
+    }
+  }
+  // Unlike a handle, an id names one stream for good. Empty if the stream can take no copies now.
   virtual std::optional<uint64_t> id_of(LaunchStream /*stream*/) { return std::nullopt; }
-  // Of the last copies that were not complete on return.
+  // Asks about the last copies that were not complete on return.
   virtual bool have_copies_arrived() { return true; }
 
   // Loads all the kernels of the module that has this one, where a first launch would otherwise.
   virtual void load_kernels_beside(void * /*function*/) {}
 
-  // From any thread and context, and perhaps before open(). Either means that no kernel will run
-  // again.
+  // Any thread may ask these, in any context, even before open(). Once either is true, no kernel
+  // will run again.
   virtual bool has_ended() = 0;
   virtual bool has_faulted() = 0;
 };
@@ -111,17 +121,14 @@ class RelaxedCapture {
 
 class Backend {
  public:
-  // Null if the vendor's library is not installed.
-  static std::unique_ptr<Backend> load(const std::string &driver_library);
-
   virtual ~Backend() = default;
 
-  // Of the context in which the calling thread would launch. Null if it has none.
+  // Returns the context in which the calling thread would launch, or null.
   virtual void *current_handle() const = 0;
-  // Nothing unless the handle is a live context's.
+  // Returns nothing unless the handle is a live context's.
   virtual std::optional<ContextName> name_of(void *handle) const = 0;
   virtual std::unique_ptr<Device> device_of(ContextName name) const = 0;
-  // Waits for all its work, unless it is gone. On a thread that does nothing else.
+  // Waits for all the context's work, unless it is gone. Runs on a thread that does nothing else.
   virtual void synchronise(ContextName name) const = 0;
 };
 

@@ -11,8 +11,14 @@
 namespace hostrpc {
 namespace {
 
-void require_success(const Failure &failure, const char *action) {
-  if (!failure.empty()) fatal(std::string("cannot ") + action + ": " + failure);
+// A launch has no caller to tell of a failed copy.
+template <typename Body>
+void must(const char *action, Body body) {
+  try {
+    body();
+  } catch (const Error &error) {
+    fatal(std::string("cannot ") + action + ": " + error.what());
+  }
 }
 
 // The host has its own copy of a string constant, and can read a managed variable.
@@ -80,37 +86,33 @@ bool Context::bind(uint32_t id, const Image &image) {
   if (slot_words(image, device_->warp_lanes(), bound.origin_words) > uint64_t{1} << ring_shift_)
     fatal("HOSTRPC_RING_SLOTS leaves no room for the calls of a library that was loaded later");
   channel_->add_image(id, std::move(for_channel));
-  constexpr const char *kAction = "bind the program's kernels";
-  if (image.num_functions != 0) {
-    require_success(device_->write(binding + sizeof(wire::Binding), image.functions,
-                                   image.num_functions * sizeof *image.functions),
-                    kAction);
-  }
-  require_success(write_binding(id, bound), kAction);
+  must("bind the program's kernels", [&] {
+    if (image.num_functions != 0) {
+      device_->write(binding + sizeof(wire::Binding), image.functions,
+                     image.num_functions * sizeof *image.functions);
+    }
+    write_binding(id, bound);
+  });
   return true;
 }
 
-Failure Context::attach(const ModuleVariables &variables, const KernelSources &kernels) {
+void Context::attach(const ModuleVariables &variables, const KernelSources &kernels) {
   const std::lock_guard lock(mutex_);
   const RelaxedCapture relaxed(*device_);
   if (!open_origin_words_) open_origin_words_ = add_open_image();
   const uint16_t origin_words = *open_origin_words_;
   has_images_ = true;
   load_kernels(kernels);
-  Failure failure;
   std::vector<uint64_t> states = variables.states;
-  for (const uint64_t pointer : variables.state_pointers) {
-    if (failure.empty()) failure = device_->read(&states.emplace_back(), pointer, sizeof pointer);
-  }
-  for (const auto &[address, number] : variables.numbers) {
-    if (failure.empty()) failure = device_->write(address, &number, sizeof number);
-  }
-  const Streams streams = current_streams();
+  for (const uint64_t pointer : variables.state_pointers)
+    device_->read(&states.emplace_back(), pointer, sizeof pointer);
+  for (const auto &[address, number] : variables.numbers)
+    device_->write(address, &number, sizeof number);
   for (const uint64_t state : states) {
-    const Bound bound{state + offsetof(wire::ModuleState, binding), streams, origin_words, {}, {}};
-    if (failure.empty()) failure = write_binding(modules::OpenImage::kId, bound);
+    write_binding(
+        modules::OpenImage::kId,
+        {state + offsetof(wire::ModuleState, binding), current_streams(), origin_words, {}, {}});
   }
-  return failure;
 }
 
 uint16_t Context::add_open_image() {
@@ -187,15 +189,14 @@ void Context::open_channel() {
   locality_.prefer_for(&ring.pinned(), ring.pinned_bytes());  // Pinning places the pages.
   pinned_ = device_->pin(&ring.pinned(), ring.pinned_bytes());
   state_ = device_->allocate(sizeof(wire::DeviceState));
-  require_success(
-      device_->write(state_, ring.first_device_state().get(), sizeof(wire::DeviceState)),
-      "set up the ring's state");
+  must("set up the ring's state",
+       [&] { device_->write(state_, ring.first_device_state().get(), sizeof(wire::DeviceState)); });
   tables_ = std::make_unique<DeviceTables>(*device_, ring.tables(), state_);
 }
 
 std::vector<wire::GlobalObject> Context::read_globals(uint64_t address) const {
   const auto read = [&](void *to, uint64_t from, size_t size) {
-    require_success(device_->read(to, from, size), "read the table of device variables");
+    must("read the table of device variables", [&] { device_->read(to, from, size); });
   };
   wire::GlobalTable table{};
   read(&table, address, sizeof table);
@@ -205,7 +206,7 @@ std::vector<wire::GlobalObject> Context::read_globals(uint64_t address) const {
   return globals;
 }
 
-Failure Context::write_binding(uint32_t id, const Bound &bound) const {
+void Context::write_binding(uint32_t id, const Bound &bound) const {
   const Streams &streams = bound.streams;
   const wire::Binding binding{.pinned = pinned_,
                               .state = state_,
@@ -213,7 +214,7 @@ Failure Context::write_binding(uint32_t id, const Bound &bound) const {
                               .ring_shift = static_cast<uint16_t>(ring_shift_),
                               .origin_words = bound.origin_words,
                               .streams = {streams[0], streams[1], streams[2]}};
-  return device_->write(bound.binding, &binding, sizeof binding);
+  device_->write(bound.binding, &binding, sizeof binding);
 }
 
 }  // namespace hostrpc

@@ -46,7 +46,8 @@ class Context {
   // Returns whether any image is newly bound. Skips one that cannot load in this context.
   bool prepare_launch(const Images::ById &images, const KernelSources &kernels,
                       LaunchStream stream);
-  Failure attach(const ModuleVariables &variables, const KernelSources &kernels);
+  // Throws an Error if a variable cannot be set.
+  void attach(const ModuleVariables &variables, const KernelSources &kernels);
   void unbind(uint32_t id);
 
   // These two ask the driver, until the answer is yes. Either means that no kernel will run again.
@@ -77,7 +78,7 @@ class Context {
   std::vector<Range> readable_ranges() const;
   std::vector<Range> device_only_ranges() const;
   std::vector<wire::GlobalObject> read_globals(uint64_t address) const;
-  Failure write_binding(uint32_t id, const Bound &bound) const;
+  void write_binding(uint32_t id, const Bound &bound) const;
 
   Api api_;
   ContextName name_;

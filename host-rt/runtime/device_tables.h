@@ -15,6 +15,10 @@
 
 namespace hostrpc {
 
+// Packs memory into the sorted table that the device searches. If there are more runs than the
+// table holds, the smallest are left to the host.
+std::vector<wire::PageRun> page_runs(std::vector<Range> ranges);
+
 class DeviceTables {
  public:
   using StandardStreams = std::array<uint64_t, 3>;

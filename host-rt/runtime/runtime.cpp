@@ -6,7 +6,6 @@
 #include "host-rt/base/fatal.h"
 #include "host-rt/base/flush.h"
 #include "host-rt/call/invoke.h"
-#include "host-rt/runtime/exit.h"
 #include "host-rt/service/ring_size.h"
 
 namespace hostrpc {
@@ -18,11 +17,6 @@ using namespace std::chrono_literals;
 [[gnu::tls_model("initial-exec")]] thread_local bool is_preparing_launch = false;
 
 }  // namespace
-
-Runtime &Runtime::instance() {
-  static auto &runtime = *new Runtime;  // Never destroyed: exit handlers may launch kernels.
-  return runtime;
-}
 
 // The flag covers the lock, as a signal's handler that calls exit goes by it.
 Runtime::Preparing::Preparing(Runtime &runtime) : unloading_(runtime.unloading_) {
@@ -96,22 +90,39 @@ bool Runtime::prepare_context(Api api, LaunchStream stream) {
   return context_named(api, *name)->prepare_launch(*images, kernels_, stream);
 }
 
-Failure Runtime::attach(const ModuleVariables &variables) {
+const Backend *Runtime::backend_for_modules(const char *driver_library) {
+  images_.expect_modules(driver_library);
+  return backend(Api::kCuda);
+}
+
+void Runtime::attach(const ModuleVariables &variables) {
   // No hook has told of the contexts that have ended since the last time.
   after_context_ended();
   const Backend &vendor = *backend(Api::kCuda);
   const std::optional<ContextName> name = vendor.name_of(vendor.current_handle());
-  if (!name) return "the calling thread has no current context";
+  if (!name) throw Error("the calling thread has no current context", HOSTRPC_ERROR_DEVICE);
   may_have_kernels_ = true;
-  const Failure failure = [&] {
+  // The channel is served even after a failure, as some modules may be bound to it.
+  std::exception_ptr failure;
+  try {
     const Preparing preparing(*this);
-    return context_named(Api::kCuda, *name)->attach(variables, kernels_);
-  }();
+    context_named(Api::kCuda, *name)->attach(variables, kernels_);
+  } catch (const Error &) {
+    failure = std::current_exception();
+  }
   publish_channels();
   drop_gone_contexts();
   service_->expect_calls();
   note_launch();
-  return failure;
+  if (failure) std::rethrow_exception(failure);
+}
+
+bool Runtime::drain() {
+  if (serving_process_ == 0) return true;
+  after_failure();
+  const bool is_complete = service_->drain(service_->channels());
+  flush_stream(stdout);
+  return is_complete;
 }
 
 Runtime::Contexts Runtime::contexts() {
@@ -163,7 +174,7 @@ const Backend *Runtime::backend(Api api) {
   std::atomic<const Backend *> &backend = backends_[static_cast<size_t>(api)];
   if (backend != nullptr) return backend;
   const std::string library = images_.driver_library(api);
-  const Backend *loaded = library.empty() ? nullptr : Backend::load(library).release();
+  const Backend *loaded = library.empty() ? nullptr : load_backend_(library).release();
   if (const Backend *none = nullptr; !backend.compare_exchange_strong(none, loaded)) delete loaded;
   return backend;
 }
@@ -220,7 +231,7 @@ void Runtime::start_serving() {
   watchdog_ = std::make_unique<Watchdog>(*service_, settings_.stuck_time);
   serving_process_ = getpid();
   guard_host_calls();
-  watch_for_exit();
+  watch_for_exit(*this);
 }
 
 uint32_t Runtime::ring_shift(Api api, uint32_t lanes) {

@@ -10,14 +10,17 @@
 
 #include "host-rt/runtime/context.h"
 #include "host-rt/runtime/images.h"
-#include "host-rt/runtime/leaving.h"
 #include "host-rt/service/watchdog.h"
+#include "host-rt/shutdown/exit.h"
 
 namespace hostrpc {
 
-class Runtime {
+class Runtime final : public KernelOwner {
  public:
-  static Runtime &instance();
+  // Returns null if the vendor's library is not installed.
+  using LoadBackend = std::unique_ptr<Backend> (*)(const std::string &driver_library);
+
+  explicit Runtime(LoadBackend load_backend) : load_backend_(load_backend) {}
 
   void add_image(const Image &image) { images_.add(image); }
   void remove_image(const Image &image);
@@ -32,20 +35,21 @@ class Runtime {
   // Null until an image has named one, or if it is not installed.
   const Backend *backend(Api api);
 
-  // For modules that the pass has not linked. The driver is the images', if there are any.
+  // These serve modules that the pass has not linked. The driver is the images', if there are any.
+  // attach() throws an Error.
   const Backend *backend_for_modules(const char *driver_library);
-  Failure attach(const ModuleVariables &variables);
+  void attach(const ModuleVariables &variables);
   // Returns false if a call is stuck.
   bool drain();
 
-  // For exit, after the first launch. A signal's handler may call that while its thread holds our
-  // lock, so these wait for it only within a limit.
-  bool wait_for_kernels(bool (*gives_up)());
-  void serve_what_is_sent();
+  bool wait_for_kernels(bool (*gives_up)()) override;
+  void serve_what_is_sent() override;
   // Attached modules have no hook ahead of CUDA's teardown.
-  bool can_leave() const { return !images_.expects_modules(); }
-  ExitPlan exit_plan() const;
-  bool is_forked_child() const { return serving_process_ != 0 && serving_process_ != getpid(); }
+  bool can_leave() const override { return !images_.expects_modules(); }
+  ExitPlan exit_plan() const override;
+  bool is_forked_child() const override {
+    return serving_process_ != 0 && serving_process_ != getpid();
+  }
 
  private:
   using Contexts = std::vector<std::shared_ptr<Context>>;
@@ -75,6 +79,7 @@ class Runtime {
   void publish_channels();
   void drop_gone_contexts();
 
+  const LoadBackend load_backend_;
   // Shared by the threads that are using an image's or a module's code, so launches never wait for
   // each other here.
   std::shared_mutex unloading_;

@@ -1,6 +1,5 @@
 #include "host-rt/service/driver_frames.h"
 
-#include <link.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -13,6 +12,7 @@
 #include <vector>
 
 #include "host-rt/base/address_space.h"
+#include "host-rt/base/loader.h"
 
 namespace hostrpc {
 namespace {
@@ -21,20 +21,16 @@ constexpr uint64_t kSearchedBytes = 128 << 10;
 
 std::vector<Range> driver_code() {
   std::vector<Range> code;
-  const auto add = [](dl_phdr_info *object, size_t /*size*/, void *found) {
-    const std::string_view name = basename(object->dlpi_name);
-    constexpr std::string_view kDrivers[] = {"libcuda.so", "libhostrpc-cpu-device",
-                                             "libamdhip64.so"};
-    if (std::ranges::none_of(kDrivers, [&](auto driver) { return name.starts_with(driver); }))
-      return 0;
-    for (const auto &segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
-      if (segment.p_type != PT_LOAD || (segment.p_flags & PF_X) == 0) continue;
-      const uint64_t begin = object->dlpi_addr + segment.p_vaddr;
-      static_cast<std::vector<Range> *>(found)->push_back({begin, begin + segment.p_memsz});
+  constexpr std::string_view kDrivers[] = {"libcuda.so", "libhostrpc-cpu-device", "libamdhip64.so"};
+  for_each_loaded_object([&](const LoadedObject &object) {
+    if (std::ranges::none_of(kDrivers, [&](auto name) { return object.file().starts_with(name); }))
+      return;
+    for (const auto &segment : object.segments) {
+      const uint64_t begin = object.base + segment.p_vaddr;
+      if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0)
+        code.push_back({begin, begin + segment.p_memsz});
     }
-    return 0;
-  };
-  dl_iterate_phdr(add, &code);
+  });
   return code;
 }
 

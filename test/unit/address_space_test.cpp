@@ -5,7 +5,7 @@
 
 #include <cerrno>
 
-#include "host-rt/memory/readable_ranges.h"
+#include "host-rt/runtime/device_tables.h"
 
 namespace hostrpc {
 namespace {

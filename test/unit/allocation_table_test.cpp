@@ -8,7 +8,7 @@
 #include <deque>
 #include <random>
 
-#include "host-rt/backends/cuda/memory_kinds.h"
+#include "host-rt/backends/cuda/backend.h"
 #include "host-rt/hooks/memory_hooks.h"
 
 namespace hostrpc {

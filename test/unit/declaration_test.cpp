@@ -47,7 +47,7 @@ TEST(Declarations, NameWhatIsWrong) {
       {"int f(\xff)", "expected a type"}};
   for (const auto &mistake : cases) {
     EXPECT_THAT([&] { parse_declarations(mistake.first); },
-                testing::ThrowsMessage<std::invalid_argument>(testing::HasSubstr(mistake.second)))
+                testing::ThrowsMessage<Error>(testing::HasSubstr(mistake.second)))
         << mistake.first;
   }
 }

@@ -26,8 +26,10 @@ struct QueueingDevice : Device {
   uint64_t pin(void * /*memory*/, size_t /*size*/) override { return 0; }
   uint64_t allocate(size_t /*size*/) override { return 0; }
   void *allocate_pinned(size_t /*size*/) override { return nullptr; }
-  Failure write(uint64_t /*to*/, const void * /*from*/, size_t /*size*/) override { return "no"; }
-  Failure read(void * /*to*/, uint64_t /*from*/, size_t /*size*/) override { return "no"; }
+  void write(uint64_t /*to*/, const void * /*from*/, size_t /*size*/) override {
+    throw Error("no");
+  }
+  void read(void * /*to*/, uint64_t /*from*/, size_t /*size*/) override { throw Error("no"); }
   bool has_ended() override { return false; }
   bool has_faulted() override { return false; }
 

@@ -50,12 +50,12 @@ class CudaDevice : public Device {
     return memory;
   }
 
-  Failure write(uint64_t to, const void *from, size_t size) override {
-    return finish(driver_.memcpy_to_device(to, from, size, stream_));
+  void write(uint64_t to, const void *from, size_t size) override {
+    finish(driver_.memcpy_to_device(to, from, size, stream_));
   }
 
-  Failure read(void *to, uint64_t from, size_t size) override {
-    return finish(driver_.memcpy_to_host(to, from, size, stream_));
+  void read(void *to, uint64_t from, size_t size) override {
+    finish(driver_.memcpy_to_host(to, from, size, stream_));
   }
 
   Copied copy_ahead_of(LaunchStream stream, std::span<const Copy> copies) override {
@@ -117,9 +117,9 @@ class CudaDevice : public Device {
     return driver_.event_record(copied_, stream) == kSuccess;
   }
 
-  Failure finish(Status status) const {
+  void finish(Status status) const {
     if (status == kSuccess) status = driver_.stream_synchronize(stream_);
-    return status == kSuccess ? "" : driver_.name_of(status);
+    if (status != kSuccess) throw Error(driver_.name_of(status), HOSTRPC_ERROR_DEVICE);
   }
 
   const Driver &driver_;

@@ -23,4 +23,9 @@ class CudaBackend : public Backend {
   Driver driver_;
 };
 
+// Each learns who can read the memory that the calling thread has just allocated. `driver` is null
+// while no image has named one.
+MemoryDescription describe(const Driver *driver, Allocated what, int device);
+MemoryDescription describe_pool_memory(const Driver *driver, DeviceAddress base);
+
 }  // namespace hostrpc::cuda

@@ -1,10 +1,9 @@
 #include "host-rt/backends/cuda/driver.h"
 
-#include <dlfcn.h>
-
 #include <vector>
 
 #include "host-rt/base/fatal.h"
+#include "host-rt/base/loader.h"
 
 namespace hostrpc::cuda {
 
@@ -31,15 +30,12 @@ bool is_sticky(Status status) {
 }
 
 std::optional<Driver> Driver::load(const char *library) {
-  void *handle = dlopen(library, RTLD_NOW | RTLD_LOCAL);
-  if (handle == nullptr) return std::nullopt;
-  const auto find_optional = [&]<typename Function>(Function *&slot, const char *name) {
-    slot = reinterpret_cast<Function *>(dlsym(handle, name));
-  };
+  const auto loaded = SharedLibrary::open(library);
+  if (!loaded) return std::nullopt;
+  const auto find_optional = [&](auto &slot, const char *name) { loaded.find(slot, name); };
   const auto find = [&](auto &slot, const char *name) {
-    find_optional(slot, name);
-    if (slot != nullptr) return;
-    fatal(std::string(library) + " has no " + name + "; a driver for CUDA 12 or later is needed");
+    if (!loaded.find(slot, name))
+      fatal(std::string(library) + " has no " + name + "; a driver for CUDA 12 or later is needed");
   };
   Driver driver{};
   find(driver.get_error_name, "cuGetErrorName");

@@ -1,4 +1,5 @@
-#include "host-rt/backends/cuda/memory_kinds.h"
+// Asks the driver who can read a new allocation.
+#include "host-rt/backends/cuda/backend.h"
 
 namespace hostrpc::cuda {
 namespace {

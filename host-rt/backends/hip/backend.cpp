@@ -92,12 +92,12 @@ class HipDevice : public Device {
     return memory;
   }
 
-  Failure write(uint64_t to, const void *from, size_t size) override {
-    return copy(reinterpret_cast<void *>(to), from, size, kHostToDevice);
+  void write(uint64_t to, const void *from, size_t size) override {
+    copy(reinterpret_cast<void *>(to), from, size, kHostToDevice);
   }
 
-  Failure read(void *to, uint64_t from, size_t size) override {
-    return copy(to, reinterpret_cast<const void *>(from), size, kDeviceToHost);
+  void read(void *to, uint64_t from, size_t size) override {
+    copy(to, reinterpret_cast<const void *>(from), size, kDeviceToHost);
   }
 
   bool has_ended() override { return context_id(ordinal_) != id_; }
@@ -115,11 +115,11 @@ class HipDevice : public Device {
   }
 
  private:
-  Failure copy(void *to, const void *from, size_t size, int direction) const {
+  void copy(void *to, const void *from, size_t size, int direction) const {
     const OutsideCapture relaxed(hip_);
     Status status = hip_.memcpy_async(to, from, size, direction, stream_);
     if (status == kOk) status = hip_.stream_synchronize(stream_);
-    return status == kOk ? "" : hip_.error_name(status);
+    if (status != kOk) throw Error(hip_.error_name(status), HOSTRPC_ERROR_DEVICE);
   }
 
   const Library &hip_;

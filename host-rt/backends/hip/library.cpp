@@ -1,37 +1,20 @@
 #include "host-rt/backends/hip/library.h"
 
-#include <dlfcn.h>
-#include <link.h>
-
-#include <cstring>
-#include <string>
-
 #include "host-rt/base/fatal.h"
+#include "host-rt/base/loader.h"
 
 namespace hostrpc::hip {
-namespace {
-
-// A second copy of the runtime would know nothing of the program's kernels.
-std::string loaded_runtime() {
-  std::string path;
-  const auto look = [](dl_phdr_info *object, size_t /*size*/, void *found) {
-    if (!std::string_view(basename(object->dlpi_name)).starts_with("libamdhip64")) return 0;
-    *static_cast<std::string *>(found) = object->dlpi_name;
-    return 1;
-  };
-  dl_iterate_phdr(look, &path);
-  return path;
-}
-
-}  // namespace
 
 std::optional<Library> Library::find() {
-  const std::string path = loaded_runtime();
-  void *handle = path.empty() ? nullptr : dlopen(path.c_str(), RTLD_NOW | RTLD_NOLOAD);
-  if (handle == nullptr) return std::nullopt;
-  const auto find = [&]<typename Function>(Function *&slot, const char *name) {
-    slot = reinterpret_cast<Function *>(dlsym(handle, name));
-    if (slot == nullptr) fatal(path + " has no " + name + "; HIP 5.2 or later is needed");
+  // A second copy of the runtime would know nothing of the program's kernels.
+  std::string path;
+  for_each_loaded_object([&](const LoadedObject &object) {
+    if (path.empty() && object.file().starts_with("libamdhip64")) path = object.path;
+  });
+  const auto loaded = path.empty() ? SharedLibrary{} : SharedLibrary::if_loaded(path.c_str());
+  if (!loaded) return std::nullopt;
+  const auto find = [&](auto &slot, const char *name) {
+    if (!loaded.find(slot, name)) fatal(path + " has no " + name + "; HIP 5.2 or later is needed");
   };
   Library library{};
   find(library.error_name, "hipGetErrorName");

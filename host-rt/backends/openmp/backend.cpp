@@ -3,7 +3,7 @@
 #include <atomic>
 #include <thread>
 
-#include "host-rt/backends/openmp/device.h"
+#include "host-rt/base/loader.h"
 
 namespace hostrpc::openmp {
 namespace {
@@ -32,8 +32,19 @@ std::optional<int> Region::current_device() {
 }
 
 std::unique_ptr<Backend> OpenMpBackend::load(const std::string &library) {
-  const std::optional<Library> loaded = Library::load(library.c_str());
-  return loaded ? std::make_unique<OpenMpBackend>(*loaded) : nullptr;
+  const auto loaded = SharedLibrary::open(library.c_str());
+  if (!loaded) return nullptr;
+  const auto find = [&](auto &slot, const char *name) {
+    if (!loaded.find(slot, name)) fatal(library + " has no " + name);
+  };
+  Library calls{};
+  find(calls.get_initial_device, "omp_get_initial_device");
+  find(calls.get_uid_from_device, "omp_get_uid_from_device");
+  find(calls.get_mapped_ptr, "omp_get_mapped_ptr");
+  find(calls.target_alloc, "omp_target_alloc");
+  find(calls.target_alloc_host, "llvm_omp_target_alloc_host");
+  find(calls.target_memcpy, "omp_target_memcpy");
+  return std::make_unique<OpenMpBackend>(calls);
 }
 
 void *OpenMpBackend::current_handle() const {

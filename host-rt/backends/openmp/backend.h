@@ -1,8 +1,7 @@
 // OpenMP's devices, through libomptarget. Each is one context, which lasts as long as the process.
 #pragma once
 
-#include "host-rt/backends/openmp/library.h"
-#include "host-rt/runtime/backend.h"
+#include "host-rt/backends/openmp/device.h"
 
 namespace hostrpc::openmp {
 

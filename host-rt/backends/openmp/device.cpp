@@ -1,8 +1,6 @@
 #include "host-rt/backends/openmp/device.h"
 
 #include "host-rt/backends/cuda/driver.h"
-#include "host-rt/backends/openmp/allocations.h"
-#include "host-rt/backends/openmp/hsa.h"
 #include "host-rt/base/fatal.h"
 
 namespace hostrpc::openmp {
@@ -38,16 +36,17 @@ class OpenMpDevice : public Device {
 
   void *allocate_pinned(size_t size) override {
     void *memory = library_.target_alloc_host(size, number_);
-    note_free(required(memory, "pin memory for host-owned results"));
+    // The tool has taken it for device memory.
+    AllocationTable::instance().remove(required(memory, "pin memory for host-owned results"));
     return memory;
   }
 
-  Failure write(uint64_t to, const void *from, size_t size) override {
-    return copy(reinterpret_cast<void *>(to), number_, from, library_.get_initial_device(), size);
+  void write(uint64_t to, const void *from, size_t size) override {
+    copy(reinterpret_cast<void *>(to), number_, from, library_.get_initial_device(), size);
   }
 
-  Failure read(void *to, uint64_t from, size_t size) override {
-    return copy(to, library_.get_initial_device(), reinterpret_cast<void *>(from), number_, size);
+  void read(void *to, uint64_t from, size_t size) override {
+    copy(to, library_.get_initial_device(), reinterpret_cast<void *>(from), number_, size);
   }
 
   // libomptarget has no reset, and ends the process when a region fails.
@@ -67,7 +66,8 @@ class OpenMpDevice : public Device {
     const std::optional<cuda::Driver> driver = cuda::Driver::load("libcuda.so.1");
     if (!driver) fatal("cannot load libcuda.so.1 for OpenMP device " + std::to_string(number_));
     const uint64_t word = 0;
-    std::ignore = write(allocate(sizeof word), &word, sizeof word);
+    const Copy any{allocate(sizeof word), &word, sizeof word};
+    copy_ahead_of(std::nullopt, {&any, 1});
     cuda::DeviceAddress address = 0;
     driver->check(driver->mem_host_register(memory, size, cuda::kRegisterDeviceMap),
                   "pin the ring");
@@ -75,9 +75,9 @@ class OpenMpDevice : public Device {
     return address;
   }
 
-  Failure copy(void *to, int to_device, const void *from, int from_device, size_t size) const {
-    const int status = library_.target_memcpy(to, from, size, 0, 0, to_device, from_device);
-    return status == 0 ? "" : "omp_target_memcpy failed";
+  void copy(void *to, int to_device, const void *from, int from_device, size_t size) const {
+    if (library_.target_memcpy(to, from, size, 0, 0, to_device, from_device) != 0)
+      throw Error("omp_target_memcpy failed", HOSTRPC_ERROR_DEVICE);
   }
 
   const Library &library_;

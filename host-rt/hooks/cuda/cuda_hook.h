@@ -2,6 +2,7 @@
 // so the hooks are linked into each program and library.
 #pragma once
 
+#include "host-rt/hooks/cuda/cuda_api.h"
 #include "host-rt/hooks/hook.h"
 
 namespace hostrpc::hooks {
@@ -32,6 +33,43 @@ template <typename... Args>
 int launch_later(int (*real)(Args...), Args... args) {
   __hostrpc_before_launch();
   return real(args...);
+}
+
+template <typename Real>
+int adopt(Real real, void *base, size_t size, unsigned flags) {
+  const int status = real(base, size, flags);
+  if (status == kSuccess) record<RuntimeApi>(Allocated::kPinned, base, size);
+  return status;
+}
+
+template <typename Real>
+int reset(Real real) {
+  const int device = current_device();
+  const int status = real();
+  if (status == kSuccess) __hostrpc_device_reset(device);
+  return status;
+}
+
+template <typename Real>
+int reset_primary_context(Real real, int device) {
+  const int status = real(device);
+  if (status == kSuccess) __hostrpc_device_reset(device);
+  return status;
+}
+
+// Only the last release resets it.
+template <typename Real>
+int release_primary_context(Real real, int device) {
+  const int status = real(device);
+  if (status == kSuccess && !DriverApi::has_primary_context(device)) __hostrpc_device_reset(device);
+  return status;
+}
+
+template <typename Real>
+int destroy_context(Real real, void *context) {
+  const int status = real(context);
+  if (status == kSuccess) __hostrpc_context_destroyed(context);
+  return status;
 }
 
 [[gnu::always_inline]] inline int reported(int status) {

@@ -1,5 +1,5 @@
 // The driver's side of cuda_api.h.
-#include "host-rt/hooks/cuda_api.h"
+#include "host-rt/hooks/cuda/cuda_api.h"
 
 extern "C" {
 int cuCtxGetCurrent(void **context);

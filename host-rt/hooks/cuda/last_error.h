@@ -1,7 +1,7 @@
-// The program must not see an error from a runtime call that it did not make.
+// Apart from cuda_api.h, as these declarations clash with the toolkit's, which a test includes too.
 #pragma once
 
-#include "host-rt/hooks/cuda_api.h"
+#include "host-rt/hooks/cuda/cuda_api.h"
 
 extern "C" {
 int cudaPeekAtLastError();
@@ -10,12 +10,8 @@ int cudaGetLastError();
 
 namespace hostrpc::hooks {
 
-template <typename Call>
-bool succeeds_unseen(Call call) {
-  const bool had_error = cudaPeekAtLastError() != kSuccess;
-  if (call() == kSuccess) return true;
-  if (!had_error) cudaGetLastError();
-  return false;
+bool cuda_succeeds(auto call) {
+  return succeeds_unseen<cudaPeekAtLastError, cudaGetLastError>(call);
 }
 
 }  // namespace hostrpc::hooks

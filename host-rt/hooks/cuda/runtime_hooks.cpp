@@ -1,8 +1,8 @@
 // Answers libhostrpc's questions through the CUDA runtime that this image is linked with.
 #include <hostrpc/image.h>
 
+#include "host-rt/hooks/cuda/cuda_api.h"
 #include "host-rt/hooks/cuda/last_error.h"
-#include "host-rt/hooks/cuda_api.h"
 
 extern "C" {
 int cudaGetSymbolAddress(void **address, const void *shadow);
@@ -22,7 +22,7 @@ namespace {
 
 uint64_t variable_address(const void *shadow) {
   void *address = nullptr;
-  const bool found = succeeds_unseen([&] { return cudaGetSymbolAddress(&address, shadow); });
+  const bool found = cuda_succeeds([&] { return cudaGetSymbolAddress(&address, shadow); });
   return found ? reinterpret_cast<uint64_t>(address) : 0;
 }
 

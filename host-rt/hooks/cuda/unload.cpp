@@ -15,7 +15,7 @@ const void *newest_stub = nullptr;  // Of the fat binary that is being registere
 void *function_of(const void *stub) {
   void *function = nullptr;
   const auto find = [&] { return cudaGetFuncBySymbol(&function, stub); };
-  return hostrpc::hooks::succeeds_unseen(find) ? function : nullptr;
+  return hostrpc::hooks::cuda_succeeds(find) ? function : nullptr;
 }
 
 }  // namespace

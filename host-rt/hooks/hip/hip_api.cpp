@@ -15,14 +15,7 @@ HOSTRPC_HIP_HOOK_CALLS(HOSTRPC_HIP_DECLARE)
 namespace hostrpc::hooks {
 namespace {
 
-// The program must not see an error from a call that it did not make.
-template <typename Call>
-bool succeeds_unseen(Call call) {
-  const bool had_error = hipPeekAtLastError() != hip::kOk;
-  if (call() == hip::kOk) return true;
-  if (!had_error) hipGetLastError();
-  return false;
-}
+bool hip_succeeds(auto call) { return succeeds_unseen<hipPeekAtLastError, hipGetLastError>(call); }
 
 struct Callback {
   void (*function)(void *);
@@ -37,13 +30,13 @@ void run_callback(void * /*stream*/, int /*status*/, void *data) {
 
 uint64_t variable_address(const void *shadow) {
   void *address = nullptr;
-  const bool found = succeeds_unseen([&] { return hipGetSymbolAddress(&address, shadow); });
+  const bool found = hip_succeeds([&] { return hipGetSymbolAddress(&address, shadow); });
   return found ? reinterpret_cast<uint64_t>(address) : 0;
 }
 
 bool reads_pageable_memory() {
   int value = 0;
-  return succeeds_unseen([&] {
+  return hip_succeeds([&] {
            return hipDeviceGetAttribute(&value, hip::kPageableMemoryAccess, HipApi::device());
          }) &&
          value != 0;
@@ -59,7 +52,7 @@ int HipApi::device() {
 
 bool HipApi::runs_work(void *stream) {
   int capture = 0;
-  return succeeds_unseen([&] { return hipStreamIsCapturing(stream, &capture); }) && capture == 0;
+  return hip_succeeds([&] { return hipStreamIsCapturing(stream, &capture); }) && capture == 0;
 }
 
 // HIP 5.2 declares hipLaunchHostFunc, but does not have it.
@@ -67,7 +60,7 @@ bool HipApi::enqueue(void *stream, void (*function)(void *), void *argument) {
   auto *callback = static_cast<Callback *>(std::malloc(sizeof(Callback)));
   if (callback == nullptr) return false;
   *callback = {function, argument};
-  if (succeeds_unseen([&] { return hipStreamAddCallback(stream, run_callback, callback, 0); }))
+  if (hip_succeeds([&] { return hipStreamAddCallback(stream, run_callback, callback, 0); }))
     return true;
   std::free(callback);
   return false;
@@ -80,7 +73,7 @@ void HipApi::prepare_launch_in(void *stream) {
                          ? hipGetStreamDeviceId(stream)
                          : current;
   const bool has_moved =
-      wanted != current && wanted >= 0 && succeeds_unseen([&] { return hipSetDevice(wanted); });
+      wanted != current && wanted >= 0 && hip_succeeds([&] { return hipSetDevice(wanted); });
   __hostrpc_hip_before_launch();
   if (has_moved) hipSetDevice(current);
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "host-rt/api/hip_entry_points.h"
-#include "host-rt/hooks/cuda_api.h"
+#include "host-rt/hooks/vendor_api.h"
 
 #pragma GCC visibility push(hidden)
 namespace hostrpc::hooks {

@@ -2,17 +2,10 @@
 // that uses the runtime alone does not need libcuda. None of this changes the last error.
 #pragma once
 
-#include <hostrpc/allocations.h>
+#include "host-rt/hooks/vendor_api.h"
 
 #pragma GCC visibility push(hidden)
 namespace hostrpc::hooks {
-
-constexpr int kSuccess = 0;
-
-struct Place {
-  int device;
-  const void *context;  // Null for the runtime, which does not name it.
-};
 
 int current_device();
 

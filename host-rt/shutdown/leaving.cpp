@@ -1,4 +1,4 @@
-#include "host-rt/runtime/leaving.h"
+#include "host-rt/shutdown/leaving.h"
 
 #include <cxxabi.h>
 #include <unistd.h>
@@ -10,13 +10,12 @@
 
 #include "host-rt/base/flush.h"
 #include "host-rt/base/threads.h"
-#include "host-rt/runtime/finalizers.h"
-#include "host-rt/service/service.h"
+#include "host-rt/shutdown/finalizers.h"
 
 namespace hostrpc {
 namespace {
 
-// By process, as a forked one makes its own exit.
+// A process id and not a flag, as a forked process makes its own exit.
 std::atomic<pid_t> leaving_process = 0;
 [[gnu::tls_model("initial-exec")]] constinit thread_local bool is_the_leaver = false;
 std::atomic<int> exit_status = 0;
@@ -31,21 +30,21 @@ void end_at_deadline(std::chrono::nanoseconds stuck_time) {
   // Work is left undone, so this is no success.
   int success = EXIT_SUCCESS;
   exit_status.compare_exchange_strong(success, EXIT_FAILURE);
-  // What it waits for may be stdio itself.
+  // The handler may be waiting for stdio itself.
   start_helper_thread("hostrpc-exit", [stuck_time] {
     std::this_thread::sleep_for(
         std::max<std::chrono::nanoseconds>(stuck_time, std::chrono::seconds(2)));
     _exit(exit_status);
   });
-  flush_stream(stdout);
-  warn("an exit handler has waited " + in_seconds(stuck_time) +
-       ", probably for a kernel that cannot end. The remaining handlers are skipped; if they only "
-       "need more time, raise HOSTRPC_STUCK_SECONDS");
-  flush_everything();
+  tell_last("warning", "an exit handler has waited " + in_seconds(stuck_time) +
+                           ", probably for a kernel that cannot end. The remaining handlers are "
+                           "skipped; if they only "
+                           "need more time, raise HOSTRPC_STUCK_SECONDS");
   _exit(exit_status);
 }
 
-// It is entered again whenever an object's destructors come to CUDA's, and goes on with the next.
+// This function is entered again whenever an object's destructors come to CUDA's, and then goes on
+// with the next finalizer.
 [[noreturn]] void run_finalizers(std::vector<Finalizer> if_first) {
   static const auto &finalizers = *new std::vector(std::move(if_first));
   static size_t next = 0;
@@ -54,7 +53,7 @@ void end_at_deadline(std::chrono::nanoseconds stuck_time) {
   finish_leaving();
 }
 
-// For an exit that stop_before_teardown() let go on.
+// Catches an exit that stop_before_teardown() let go on.
 [[gnu::destructor]] void stop_in_loader() {
   if (is_the_leaver) run_finalizers(finalizers_after(&exit_status));
 }
@@ -63,17 +62,17 @@ void end_at_deadline(std::chrono::nanoseconds stuck_time) {
 
 bool is_leaving() { return is_the_leaver; }
 
-void stay() {
+void block_forever() {
   while (true) pause();
 }
 
 void claim_exit() {
-  if (leaving_process.exchange(getpid()) == getpid() && !is_the_leaver) stay();
+  if (leaving_process.exchange(getpid()) == getpid() && !is_the_leaver) block_forever();
   is_the_leaver = true;
 }
 
-void stay_if_another_leaves() {
-  if (!is_the_leaver && process_is_leaving()) stay();
+void block_if_another_leaves() {
+  if (!is_the_leaver && process_is_leaving()) block_forever();
 }
 
 void leave(int status, const ExitPlan &plan) {

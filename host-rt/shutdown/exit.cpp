@@ -1,21 +1,20 @@
-#include "host-rt/runtime/exit.h"
+#include "host-rt/shutdown/exit.h"
 
 #include <cxxabi.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <cstdlib>
+#include <optional>
 
 #include "host-rt/base/fatal.h"
 #include "host-rt/base/flush.h"
 #include "host-rt/call/invoke.h"
-#include "host-rt/runtime/leaving.h"
-#include "host-rt/runtime/runtime.h"
 
 namespace hostrpc {
 namespace {
 
-std::atomic<bool> is_watching = false;
+std::atomic<KernelOwner *> kernel_owner = nullptr;  // Null until the first launch.
 std::atomic<bool> program_has_exited = false;
 std::atomic<bool> has_waited = false;  // Since the last launch.
 
@@ -28,41 +27,41 @@ int status_to_leave_with = kOwnStatus;
 constexpr int kNotWaiting = -1;
 constexpr int kWaiting = -2;
 std::atomic<int> wait_state = kNotWaiting;
-// For a call that comes just too early for that, and may then be held up in the C library.
+// The status of a host call's exit that comes just too early for that, and may then be held up in
+// the C library.
 std::atomic<int> status_from_call = -1;
 // The second exit may come from a signal's handler on the waiting thread itself.
 [[gnu::tls_model("initial-exec")]] constinit thread_local bool is_the_waiter = false;
 
-void stay_if_another_waits(int status) {
+void block_if_another_waits(int status) {
   if (is_the_waiter) return;
   int state = kWaiting;
-  if (wait_state.compare_exchange_strong(state, status) || state != kNotWaiting) stay();
+  if (wait_state.compare_exchange_strong(state, status) || state != kNotWaiting) block_forever();
 }
 
 [[noreturn]] void exit_without_handlers(const CallSite &site, int status) {
-  flush_stream(stdout);
-  warn(about(site) +
-       "it called exit. Exit handlers are skipped, as CUDA's teardown would wait for the "
-       "calling kernel in a program that attaches modules");
-  flush_everything();
+  tell_last("warning",
+            about(site) +
+                "it called exit. Exit handlers are skipped, as CUDA's teardown would wait for the "
+                "calling kernel in a program that attaches modules");
   _exit(status);
 }
 
 // Returns the status to leave with, unless all kernels end.
-std::optional<int> wait_for_kernels(Runtime &runtime, int status) {
-  stay_if_another_leaves();
+std::optional<int> wait_for_kernels(KernelOwner &runtime, int status) {
+  block_if_another_leaves();
   program_has_exited = true;
   if (is_the_waiter) return status;
   for (int state = kNotWaiting; !wait_state.compare_exchange_strong(state, kWaiting);
        state = kNotWaiting)
-    stay_if_another_waits(status);
+    block_if_another_waits(status);
   is_the_waiter = true;
   const bool have_ended =
       runtime.wait_for_kernels([] { return wait_state != kWaiting || status_from_call >= 0; });
   const int second_status = wait_state.exchange(kNotWaiting);
   is_the_waiter = false;
   has_waited = true;
-  stay_if_another_leaves();
+  block_if_another_leaves();
   if (second_status != kWaiting) return second_status;
   if (status_from_call >= 0) return status_from_call;
   if (have_ended) return std::nullopt;
@@ -79,7 +78,7 @@ std::optional<int> wait_for_kernels(Runtime &runtime, int status) {
 
 // Returns whether this thread is to leave.
 bool settle_kernels(int status) {
-  Runtime &runtime = Runtime::instance();
+  KernelOwner &runtime = *kernel_owner;
   const auto verdict = runtime.is_forked_child() ? std::nullopt : wait_for_kernels(runtime, status);
   if (!verdict) return false;
   claim_exit();
@@ -88,7 +87,7 @@ bool settle_kernels(int status) {
 }
 
 void on_process_exit(int given_status, void * /*unused*/) {
-  Runtime &runtime = Runtime::instance();
+  KernelOwner &runtime = *kernel_owner;
   const int status = given_status & 0xFF;
   const CallSite *site = current_call();
   if (site != nullptr && !runtime.can_leave()) exit_without_handlers(*site, status);
@@ -102,10 +101,10 @@ void on_process_exit(int given_status, void * /*unused*/) {
 // calls may make newer statics.
 struct ExitGuard {
   ~ExitGuard() {
+    if (kernel_owner == nullptr) return;
     if (current_call() != nullptr) {
       claim_exit();
-    } else if (!is_watching || gettid() != getpid() || is_leaving() ||
-               !settle_kernels(kOwnStatus)) {
+    } else if (gettid() != getpid() || is_leaving() || !settle_kernels(kOwnStatus)) {
       return;
     }
     on_exit(on_process_exit, nullptr);
@@ -118,9 +117,10 @@ struct ExitGuard {
 
 }  // namespace
 
-// For an exit that nothing else sees. It still runs ahead of CUDA's handlers, which are older.
-void watch_for_exit() {
-  is_watching = true;
+// This handler catches an exit that nothing else sees. It still runs ahead of CUDA's handlers,
+// which are older.
+void watch_for_exit(KernelOwner &owner) {
+  kernel_owner = &owner;
   on_exit(on_process_exit, nullptr);
 }
 
@@ -133,17 +133,18 @@ void watch_for_exit_on_this_thread() { [[maybe_unused]] thread_local const ExitG
 
 void exit_before_teardown(int status) {
   claim_exit();
-  on_exit(on_process_exit, nullptr);
+  if (kernel_owner != nullptr) on_exit(on_process_exit, nullptr);
   std::exit(status);
 }
 
 void before_exit(int given_status) {
   const int status = given_status & 0xFF;
-  Runtime &runtime = Runtime::instance();
-  if (!is_watching || runtime.is_forked_child()) return;
+  if (kernel_owner == nullptr) return;
+  const KernelOwner &runtime = *kernel_owner;
+  if (runtime.is_forked_child()) return;
   if (is_leaving()) return change_exit_status(status);
-  stay_if_another_leaves();
-  if (runtime.can_leave()) stay_if_another_waits(status);
+  block_if_another_leaves();
+  if (runtime.can_leave()) block_if_another_waits(status);
   if (current_call() == nullptr) {
     if (settle_kernels(status)) on_exit(on_process_exit, nullptr);
     return;

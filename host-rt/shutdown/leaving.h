@@ -4,9 +4,9 @@
 
 #include <chrono>
 
-namespace hostrpc {
+#include "host-rt/service/service.h"
 
-class Service;
+namespace hostrpc {
 
 struct ExitPlan {
   Service *service;  // Null in a forked process.
@@ -14,26 +14,26 @@ struct ExitPlan {
   std::chrono::nanoseconds exit_time;
 };
 
-// Of the calling thread.
+// Whether the calling thread is the one that leaves.
 bool is_leaving();
 
-[[noreturn]] void stay();
+[[noreturn]] void block_forever();
 // Neither returns if another thread is leaving, as two must not run the handlers.
 void claim_exit();
-void stay_if_another_leaves();
+void block_if_another_leaves();
 
-// From an exit handler, which then returns for exit to go on. No further host call is served, and
-// the process ends within the plan's `stuck_time`, whatever the other handlers do.
+// Called by an exit handler, which then returns for exit to go on. No further host call is served,
+// and the process ends within the plan's `stuck_time`, whatever the other handlers do.
 void leave(int status, const ExitPlan &plan);
 
-// For a handler that calls exit again.
+// Takes the status of a handler that calls exit again.
 void change_exit_status(int status);
 
-// When exit comes to CUDA's teardown in the object with that handle. It returns only if the
+// Called when exit comes to CUDA's teardown in the object with that handle. Returns only if the
 // program's other handlers cannot be reached from here.
 void stop_before_teardown(void *dso_handle);
 
-// When no handler or destructor is left.
+// Ends the process, once no handler or destructor is left.
 [[noreturn]] void finish_leaving();
 
 }  // namespace hostrpc

@@ -1,18 +1,14 @@
-#include "host-rt/runtime/finalizers.h"
-
-#include <dlfcn.h>
-#include <link.h>
+#include "host-rt/shutdown/finalizers.h"
 
 #include <algorithm>
-#include <cstring>
-#include <span>
-#include <string_view>
+
+#include "host-rt/base/loader.h"
 
 namespace hostrpc {
 namespace {
 
-struct LoadedObject {
-  bool needs(const LoadedObject &other) const {
+struct ExitingObject {
+  bool needs(const ExitingObject &other) const {
     return std::ranges::any_of(needed, [&](const char *wanted) {
       return wanted == other.soname || basename(wanted) == other.file;
     });
@@ -29,7 +25,7 @@ struct LoadedObject {
 
 // The vendors' libraries and ours would wait for the kernel, or have nothing to do. Names are
 // whole, as a user's library may well start like one of these.
-bool is_left_out(const LoadedObject &object) {
+bool is_left_out(const ExitingObject &object) {
   constexpr std::string_view kNames[] = {
       // clang-format off
       "hostrpc", "hostrpc-cpu-device", "omp", "omptarget",
@@ -48,52 +44,32 @@ bool is_left_out(const LoadedObject &object) {
   return stem.starts_with("lib") && std::ranges::count(kNames, stem.substr(3)) != 0;
 }
 
-void read_dynamic_section(const ElfW(Dyn) * entries, uintptr_t base, LoadedObject &object) {
-  const auto value_of = [entries](ElfW(Sxword) tag) -> uintptr_t {
-    const ElfW(Dyn) *entry = entries;
-    while (entry->d_tag != tag && entry->d_tag != DT_NULL) ++entry;
-    return entry->d_tag == tag ? entry->d_un.d_val : 0;
-  };
-  // The loader has made this address absolute, unless the section is read-only.
-  const uintptr_t table = value_of(DT_STRTAB);
-  const auto *strings = reinterpret_cast<const char *>(table < base ? base + table : table);
-  for (const ElfW(Dyn) *entry = entries; entry->d_tag != DT_NULL; ++entry) {
-    if (entry->d_tag == DT_NEEDED) object.needed.emplace_back(strings + entry->d_un.d_val);
-    if (entry->d_tag == DT_SONAME) object.soname = strings + entry->d_un.d_val;
-  }
-  const std::span array(reinterpret_cast<const Finalizer *>(base + value_of(DT_FINI_ARRAY)),
-                        value_of(DT_FINI_ARRAYSZ) / sizeof(Finalizer));
-  object.finalizers.assign(array.rbegin(), array.rend());
-  if (const uintptr_t last = value_of(DT_FINI))
-    object.finalizers.push_back(reinterpret_cast<Finalizer>(base + last));
-}
-
 // The program comes first.
-std::vector<LoadedObject> loaded_objects(uintptr_t address) {
-  struct Search {
-    uintptr_t address;
-    std::vector<LoadedObject> objects = {};
-  } search{address};
-  const auto add = [](dl_phdr_info *info, size_t /*size*/, void *state) {
-    auto &[address, objects] = *static_cast<Search *>(state);
-    LoadedObject &object = objects.emplace_back(
-        LoadedObject{info->dlpi_name, basename(info->dlpi_name), info->dlpi_addr});
-    for (const auto &segment : std::span(info->dlpi_phdr, info->dlpi_phnum)) {
-      const uintptr_t begin = info->dlpi_addr + segment.p_vaddr;
-      object.holds_address |= segment.p_type == PT_LOAD && address - begin < segment.p_memsz;
-      if (segment.p_type == PT_DYNAMIC)
-        read_dynamic_section(reinterpret_cast<const ElfW(Dyn) *>(begin), info->dlpi_addr, object);
+std::vector<ExitingObject> loaded_objects(const void *address) {
+  std::vector<ExitingObject> objects;
+  for_each_loaded_object([&](const LoadedObject &loaded) {
+    ExitingObject &object =
+        objects.emplace_back(ExitingObject{loaded.path, loaded.file(), loaded.base});
+    object.holds_address = loaded.segment_at(reinterpret_cast<uintptr_t>(address)) != nullptr;
+    const char *strings = loaded.dynamic_table<char>(DT_STRTAB);
+    for (const auto &entry : loaded.dynamic_section()) {
+      if (entry.d_tag == DT_NEEDED) object.needed.emplace_back(strings + entry.d_un.d_val);
+      if (entry.d_tag == DT_SONAME) object.soname = strings + entry.d_un.d_val;
     }
-    return 0;
-  };
-  dl_iterate_phdr(add, &search);
-  return search.objects;
+    const std::span array(
+        reinterpret_cast<const Finalizer *>(loaded.base + loaded.dynamic_value(DT_FINI_ARRAY)),
+        loaded.dynamic_value(DT_FINI_ARRAYSZ) / sizeof(Finalizer));
+    object.finalizers.assign(array.rbegin(), array.rend());
+    if (const uintptr_t last = loaded.dynamic_value(DT_FINI))
+      object.finalizers.push_back(reinterpret_cast<Finalizer>(loaded.base + last));
+  });
+  return objects;
 }
 
 // Puts each object ahead of those that it needs, and otherwise keeps the order.
-void sort_by_need(std::span<LoadedObject> objects) {
+void sort_by_need(std::span<ExitingObject> objects) {
   for (; !objects.empty(); objects = objects.subspan(1)) {
-    const auto next = std::ranges::find_if(objects, [&](const LoadedObject &object) {
+    const auto next = std::ranges::find_if(objects, [&](const ExitingObject &object) {
       return std::ranges::none_of(objects, [&](const auto &other) { return other.needs(object); });
     });
     if (next != objects.end()) std::rotate(objects.begin(), next, next + 1);
@@ -101,33 +77,33 @@ void sort_by_need(std::span<LoadedObject> objects) {
 }
 
 // Whether the last of these sorted objects is one that the program was linked with.
-bool is_needed_by_first(std::span<const LoadedObject> objects) {
-  std::vector<const LoadedObject *> linked{&objects.front()};
-  for (const LoadedObject &object : objects.subspan(1)) {
+bool is_needed_by_first(std::span<const ExitingObject> objects) {
+  std::vector<const ExitingObject *> linked{&objects.front()};
+  for (const ExitingObject &object : objects.subspan(1)) {
     if (std::ranges::any_of(linked, [&](const auto *other) { return other->needs(object); }))
       linked.push_back(&object);
   }
   return objects.size() > 1 && linked.back() == &objects.back();
 }
 
-std::vector<Finalizer> finalizers_of(std::span<const LoadedObject> objects) {
+std::vector<Finalizer> finalizers_of(std::span<const ExitingObject> objects) {
   std::vector<Finalizer> all;
-  for (const LoadedObject &object : objects) {
+  for (const ExitingObject &object : objects) {
     if (!is_left_out(object)) std::ranges::copy(object.finalizers, std::back_inserter(all));
   }
   return all;
 }
 
-// Of the objects up to the one that holds the address.
-size_t count_reached(std::span<const LoadedObject> objects) {
-  const auto reached = std::ranges::find_if(objects, &LoadedObject::holds_address);
+// Counts the objects up to the one that holds the address.
+size_t count_reached(std::span<const ExitingObject> objects) {
+  const auto reached = std::ranges::find_if(objects, &ExitingObject::holds_address);
   return reached == objects.end() ? objects.size() : reached - objects.begin() + 1;
 }
 
 }  // namespace
 
 std::optional<std::vector<Finalizer>> remaining_finalizers(const void *address) {
-  std::vector<LoadedObject> objects = loaded_objects(reinterpret_cast<uintptr_t>(address));
+  std::vector<ExitingObject> objects = loaded_objects(address);
   sort_by_need(objects);
   const size_t reached = count_reached(objects);
   // Exit reaches such a library's handlers only through the loader, which is done with those ahead.
@@ -139,13 +115,13 @@ std::optional<std::vector<Finalizer>> remaining_finalizers(const void *address) 
 }
 
 std::vector<Finalizer> finalizers_after(const void *address) {
-  std::vector<LoadedObject> objects = loaded_objects(reinterpret_cast<uintptr_t>(address));
+  std::vector<ExitingObject> objects = loaded_objects(address);
   sort_by_need(objects);
   return finalizers_of(std::span(objects).subspan(count_reached(objects)));
 }
 
 void keep_all_loaded() {
-  for (const LoadedObject &object : loaded_objects(0)) {
+  for (const ExitingObject &object : loaded_objects(nullptr)) {
     if (*object.path != 0) dlopen(object.path, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
   }
 }
