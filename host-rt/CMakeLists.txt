@@ -2,15 +2,15 @@
 add_library(hostrpc_core OBJECT
   base/address_space.cpp base/fatal.cpp base/flush.cpp base/locality.cpp base/messages.cpp
   base/recycling.cpp base/settings.cpp
-  reports/json_string.cpp reports/observer.cpp reports/statistics.cpp reports/trace.cpp
-  reports/trace_file.cpp
+  reports/observer.cpp reports/statistics.cpp reports/trace.cpp reports/trace_file.cpp
   memory/allocation_table.cpp memory/host_results.cpp
-  call/argument_list.cpp call/conversation.cpp call/copies.cpp call/faults.cpp call/formula.cpp
-  call/immediate_call.cpp call/immediate_plan.cpp call/invoke.cpp call/lane_call.cpp call/output.cpp
-  call/pointer_argument.cpp call/region.cpp call/stand_in.cpp
-  service/channel.cpp service/crew.cpp service/driver_frames.cpp service/idle_policy.cpp
-  service/ring.cpp service/ring_audit.cpp service/ring_size.cpp service/service.cpp
-  service/service_thread.cpp service/waiting_calls.cpp service/watchdog.cpp
+  call/argument_list.cpp call/bounce_buffer.cpp call/bound_image.cpp call/conversation.cpp
+  call/copies.cpp call/fast_path.cpp call/faults.cpp call/fetched_buffer.cpp call/formula.cpp
+  call/invoke.cpp call/lane_call.cpp call/output_buffer.cpp call/pointer_argument.cpp
+  call/target.cpp
+  service/channel.cpp service/driver_frames.cpp service/idle_policy.cpp service/ring.cpp
+  service/ring_audit.cpp service/ring_size.cpp service/service.cpp service/service_thread.cpp
+  service/thread_pool.cpp service/waiting_calls.cpp service/watchdog.cpp
   modules/declaration.cpp modules/declaration_parser.cpp modules/foreign_call.cpp
   modules/host_symbols.cpp modules/named_functions.cpp modules/open_image.cpp modules/site_plan.cpp
   modules/standard_functions.cpp

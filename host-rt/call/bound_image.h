@@ -1,4 +1,4 @@
-// An image as one context has loaded it.
+// An image as one context has loaded it, with all that can be settled once for each call site.
 #pragma once
 
 #include <hostrpc/image.h>
@@ -13,51 +13,52 @@
 
 namespace hostrpc {
 
+inline bool is_narrow_text(const Contract &contract) {
+  return contract.extent == Extent::kText || contract.extent == Extent::kNumber;
+}
+
+struct BoundSite {
+  enum class Path : uint8_t {
+    kValues,   // Always fast: no pointer needs a copy.
+    kBuffers,  // Fast for a message that has brought all its bytes.
+    kGeneral,  // Always a Conversation.
+  };
+  // An argument's index, and that of a word among a lane's values.
+  struct Place {
+    uint32_t argument;
+    uint32_t value;
+  };
+
+  BoundSite(const Image &image, const CallSite &site);
+
+  Path path;
+  std::optional<SiteObserver> observer;
+  // The rest is for the fast path. The first two are empty if a lane's values are its arguments.
+  std::vector<uint64_t> arguments;  // With the constants in place.
+  std::vector<Place> sent;          // The other arguments.
+  std::vector<Place> locations;     // Each pointer's wire::Location, the output's last.
+};
+
 class BoundImage {
  public:
   BoundImage(const Image &image, std::vector<wire::GlobalObject> globals, bool reads_host_memory,
-             std::shared_ptr<HostResults> results = nullptr,
-             std::vector<SiteObserver> observers = {})
-      : image_(image),
-        globals_(std::move(globals)),
-        reads_host_memory_(reads_host_memory),
-        results_(std::move(results)),
-        own_observers_(std::move(observers)),
-        observers_(own_observers_.empty() ? nullptr : own_observers_.data()) {
-    std::sort(globals_.begin(), globals_.end(), [](const auto &left, const auto &right) {
-      return std::pair(left.base, left.size) < std::pair(right.base, right.size);
-    });
-  }
-
-  // For an image that gains sites, and has their observers itself.
-  BoundImage(std::shared_ptr<const Image> image, std::shared_ptr<HostResults> results,
-             const SiteObserver *observers)
-      : image_(*image),
-        kept_image_(std::move(image)),
-        reads_host_memory_(false),
-        results_(std::move(results)),
-        observers_(observers) {}
-  BoundImage(BoundImage &&) = default;
+             std::shared_ptr<HostResults> results = nullptr, int device = 0);
 
   const Image &image() const { return image_; }
+  // Not operator[], which may check the size while another thread adds a site.
+  const BoundSite &site(uint32_t call_no) const { return *(sites_.data() + call_no); }
   bool device_reads_host_memory() const { return reads_host_memory_; }
-  // The context's. Null unless this image or an earlier one has host-owned results.
+  // Returns null unless this image or an earlier one of the context has host-owned results.
   HostResults *results() const { return results_.get(); }
 
-  // Null unless there are statistics or a trace.
-  const SiteObserver *observer(uint32_t call_no) const {
-    return observers_ == nullptr ? nullptr : &observers_[call_no];
-  }
   void count_bytes(uint32_t call_no, uint64_t to_host, uint64_t to_device) const {
-    if (observers_ != nullptr) [[unlikely]]
-      observers_[call_no].count_bytes(to_host, to_device);
+    if (const auto &observer = site(call_no).observer) [[unlikely]]
+      observer->count_bytes(to_host, to_device);
   }
-  // That follow each lane's others in a message.
-  uint32_t origin_words() const {
-    return observers_ != nullptr && observers_->wants_origins() ? wire::Origin::kWords : 0;
-  }
+  // The words that name a lane's block and thread, after its others in a message.
+  uint32_t origin_words() const { return origin_words_; }
 
-  // The variable or literal that `address` is in, or just past.
+  // Returns the variable or literal that `address` is in, or just past.
   const wire::GlobalObject *find_global(uint64_t address) const {
     auto after = std::partition_point(globals_.begin(), globals_.end(),
                                       [&](const auto &global) { return global.base <= address; });
@@ -66,14 +67,18 @@ class BoundImage {
     return address - after->base <= after->size ? &*after : nullptr;
   }
 
+ protected:
+  void add_site(const CallSite &site);
+
+  std::vector<BoundSite> sites_;
+
  private:
   const Image &image_;
-  std::shared_ptr<const Image> kept_image_;
-  std::vector<wire::GlobalObject> globals_;
+  uint32_t origin_words_ = Reports::instance().origin_words();
+  int device_;
   bool reads_host_memory_;
+  std::vector<wire::GlobalObject> globals_;
   std::shared_ptr<HostResults> results_;
-  std::vector<SiteObserver> own_observers_;
-  const SiteObserver *observers_;
 };
 
 }  // namespace hostrpc

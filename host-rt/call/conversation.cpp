@@ -11,12 +11,14 @@ constexpr wire::Reply kWait{.step = wire::Step::kPatch};
 
 }  // namespace
 
-Conversation::Conversation(const ReceivedCall &call)
+Conversation::Conversation(const ReceivedCall &call, FastPlan &tried)
     : replies_(call.lanes), staging_(call.staging) {
   lanes_.reserve(call.lanes);
   for (uint32_t rank = 0; rank < call.lanes; ++rank) {
     lanes_.emplace_back(call.bound, call.call_no, call.values_of(rank), call.share_of(rank),
                         call.origin_of(rank));
+    for (const FastPlan::Buffer &buffer : tried.buffers_of(call, rank))
+      lanes_.back().set_target(buffer.index, buffer.target);
   }
 }
 
@@ -62,7 +64,11 @@ Conversation::Progress Conversation::advance(bool may_copy_large) {
   };
   if (!earlier_are_done || !std::ranges::all_of(replies_, can_return))
     return staging_used_ == 0 ? Progress::kNeedsTurn : Progress::kTransferring;
-  for (size_t rank = 0; rank < lanes_.size(); ++rank) lanes_[rank].outcome().put_in(replies_[rank]);
+  for (size_t rank = 0; rank < lanes_.size(); ++rank) {
+    replies_[rank].step = wire::Step::kReturn;
+    replies_[rank].value = lanes_[rank].outcome().value;
+    replies_[rank].error_number = lanes_[rank].outcome().error_number;
+  }
   return Progress::kReturning;
 }
 

@@ -7,8 +7,8 @@
 #include <span>
 
 #include "host-rt/base/recycling.h"
+#include "host-rt/call/fast_path.h"
 #include "host-rt/call/lane_call.h"
-#include "host-rt/call/received_call.h"
 
 namespace hostrpc {
 
@@ -24,19 +24,20 @@ class Conversation : public Recycled {
     kNeedsTurn,     // No replies: ask again with `may_copy_large`.
   };
 
-  // The call's origins must outlive it.
-  explicit Conversation(const ReceivedCall &call);
+  // The call's origins must outlive the conversation. The pointers that `tried` has classified are
+  // not looked up again.
+  Conversation(const ReceivedCall &call, FastPlan &tried);
 
-  // For several threads, ahead of each advance(): a bit for each lane that the caller must now run.
-  // None is ready until all with small copies are, or one that blocks would keep the others from
-  // fetching.
+  // With a thread pool, this precedes each advance(). Returns a bit for each lane that the caller
+  // must now run. None is ready until all with small copies are, or one that blocks would keep the
+  // others from fetching.
   uint64_t gather();
   void run_lane(uint32_t rank) { lanes_[rank].run(); }
 
   Progress advance(bool may_copy_large);
   std::span<const wire::Reply> replies() const { return replies_; }
 
-  // Takes a lane's answer to the last replies. False if it cannot be one.
+  // Takes a lane's answer to the last replies. Returns false if it cannot be one.
   bool resume(uint32_t rank, uint64_t bytes_staged);
 
  private:

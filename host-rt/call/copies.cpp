@@ -67,32 +67,33 @@ uint64_t Copies::size() const {
 
 std::optional<Fetch> Copies::fill() {
   while (true) {
-    if (!regions_.empty() && regions_.back().unfilled().size() != 0) {
-      Region &region = regions_.back();
-      const Range missing = region.unfilled();
+    if (!fetched_.empty() && fetched_.back().unfilled().size() != 0) {
+      FetchedBuffer &buffer = fetched_.back();
+      const Range missing = buffer.unfilled();
       for (const PointerArgument &pointer : pointers_) {
-        region.append(pointer.known_bytes(region.unfilled().begin));
+        buffer.append(pointer.known_bytes(buffer.unfilled().begin));
       }
-      if (region.unfilled() == missing) return Fetch{wire::Step::kFetch, missing};
-    } else if (regions_.size() < ranges_.size()) {
-      const Range range = ranges_[regions_.size()];
+      if (buffer.unfilled() == missing) return Fetch{wire::Step::kFetch, missing};
+    } else if (fetched_.size() < ranges_.size()) {
+      const Range range = ranges_[fetched_.size()];
       const auto in_range = [&](const PointerArgument &pointer) {
         return range.reaches(pointer.address());
       };
       allocate_for(*std::ranges::find_if(pointers_, in_range),
-                   [&] { regions_.emplace_back(range); });
+                   [&] { fetched_.emplace_back(range); });
     } else {
       return std::nullopt;
     }
   }
 }
 
-Region &Copies::region_of(const PointerArgument &pointer) {
-  return *std::ranges::find_if(
-      regions_, [&](const Region &region) { return region.device().reaches(pointer.address()); });
+FetchedBuffer &Copies::fetched_of(const PointerArgument &pointer) {
+  return *std::ranges::find_if(fetched_, [&](const FetchedBuffer &buffer) {
+    return buffer.device().reaches(pointer.address());
+  });
 }
 
-Output &Copies::output_of(const PointerArgument &pointer) {
+OutputBuffer &Copies::output_of(const PointerArgument &pointer) {
   return std::ranges::find_if(outputs_,
                               [&](const auto &output) { return output.first == &pointer; })
       ->second;
@@ -102,17 +103,17 @@ uint64_t Copies::prepare(const PointerArgument &pointer) {
   if (!pointer.needs_copy()) return pointer.host_address();
   const Usage &usage = pointer.usage();
   if (!pointer.is_output()) {
-    Region &region = region_of(pointer);
+    FetchedBuffer &buffer = fetched_of(pointer);
     if (usage.writes() || pointer.contract().checks_access)
-      allocate_for(pointer, [&] { region.snapshot(); });
-    return region.to_host(pointer.address());
+      allocate_for(pointer, [&] { buffer.snapshot(); });
+    return buffer.to_host(pointer.address());
   }
   const bool has_stated_size = usage.size != Usage::kUnbounded;
-  // They are drained from the back, and a later argument's bytes should land later.
+  // Outputs are drained from the back, and a later argument's bytes should land later.
   allocate_for(pointer, [&] {
-    outputs_.emplace(outputs_.begin(), &pointer, Output(pointer.needed(), has_stated_size));
+    outputs_.emplace(outputs_.begin(), &pointer, OutputBuffer(pointer.needed(), has_stated_size));
   });
-  Output &output = outputs_.front().second;
+  OutputBuffer &output = outputs_.front().second;
   if (usage.extent != Extent::kBytes) {
     output.expect_text(has_stated_size);
   } else if (pointer.contract().written.count == 0) {
@@ -123,8 +124,8 @@ uint64_t Copies::prepare(const PointerArgument &pointer) {
 
 Range Copies::host_range(const PointerArgument &pointer) {
   if (!pointer.needs_copy() || pointer.is_output()) return {};
-  const Region &region = region_of(pointer);
-  return {region.to_host(pointer.needed().begin), region.to_host(pointer.needed().end)};
+  const FetchedBuffer &buffer = fetched_of(pointer);
+  return {buffer.to_host(pointer.needed().begin), buffer.to_host(pointer.needed().end)};
 }
 
 void Copies::check(const PointerArgument &pointer, std::optional<uint64_t> written) {
@@ -132,14 +133,14 @@ void Copies::check(const PointerArgument &pointer, std::optional<uint64_t> writt
   if (pointer.is_output()) return check_output(pointer, written);
   const bool writes = pointer.usage().writes();
   if (!writes && !pointer.contract().checks_access) return;
-  const Region &region = region_of(pointer);
-  if (region.overrun()) {
+  const FetchedBuffer &buffer = fetched_of(pointer);
+  if (buffer.overrun()) {
     pointer.refuse(pointer.usage().extent == Extent::kObject ||
                            pointer.needed().size() == pointer.room()
                        ? "was written outside its object"
                        : "was written outside the bytes that its contract names");
   }
-  if ((writes && !pointer.read_only()) || !region.changed(pointer.needed())) return;
+  if ((writes && !pointer.read_only()) || !buffer.changed(pointer.needed())) return;
   if (pointer.read_only()) pointer.refuse("points to constant memory, which the function changed");
   if (!is_written_through_another(pointer)) {
     pointer.refuse("was changed, though its contract says that it is only read. Make it 'inout'");
@@ -153,7 +154,7 @@ bool Copies::is_written_through_another(const PointerArgument &pointer) const {
 }
 
 void Copies::check_output(const PointerArgument &pointer, std::optional<uint64_t> written) {
-  Output &output = output_of(pointer);
+  OutputBuffer &output = output_of(pointer);
   const Usage &usage = pointer.usage();
   if (usage.extent != Extent::kBytes) {
     written = output.text_written(usage.extent == Extent::kWideText ? sizeof(wchar_t) : 1);
@@ -185,14 +186,14 @@ void Copies::check_output(const PointerArgument &pointer, std::optional<uint64_t
   output.set_written(size);
 }
 
-// Such as strtod's end pointer.
+// Translates pointers that the function stored, such as strtod's end pointer.
 void Copies::translate_stored_pointers(const PointerArgument &pointer) {
   if (!pointer.usage().writes() || !pointer.contract().holds_pointers) return;
   if (!pointer.needs_copy()) return translate_in_place(pointer);
   const ToDevice translate{span_of_host_addresses(),
                            [this](uint64_t word) { return to_device(word); }};
   if (pointer.is_output()) return output_of(pointer).translate_stored_pointers(translate);
-  region_of(pointer).translate_stored_pointers(pointer.needed(), translate);
+  fetched_of(pointer).translate_stored_pointers(pointer.needed(), translate);
 }
 
 Range Copies::span_of_host_addresses() const {
@@ -201,7 +202,7 @@ Range Copies::span_of_host_addresses() const {
     all = {std::min(all.begin, host.begin - wire::kGuardBytes),
            std::max(all.end, host.end + wire::kGuardBytes)};
   };
-  for (const Region &region : regions_) add(region.host());
+  for (const FetchedBuffer &buffer : fetched_) add(buffer.host());
   for (const auto &[pointer, output] : outputs_) add(output.host());
   for (const PointerArgument &pointer : pointers_) {
     if (const std::optional<Range> twin = pointer.twin()) add(*twin);
@@ -212,7 +213,7 @@ Range Copies::span_of_host_addresses() const {
 // The place for such a pointer may be pinned, managed or host memory.
 void Copies::translate_in_place(const PointerArgument &pointer) const {
   uint64_t size = pointer.usage().size;
-  if (size == Usage::kUnbounded || (regions_.empty() && outputs_.empty())) return;
+  if (size == Usage::kUnbounded || (fetched_.empty() && outputs_.empty())) return;
   // With no contract it may be the first of an array.
   if (const auto object =
           pointer.usage().extent == Extent::kObject ? pointer.bounds() : std::nullopt) {
@@ -222,13 +223,13 @@ void Copies::translate_in_place(const PointerArgument &pointer) const {
   const uint64_t begin = pointer.host_address();
   for_each_word({begin, begin + readable_bytes({begin, begin + size})}, [&](uint64_t place) {
     auto &word = *reinterpret_cast<uint64_t *>(place);
-    if (const std::optional<uint64_t> address = stand_in_to_device(word)) word = *address;
+    if (const std::optional<uint64_t> address = buffer_to_device(word)) word = *address;
   });
 }
 
-std::optional<uint64_t> Copies::stand_in_to_device(uint64_t host_address) const {
-  for (const Region &region : regions_) {
-    if (const auto address = region.to_device(host_address)) return address;
+std::optional<uint64_t> Copies::buffer_to_device(uint64_t host_address) const {
+  for (const FetchedBuffer &buffer : fetched_) {
+    if (const auto address = buffer.to_device(host_address)) return address;
   }
   for (const auto &[pointer, output] : outputs_) {
     if (const auto address = output.to_device(host_address)) return address;
@@ -237,7 +238,7 @@ std::optional<uint64_t> Copies::stand_in_to_device(uint64_t host_address) const 
 }
 
 std::optional<uint64_t> Copies::to_device(uint64_t host_address) const {
-  if (const auto address = stand_in_to_device(host_address)) return address;
+  if (const auto address = buffer_to_device(host_address)) return address;
   for (const PointerArgument &pointer : pointers_) {
     if (const auto address = pointer.twin_to_device(host_address)) return address;
   }
@@ -246,12 +247,12 @@ std::optional<uint64_t> Copies::to_device(uint64_t host_address) const {
 
 bool Copies::has_patches() {
   while (!outputs_.empty() && !outputs_.back().second.has_changes()) outputs_.pop_back();
-  while (!regions_.empty() && !regions_.back().has_changes()) regions_.pop_back();
-  return !outputs_.empty() || !regions_.empty();
+  while (!fetched_.empty() && !fetched_.back().has_changes()) fetched_.pop_back();
+  return !outputs_.empty() || !fetched_.empty();
 }
 
 wire::Patch Copies::take_patch() {
-  return outputs_.empty() ? regions_.back().take_patch() : outputs_.back().second.take_patch();
+  return outputs_.empty() ? fetched_.back().take_patch() : outputs_.back().second.take_patch();
 }
 
 }  // namespace hostrpc

@@ -13,7 +13,8 @@ namespace hostrpc {
 
 void Invoker::call_observed(int32_t call_no, void *desc) {
   Invoker &invoker = *static_cast<Invoker *>(serving);
-  SiteObserver::Call observed(*invoker.bound_.observer(call_no), invoker.next_origin_);
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): only a site with an observer comes here.
+  SiteObserver::Call observed(*invoker.bound_.site(call_no).observer, invoker.next_origin_);
   if (invoker.next_origin_ != nullptr) ++invoker.next_origin_;
   invoker.bound_.image().invoke(call_no, desc);
   if (!invoker.is_in_child) observed.end();

@@ -1,34 +1,45 @@
 // Runs a host function for a kernel, and explains the ways in which it can fail to return.
 #pragma once
 
+#include <atomic>
 #include <cerrno>
 #include <span>
 
-#include "host-rt/call/activity.h"
 #include "host-rt/call/bound_image.h"
 #include "host-rt/call/faults.h"
 
 namespace hostrpc {
 
+// What a thread shows to others of the host function that it is in. Only the thread itself writes
+// here, so none of this is a read-modify-write.
+struct Activity {
+  std::atomic<const CallSite *> site = nullptr;
+  std::atomic<uint64_t> calls = 0;  // How many have begun.
+
+  void begin_call() {
+    calls.store(calls.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+  }
+};
+
+[[gnu::tls_model("initial-exec")]] inline constinit thread_local Activity activity;
+
 struct Outcome {
   uint64_t value = 0;
   int error_number = 0;  // 0 unless the call carries it.
 
-  void put_in(wire::Reply &reply) const {
-    reply.step = wire::Step::kReturn;
-    reply.value = value;
-    reply.error_number = error_number;
+  wire::Reply reply() const {
+    return {.value = value, .error_number = static_cast<uint32_t>(error_number)};
   }
 };
 
-// While it lives, this thread is serving that call. It holds what is the same for all the lanes of
-// a message, so that each costs little but its function.
+// While an Invoker lives, its thread is serving that call. It holds what is the same for all the
+// lanes of a message, so that each costs little but its function.
 class Invoker : private Serving {
  public:
   // `origins` may be null, or has one for each lane that it is to run.
   Invoker(const BoundImage &bound, uint32_t call_no, const wire::Origin *origins)
       : Serving{bound.image().sites[call_no], {}, {}},
-        wrappers_(bound.observer(call_no) == nullptr ? bound.image().invoke : call_observed),
+        wrappers_(bound.site(call_no).observer ? call_observed : bound.image().invoke),
         bound_(bound),
         next_origin_(origins),
         call_no_(static_cast<int32_t>(call_no)) {
@@ -42,9 +53,8 @@ class Invoker : private Serving {
     activity.site.store(nullptr, std::memory_order_relaxed);
   }
 
-  // Of the call that this thread is serving.
+  // Returns the image of the call that this thread is serving.
   static const BoundImage &current_binding() { return static_cast<Invoker *>(serving)->bound_; }
-  static const Image &current_image() { return current_binding().image(); }
 
   void set_copies(std::span<const CopiedArgument> copies) { copied = copies; }
 
@@ -67,7 +77,7 @@ class Invoker : private Serving {
   }
 
  private:
-  // It takes the wrappers' place, so a call that nobody observes pays nothing for it.
+  // Takes the wrappers' place, so a call that nobody observes pays nothing for it.
   static void call_observed(int32_t call_no, void *desc);
   [[noreturn]] void explain_exception() const;
   [[noreturn]] void end_child() const;
@@ -81,7 +91,7 @@ class Invoker : private Serving {
   int &errno_ = errno;
 };
 
-// The call that this thread is serving, if any.
+// Returns the call that this thread is serving, or null.
 const CallSite *current_call();
 
 // Afterwards a host function that follows a device pointer, or returns in a process that it forked,

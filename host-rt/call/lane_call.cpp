@@ -98,7 +98,7 @@ std::optional<Fetch> LaneCall::settle_usage(PointerArgument &pointer) {
   for (const Term &term : terms_of(bound_->image(), contract.size)) {
     PointerArgument *count = term.op == Term::kPointee ? find_pointer(term.operand) : nullptr;
     if (count == nullptr) continue;
-    settle_usage(*count);  // Its own size is a constant.
+    settle_usage(*count);  // The count's own size is a constant.
     if (auto fetch = ask(*count, count->read_ahead(term.bytes))) return fetch;
   }
   pointer.set_usage(
@@ -126,7 +126,7 @@ void LaneCall::apply_format(std::string_view format) {
   }
 }
 
-// This moves the pointers.
+// Adds to `pointers_`, so references into that do not survive.
 void LaneCall::unpack_list(PointerArgument &list) {
   const RecycledVector<uint64_t> values = list_->decode({list.peek(), list_->device_bytes()});
   const PointerArgument *format = find_pointer(site_->shape.format_argument);
@@ -170,7 +170,7 @@ void LaneCall::receive(uint64_t from, std::span<const uint8_t> bytes) {
 
 wire::Patch LaneCall::take_patch() {
   const wire::Patch patch = copies_.take_patch();
-  if (const SiteObserver *observer = bound_->observer(call_no_)) [[unlikely]] {
+  if (const auto &observer = bound_->site(call_no_).observer) [[unlikely]] {
     for (const uint16_t changed : patch.changed) observer->count_bytes(0, std::popcount(changed));
   }
   return patch;
@@ -213,7 +213,7 @@ void LaneCall::run() {
   if (site_->shape.result != Result::kValue) translate_result(translated);
 }
 
-// As opposed to memory that the device has too.
+// Returns false for memory that the device has too.
 bool LaneCall::is_hosts_own(uint64_t address) const {
   const HostResults *results = bound_->results();
   return !copies_.to_device(address) && !AllocationTable::instance().lookup(address) &&

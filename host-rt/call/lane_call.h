@@ -18,6 +18,8 @@ class LaneCall {
   LaneCall(const BoundImage &bound, uint32_t call_no, std::span<const uint64_t> values,
            std::span<const uint8_t> share, const wire::Origin *origin = nullptr);
 
+  void set_target(uint32_t index, const Target &target) { find_pointer(index)->set_target(target); }
+
   // The stages, in order. measure() and fill() each return what to ask the lane for, until they
   // have it all; the answers go to receive().
   std::optional<Fetch> measure();

@@ -11,12 +11,6 @@
 namespace hostrpc {
 namespace {
 
-// Null, and markers such as (void *)1 and MAP_FAILED.
-bool is_marker(uint64_t address) {
-  constexpr uint64_t kPage = 4096;
-  return address + kPage < 2 * kPage;
-}
-
 bool is_text(Extent extent) {
   return extent == Extent::kText || extent == Extent::kWideText || extent == Extent::kNumber;
 }
@@ -29,13 +23,6 @@ bool may_be_in_number(uint8_t byte) {
 
 }  // namespace
 
-// Spares the system call where the kind of memory settles it.
-bool is_host_readable(uint64_t address, const std::optional<Allocation> &near) {
-  const bool is_known = near && near->kind != MemoryKind::kUnknown &&
-                        address - near->range.begin < near->range.size();
-  return is_known ? near->kind == MemoryKind::kHostVisible : is_host_memory(address);
-}
-
 PointerArgument::PointerArgument(const BoundImage &bound, const CallSite &site,
                                  const CallArgument &argument, uint32_t index, uint64_t address,
                                  const wire::Location &location, std::span<const uint8_t> staged)
@@ -44,12 +31,10 @@ PointerArgument::PointerArgument(const BoundImage &bound, const CallSite &site,
       argument_(argument),
       index_(index),
       address_(address),
-      on_device_(location.on_device),
-      read_only_(location.read_only),
+      location_(location),
       known_from_(location.from_pointer ? address : location.base),
       known_(staged.size()) {
   std::ranges::copy(staged, known_.data());
-  if (location.base != 0) object_ = Range{location.base, location.base + location.size};
 }
 
 void PointerArgument::refuse(const std::string &problem) const {
@@ -68,9 +53,15 @@ void PointerArgument::set_usage(const Usage &given) {
       usage.size <= wire::kSmallOutputBytes) {
     usage.access = Access::kReadWrite;
   }
-  const bool is_found_by_host = !object_;
-  classify();
-  if (origin_ != Origin::kDevice) return;
+  // With a contract the function uses what follows the pointer, which an object ending there lacks.
+  const bool may_be_end = usage.extent == Extent::kObject || usage.size == 0;
+  if (argument_.passing == Passing::kConstant) {
+    target_ = Target::of_constant(bound_->image().constants[argument_.constant],
+                                  address_ - argument_.offset);
+  } else if (!is_classified_ || may_be_end) {
+    target_ = Target::of(*bound_, address_, location_, may_be_end);
+  }
+  if (!needs_copy()) return;
   if (usage.extent == Extent::kKept) {
     refuse(
         "points to device memory, and the function keeps the pointer after it returns. Pass a "
@@ -84,54 +75,8 @@ void PointerArgument::set_usage(const Usage &given) {
   } else {
     needed_ = usage.extent == Extent::kBytes && usage.size != Usage::kUnbounded ? sized_range()
                                                                                 : whole_object();
-    if (usage.extent == Extent::kObject && is_found_by_host) include_end_of_neighbour();
+    if (usage.extent == Extent::kObject && location_.base == 0) include_end_of_neighbour();
   }
-}
-
-void PointerArgument::classify() {
-  if (argument_.passing == Passing::kConstant) {
-    use_constant(argument_.constant, address_ - argument_.offset);
-    return;
-  }
-  if (is_marker(address_)) return;
-  origin_ = Origin::kDevice;
-  // With a contract the function uses what follows the pointer, which an object ending there lacks.
-  const bool may_be_end = usage().extent == Extent::kObject || usage().size == 0;
-  // The lane knows of no object that starts there, but a va_list's arguments are in none.
-  if (object_ && object_->end == address_ && !may_be_end) object_.reset();
-  if (object_) return;
-
-  const wire::GlobalObject *global = bound_->find_global(address_);
-  if (global != nullptr && (may_be_end || address_ < global->base + global->size)) {
-    object_ = Range{global->base, global->base + global->size};
-    read_only_ = global->read_only != 0;
-    if (global->constant != wire::kNoConstant) use_constant(global->constant, global->base);
-    return;
-  }
-  if (on_device_) return;
-  const std::optional<Allocation> allocation = AllocationTable::instance().lookup(address_);
-  const HostResults *results = bound_->results();
-  const bool is_result =
-      results != nullptr && address_ - results->memory().begin < results->memory().size();
-  if (is_result || is_host_readable(address_, allocation)) return classify_host_pointer();
-  if (allocation) object_ = allocation->range;
-  if (object_ && object_->end != address_) return;
-  if (!may_be_end) {
-    object_.reset();
-  } else if (is_host_readable(address_ - 1, allocation) || (!object_ && !is_reserved(address_))) {
-    // Just past host memory, or a number that was cast to a pointer.
-    origin_ = Origin::kAsIs;
-  }
-}
-
-void PointerArgument::classify_host_pointer() {
-  origin_ = Origin::kAsIs;
-  const HostResults *results = bound_->results();
-  const auto original = results != nullptr ? results->original_of(address_) : std::nullopt;
-  if (!original) return;
-  origin_ = Origin::kTwin;
-  object_ = original->copy;
-  twin_ = original->begin;
 }
 
 // The start of one object may be meant as the end of another. All of that one would be too much to
@@ -147,7 +92,7 @@ void PointerArgument::include_end_of_neighbour() {
 }
 
 std::optional<Range> PointerArgument::bounds() const {
-  return object_ ? object_ : AllocationTable::instance().find(address_);
+  return target_.object ? target_.object : AllocationTable::instance().find(address_);
 }
 
 bool PointerArgument::may_end(const PointerArgument &other) const {
@@ -158,51 +103,45 @@ bool PointerArgument::may_end(const PointerArgument &other) const {
 }
 
 void PointerArgument::copy_with_neighbour() {
-  read_only_ |= origin_ == Origin::kTwin;
-  origin_ = Origin::kDevice;
-  object_ = bounds().value_or(Range{address_, address_});
+  target_.read_only |= target_.has_twin();
+  target_.kind = Target::kDevice;
+  target_.object = bounds().value_or(Range{address_, address_});
   needed_ = whole_object();
 }
 
-void PointerArgument::use_constant(uint32_t constant, uint64_t device_base) {
-  const ConstantBytes &twin = bound_->image().constants[constant];
-  origin_ = Origin::kTwin;
-  twin_ = reinterpret_cast<uint64_t>(twin.bytes);
-  object_ = Range{device_base, device_base + twin.size};
-}
-
 Range PointerArgument::whole_object() const {
-  if (!object_) {
+  if (!target_.object) {
     refuse(
         "points to device memory of unknown size, from an allocator that libhostrpc does not "
         "see. Give the function a contract, such as HOSTRPC(in(count)), or HOSTRPC(handle) if "
         "only the address matters");
   }
-  if (object_->size() > kMaxObjectBytes) {
-    refuse("points into an object of " + std::to_string(object_->size()) + " bytes, and at most " +
-           std::to_string(kMaxObjectBytes) +
+  if (target_.object->size() > kMaxObjectBytes) {
+    refuse("points into an object of " + std::to_string(target_.object->size()) +
+           " bytes, and at most " + std::to_string(kMaxObjectBytes) +
            " are copied when it is not known which bytes the function uses. Give the function a "
            "contract, such as HOSTRPC(in(count))");
   }
-  return *object_;
+  return *target_.object;
 }
 
 Range PointerArgument::sized_range() const {
   if (usage().size <= room()) return {address_, address_ + usage().size};
-  // A buffer may be smaller than stated if the output fits. Its stand-in shows if it does not.
+  // A buffer may be smaller than stated if the output fits. The guards show if it does not.
   if (usage().writes()) return {address_, address_ + room()};
   refuse("has " + std::to_string(room()) + " bytes, but the function reads " +
          std::to_string(usage().size));
 }
 
-// It is as large as stated even if the object is not, so that an overflow harms nothing.
+// An output's buffer is as large as stated even if the object is not, so that an overflow harms
+// nothing.
 Range PointerArgument::output_range() const {
   if (usage().size != Usage::kUnbounded) return {address_, address_ + usage().size};
   if (usage().extent == Extent::kBytes && contract().written.count == 0)
     refuse("has a size that no memory has");
   constexpr uint64_t kMostThatIntCounts = uint64_t{1} << 31;
   constexpr uint64_t kSlack = 4096;
-  return {address_, address_ + (object_ ? room() + kSlack : kMostThatIntCounts)};
+  return {address_, address_ + (target_.object ? room() + kSlack : kMostThatIntCounts)};
 }
 
 // An output with no stated size may fill a small object. In a large one it is taken to stop short
@@ -289,29 +228,25 @@ std::span<const uint8_t> PointerArgument::known_bytes(uint64_t from) const {
   return std::span(known_).subspan(from - known_from_);
 }
 
-uint64_t PointerArgument::host_address() const {
-  return origin_ == Origin::kTwin && object_ ? twin_ + (address_ - object_->begin) : address_;
-}
-
 std::string_view PointerArgument::text() const {
   return peek() != nullptr ? reinterpret_cast<const char *>(peek()) : "";
 }
 
 void PointerArgument::refresh_twin() const {
   HostResults *results = bound_->results();
-  if (origin_ == Origin::kTwin && object_ && usage().writes() && results != nullptr)
-    results->refresh(object_->begin);
+  if (target_.has_twin() && target_.object && usage().writes() && results != nullptr)
+    results->refresh(target_.object->begin);
 }
 
 std::optional<Range> PointerArgument::twin() const {
-  if (origin_ != Origin::kTwin || !object_) return std::nullopt;
-  return Range{twin_, twin_ + object_->size()};
+  if (!target_.has_twin() || !target_.object) return std::nullopt;
+  return Range{target_.twin, target_.twin + target_.object->size()};
 }
 
-std::optional<uint64_t> PointerArgument::twin_to_device(uint64_t host_address) const {
-  if (origin_ != Origin::kTwin || !object_) return std::nullopt;
-  const uint64_t offset = host_address - twin_;
-  return offset <= object_->size() ? std::optional(object_->begin + offset) : std::nullopt;
+std::optional<uint64_t> PointerArgument::twin_to_device(uint64_t address) const {
+  const std::optional<Range> host = twin();
+  if (!host || !host->reaches(address)) return std::nullopt;
+  return address_ + (address - host_address());
 }
 
 }  // namespace hostrpc

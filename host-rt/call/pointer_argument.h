@@ -10,13 +10,10 @@
 
 #include "common/format/format.h"
 #include "host-rt/base/recycling.h"
-#include "host-rt/call/bound_image.h"
+#include "host-rt/call/target.h"
 #include "host-rt/memory/allocation_table.h"
 
 namespace hostrpc {
-
-// Whether the host can use the memory in place. `near` is what the table of allocations has for it.
-bool is_host_readable(uint64_t address, const std::optional<Allocation> &near);
 
 // Without a contract the whole object crosses the bus on every call, so there is a limit.
 constexpr uint64_t kMaxObjectBytes = 64 << 20;
@@ -39,7 +36,12 @@ class PointerArgument {
   const Contract &contract() const { return argument_.contract; }
   [[noreturn]] void refuse(const std::string &problem) const;
 
-  // Classifies the pointer. Comes before everything below.
+  // Keeps what the fast path found before it gave up.
+  void set_target(const Target &target) {
+    target_ = target;
+    is_classified_ = true;
+  }
+  // Classifies the pointer, if need be. Comes before everything below.
   void set_usage(const Usage &usage);
   bool has_usage() const { return usage_.has_value(); }
   const Usage &usage() const { return *usage_; }  // NOLINT(bugprone-unchecked-optional-access)
@@ -50,44 +52,37 @@ class PointerArgument {
   std::optional<Fetch> read_ahead(uint64_t size) const;
   void receive(uint64_t from, std::span<const uint8_t> bytes);
   const uint8_t *peek() const;
-  void forget() { origin_ = Origin::kAsIs; }
+  void forget() { target_.kind = Target::kAsIs; }
 
-  // For a pointer with no contract. The first returns whether this one stands just past the other's
+  // Returns whether this pointer has no contract and stands just past the other's
   // object, and so may be the end of a range even if something else starts there.
   bool may_end(const PointerArgument &other) const;
   void copy_with_neighbour();
 
   // The rest is valid once measure() has returned nothing.
-  bool needs_copy() const { return origin_ == Origin::kDevice; }
-  bool read_only() const { return read_only_; }
+  bool needs_copy() const { return target_.kind == Target::kDevice; }
+  bool read_only() const { return target_.read_only; }
   Range needed() const { return needed_; }
 
   // An output is not fetched, unless it shares memory with another argument.
   bool is_output() const { return needs_copy() && usage().access == Access::kWrite; }
   bool shares_memory_with(const PointerArgument &other) const;
   void copy_both_ways();
-  // Of pinned and managed memory too.
+  // Returns the object pointed into, even in pinned or managed memory.
   std::optional<Range> bounds() const;
-  // From the pointer to the end of its object, if that is known.
-  uint64_t room() const { return object_ ? object_->end - address_ : Usage::kUnbounded; }
+  uint64_t room() const { return target_.room(address_); }
 
   // What has arrived already, from device address `from` on.
   std::span<const uint8_t> known_bytes(uint64_t from) const;
-  // For a pointer that needs no copy.
-  uint64_t host_address() const;
+  uint64_t host_address() const { return target_.host_address(address_); }
   std::string_view text() const;
   // After the call: shows the kernel what the function did to the original of a host-owned result.
   void refresh_twin() const;
   // The original of a constant or of a host-owned result, and the device's address for one in it.
   std::optional<Range> twin() const;
-  std::optional<uint64_t> twin_to_device(uint64_t host_address) const;
+  std::optional<uint64_t> twin_to_device(uint64_t address) const;
 
  private:
-  enum class Origin : uint8_t { kAsIs, kTwin, kDevice };
-
-  void classify();
-  void classify_host_pointer();
-  void use_constant(uint32_t constant, uint64_t device_base);
   void include_end_of_neighbour();
   bool ends_text(std::span<const uint8_t> character);
   Range whole_object() const;
@@ -99,12 +94,10 @@ class PointerArgument {
   CallArgument argument_;
   uint32_t index_;
   uint64_t address_;
-  bool on_device_;
-  bool read_only_;
-  Origin origin_ = Origin::kAsIs;
+  wire::Location location_;
+  Target target_;
+  bool is_classified_ = false;
   std::optional<Usage> usage_;
-  std::optional<Range> object_;
-  uint64_t twin_ = 0;  // The host's address for the start of `object_`.
   uint64_t known_from_;
   RecycledVector<uint8_t> known_;
   Range needed_;

@@ -9,7 +9,7 @@
 
 namespace hostrpc {
 
-// Of the pointer `address`.
+// Unpacks and checks the location that came with the pointer `address`.
 inline wire::Location received_location(uint64_t address, const uint64_t *packed) {
   const wire::Location location = wire::Location::unpack(packed[0], packed[1]);
   if (location.base != 0 && address - location.base > location.size)
@@ -28,6 +28,7 @@ struct ReceivedCall {
   bool has_guard = false;  // The wire::kGuardBytes before the staging area are the call's too.
 
   const CallSite &site() const { return bound.image().sites[call_no]; }
+  const BoundSite &bound_site() const { return bound.site(call_no); }
   std::span<const uint64_t> values_of(uint32_t rank) const {
     const size_t count = values_per_lane(site().shape);
     return {values + rank * count, count};
@@ -39,7 +40,7 @@ struct ReceivedCall {
     return staging.subspan(size_t{rank} * share_bytes, share_bytes);
   }
 
-  // For a formula that reads no memory.
+  // Evaluates a formula that reads no memory.
   uint64_t bytes_of(Formula formula, std::span<const uint64_t> lane, uint64_t result = 0) const {
     return evaluate(terms_of(bound.image(), formula), [&](const Term &term) {
       return term.op == Term::kResult ? result : lane[term.operand];

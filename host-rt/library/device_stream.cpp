@@ -88,16 +88,16 @@ void DeviceStream::leave(Errand &errand) {
 
 void DeviceStream::finish(Errand &errand, std::string_view sent) {
   std::unique_lock lock(mutex());
-  Sequel sequel;
+  FollowUp follow_up;
   if (errand.kind == Errand::kFetch) {
     errand.mirror->confirm(errand);
   } else {
-    sequel = take_outcome(errand, sent);
+    follow_up = take_outcome(errand, sent);
   }
   lock.unlock();
-  if (sequel.heap_is_full) fail_for_full_heap(origin_);
-  if (sequel.problem != nullptr) fatal(origin_ + sequel.problem);
-  if (sequel.drops_read_ahead) std::fflush(file_);
+  if (follow_up.heap_is_full) fail_for_full_heap(origin_);
+  if (follow_up.problem != nullptr) fatal(origin_ + follow_up.problem);
+  if (follow_up.drops_read_ahead) std::fflush(file_);
   lock.lock();
   set_next(errand);
 }

@@ -35,7 +35,7 @@ class DeviceStream {
 
  protected:
   // What is left to do once the mutex is free.
-  struct Sequel {
+  struct FollowUp {
     bool drops_read_ahead = false;
     bool heap_is_full = false;
     const char *problem = nullptr;
@@ -51,7 +51,7 @@ class DeviceStream {
   virtual void after_call(const Errand &errand) = 0;
   virtual bool find_errand(Errand &errand) = 0;
   // Of any kind but Errand::kFetch.
-  virtual Sequel take_outcome(const Errand &errand, std::string_view sent) = 0;
+  virtual FollowUp take_outcome(const Errand &errand, std::string_view sent) = 0;
 
   // Whether closing it has left the device's memory behind, and likewise flushing all streams.
   virtual bool has_changes() const = 0;

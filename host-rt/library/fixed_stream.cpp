@@ -103,7 +103,7 @@ class FixedStream : public DeviceStream {
     return range.size() != 0;
   }
 
-  Sequel take_outcome(const Errand &errand, std::string_view sent) override {
+  FollowUp take_outcome(const Errand &errand, std::string_view sent) override {
     const Range range{errand.offset, errand.offset + errand.size};
     if (errand.kind == Errand::kRefresh && range.reaches(stale_.begin))
       stale_.begin = std::min(range.end, stale_.end);

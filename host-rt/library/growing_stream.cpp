@@ -84,7 +84,7 @@ class GrowingStream : public DeviceStream {
     return true;
   }
 
-  Sequel take_outcome(const Errand &errand, std::string_view /*sent*/) override {
+  FollowUp take_outcome(const Errand &errand, std::string_view /*sent*/) override {
     if (errand.kind == Errand::kFree) return {};
     // Another thread may have been quicker.
     const bool is_needed = text_.size() > text_.room() && errand.size > text_.room();

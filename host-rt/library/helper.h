@@ -3,21 +3,19 @@
 
 #include "host-rt/base/fatal.h"
 #include "host-rt/call/invoke.h"
-#include "host-rt/call/pointer_argument.h"
+#include "host-rt/call/target.h"
 
 namespace hostrpc::library {
 
-// Of the device's variables and literals, the one that has a byte at the address.
-inline const wire::GlobalObject *global_at(uint64_t address) {
-  const wire::GlobalObject *global = Invoker::current_binding().find_global(address);
-  return global != nullptr && address < global->base + global->size ? global : nullptr;
+inline Target target_of(const void *pointer) {
+  return Target::of(Invoker::current_binding(), reinterpret_cast<uint64_t>(pointer), {});
 }
 
 // An address on the chip says nothing of the host's address space, which may have that one too.
 inline bool is_only_the_devices(const void *pointer, bool is_on_chip) {
-  const auto address = reinterpret_cast<uint64_t>(pointer);
-  return address != 0 && (is_on_chip || global_at(address) != nullptr ||
-                          !is_host_readable(address, AllocationTable::instance().lookup(address)));
+  if (is_on_chip) return pointer != nullptr;
+  const Target::Kind kind = target_of(pointer).kind;
+  return kind == Target::kDevice || kind == Target::kConstant;
 }
 
 [[noreturn]] inline void fail_for_full_heap(const std::string &call) {

@@ -3,32 +3,26 @@
 #include "host-rt/library/helper.h"
 #include "host-rt/library/mirror.h"
 
-using hostrpc::KeptErrno;
-using hostrpc::library::DeviceStream;
-using hostrpc::library::Errand;
-using hostrpc::library::is_only_the_devices;
+using namespace hostrpc;
+using namespace hostrpc::library;
 
 FILE *__hostrpc_host_fmemopen(void *buffer, size_t size, const char *mode, bool is_on_chip,
                               Errand *errand) {
   const auto address = reinterpret_cast<uint64_t>(buffer);
   // The host has its own copy of a literal, which lasts.
-  if (const auto *global = hostrpc::library::global_at(address);
-      global != nullptr && global->constant != hostrpc::wire::kNoConstant) {
-    const char *twin = hostrpc::Invoker::current_image().constants[global->constant].bytes;
-    return fmemopen(const_cast<char *>(twin) + (address - global->base), size, mode);
-  }
+  if (const Target target = target_of(buffer); target.kind == Target::kConstant)
+    return fmemopen(reinterpret_cast<void *>(target.host_address(address)), size, mode);
   // The C library refuses a buffer that wraps around, and does not touch it.
   const bool wraps = size > -address;
   if (wraps || !is_only_the_devices(buffer, is_on_chip)) return fmemopen(buffer, size, mode);
-  return DeviceStream::open(hostrpc::library::make_fixed_stream(buffer, size, mode, is_on_chip),
-                            mode, *errand);
+  return DeviceStream::open(make_fixed_stream(buffer, size, mode, is_on_chip), mode, *errand);
 }
 
 FILE *__hostrpc_host_open_memstream(char **text, size_t *size, bool is_on_chip, Errand *errand) {
   if (!is_only_the_devices(static_cast<void *>(text), is_on_chip) &&
       !is_only_the_devices(size, is_on_chip))
     return open_memstream(text, size);
-  return DeviceStream::open(hostrpc::library::make_growing_stream(text, size), "w", *errand);
+  return DeviceStream::open(make_growing_stream(text, size), "w", *errand);
 }
 
 void __hostrpc_host_enter_stream(FILE *stream, Errand *errand) {

@@ -43,97 +43,101 @@ SiteDescription description_in(const uint64_t *fields) {
 
 }  // namespace
 
-OpenImage::OpenImage(int device, uint32_t warp_lanes, uint32_t ring_shift)
-    : Image{}, device_(device), warp_lanes_(warp_lanes), ring_shift_(ring_shift) {
-  sites_.reserve(kMostSites);
+OpenImage::OpenImage(std::shared_ptr<HostResults> results, int device, uint32_t warp_lanes,
+                     uint32_t ring_shift)
+    : Image{},
+      BoundImage(*this, {}, false, std::move(results), device),
+      warp_lanes_(warp_lanes),
+      ring_shift_(ring_shift) {
+  call_sites_.reserve(kMostSites);
   terms_.reserve(kMostTerms);
-  targets_.reserve(kMostSites);
-  observers_.reserve(kMostSites);
+  callees_.reserve(kMostSites);
+  sites_.reserve(kMostSites);
   version = kImageVersion;
-  sites = sites_.data();
+  sites = call_sites_.data();
   terms = terms_.data();
   invoke = serve;
   add({"a function that is not known yet", "libhostrpc"}, plan_site(describing_site(), nullptr, 0));
 }
 
 void OpenImage::serve(int32_t call_no, void *desc) {
-  // It is const only to those that read its tables.
-  auto &image = const_cast<OpenImage &>(static_cast<const OpenImage &>(Invoker::current_image()));
+  // The image is const only to those that read its tables.
+  auto &image = const_cast<OpenImage &>(static_cast<const OpenImage &>(Invoker::current_binding()));
   auto &[arguments, result] = *static_cast<Invocation *>(desc);
-  const Target &target = *image.targets_.data()[call_no];
-  if (target.wrapper != nullptr) {
-    result = target.wrapper(arguments);
-  } else if (target.foreign) {
-    result = (*target.foreign)(arguments);
+  const Callee &callee = *image.callees_.data()[call_no];
+  if (callee.wrapper != nullptr) {
+    result = callee.wrapper(arguments);
+  } else if (callee.foreign) {
+    result = (*callee.foreign)(arguments);
   } else {
     result = image.number_site(arguments);
   }
 }
 
 uint32_t OpenImage::number_site(const uint64_t *fields) {
-  Target target{
+  Callee callee{
       text_of_field(fields, wire::kSiteName),
       text_of_field(fields, wire::kSiteFile) + ":" + std::to_string(fields[wire::kSiteLine])};
-  std::string key = target.function + '\0' + target.location + '\0';
+  std::string key = callee.function + '\0' + callee.location + '\0';
   key.append(reinterpret_cast<const char *>(fields + wire::kSiteWrapper), 2 * sizeof *fields);
   key += bytes_of_field(fields, wire::kSiteOperands);
 
   const std::lock_guard lock(mutex_);
   if (const auto known = numbers_.find(key); known != numbers_.end()) return known->second;
   try {
-    SitePlan plan = prepare(target, description_in(fields), fields[wire::kSiteWrapper]);
-    return numbers_[key] = add(std::move(target), std::move(plan));
+    SitePlan plan = prepare(callee, description_in(fields), fields[wire::kSiteWrapper]);
+    return numbers_[key] = add(std::move(callee), std::move(plan));
   } catch (const Error &problem) {
-    fatal({target.function.c_str(), target.location.c_str(), nullptr, {}}, problem.what());
+    fatal({callee.function.c_str(), callee.location.c_str(), nullptr, {}}, problem.what());
   }
 }
 
-SitePlan OpenImage::prepare(Target &target, const SiteDescription &site,
+SitePlan OpenImage::prepare(Callee &callee, const SiteDescription &site,
                             uint64_t wrapper_number) const {
   std::optional<NamedFunction> function;
   if (site.has(wire::kHasWrapper)) {
     const std::optional<NamedWrapper> wrapper = HostSymbols::instance().wrapper(wrapper_number);
-    target.function = wrapper ? wrapper->name : "hostrpc::call";
+    callee.function = wrapper ? wrapper->name : "hostrpc::call";
     if (!wrapper) {
       throw Error(
           "it has no host wrapper. Its file must be linked into the program, hostrpc::init() must "
           "follow the start of main, and its template arguments must not be local to device code");
     }
-    target.wrapper = wrapper->call;
+    callee.wrapper = wrapper->call;
   } else if (!site.has(wire::kIsStandard)) {
-    function = NamedFunctions::instance().use(target.function);
-  } else if (const NamedFunction *standard = NamedFunctions::instance().standard(target.function)) {
+    function = NamedFunctions::instance().use(callee.function);
+  } else if (const NamedFunction *standard = NamedFunctions::instance().standard(callee.function)) {
     function = *standard;
   }
-  if (!function && target.wrapper == nullptr) {
+  if (!function && callee.wrapper == nullptr) {
     throw Error(
         "no function has this name. Give it to hostrpc_register_function, or its library to "
         "hostrpc_register_library, before the launch");
   }
 
   SitePlan plan = plan_site(site, function ? &*function : nullptr, terms_.size());
-  if (sites_.size() == kMostSites || terms_.size() + plan.terms.size() > kMostTerms)
+  if (call_sites_.size() == kMostSites || terms_.size() + plan.terms.size() > kMostTerms)
     throw Error("this context has too many call sites");
   const uint32_t lane_words = wire::words_for(ReceivedCall::values_per_lane(plan.shape));
   if ((warp_lanes_ * (lane_words + wire::Origin::kWords)) >> ring_shift_ != 0)
     throw Error("HOSTRPC_RING_SLOTS leaves no room for its arguments");
   if (function) {
-    target.foreign = std::make_unique<ForeignCall>(
+    callee.foreign = std::make_unique<ForeignCall>(
         function->address, site.result, site.arguments,
         site.has(wire::kIsVariadic) ? std::optional(site.num_parameters) : std::nullopt);
   }
   return plan;
 }
 
-uint32_t OpenImage::add(Target target, SitePlan plan) {
-  const uint32_t call_no = sites_.size();
-  target.arguments = std::move(plan.arguments);
-  const Target &kept = *targets_.emplace_back(std::make_unique<Target>(std::move(target)));
+uint32_t OpenImage::add(Callee callee, SitePlan plan) {
+  const uint32_t call_no = call_sites_.size();
+  callee.arguments = std::move(plan.arguments);
+  const Callee &kept = *callees_.emplace_back(std::make_unique<Callee>(std::move(callee)));
   terms_.insert(terms_.end(), plan.terms.begin(), plan.terms.end());
-  sites_.push_back(
+  call_sites_.push_back(
       {kept.function.c_str(), kept.location.c_str(), kept.arguments.data(), plan.shape});
-  if (const auto observer = Reports::instance().observe(sites_.back(), device_))
-    observers_.push_back(call_no == wire::kDescribeSite ? observer->without_records() : *observer);
+  add_site(call_sites_.back());
+  if (call_no == wire::kDescribeSite) sites_.back().observer.reset();  // Not the program's call.
   __atomic_store_n(&num_sites, call_no + 1, __ATOMIC_RELEASE);
   return call_no;
 }

@@ -9,24 +9,22 @@
 #include <memory>
 #include <mutex>
 
+#include "host-rt/call/bound_image.h"
 #include "host-rt/modules/foreign_call.h"
 #include "host-rt/modules/site_plan.h"
-#include "host-rt/reports/observer.h"
 
 namespace hostrpc::modules {
 
-class OpenImage : public Image {
+class OpenImage : private Image, public BoundImage {
  public:
   // No other image gets this id.
   static constexpr uint32_t kId = wire::kMaxImages - 1;
 
-  OpenImage(int device, uint32_t warp_lanes, uint32_t ring_shift);
-
-  // One for each site. Null unless there are statistics or a trace.
-  const SiteObserver *observers() const { return observers_.empty() ? nullptr : observers_.data(); }
+  OpenImage(std::shared_ptr<HostResults> results, int device, uint32_t warp_lanes,
+            uint32_t ring_shift);
 
  private:
-  struct Target {
+  struct Callee {
     std::string function;
     std::string location;
     std::vector<CallArgument> arguments = {};
@@ -36,19 +34,17 @@ class OpenImage : public Image {
 
   static void serve(int32_t call_no, void *desc);
   uint32_t number_site(const uint64_t *fields);
-  SitePlan prepare(Target &target, const SiteDescription &site, uint64_t wrapper_number) const;
-  uint32_t add(Target target, SitePlan plan);
+  SitePlan prepare(Callee &callee, const SiteDescription &site, uint64_t wrapper_number) const;
+  uint32_t add(Callee callee, SitePlan plan);
 
-  const int device_;
   const uint32_t warp_lanes_;
   const uint32_t ring_shift_;
   std::mutex mutex_;
   std::map<std::string, uint32_t> numbers_;  // By all that the kernel said.
-  // These have their whole capacity from the start, so that readers need no lock.
-  std::vector<CallSite> sites_;
+  // These and `sites_` have their whole capacity from the start, so that readers need no lock.
+  std::vector<CallSite> call_sites_;
   std::vector<Term> terms_;
-  std::vector<std::unique_ptr<const Target>> targets_;
-  std::vector<SiteObserver> observers_;
+  std::vector<std::unique_ptr<const Callee>> callees_;
 };
 
 }  // namespace hostrpc::modules

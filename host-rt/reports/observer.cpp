@@ -2,30 +2,21 @@
 
 #include <unistd.h>
 
-#include <cerrno>
-#include <span>
-
+#include "host-rt/base/address_space.h"
 #include "host-rt/base/flush.h"
 
 namespace hostrpc {
 namespace {
 
-// This runs after the exit handlers and destructors of all that links the library.
-[[gnu::destructor]] void finish_reports_at_exit() { Reports::instance().finish(); }
+// As a destructor, this runs after the exit handlers and destructors of all that links the library.
+[[gnu::destructor]] void finish_reports() { Reports::instance().finish(); }
 
 }  // namespace
 
 SiteObserver::SiteObserver(const CallSite &site, int device, Statistics *statistics, Trace *trace)
-    : trace_(trace), wants_origins_(trace != nullptr) {
+    : trace_(trace) {
   if (statistics != nullptr) totals_ = &statistics->totals_of(site);
   if (trace != nullptr) label_ = &trace->label_for(site, device);
-}
-
-SiteObserver SiteObserver::without_records() const {
-  SiteObserver silent = *this;
-  silent.totals_ = nullptr;
-  silent.trace_ = nullptr;
-  return silent;
 }
 
 void SiteObserver::count_bytes(uint64_t to_host, uint64_t to_device) const {
@@ -34,22 +25,20 @@ void SiteObserver::count_bytes(uint64_t to_host, uint64_t to_device) const {
   if (to_device != 0) totals_->bytes_to_device += to_device;
 }
 
-// Counted at the start, so that a call which never returns shows too.
+// A call is counted at its start, so that one which never returns shows too.
 SiteObserver::Call::Call(const SiteObserver &observer, const wire::Origin *origin)
     : observer_(observer), event_{observer.label_, origin} {
-  const int error_number = errno;
+  const KeptErrno kept;
   if (observer.totals_ != nullptr) ++observer.totals_->calls;
   event_.start = Trace::Clock::now();
   if (observer.trace_ != nullptr) observer.trace_->begin(event_);
-  errno = error_number;
 }
 
 void SiteObserver::Call::end() {
-  const int error_number = errno;
+  const KeptErrno kept;
   const Trace::Clock::time_point now = Trace::Clock::now();
   if (observer_.totals_ != nullptr) observer_.totals_->add_time(now - event_.start);
   if (observer_.trace_ != nullptr) observer_.trace_->end(event_, now);
-  errno = error_number;
 }
 
 Reports &Reports::instance() {
@@ -63,6 +52,7 @@ void Reports::start(const Settings &settings) {
   if (prints_statistics_ && statistics_ == nullptr) statistics_ = new Statistics;
   if (!settings.trace_file.empty()) trace_ = new Trace(settings.trace_file);
   owner_ = getpid();
+  set_flush_callback(finish_reports);
 }
 
 bool Reports::ask_for_statistics() {
@@ -74,14 +64,6 @@ bool Reports::ask_for_statistics() {
 std::optional<SiteObserver> Reports::observe(const CallSite &site, int device) const {
   if (statistics_ == nullptr && trace_ == nullptr) return std::nullopt;
   return SiteObserver(site, device, statistics_, trace_);
-}
-
-std::vector<SiteObserver> Reports::observe(const Image &image, int device) const {
-  std::vector<SiteObserver> observers;
-  for (const CallSite &site : std::span(image.sites, image.num_sites)) {
-    if (const auto observer = observe(site, device)) observers.push_back(*observer);
-  }
-  return observers;
 }
 
 void Reports::save() {

@@ -7,7 +7,6 @@
 #include <atomic>
 #include <mutex>
 #include <optional>
-#include <vector>
 
 #include "host-rt/base/settings.h"
 #include "host-rt/reports/statistics.h"
@@ -15,10 +14,10 @@
 
 namespace hostrpc {
 
-// For one call site in one context.
+// Records the calls of one call site in one context.
 class SiteObserver {
  public:
-  // One lane's time in the function. It leaves errno alone.
+  // One lane's time in the function. Recording leaves errno alone.
   class Call {
    public:
     Call(const SiteObserver &observer, const wire::Origin *origin);
@@ -31,32 +30,27 @@ class SiteObserver {
 
   SiteObserver(const CallSite &site, int device, Statistics *statistics, Trace *trace);
 
-  bool wants_origins() const { return wants_origins_; }
-  // For a call that is ours, and not the program's.
-  SiteObserver without_records() const;
   void count_bytes(uint64_t to_host, uint64_t to_device) const;
 
  private:
   Statistics::Totals *totals_ = nullptr;
   Trace *trace_;
   const std::string *label_ = nullptr;
-  bool wants_origins_;
 };
 
-// The process's. They outlive the images, so a library that has been unloaded still shows.
+// The process's reports. They outlive the images, so a library that has been unloaded still shows.
 class Reports {
  public:
   static Reports &instance();
 
-  // Once, before any call.
+  // Called once, before any host call.
   void start(const Settings &settings);
-  bool has_trace() const { return trace_ != nullptr; }
+  // A trace has each lane send its block and thread, in this many words.
+  uint32_t origin_words() const { return trace_ != nullptr ? wire::Origin::kWords : 0; }
   // Returns false if calls may have been missed already.
   bool ask_for_statistics();
   const Statistics *statistics() const { return statistics_; }
   std::optional<SiteObserver> observe(const CallSite &site, int device) const;
-  // One for each call site, or none.
-  std::vector<SiteObserver> observe(const Image &image, int device) const;
 
   // Puts what has been traced so far in the file, in case the process is killed.
   void save();

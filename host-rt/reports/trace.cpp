@@ -5,8 +5,6 @@
 #include <cerrno>
 #include <charconv>
 
-#include "host-rt/reports/json_string.h"
-
 namespace hostrpc {
 namespace {
 
@@ -86,10 +84,8 @@ void Trace::append(const Event &event, Clock::time_point end, bool has_returned)
   text_ += R"(,"tid":)";
   append_number(text_, event.thread);
   text_ += *event.label;
-  if (event.origin != nullptr) {
-    append_index(text_, R"(,"block":[)", event.origin->block);
-    append_index(text_, R"(,"thread":[)", event.origin->thread);
-  }
+  append_index(text_, R"(,"block":[)", event.origin->block);
+  append_index(text_, R"(,"thread":[)", event.origin->thread);
   text_ += has_returned ? "}}" : R"(,"returned":false}})";
 }
 

@@ -20,7 +20,7 @@ class Trace {
 
   struct Event {
     const std::string *label;
-    const wire::Origin *origin;  // Null for an image that cannot send it.
+    const wire::Origin *origin;
     Clock::time_point start = {};
     pid_t thread = 0;
   };
@@ -30,7 +30,7 @@ class Trace {
   // The text that all of a site's events share. It lasts as long as the trace.
   const std::string &label_for(const CallSite &site, int device);
 
-  // The event stays where it is in between.
+  // The event must not move between these two calls.
   void begin(Event &event);
   void end(const Event &event, Clock::time_point now);
 
@@ -42,7 +42,7 @@ class Trace {
   void append(const Event &event, Clock::time_point end, bool has_returned);
 
   const Clock::time_point start_ = Clock::now();
-  const std::string process_;  // The field.
+  const std::string process_;  // The "pid" field of each event.
   std::timed_mutex mutex_;
   TraceFile file_;
   std::set<std::string> labels_;

@@ -8,6 +8,9 @@
 
 namespace hostrpc {
 
+// Quotes and escapes text. A file's name is any bytes, so what is not UTF-8 becomes U+FFFD.
+std::string json_string(std::string_view text);
+
 class TraceFile {
  public:
   // %p in the name is the process's id. Ends the process if the file cannot be written.
@@ -16,7 +19,7 @@ class TraceFile {
   TraceFile &operator=(const TraceFile &) = delete;
   ~TraceFile() { close(); }
 
-  // The text must end between two events. After a failure, which it reports, it does nothing.
+  // The text must end between two events. A failure is reported, and ends the trace.
   void append(const std::string &text);
   void close();
 

@@ -30,7 +30,7 @@ bool is_device_only(const wire::GlobalObject &variable) {
 
 }  // namespace
 
-// These are variables, which a program may assign between launches.
+// The standard streams are variables, which a program may assign between launches.
 Context::Streams Context::current_streams() {
   return {reinterpret_cast<uint64_t>(stdin), reinterpret_cast<uint64_t>(stdout),
           reinterpret_cast<uint64_t>(stderr)};
@@ -74,18 +74,16 @@ bool Context::bind(uint32_t id, const Image &image) {
   needs_ |= image.needs;
   reads_host_memory_ = image.hooks->reads_pageable_memory();
 
-  Bound &bound = bound_[id] = {binding, current_streams(), 0, {}, {}};
+  Bound &bound = bound_[id] = {binding, current_streams(), {}, {}};
   std::vector<wire::GlobalObject> variables = read_globals(globals);
   for (const wire::GlobalObject &variable : variables) {
     bound.variables.push_back({variable.base, variable.base + variable.size});
     if (is_device_only(variable)) bound.device_only_variables.push_back(bound.variables.back());
   }
-  BoundImage for_channel(image, std::move(variables), reads_host_memory_, results_,
-                         Reports::instance().observe(image, device_->ordinal()));
-  bound.origin_words = for_channel.origin_words();
-  if (slot_words(image, device_->warp_lanes(), bound.origin_words) > uint64_t{1} << ring_shift_)
+  if (slot_words(image, device_->warp_lanes()) > uint64_t{1} << ring_shift_)
     fatal("HOSTRPC_RING_SLOTS leaves no room for the calls of a library that was loaded later");
-  channel_->add_image(id, std::move(for_channel));
+  channel_->add_image(
+      id, {image, std::move(variables), reads_host_memory_, results_, device_->ordinal()});
   must("bind the program's kernels", [&] {
     if (image.num_functions != 0) {
       device_->write(binding + sizeof(wire::Binding), image.functions,
@@ -99,8 +97,13 @@ bool Context::bind(uint32_t id, const Image &image) {
 void Context::attach(const ModuleVariables &variables, const KernelSources &kernels) {
   const std::lock_guard lock(mutex_);
   const RelaxedCapture relaxed(*device_);
-  if (!open_origin_words_) open_origin_words_ = add_open_image();
-  const uint16_t origin_words = *open_origin_words_;
+  if (!channel_) open_channel();
+  if (!results_) allocate_results();  // Any site may turn out to return a string.
+  if (!std::exchange(has_modules_, true)) {
+    channel_->add_image(modules::OpenImage::kId,
+                        std::make_shared<modules::OpenImage>(results_, device_->ordinal(),
+                                                             device_->warp_lanes(), ring_shift_));
+  }
   has_images_ = true;
   load_kernels(kernels);
   std::vector<uint64_t> states = variables.states;
@@ -109,24 +112,13 @@ void Context::attach(const ModuleVariables &variables, const KernelSources &kern
   for (const auto &[address, number] : variables.numbers)
     device_->write(address, &number, sizeof number);
   for (const uint64_t state : states) {
-    write_binding(
-        modules::OpenImage::kId,
-        {state + offsetof(wire::ModuleState, binding), current_streams(), origin_words, {}, {}});
+    write_binding(modules::OpenImage::kId,
+                  {state + offsetof(wire::ModuleState, binding), current_streams(), {}, {}});
   }
 }
 
-uint16_t Context::add_open_image() {
-  if (!channel_) open_channel();
-  if (!results_) allocate_results();  // Any site may turn out to return a string.
-  const auto image =
-      std::make_shared<modules::OpenImage>(device_->ordinal(), device_->warp_lanes(), ring_shift_);
-  BoundImage for_channel(image, results_, image->observers());
-  const uint16_t origin_words = for_channel.origin_words();
-  channel_->add_image(modules::OpenImage::kId, std::move(for_channel));
-  return origin_words;
-}
-
-// Unlike the ring, this must be at the same address on both sides, as kernels get pointers into it.
+// Unlike the ring, this memory needs the same address on both sides, as kernels get pointers into
+// it.
 void Context::allocate_results() {
   const uint64_t size = settings_.result_bytes;
   const auto begin = reinterpret_cast<uint64_t>(device_->allocate_pinned(size));
@@ -162,10 +154,10 @@ void Context::unbind(uint32_t id) {
   const std::lock_guard lock(mutex_);
   const auto entry = bound_.extract(id);
   if (!entry) return;
-  has_images_ = !bound_.empty() || open_origin_words_.has_value();
+  has_images_ = !bound_.empty() || has_modules_;
   tables_->forget_streams(entry.mapped().binding);
   channel_->remove_image(id);
-  allocations_seen_ = 0;  // Its variables have to leave the tables.
+  allocations_seen_ = 0;  // The image's variables have to leave the tables.
 }
 
 bool Context::has_ended() {
@@ -182,7 +174,7 @@ bool Context::has_faulted() {
 
 void Context::open_channel() {
   device_->open();
-  channel_ = std::make_shared<Channel>(ring_shift_, settings_, crew_);
+  channel_ = std::make_shared<Channel>(ring_shift_, settings_, pool_);
   const Ring &ring = channel_->ring();
   const std::string bus_id = settings_.binds_threads ? device_->pci_bus_id() : "";
   if (!bus_id.empty()) locality_ = Locality::of_pci_device(bus_id.c_str());
@@ -208,12 +200,13 @@ std::vector<wire::GlobalObject> Context::read_globals(uint64_t address) const {
 
 void Context::write_binding(uint32_t id, const Bound &bound) const {
   const Streams &streams = bound.streams;
-  const wire::Binding binding{.pinned = pinned_,
-                              .state = state_,
-                              .image = id,
-                              .ring_shift = static_cast<uint16_t>(ring_shift_),
-                              .origin_words = bound.origin_words,
-                              .streams = {streams[0], streams[1], streams[2]}};
+  const wire::Binding binding{
+      .pinned = pinned_,
+      .state = state_,
+      .image = id,
+      .ring_shift = static_cast<uint16_t>(ring_shift_),
+      .origin_words = static_cast<uint16_t>(Reports::instance().origin_words()),
+      .streams = {streams[0], streams[1], streams[2]}};
   device_->write(bound.binding, &binding, sizeof binding);
 }
 

@@ -23,23 +23,23 @@ struct ModuleVariables {
   std::vector<std::pair<uint64_t, uint64_t>> numbers = {};  // Each is to hold its wrapper's.
 };
 
-// What it allocates on the device goes with the context.
+// What a Context allocates on the device ends with the vendor's context.
 class Context {
  public:
   Context(Api api, ContextName name, std::unique_ptr<Device> device, Settings settings,
-          uint32_t ring_shift, Crew *crew)
+          uint32_t ring_shift, ThreadPool *pool)
       : api_(api),
         name_(name),
         device_(std::move(device)),
         settings_(std::move(settings)),
         ring_shift_(ring_shift),
-        crew_(crew) {}
+        pool_(pool) {}
 
   Api api() const { return api_; }
   const ContextName &name() const { return name_; }
   bool binds_threads() const { return settings_.binds_threads; }
   bool has_images() const { return has_images_; }
-  // These two may be read once it has images.
+  // These two may be read once the context has images.
   const std::shared_ptr<Channel> &channel() const { return channel_; }
   const Locality &locality() const { return locality_; }
 
@@ -63,7 +63,6 @@ class Context {
   struct Bound {
     uint64_t binding;
     Streams streams;
-    uint16_t origin_words;
     std::vector<Range> variables;
     std::vector<Range> device_only_variables;
   };
@@ -73,7 +72,6 @@ class Context {
   void load_kernels(const KernelSources &kernels);
   void update_page_tables(bool images_changed);
   void open_channel();
-  uint16_t add_open_image();
   void allocate_results();
   std::vector<Range> readable_ranges() const;
   std::vector<Range> device_only_ranges() const;
@@ -85,7 +83,7 @@ class Context {
   std::unique_ptr<Device> device_;
   Settings settings_;
   uint32_t ring_shift_;
-  Crew *crew_;
+  ThreadPool *pool_;
   std::atomic<bool> has_images_ = false;
   std::atomic<bool> is_gone_ = false;
   std::atomic<bool> has_faulted_ = false;
@@ -97,10 +95,10 @@ class Context {
   uint64_t pinned_ = 0;
   uint64_t state_ = 0;
   std::map<uint32_t, Bound> bound_;
-  std::optional<uint16_t> open_origin_words_;  // Set once the channel has a modules::OpenImage.
+  bool has_modules_ = false;  // The channel has a modules::OpenImage.
   std::shared_ptr<HostResults> results_;
   Locality locality_;
-  uint32_t needs_ = 0;  // Of every image that has been bound.
+  uint32_t needs_ = 0;  // The Image::needs of every image that has been bound.
   bool reads_host_memory_ = false;
   uint64_t allocations_seen_ = 0;
   uint64_t kernels_seen_ = 0;

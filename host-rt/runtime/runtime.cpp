@@ -218,7 +218,7 @@ std::shared_ptr<Context> Runtime::context_named(Api api, ContextName name) {
   settings.binds_threads = latest.binds_threads;
   const uint32_t shift = ring_shift(api, device->warp_lanes());
   return contexts_.emplace_back(
-      std::make_shared<Context>(api, name, std::move(device), settings, shift, service_->crew()));
+      std::make_shared<Context>(api, name, std::move(device), settings, shift, service_->pool()));
 }
 
 void Runtime::start_serving() {
@@ -236,11 +236,9 @@ void Runtime::start_serving() {
 
 uint32_t Runtime::ring_shift(Api api, uint32_t lanes) {
   if (settings_.ring_slots == 0) return wire::kRingShift;
-  const uint32_t origin_words = Reports::instance().has_trace() ? wire::Origin::kWords : 0;
   uint64_t words = images_.expects_modules() ? open_slot_words(lanes) : 0;
   const std::shared_ptr<const Images::ById> images = images_.by_id(api);
-  for (const auto &[id, image] : *images)
-    words = std::max(words, slot_words(*image, lanes, origin_words));
+  for (const auto &[id, image] : *images) words = std::max(words, slot_words(*image, lanes));
   return ring_shift_for(settings_.ring_slots, words);
 }
 

@@ -8,15 +8,15 @@
 
 namespace hostrpc {
 
-void Channel::add_image(uint32_t id, BoundImage image) {
-  owned_images_[id] = std::make_unique<BoundImage>(std::move(image));
+void Channel::add_image(uint32_t id, std::shared_ptr<const BoundImage> image) {
+  owned_images_[id] = std::move(image);
   images_[id].store(owned_images_[id].get(), std::memory_order_release);
   was_bound_[id] = true;
 }
 
 bool Channel::begin_reading() {
   const Activity *nobody = nullptr;
-  return crew_ == nullptr ||
+  return pool_ == nullptr ||
          (reader() == nullptr &&
           reader_.compare_exchange_strong(nobody, &activity, std::memory_order_acquire));
 }
@@ -27,7 +27,7 @@ Channel::Found Channel::try_poll() {
   const std::optional<uint32_t> mailbox = std::exchange(accepted_mailbox_, std::nullopt);
   end_reading();
   if (mailbox) {
-    const Crew::OffWatch off_watch(crew_);
+    const ThreadPool::BlockingScope blocking(pool_);
     waiting_.proceed(*mailbox);
   }
   return found ? Found::kMessage : Found::kNothing;
@@ -83,11 +83,7 @@ bool Channel::start_call(const wire::Header &header, const BoundImage &bound) {
     call.origins = origins_.data();
   }
   if (shape.carries_errno && (header.posted || !posted_errnos_.empty())) update_errnos(call);
-  if (header.posted) {
-    serve_posted(call, header.byte_words);
-  } else {
-    serve_waiting(call, header.mailbox);
-  }
+  dispatch(header, call);
   return true;
 }
 
@@ -111,29 +107,34 @@ void Channel::update_errnos(const ReceivedCall &call) {
   }
 }
 
-bool Channel::try_run(const ReceivedCall &call) {
-  if (!plan_.make(call)) return false;
-  immediate_.run(call, plan_, 0, std::span(results_).first(call.lanes));
-  return true;
+// The one place where a message's path is chosen.
+void Channel::dispatch(const wire::Header &header, ReceivedCall &call) {
+  if (!header.posted) {
+    ring_.release();
+    call.staging = ring_.staging(header.mailbox);
+    call.has_guard = Ring::is_bulk(header.mailbox);
+    call.share_bytes = call.lanes == 1 ? call.staging.size() : wire::staging_share(call.lanes);
+  } else if (call.site().shape.num_located != 0) {
+    unpack_bytes(call, header.byte_words);
+  }
+  plan_.make(call);
+  if (header.posted) return serve_posted(call);
+  if (plan_.applies() && pool_ == nullptr) {
+    const std::span replies = std::span(results_).first(call.lanes);
+    fast_.run(call, plan_, 0, replies);
+    return ring_.reply(header.mailbox, replies);
+  }
+  waiting_.accept(call, plan_, header.mailbox);
+  accepted_mailbox_ = header.mailbox;
 }
 
-void Channel::serve_waiting(ReceivedCall &call, uint32_t mailbox) {
-  ring_.release();
-  call.staging = ring_.staging(mailbox);
-  call.has_guard = Ring::is_bulk(mailbox);
-  call.share_bytes = call.lanes == 1 ? call.staging.size() : wire::staging_share(call.lanes);
-  if (crew_ == nullptr && try_run(call))
-    return ring_.reply(mailbox, std::span(results_).first(call.lanes));
-  waiting_.accept(call, mailbox);
-  accepted_mailbox_ = mailbox;
-}
-
-void Channel::serve_posted(ReceivedCall &call, uint32_t byte_words) {
+void Channel::serve_posted(const ReceivedCall &call) {
   const CallShape &shape = call.site().shape;
-  if (shape.num_located != 0) unpack_bytes(call, byte_words);
-  const Crew::OffWatch off_watch(crew_);  // Other channels need not wait.
-  if (!try_run(call)) {
-    Conversation conversation(call);
+  const ThreadPool::BlockingScope blocking(pool_);  // Other channels need not wait.
+  if (plan_.applies()) {
+    fast_.run(call, plan_, 0, std::span(results_).first(call.lanes));
+  } else {
+    Conversation conversation(call, plan_);
     if (conversation.advance(true) != Conversation::Progress::kReturning)
       fatal(call.site(), "an argument points outside its object, or has a size that no memory has");
     std::ranges::copy(conversation.replies(), results_.begin());

@@ -9,39 +9,42 @@
 #include <map>
 #include <memory>
 
-#include "host-rt/call/immediate_call.h"
+#include "host-rt/call/fast_path.h"
 #include "host-rt/service/posted_errnos.h"
 #include "host-rt/service/ring_audit.h"
 #include "host-rt/service/waiting_calls.h"
 
 namespace hostrpc {
 
-class Channel : public std::enable_shared_from_this<Channel> {
+class Channel : public CallOwner {
  public:
   enum class Found : uint8_t { kMessage, kNothing, kAnotherReader };
 
-  // `crew` is null for one thread.
+  // `pool` is null for one thread.
   explicit Channel(uint32_t ring_shift = wire::kRingShift, const Settings &settings = {},
-                   Crew *crew = nullptr)
+                   ThreadPool *pool = nullptr)
       : ring_(ring_shift, settings.wrap_after),
-        crew_(crew),
+        pool_(pool),
         audit_(settings),
-        waiting_(*this, ring_, crew) {}
+        waiting_(*this, ring_, pool) {}
 
   const Ring &ring() const { return ring_; }
 
-  // From one launching thread at a time.
-  void add_image(uint32_t id, BoundImage image);
+  // One launching thread at a time adds and removes images.
+  void add_image(uint32_t id, std::shared_ptr<const BoundImage> image);
+  void add_image(uint32_t id, BoundImage image) {
+    add_image(id, std::make_shared<BoundImage>(std::move(image)));
+  }
   void remove_image(uint32_t id) { images_[id].store(nullptr, std::memory_order_release); }
 
-  // From any thread, once the context's kernels are dead. poll() then passes over what they left
-  // unfinished, and serves every message that is complete.
+  // Any thread may call this once the context's kernels are dead. poll() then passes over what they
+  // left unfinished, and serves every message that is complete.
   void abandon() { is_abandoned_ = true; }
 
-  // From a service thread. Handles one message, if there is one.
+  // Handles one message on a service thread, if there is one.
   Found try_poll();
   bool poll() { return try_poll() == Found::kMessage; }
-  // From a service thread with nothing to do.
+  // Checks the ring, on a service thread with nothing to do.
   void audit(bool only_if_due);
 
   // The thread that keeps others from the ring, if any.
@@ -54,27 +57,26 @@ class Channel : public std::enable_shared_from_this<Channel> {
   bool salvage();
   bool start_call(const wire::Header &header, const BoundImage &bound);
   bool resume_call(const wire::Header &header, const BoundImage &bound);
-  bool try_run(const ReceivedCall &call);
-  void serve_waiting(ReceivedCall &call, uint32_t mailbox);
-  void serve_posted(ReceivedCall &call, uint32_t byte_words);
+  void dispatch(const wire::Header &header, ReceivedCall &call);
+  void serve_posted(const ReceivedCall &call);
   void unpack_bytes(ReceivedCall &call, uint32_t byte_words);
   void update_errnos(const ReceivedCall &call);
 
   Ring ring_;
-  Crew *crew_;
+  ThreadPool *pool_;
   std::atomic<const Activity *> reader_ = nullptr;
   std::atomic<bool> is_abandoned_ = false;
   std::array<std::atomic<const BoundImage *>, wire::kMaxImages> images_{};
   std::array<std::atomic<bool>, wire::kMaxImages> was_bound_{};
   // An entry stays until its id is reused, as a service thread may be reading a removed one.
-  std::map<uint32_t, std::unique_ptr<BoundImage>> owned_images_;
+  std::map<uint32_t, std::shared_ptr<const BoundImage>> owned_images_;
 
-  // The reader's.
+  // Only the thread that is reading uses these.
   bool is_salvaged_ = false;
   std::optional<uint32_t> accepted_mailbox_;
   RingAudit audit_;
-  ImmediatePlan plan_;
-  ImmediateCall immediate_;
+  FastPlan plan_;
+  FastCall fast_;
   std::array<wire::Reply, wire::kMaxLanes> results_;
   std::array<wire::Origin, wire::kMaxLanes> origins_{};
   std::array<int, wire::kMaxLanes> sent_errnos_{};

@@ -8,7 +8,8 @@
 
 namespace hostrpc {
 
-uint64_t slot_words(const Image &image, uint32_t lanes, uint32_t origin_words) {
+uint64_t slot_words(const Image &image, uint32_t lanes) {
+  const uint32_t origin_words = Reports::instance().origin_words();
   uint64_t most = uint64_t{lanes} * (wire::words_for(1) + origin_words);  // To resume a call.
   for (const CallSite &site : std::span(image.sites, image.num_sites)) {
     const uint32_t values = ReceivedCall::values_per_lane(site.shape);

@@ -11,11 +11,11 @@ namespace hostrpc {
 
 using namespace std::chrono_literals;
 
-Service::Service(Clock::duration patience, uint32_t threads, void (*prepare)())
-    : patience_(patience),
+Service::Service(Clock::duration stuck_time, uint32_t threads, void (*prepare)())
+    : stuck_time_(stuck_time),
       prepare_(prepare),
-      crew_(threads > 1 ? std::make_unique<Crew>(threads) : nullptr),
-      seats_(threads) {}
+      pool_(threads > 1 ? std::make_unique<ThreadPool>(threads) : nullptr),
+      workers_(threads) {}
 
 uint64_t Service::announce() {
   changed_.notify_all();
@@ -30,32 +30,32 @@ void Service::set_channels(const Channels &channels, const CpuSet &cpus) {
   announce();
   if (slots_.empty()) return;
   if (cpus.any() && std::exchange(cpus_, cpus) != cpus) {
-    for (const Seat &seat : seats_) {
-      if (seat.is_taken()) bind_thread(seat.thread, cpus);
+    for (const Worker &worker : workers_) {
+      if (worker.is_running()) bind_thread(worker.thread, cpus);
     }
   }
-  fill_seats(lock);
+  start_workers(lock);
 }
 
 // Preparing may need the loader's lock, which a library's constructor holds while it waits for its
 // kernel.
-void Service::fill_seats(std::unique_lock<std::mutex> &lock) {
+void Service::start_workers(std::unique_lock<std::mutex> &lock) {
   const auto start_threads = [&](void (*prepare)()) {
-    for (Seat &seat : seats_) {
-      if (seat.is_taken()) continue;
-      start_thread([this, &seat, prepare] {
+    for (Worker &worker : workers_) {
+      if (worker.is_running()) continue;
+      start_thread([this, &worker, prepare] {
         if (prepare != nullptr) prepare();
-        if (take(seat)) run(seat);
+        if (register_worker(worker)) run(worker);
       });
     }
   };
-  const auto are_filled = [&] {
-    return is_halted_ || std::ranges::all_of(seats_, &Seat::is_taken);
+  const auto are_running = [&] {
+    return is_halted_ || std::ranges::all_of(workers_, &Worker::is_running);
   };
   start_threads(prepare_);
-  if (changed_.wait_for(lock, 250ms, are_filled)) return;
+  if (changed_.wait_for(lock, 250ms, are_running)) return;
   start_threads(nullptr);
-  changed_.wait(lock, are_filled);
+  changed_.wait(lock, are_running);
 }
 
 Service::Channels Service::channels() {
@@ -74,7 +74,7 @@ void Service::halt() {
 void Service::wait_until_stopped(Clock::time_point deadline) {
   std::unique_lock lock(mutex_);
   changed_.wait_until(lock, deadline,
-                      [&] { return std::ranges::none_of(seats_, &Seat::is_taken); });
+                      [&] { return std::ranges::none_of(workers_, &Worker::is_running); });
 }
 
 void Service::report_launch() {
@@ -86,16 +86,16 @@ void Service::report_launch() {
   changed_.notify_all();
 }
 
-bool Service::is_stuck(Seat &seat) const {
-  return seat.is_taken() && seat.time_in_call(Clock::now()) >= patience_;
+bool Service::is_stuck(Worker &worker) const {
+  return worker.is_running() && worker.time_in_call(Clock::now()) >= stuck_time_;
 }
 
 bool Service::is_blocked(const Channel &channel) {
   bool are_all_stuck = true;
-  for (Seat &seat : seats_) {
-    if (!is_stuck(seat)) {
+  for (Worker &worker : workers_) {
+    if (!is_stuck(worker)) {
       are_all_stuck = false;
-    } else if (seat.activity == channel.reader()) {
+    } else if (worker.activity == channel.reader()) {
       return true;
     }
   }
@@ -106,7 +106,7 @@ bool Service::is_blocked(const Channel &channel) {
 template <typename IsDone>
 bool Service::wait_until(std::unique_lock<std::mutex> &lock, Clock::time_point deadline,
                          IsDone is_done) {
-  while (!changed_.wait_for(lock, std::min<Clock::duration>(patience_ / 32, 30ms), is_done)) {
+  while (!changed_.wait_for(lock, std::min<Clock::duration>(stuck_time_ / 32, 30ms), is_done)) {
     if (Clock::now() >= deadline) return false;
   }
   return true;
@@ -114,7 +114,7 @@ bool Service::wait_until(std::unique_lock<std::mutex> &lock, Clock::time_point d
 
 bool Service::drain(const Channels &channels, Clock::time_point deadline) {
   std::unique_lock lock(mutex_);
-  if (is_halted_ || std::ranges::count(seats_, &activity, &Seat::activity) != 0) return false;
+  if (is_halted_ || std::ranges::count(workers_, &activity, &Worker::activity) != 0) return false;
   uint64_t wanted = announce();
   const auto is_empty = [&](const Slot &slot) {
     return slot.empty_at >= wanted || std::ranges::count(channels, slot.channel) == 0;
@@ -127,13 +127,15 @@ bool Service::drain(const Channels &channels, Clock::time_point deadline) {
   const bool were_empty = std::ranges::all_of(slots_, is_empty);
 
   // Another thread may still be in the last of the calls.
-  if (crew_) wanted = announce();
-  const auto is_between = [&](const Seat &seat) {
-    return !seat.is_taken() || seat.is_resting || seat.version_seen >= wanted;
+  if (pool_) wanted = announce();
+  const auto is_between = [&](const Worker &worker) {
+    return !worker.is_running() || worker.is_parked || worker.version_seen >= wanted;
   };
-  const auto is_between_or_stuck = [&](Seat &seat) { return is_between(seat) || is_stuck(seat); };
-  wait_until(lock, deadline, [&] { return std::ranges::all_of(seats_, is_between_or_stuck); });
-  return were_empty && std::ranges::all_of(seats_, is_between);
+  const auto is_between_or_stuck = [&](Worker &worker) {
+    return is_between(worker) || is_stuck(worker);
+  };
+  wait_until(lock, deadline, [&] { return std::ranges::all_of(workers_, is_between_or_stuck); });
+  return were_empty && std::ranges::all_of(workers_, is_between);
 }
 
 void Service::report_stuck_calls() {
@@ -142,17 +144,17 @@ void Service::report_stuck_calls() {
     // Unloading takes the lock too, so a call site that is in use now lasts until this ends.
     const std::lock_guard lock(mutex_);
     if (is_halted_) return;
-    for (Seat &seat : seats_) {
-      const CallSite *site = seat.is_taken() ? seat.activity->site.load() : nullptr;
-      if (!is_stuck(seat) || site == nullptr ||
-          std::exchange(seat.reported_call, seat.seen_call) == seat.seen_call)
+    for (Worker &worker : workers_) {
+      const CallSite *site = worker.is_running() ? worker.activity->site.load() : nullptr;
+      if (!is_stuck(worker) || site == nullptr ||
+          std::exchange(worker.reported_call, worker.seen_call) == worker.seen_call)
         continue;
       const bool blocks_ring = std::ranges::any_of(
-          slots_, [&](const Slot &slot) { return slot.channel->reader() == seat.activity; });
-      std::string message = about(*site) + "it has not returned after " + in_seconds(patience_);
-      if (!crew_) message += ", and all other calls wait for it (see HOSTRPC_THREADS)";
+          slots_, [&](const Slot &slot) { return slot.channel->reader() == worker.activity; });
+      std::string message = about(*site) + "it has not returned after " + in_seconds(stuck_time_);
+      if (!pool_) message += ", and all other calls wait for it (see HOSTRPC_THREADS)";
       if (blocks_ring) message += ". Its thread did not wait for it, so all later calls do";
-      stuck.emplace_back(message, seat.stack);
+      stuck.emplace_back(message, worker.stack);
     }
   }
   for (auto &[message, stack] : stuck) {

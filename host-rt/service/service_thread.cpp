@@ -10,38 +10,38 @@
 
 namespace hostrpc {
 
-bool Service::take(Seat &seat) {
+bool Service::register_worker(Worker &worker) {
   const ThreadStack stack = ThreadStack::below(__builtin_frame_address(0));
   const std::lock_guard lock(mutex_);
-  if (seat.is_taken() || slots_.empty() || is_halted_) return false;
-  seat = Seat();
-  seat.activity = &activity;
-  seat.thread = pthread_self();
-  seat.stack = stack;
-  if (cpus_.any()) bind_thread(seat.thread, cpus_);
+  if (worker.is_running() || slots_.empty() || is_halted_) return false;
+  worker = Worker();
+  worker.activity = &activity;
+  worker.thread = pthread_self();
+  worker.stack = stack;
+  if (cpus_.any()) bind_thread(worker.thread, cpus_);
   changed_.notify_all();
   return true;
 }
 
-void Service::run(Seat &seat) {
+void Service::run(Worker &worker) {
   pthread_setname_np(pthread_self(), "hostrpc");
   // By default a sleep may last 50 us too long, which is more than the first ones ask for.
   constexpr unsigned long kTimerSlackNanoseconds = 1000;
   prctl(PR_SET_TIMERSLACK, kTimerSlackNanoseconds);
   Scheduler scheduler;
   IdlePolicy idle(scheduler);
-  if (crew_) {
+  if (pool_) {
     recycle_little();
-    crew_->join_watch();
+    pool_->start_polling();
   }
-  for (View view{seat};
+  for (View view{worker};
        version_.load(std::memory_order_relaxed) == view.version || catch_up(view);) {
-    const bool worked = poll(view) || (crew_ && crew_->help());
+    const bool worked = poll(view) || (pool_ && pool_->help());
     if (worked) idle.on_work();
     const IdlePolicy::Rest pause = worked ? IdlePolicy::Rest{} : idle.on_empty_poll();
     const bool sleeps = pause.sleep.count() != 0;
-    if (sleeps && crew_ && crew_->has_several_on_watch()) {
-      rest(view);
+    if (sleeps && pool_ && pool_->has_several_polling()) {
+      park(view);
       idle.on_work();
       continue;
     }
@@ -51,16 +51,16 @@ void Service::run(Seat &seat) {
     for (const Slot &slot : view.slots) slot.channel->audit(true);
     if (sleep(view, pause.sleep)) idle.on_launch();
   }
-  if (crew_) crew_->leave_watch();  // Each that stops wakes the next.
+  if (pool_) pool_->stop_polling();  // Each thread that stops wakes the next.
 }
 
 bool Service::catch_up(View &view) {
   const std::lock_guard lock(mutex_);
   view.slots = slots_;
-  view.seat.version_seen = view.version = version_;
-  view.seat.is_resting = false;
+  view.worker.version_seen = view.version = version_;
+  view.worker.is_parked = false;
   const bool goes_on = !slots_.empty() && !is_halted_;
-  if (!goes_on) view.seat.activity = nullptr;
+  if (!goes_on) view.worker.activity = nullptr;
   changed_.notify_all();
   return goes_on;
 }
@@ -86,16 +86,16 @@ void Service::report_empty(Slot &slot, uint64_t version) {
   changed_.notify_all();
 }
 
-// It forgets what it knew, so nobody need wait for it to catch up.
-void Service::rest(View &view) {
+// A parked thread drops its view, so nobody need wait for it to catch up.
+void Service::park(View &view) {
   view.slots.clear();
   view.version = 0;
   {
     const std::lock_guard lock(mutex_);
-    view.seat.is_resting = true;
+    view.worker.is_parked = true;
   }
   changed_.notify_all();
-  crew_->rest();
+  pool_->park();
 }
 
 bool Service::sleep(const View &view, std::chrono::nanoseconds time) {

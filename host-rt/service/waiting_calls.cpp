@@ -2,19 +2,19 @@
 
 #include "host-rt/base/fatal.h"
 #include "host-rt/call/conversation.h"
-#include "host-rt/call/immediate_call.h"
-#include "host-rt/service/channel.h"
 
 namespace hostrpc {
 
 class WaitingCalls::Job final : public SharedCall, public Recycled {
  public:
-  Job(WaitingCalls &owner, const ReceivedCall &received, uint32_t mailbox)
-      : mailbox(mailbox),
+  Job(WaitingCalls &owner, const ReceivedCall &received, FastPlan plan, uint32_t mailbox)
+      : SharedCall(owner.channel_),
+        mailbox(mailbox),
         call(received),
         owner_(owner),
         values_(call.values, call.values + size_t{call.lanes} *
-                                               ReceivedCall::values_per_lane(call.site().shape)) {
+                                               ReceivedCall::values_per_lane(call.site().shape)),
+        plan_(std::move(plan)) {
     call.values = values_.data();
     if (call.origins == nullptr) return;
     origins_.assign(call.origins, call.origins + call.lanes);
@@ -23,7 +23,7 @@ class WaitingCalls::Job final : public SharedCall, public Recycled {
 
   // Returns a bit for each lane that can run now.
   uint64_t prepare_to_share() {
-    if (!conversation && plan_.make(call)) {
+    if (plan_.applies()) {
       replies_.resize(call.lanes);
       return ~uint64_t{0} >> (wire::kMaxLanes - call.lanes);
     }
@@ -32,7 +32,7 @@ class WaitingCalls::Job final : public SharedCall, public Recycled {
   }
 
   void converse() {
-    if (!conversation) conversation = std::make_unique<Conversation>(call);
+    if (!conversation) conversation = std::make_unique<Conversation>(call, plan_);
     for (uint32_t rank = 0; rank < answers.size(); ++rank) {
       if (!conversation->resume(rank, answers[rank]))
         corrupt_message("a size that was not asked for");
@@ -41,16 +41,12 @@ class WaitingCalls::Job final : public SharedCall, public Recycled {
 
   void run_lane(uint32_t rank) override {
     if (conversation) return conversation->run_lane(rank);
-    ImmediateCall().run(call, plan_, rank, std::span(replies_).subspan(rank, 1));
+    FastCall().run(call, plan_, rank, std::span(replies_).subspan(rank, 1));
   }
 
   void finish() override {
     if (conversation) return owner_.advance(this);
     owner_.reply(*this, replies_, true);
-  }
-
-  std::shared_ptr<const void> keep_alive() const override {
-    return owner_.channel_.weak_from_this().lock();
   }
 
   const uint32_t mailbox;
@@ -64,20 +60,20 @@ class WaitingCalls::Job final : public SharedCall, public Recycled {
   WaitingCalls &owner_;
   RecycledVector<uint64_t> values_;
   RecycledVector<wire::Origin> origins_;
-  ImmediatePlan plan_;
+  FastPlan plan_;
   RecycledVector<wire::Reply> replies_;
 };
 
-WaitingCalls::WaitingCalls(const Channel &channel, Ring &ring, Crew *crew)
+WaitingCalls::WaitingCalls(const CallOwner &channel, Ring &ring, ThreadPool *pool)
     : channel_(channel),
       ring_(ring),
-      crew_(crew),
-      large_copy_turns_(crew != nullptr ? crew->size() : 1) {}
+      pool_(pool),
+      large_copy_turns_(pool != nullptr ? pool->size() : 1) {}
 
 WaitingCalls::~WaitingCalls() = default;
 
-void WaitingCalls::accept(const ReceivedCall &call, uint32_t mailbox) {
-  jobs_[mailbox] = std::make_unique<Job>(*this, call, mailbox);
+void WaitingCalls::accept(const ReceivedCall &call, const FastPlan &plan, uint32_t mailbox) {
+  jobs_[mailbox] = std::make_unique<Job>(*this, call, plan, mailbox);
 }
 
 void WaitingCalls::accept_answer(uint32_t mailbox, std::span<const uint64_t> sizes) {
@@ -91,10 +87,10 @@ void WaitingCalls::accept_answer(uint32_t mailbox, std::span<const uint64_t> siz
 
 void WaitingCalls::proceed(uint32_t mailbox) {
   Job &job = *jobs_[mailbox];
-  if (crew_ == nullptr) {
+  if (pool_ == nullptr) {
     job.converse();
   } else if (const uint64_t lanes = job.prepare_to_share(); lanes != 0) {
-    return crew_->run(job, lanes);
+    return pool_->run(job, lanes);
   }
   advance(&job);
 }
@@ -124,7 +120,7 @@ bool WaitingCalls::take_turn(Job &job) {
 
 WaitingCalls::Job *WaitingCalls::reply(Job &job, std::span<const wire::Reply> replies,
                                        bool is_last) {
-  std::unique_ptr<Job> finished;  // It goes once the lock is free.
+  std::unique_ptr<Job> finished;  // Destroyed after the lock is released.
   const std::unique_lock lock = lock_if_shared();
   ring_.reply(job.mailbox, replies);
   job.awaits_answer = !is_last;

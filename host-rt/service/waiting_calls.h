@@ -7,51 +7,49 @@
 #include <memory>
 #include <mutex>
 
-#include "host-rt/call/received_call.h"
-#include "host-rt/service/crew.h"
+#include "host-rt/call/fast_path.h"
 #include "host-rt/service/ring.h"
+#include "host-rt/service/thread_pool.h"
 
 namespace hostrpc {
 
-class Channel;
-
 class WaitingCalls {
  public:
-  // `crew` is null for one thread.
-  WaitingCalls(const Channel &channel, Ring &ring, Crew *crew);
+  // `pool` is null for one thread.
+  WaitingCalls(const CallOwner &channel, Ring &ring, ThreadPool *pool);
   ~WaitingCalls();
 
-  // These three are for the ring's reader. After either of the last two, proceed() must follow.
+  // The ring's reader calls these three. After either of the last two, proceed() must follow.
   bool is_in_use(uint32_t mailbox) const {
     const std::unique_lock lock = lock_if_shared();
     return jobs_[mailbox] != nullptr;
   }
-  void accept(const ReceivedCall &call, uint32_t mailbox);
+  void accept(const ReceivedCall &call, const FastPlan &plan, uint32_t mailbox);
   // `sizes` has what each lane staged for the last reply.
   void accept_answer(uint32_t mailbox, std::span<const uint64_t> sizes);
 
-  // Takes the call to its next reply. It may block in a host function.
+  // Takes the call to its next reply, and may block in a host function.
   void proceed(uint32_t mailbox);
 
  private:
   class Job;
 
   std::unique_lock<std::mutex> lock_if_shared() const {
-    return crew_ != nullptr ? std::unique_lock(mutex_) : std::unique_lock<std::mutex>();
+    return pool_ != nullptr ? std::unique_lock(mutex_) : std::unique_lock<std::mutex>();
   }
   void advance(Job *job);
   bool take_turn(Job &job);
   // Returns the job that gets this one's turn, if any.
   Job *reply(Job &job, std::span<const wire::Reply> replies, bool is_last);
 
-  const Channel &channel_;
+  const CallOwner &channel_;
   Ring &ring_;
-  Crew *crew_;
+  ThreadPool *pool_;
   // Held around each reply, so the mailbox's next message finds its state complete.
   mutable std::mutex mutex_;
   std::array<std::unique_ptr<Job>, Ring::kAllMailboxes> jobs_;
-  uint32_t large_copy_turns_;  // That are free. With one for each thread, a blocked call holds up
-                               // no other.
+  // The turns that are free. With one for each thread, a blocked call holds up no other.
+  uint32_t large_copy_turns_;
   std::deque<Job *> awaiting_turns_;
 };
 

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "host-rt/backends/openmp/device.h"
-#include "test/hsa/stand_in.h"
+#include "test/hsa/mock.h"
 
 namespace hostrpc::openmp {
 namespace {
@@ -15,13 +15,13 @@ uint64_t pin_for_amd_gpu() {
 }
 
 TEST(OpenMpRing, IsFineGrainedOnAnAmdGpu) {
-  EXPECT_EQ(pin_for_amd_gpu(), reinterpret_cast<uint64_t>(ring) + HsaStandIn::kDistanceOnGpu);
-  EXPECT_EQ(hsa_stand_in.locked_bytes, sizeof ring);
-  EXPECT_TRUE(hsa_stand_in.is_fine_grained);
+  EXPECT_EQ(pin_for_amd_gpu(), reinterpret_cast<uint64_t>(ring) + HsaMock::kDistanceOnGpu);
+  EXPECT_EQ(hsa_mock.locked_bytes, sizeof ring);
+  EXPECT_TRUE(hsa_mock.is_fine_grained);
 }
 
 TEST(OpenMpRingDeathTest, IsNeverCoarseGrained) {
-  EXPECT_EXIT((hsa_stand_in.cpu_has_fine_grained_pool = false, pin_for_amd_gpu()),
+  EXPECT_EXIT((hsa_mock.cpu_has_fine_grained_pool = false, pin_for_amd_gpu()),
               testing::ExitedWithCode(1), "no fine-grained host memory");
 }
 

@@ -14,7 +14,7 @@ set(coverage_asan -fsanitize-coverage=inline-8bit-counters,pc-table)
 set(options_tsan -fsanitize=thread)
 set(linking_tsan -fno-sanitize-link-c++-runtime)  # A unit test replaces operator new.
 get_target_property(tests_asan host_runtime_test SOURCES)
-set(tests_tsan allocation_table_test.cpp crew_test.cpp service_test.cpp)  # The others start no thread.
+set(tests_tsan allocation_table_test.cpp thread_pool_test.cpp service_test.cpp)  # The others start no thread.
 set(cases allocators buffers bulk c_library collective contracts diagnosis endings host_result
           launching_threads posted reset service_threads)
 

@@ -121,9 +121,9 @@ class FuzzedDevice {
   }
 
   FuzzedDataProvider input_;
-  Crew crew_{2};
+  ThreadPool pool_{2};
   std::shared_ptr<Channel> channel_ =
-      std::make_shared<Channel>(kRingShift, Settings(), one_in(2) ? &crew_ : nullptr);
+      std::make_shared<Channel>(kRingShift, Settings(), one_in(2) ? &pool_ : nullptr);
   RingWriter writer_{channel_->ring()};
   std::optional<wire::Header> asked_;
   bool has_hole_ = false;

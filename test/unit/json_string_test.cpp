@@ -1,6 +1,6 @@
-#include "host-rt/reports/json_string.h"
-
 #include <gtest/gtest.h>
+
+#include "host-rt/reports/trace_file.h"
 
 namespace hostrpc {
 namespace {

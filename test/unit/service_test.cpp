@@ -77,9 +77,9 @@ struct Device {
 };
 
 // A service must outlive its thread, which is detached.
-Service &new_service(Service::Clock::duration patience) {
+Service &new_service(Service::Clock::duration stuck_time) {
   static auto &services = *new std::deque<Service>;
-  return services.emplace_back(patience);
+  return services.emplace_back(stuck_time);
 }
 
 void stop(Service &service) {

@@ -1,26 +1,25 @@
-#include "host-rt/call/region.h"
-
 #include <gtest/gtest.h>
 
 #include <cstring>
 #include <map>
 #include <vector>
 
-#include "host-rt/call/output.h"
+#include "host-rt/call/fetched_buffer.h"
+#include "host-rt/call/output_buffer.h"
 
 namespace hostrpc {
 namespace {
 
 using Changes = std::map<uint64_t, uint8_t>;
 
-Region zeroed(Range device) {
-  Region region(device);
+FetchedBuffer zeroed(Range device) {
+  FetchedBuffer region(device);
   region.append(std::vector<uint8_t>(device.size()));
   region.snapshot();
   return region;
 }
 
-uint8_t *host_bytes(const StandIn &region) {
+uint8_t *host_bytes(const BounceBuffer &region) {
   return reinterpret_cast<uint8_t *>(region.host().begin);
 }
 
@@ -37,9 +36,9 @@ Changes drain(Copy &region) {
   return changes;
 }
 
-TEST(Region, KeepsAlignmentAndReturnsExactlyTheChangedBytes) {
+TEST(FetchedBuffer, KeepsAlignmentAndReturnsExactlyTheChangedBytes) {
   for (uint64_t begin = 0x1000; begin < 0x1000 + 300; ++begin) {
-    Region region = zeroed({begin, begin + 1000});
+    FetchedBuffer region = zeroed({begin, begin + 1000});
     EXPECT_EQ(region.host().begin % 256, begin % 256);
     host_bytes(region)[0] = 1;
     host_bytes(region)[500] = 2;
@@ -49,16 +48,16 @@ TEST(Region, KeepsAlignmentAndReturnsExactlyTheChangedBytes) {
   }
 }
 
-TEST(Region, NoticesAWriteOnEitherSide) {
+TEST(FetchedBuffer, NoticesAWriteOnEitherSide) {
   for (const int offset : {-1, 10, 200}) {
-    const Region region = zeroed({0x1000, 0x100A});
+    const FetchedBuffer region = zeroed({0x1000, 0x100A});
     host_bytes(region)[offset] = 0;
     EXPECT_TRUE(region.overrun()) << offset;
   }
 }
 
-TEST(Region, TranslatesOnlyTheWordsThatTheFunctionStored) {
-  Region region = zeroed({0x1000, 0x1010});
+TEST(FetchedBuffer, TranslatesOnlyTheWordsThatTheFunctionStored) {
+  FetchedBuffer region = zeroed({0x1000, 0x1010});
   host_bytes(region)[8] = 7;
   region.translate_stored_pointers(
       region.device(),
@@ -66,10 +65,10 @@ TEST(Region, TranslatesOnlyTheWordsThatTheFunctionStored) {
   EXPECT_EQ(drain(region), (Changes{{0x1008, 8}}));
 }
 
-TEST(Output, ReturnsExactlyWhatIsWrittenAtAnyAlignment) {
+TEST(OutputBuffer, ReturnsExactlyWhatIsWrittenAtAnyAlignment) {
   for (uint64_t begin = 0x1000; begin < 0x1000 + 17; ++begin) {
     for (const uint64_t written : {0, 1, 15, 16, 127, 128, 129, 300}) {
-      Output output({begin, begin + 400});
+      OutputBuffer output({begin, begin + 400});
       std::memset(host_bytes(output), 9, 400);
       output.set_written(written);
       Changes expected;
@@ -80,7 +79,7 @@ TEST(Output, ReturnsExactlyWhatIsWrittenAtAnyAlignment) {
 }
 
 uint64_t measured_text(uint64_t size, uint64_t char_size, bool has_stated_size) {
-  Output output({0x1000, 0x1000 + 100'000});
+  OutputBuffer output({0x1000, 0x1000 + 100'000});
   output.expect_text(has_stated_size);
   uint8_t *text = host_bytes(output);
   std::memset(text, 'x', size);
@@ -92,7 +91,7 @@ uint64_t measured_text(uint64_t size, uint64_t char_size, bool has_stated_size) 
   return output.text_written(char_size);
 }
 
-TEST(Output, FindsTheEndOfTextThatHoldsZerosOrOutgrowsTheMark) {
+TEST(OutputBuffer, FindsTheEndOfTextThatHoldsZerosOrOutgrowsTheMark) {
   for (const uint64_t char_size : {1, 4}) {
     for (const bool has_stated_size : {false, true}) {
       for (const uint64_t count :
@@ -104,8 +103,8 @@ TEST(Output, FindsTheEndOfTextThatHoldsZerosOrOutgrowsTheMark) {
   }
 }
 
-TEST(Output, TellsAllFromNothingFromAPart) {
-  Output output({0x1003, 0x1003 + 500});
+TEST(OutputBuffer, TellsAllFromNothingFromAPart) {
+  OutputBuffer output({0x1003, 0x1003 + 500});
   output.expect_all();
   EXPECT_EQ(output.all_written(), 0);
   std::memset(host_bytes(output), 0, 496);

@@ -1,21 +1,21 @@
-// A stand-in for a buffer that the function only writes. Nothing is fetched, so the contract has to
-// say how much goes back.
+// A bounce buffer for a buffer that the function only writes. Nothing is fetched, so the contract
+// has to say how much goes back.
 #pragma once
 
 #include <hostrpc/wire.h>
 
 #include "common/format/format.h"
-#include "host-rt/call/stand_in.h"
+#include "host-rt/call/bounce_buffer.h"
 
 namespace hostrpc {
 
-class Output : public StandIn {
+class OutputBuffer : public BounceBuffer {
  public:
   // A string with no stated size is marked only up to this, and relies on zeros beyond that.
   static constexpr uint64_t kMostMarkedBytes = 64 << 10;
 
-  explicit Output(Range device, bool has_stated_size = false)
-      : StandIn(device, has_stated_size ? kMostReusedBytes : kMostMarkedBytes),
+  explicit OutputBuffer(Range device, bool has_stated_size = false)
+      : BounceBuffer(device, has_stated_size ? kMostReusedBytes : kMostMarkedBytes),
         next_(device.begin),
         end_(device.begin) {}
 

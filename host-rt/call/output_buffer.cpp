@@ -1,4 +1,4 @@
-#include "host-rt/call/output.h"
+#include "host-rt/call/output_buffer.h"
 
 #include <algorithm>
 #include <cstring>
@@ -20,13 +20,13 @@ bool is_zero(const uint8_t *bytes, uint64_t size) {
 
 // A line can hold zero bytes of its own, so its end is the last zero among bytes that were none.
 // With no stated size the room may be gigabytes, and only its start is marked.
-void Output::expect_text(bool has_stated_size) {
+void OutputBuffer::expect_text(bool has_stated_size) {
   constexpr uint64_t kMarkedStart = 16 << 10;
   marked_ = has_stated_size || device().size() <= kMostMarkedBytes ? device().size() : kMarkedStart;
   std::memset(at(device().begin), kNoTerminator, marked_);
 }
 
-uint64_t Output::text_written(uint64_t char_size) const {
+uint64_t OutputBuffer::text_written(uint64_t char_size) const {
   const uint8_t *text = at(device().begin);
   // Past the mark the memory was zero, and the text goes on until a page of it still is.
   constexpr uint64_t kPage = 4096;
@@ -53,7 +53,7 @@ uint64_t Output::text_written(uint64_t char_size) const {
   return end;
 }
 
-void Output::expect_all() {
+void OutputBuffer::expect_all() {
   for_each_word(device(), [&](uint64_t word) { std::memcpy(at(word), &kUnwritten, sizeof word); });
   for (const uint64_t edge : {device().begin, device().end - sizeof kUnwritten}) {
     for (uint64_t byte = edge; byte < edge + sizeof kUnwritten; ++byte)
@@ -62,7 +62,7 @@ void Output::expect_all() {
 }
 
 // A loop that is off by one leaves less than a word, so the ends are looked at more closely.
-std::optional<uint64_t> Output::all_written() const {
+std::optional<uint64_t> OutputBuffer::all_written() const {
   bool any_written = false;
   bool any_left = false;
   for_each_word(device(), [&](uint64_t word) {
@@ -78,12 +78,12 @@ std::optional<uint64_t> Output::all_written() const {
   return any_written ? device().size() : 0;
 }
 
-void Output::translate_stored_pointers(const ToDevice &to_device) {
+void OutputBuffer::translate_stored_pointers(const ToDevice &to_device) {
   for_each_pointer_place({device().begin, end_},
                          [&](uint64_t word) { translate_word(word, to_device); });
 }
 
-wire::Patch Output::take_patch() {
+wire::Patch OutputBuffer::take_patch() {
   wire::Patch patch{};
   patch.address = next_ - next_ % wire::kChunkBytes;
   std::memcpy(patch.bytes, at(patch.address), sizeof patch.bytes);

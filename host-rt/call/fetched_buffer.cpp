@@ -1,4 +1,4 @@
-#include "host-rt/call/region.h"
+#include "host-rt/call/fetched_buffer.h"
 
 #include <sys/mman.h>
 
@@ -8,7 +8,7 @@
 namespace hostrpc {
 namespace {
 
-// A bit for each of eight bytes.
+// Returns a bit for each of eight bytes.
 uint64_t differing_bytes(const uint8_t *left, const uint8_t *right) {
   constexpr uint64_t kLowSeven = 0x7F7F'7F7F'7F7F'7F7F;
   constexpr uint64_t kGatherTopBits = 0x0002'0408'1020'4081;
@@ -20,10 +20,7 @@ uint64_t differing_bytes(const uint8_t *left, const uint8_t *right) {
   return top_bits * kGatherTopBits >> 56;
 }
 
-}  // namespace
-namespace {
-
-// For memory that will all be written: one fault then does for 512. An output may use little of its
+// In memory that will all be written, one fault then does for 512. An output may use little of its
 // room, and is better off without.
 void prefer_huge_pages(Range range) {
   constexpr uint64_t kHugePage = 2 << 20;
@@ -34,18 +31,18 @@ void prefer_huge_pages(Range range) {
 
 }  // namespace
 
-Region::Region(Range device)
-    : StandIn(device), next_patch_(device.begin - device.begin % wire::kChunkBytes) {
+FetchedBuffer::FetchedBuffer(Range device)
+    : BounceBuffer(device), next_patch_(device.begin - device.begin % wire::kChunkBytes) {
   prefer_huge_pages(host());
 }
 
-void Region::append(std::span<const uint8_t> bytes) {
+void FetchedBuffer::append(std::span<const uint8_t> bytes) {
   const uint64_t size = std::min<uint64_t>(bytes.size(), unfilled().size());
   std::copy_n(bytes.data(), size, at(unfilled().begin));
   filled_ += size;
 }
 
-void Region::snapshot() {
+void FetchedBuffer::snapshot() {
   if (original_) return;
   const uint64_t size = device().size() + 2 * kMargin;
   original_ = take_bytes(size);
@@ -54,18 +51,18 @@ void Region::snapshot() {
   std::memcpy(original_.get(), at(device().begin) - kMargin, size);
 }
 
-bool Region::changed(Range part) const {
+bool FetchedBuffer::changed(Range part) const {
   return original_ && std::memcmp(at(part.begin), original(part.begin), part.size()) != 0;
 }
 
-void Region::translate_stored_pointers(Range part, const ToDevice &to_device) {
+void FetchedBuffer::translate_stored_pointers(Range part, const ToDevice &to_device) {
   if (!original_) return;
   for_each_pointer_place(part, [&](uint64_t word) {
     if (std::memcmp(at(word), original(word), sizeof word) != 0) translate_word(word, to_device);
   });
 }
 
-bool Region::has_changes() {
+bool FetchedBuffer::has_changes() {
   if (!original_) return false;
   while (next_patch_ < device().end &&
          std::memcmp(at(next_patch_), original(next_patch_), wire::Patch::kBytes) == 0) {
@@ -74,7 +71,7 @@ bool Region::has_changes() {
   return next_patch_ < device().end;
 }
 
-wire::Patch Region::take_patch() {
+wire::Patch FetchedBuffer::take_patch() {
   wire::Patch patch{};
   patch.address = next_patch_;
   std::memcpy(patch.bytes, at(next_patch_), sizeof patch.bytes);

@@ -1,13 +1,12 @@
-#include "host-rt/call/stand_in.h"
+#include "host-rt/call/bounce_buffer.h"
 
 #include <sys/mman.h>
 
 #include "host-rt/base/recycling.h"
-#include "host-rt/call/guards.h"
 
 namespace hostrpc {
 
-StandIn::StandIn(Range device, uint64_t most_reused)
+BounceBuffer::BounceBuffer(Range device, uint64_t most_reused)
     : device_(device), storage_(nullptr, Release{}) {
   const uint64_t size = device.size() + 3 * kMargin;
   if (device.size() <= most_reused) {
@@ -23,19 +22,12 @@ StandIn::StandIn(Range device, uint64_t most_reused)
   fill_guards(host());
 }
 
-void StandIn::Release::operator()(uint8_t *storage) const {
+void BounceBuffer::Release::operator()(uint8_t *storage) const {
   if (is_mapped) {
     munmap(storage, size);
   } else {
     recycle_block(storage, size);
   }
 }
-
-std::optional<uint64_t> StandIn::to_device(uint64_t host_address) const {
-  if (!is_near(host(), host_address)) return std::nullopt;
-  return device_.begin + (host_address - host().begin);
-}
-
-bool StandIn::overrun() const { return !guards_are_intact(host()); }
 
 }  // namespace hostrpc

@@ -1,4 +1,4 @@
-#include "host-rt/service/crew.h"
+#include "host-rt/service/thread_pool.h"
 
 #include <algorithm>
 #include <bit>
@@ -6,32 +6,32 @@
 
 namespace hostrpc {
 
-void Crew::leave_watch() {
-  if (--on_watch_ != 0 || resting_ == 0) return;
+void ThreadPool::stop_polling() {
+  if (--polling_ != 0 || parked_ == 0) return;
   {
     const std::lock_guard lock(mutex_);
-    if (resting_ == 0) return;
-    --resting_;
+    if (parked_ == 0) return;
+    --parked_;
     ++wakes_;
-    ++on_watch_;  // On its behalf, so that one wake does for all the calls until it runs.
+    ++polling_;  // For the woken thread, so that one wake does for all calls until it runs.
   }
   needed_.notify_one();
 }
 
-void Crew::rest() {
+void ThreadPool::park() {
   std::unique_lock lock(mutex_);
-  // First, so that a thread which leaves the watch just after this one knows whom to wake.
-  ++resting_;
-  for (uint32_t count = on_watch_; count > 1;) {
-    if (!on_watch_.compare_exchange_weak(count, count - 1)) continue;
+  // First, so that a thread which stops polling just after this one knows whom to wake.
+  ++parked_;
+  for (uint32_t count = polling_; count > 1;) {
+    if (!polling_.compare_exchange_weak(count, count - 1)) continue;
     needed_.wait(lock, [&] { return wakes_ != 0; });
     --wakes_;
     return;
   }
-  --resting_;
+  --parked_;
 }
 
-void Crew::run(SharedCall &call, uint64_t lanes) {
+void ThreadPool::run(SharedCall &call, uint64_t lanes) {
   if (std::has_single_bit(lanes)) {
     call.run_lane(std::countr_zero(lanes));
     return call.finish();
@@ -47,7 +47,7 @@ void Crew::run(SharedCall &call, uint64_t lanes) {
   work_on(call);
 }
 
-void Crew::work_on(SharedCall &call) {
+void ThreadPool::work_on(SharedCall &call) {
   for (uint64_t lanes = call.unclaimed_; lanes != 0;) {
     if (!call.unclaimed_.compare_exchange_weak(lanes, lanes & (lanes - 1))) continue;
     call.run_lane(std::countr_zero(lanes));
@@ -62,7 +62,7 @@ void Crew::work_on(SharedCall &call) {
   call.finish();
 }
 
-bool Crew::help() {
+bool ThreadPool::help() {
   // Shorter calls are better off in order, on one core.
   constexpr std::chrono::microseconds kSlowLane(20);
   if (!has_offers_.load(std::memory_order_relaxed)) return false;
@@ -77,9 +77,9 @@ bool Crew::help() {
   if (slow == offers_.end()) return false;
   SharedCall &call = **slow;
   ++call.runners_;
-  const std::shared_ptr<const void> owner = call.keep_alive();
+  const std::shared_ptr<const void> owner = call.call_owner_.weak_from_this().lock();
   lock.unlock();
-  const OffWatch off_watch(this);
+  const BlockingScope blocking(this);
   work_on(call);
   return true;
 }

@@ -1,4 +1,4 @@
-// A stand-in that is filled from the device, and of which the changed bytes go back.
+// A bounce buffer that is filled from the device, and of which the changed bytes go back.
 #pragma once
 
 #include <hostrpc/wire.h>
@@ -6,13 +6,13 @@
 #include <span>
 
 #include "host-rt/base/recycling.h"
-#include "host-rt/call/stand_in.h"
+#include "host-rt/call/bounce_buffer.h"
 
 namespace hostrpc {
 
-class Region : public StandIn {
+class FetchedBuffer : public BounceBuffer {
  public:
-  explicit Region(Range device);
+  explicit FetchedBuffer(Range device);
 
   // Filling, from the start.
   Range unfilled() const { return {device().begin + filled_, device().end}; }

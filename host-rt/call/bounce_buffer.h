@@ -1,4 +1,4 @@
-// Host memory that stands in for a range of device memory, for the length of one call.
+// Host memory that takes the place of a range of device memory, for the length of one call.
 #pragma once
 
 #include <hostrpc/wire.h>
@@ -12,7 +12,7 @@
 
 namespace hostrpc {
 
-// Gives the device's address for one that points into a stand-in.
+// Gives the device's address for one that points into a bounce buffer.
 struct ToDevice {
   Range candidates;  // Holds every such address. Most of a large buffer's words are far outside it.
   std::function<std::optional<uint64_t>(uint64_t)> translate;
@@ -27,24 +27,49 @@ void for_each_pointer_place(Range range, Visit visit) {
   for (uint64_t at = range.begin; at + sizeof(uint64_t) <= range.end; ++at) visit(at);
 }
 
-class StandIn {
+// Guards are the bytes on either side of a copy, which show whether a function wrote outside it.
+constexpr uint8_t kGuardFill = 0xA5;
+
+inline void fill_guards(Range copy) {
+  for (const uint64_t guard : {copy.begin - wire::kGuardBytes, copy.end})
+    std::memset(reinterpret_cast<void *>(guard), kGuardFill, wire::kGuardBytes);
+}
+
+inline bool guards_are_intact(Range copy) {
+  const auto is_intact = [](uint64_t address) {
+    const auto *guard = reinterpret_cast<const uint8_t *>(address);
+    return guard[0] == kGuardFill && std::memcmp(guard, guard + 1, wire::kGuardBytes - 1) == 0;
+  };
+  return is_intact(copy.begin - wire::kGuardBytes) && is_intact(copy.end);
+}
+
+// Whether the address is in the copy or its guards, as a function may step outside the bytes that
+// it reads.
+inline bool is_near(Range copy, uint64_t address) {
+  return Range{copy.begin - wire::kGuardBytes + 1, copy.end + wire::kGuardBytes - 1}.reaches(
+      address);
+}
+
+class BounceBuffer {
  public:
   // Up to this, memory is used again, as fresh pages cost more than the copy.
   static constexpr uint64_t kMostReusedBytes = 8 << 20;
 
   // Above `most_reused` the memory is mapped, so it starts as zeros and costs nothing until it is
   // touched. Throws std::bad_alloc.
-  explicit StandIn(Range device, uint64_t most_reused = kMostReusedBytes);
+  explicit BounceBuffer(Range device, uint64_t most_reused = kMostReusedBytes);
 
   const Range &device() const { return device_; }
   Range host() const { return {to_host(device_.begin), to_host(device_.end)}; }
   uint64_t to_host(uint64_t address) const { return reinterpret_cast<uint64_t>(at(address)); }
 
-  // For an address in it or near it, as a function may step outside the bytes that it reads.
-  std::optional<uint64_t> to_device(uint64_t host_address) const;
+  std::optional<uint64_t> to_device(uint64_t host_address) const {
+    if (!is_near(host(), host_address)) return std::nullopt;
+    return device_.begin + (host_address - host().begin);
+  }
 
   // Whether the function wrote just before or after the range.
-  bool overrun() const;
+  bool overrun() const { return !guards_are_intact(host()); }
 
  protected:
   // Keeps the device's alignment, and lets a whole patch be read around any byte of the range.

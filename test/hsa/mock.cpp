@@ -1,9 +1,9 @@
-#include "test/hsa/stand_in.h"
+#include "test/hsa/mock.h"
 
 #include <hsa/hsa.h>
 #include <hsa/hsa_ext_amd.h>
 
-HsaStandIn hsa_stand_in;
+HsaMock hsa_mock;
 
 namespace {
 
@@ -31,8 +31,7 @@ hsa_status_t hsa_agent_get_info(hsa_agent_t agent, hsa_agent_info_t attribute, v
 hsa_status_t hsa_amd_agent_iterate_memory_pools(
     hsa_agent_t agent, hsa_status_t (*callback)(hsa_amd_memory_pool_t, void *), void *data) {
   const hsa_status_t status = callback({2 * agent.handle}, data);
-  const bool has_more =
-      agent.handle == HSA_DEVICE_TYPE_GPU || hsa_stand_in.cpu_has_fine_grained_pool;
+  const bool has_more = agent.handle == HSA_DEVICE_TYPE_GPU || hsa_mock.cpu_has_fine_grained_pool;
   return status == HSA_STATUS_SUCCESS && has_more ? callback({2 * agent.handle + 1}, data) : status;
 }
 
@@ -50,8 +49,8 @@ hsa_status_t hsa_amd_memory_lock_to_pool(void *host_ptr, size_t size, hsa_agent_
                                          void **agent_ptr) {
   if (pool.handle / 2 != HSA_DEVICE_TYPE_CPU) return HSA_STATUS_ERROR_INVALID_AGENT;
   if (agents != nullptr || num_agent != 0 || flags != 0) return HSA_STATUS_ERROR_INVALID_ARGUMENT;
-  hsa_stand_in.locked_bytes = size;
-  hsa_stand_in.is_fine_grained = is_fine_grained(pool);
-  *agent_ptr = static_cast<char *>(host_ptr) + HsaStandIn::kDistanceOnGpu;
+  hsa_mock.locked_bytes = size;
+  hsa_mock.is_fine_grained = is_fine_grained(pool);
+  *agent_ptr = static_cast<char *>(host_ptr) + HsaMock::kDistanceOnGpu;
   return HSA_STATUS_SUCCESS;
 }

@@ -10,7 +10,7 @@
 #include "host-rt/service/service.h"
 #include "test/unit/ring_writer.h"
 
-namespace hostrpc::crew_test {
+namespace hostrpc::thread_pool_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -24,6 +24,11 @@ constexpr CallArgument kValue{};
 constexpr CallSite kSite{"run", "", &kValue, {.num_arguments = 1, .direct = true}};
 constexpr Image kImage{kImageVersion, 1,       &kSite, nullptr, invoke_wrapper, "",
                        nullptr,       nullptr, nullptr};
+
+// The state is reached, or the test times out.
+void await(const std::function<bool()> &is_reached) {
+  while (!is_reached()) std::this_thread::yield();
+}
 
 struct Gate {
   void open() { opening.set_value(); }
@@ -39,7 +44,7 @@ struct Gate {
 
 struct Device {
   explicit Device(Service &service)
-      : channel(std::make_shared<Channel>(wire::kRingShift, Settings(), service.crew())) {
+      : channel(std::make_shared<Channel>(wire::kRingShift, Settings(), service.pool())) {
     channel->add_image(0, {kImage, {}, false});
   }
 
@@ -53,7 +58,7 @@ struct Device {
   }
   bool has_reply(uint32_t mailbox) const { return writer.reply(mailbox, 0, 0).has_value(); }
   void await_reply(uint32_t mailbox) const {
-    while (!has_reply(mailbox)) std::this_thread::sleep_for(100us);
+    await([&] { return has_reply(mailbox); });
   }
 
   std::shared_ptr<Channel> channel;
@@ -82,8 +87,8 @@ class TwoThreads : public testing::Test {
   Device other{service};
 };
 
-TEST_F(TwoThreads, ABlockedCallHoldsUpNoOtherEvenWhenTheSecondThreadIsResting) {
-  std::this_thread::sleep_for(20ms);
+TEST_F(TwoThreads, ABlockedCallHoldsUpNoOtherEvenWhenTheSecondThreadIsParked) {
+  await([&] { return service.pool()->num_parked() == 1; });
   device.call(0, {&gate.pass});
   gate.await_caller();
   device.post(count);
@@ -99,7 +104,7 @@ TEST_F(TwoThreads, ABlockedLaneLeavesTheOtherThreadFreeAndTheReplyWaitsForIt) {
   // The first thread gets the first lane, and is done with it before the second lane is.
   const Function await_second = [&] { gate.await_caller(); };
   device.call(0, {&await_second, &gate.pass, &count});
-  while (calls == 0) std::this_thread::sleep_for(100us);
+  await([&] { return calls != 0; });
   device.call(1, {&count});
   device.await_reply(1);
   EXPECT_FALSE(device.has_reply(0));
@@ -140,4 +145,4 @@ TEST_F(TwoThreads, TheyComeAndGoWithTheChannels) {
 }
 
 }  // namespace
-}  // namespace hostrpc::crew_test
+}  // namespace hostrpc::thread_pool_test

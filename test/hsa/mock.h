@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-struct HsaStandIn {
+struct HsaMock {
   static constexpr uint64_t kDistanceOnGpu = uint64_t{1} << 40;
 
   bool cpu_has_fine_grained_pool = true;
@@ -13,4 +13,4 @@ struct HsaStandIn {
   bool is_fine_grained = false;
 };
 
-extern HsaStandIn hsa_stand_in;
+extern HsaMock hsa_mock;

@@ -1,0 +1,81 @@
+#include "host-rt/call/bound_image.h"
+
+#include "host-rt/call/formula.h"
+
+namespace hostrpc {
+namespace {
+
+bool reads_memory(const Image &image, Formula formula) {
+  return std::ranges::any_of(terms_of(image, formula),
+                             [](const Term &term) { return term.op == Term::kPointee; });
+}
+
+// The fast path takes inputs whose sizes follow from the arguments, and at most one output, which
+// says how much is written.
+bool has_plain_contract(const Image &image, const CallSite &site) {
+  const CallShape &shape = site.shape;
+  if (shape.format != Format::kNone || shape.result != Result::kValue) return false;
+  uint32_t pointers = 0;
+  const Contract *output = nullptr;
+  for (const CallArgument &argument : std::span(site.arguments, shape.num_arguments)) {
+    if (argument.passing == Passing::kCode) return false;
+    pointers += argument.passing != Passing::kValue ? 1 : 0;
+    if (argument.passing != Passing::kLocated) continue;
+    const Contract &contract = argument.contract;
+    const bool is_sized = contract.extent == Extent::kBytes && contract.size.count != 0;
+    if (reads_memory(image, contract.size) || reads_memory(image, contract.written)) return false;
+    if (contract.access == Access::kRead && !contract.checks_access &&
+        (is_sized || is_narrow_text(contract)))
+      continue;
+    if (contract.access != Access::kWrite || !is_sized || contract.written.count == 0 ||
+        output != nullptr)
+      return false;
+    output = &contract;
+  }
+  return output == nullptr || !output->holds_pointers || pointers == 1;
+}
+
+}  // namespace
+
+BoundSite::BoundSite(const Image &image, const CallSite &site)
+    : path(site.shape.direct                 ? Path::kValues
+           : has_plain_contract(image, site) ? Path::kBuffers
+                                             : Path::kGeneral) {
+  const CallShape &shape = site.shape;
+  const std::span all(site.arguments, shape.num_arguments);
+  const bool has_constants =
+      std::ranges::count(all, Passing::kConstant, &CallArgument::passing) != 0;
+  if (path == Path::kGeneral || (path == Path::kValues && !has_constants)) return;
+  arguments.resize(all.size());
+  for (uint32_t i = 0; i < all.size(); ++i) {
+    if (all[i].passing == Passing::kConstant) {
+      arguments[i] =
+          reinterpret_cast<uint64_t>(image.constants[all[i].constant].bytes + all[i].offset);
+      continue;
+    }
+    sent.push_back({i, shape.num_omitted != 0 ? static_cast<uint32_t>(sent.size()) : i});
+    const uint32_t location = all.size() + locations.size() * wire::Location::kValues;
+    if (all[i].passing == Passing::kLocated) locations.push_back({i, location});
+  }
+  const auto output = std::ranges::find(
+      locations, Access::kWrite, [&](Place place) { return all[place.argument].contract.access; });
+  if (output != locations.end()) std::rotate(output, output + 1, locations.end());
+}
+
+BoundImage::BoundImage(const Image &image, std::vector<wire::GlobalObject> globals,
+                       bool reads_host_memory, std::shared_ptr<HostResults> results, int device)
+    : image_(image),
+      device_(device),
+      reads_host_memory_(reads_host_memory),
+      globals_(std::move(globals)),
+      results_(std::move(results)) {
+  std::ranges::sort(globals_, {},
+                    [](const auto &global) { return std::pair(global.base, global.size); });
+  for (const CallSite &site : std::span(image.sites, image.num_sites)) add_site(site);
+}
+
+void BoundImage::add_site(const CallSite &site) {
+  sites_.emplace_back(image_, site).observer = Reports::instance().observe(site, device_);
+}
+
+}  // namespace hostrpc

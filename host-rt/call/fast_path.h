@@ -1,0 +1,66 @@
+// The fast path, for a message that has brought all that its lanes need. This is the common case,
+// so it allocates nothing, and a function works in the staging area itself where it can. Whatever
+// is unusual or wrong is left to a Conversation, which has the explanations.
+#pragma once
+
+#include "host-rt/base/recycling.h"
+#include "host-rt/call/invoke.h"
+#include "host-rt/call/received_call.h"
+#include "host-rt/call/target.h"
+
+namespace hostrpc {
+
+// Whether one message can take the fast path, and where its buffers are.
+class FastPlan {
+ public:
+  struct Buffer {
+    Target target;
+    uint32_t index = 0;
+    bool is_output = false;
+    bool moves = false;         // The staging area lacks the alignment, or room for guards.
+    uint64_t host = 0;          // What the function gets, unless `moves`.
+    uint8_t *staged = nullptr;  // Null if the host has the bytes anyway.
+    Range device = {};
+  };
+
+  void make(const ReceivedCall &call) {
+    const BoundSite::Path path = call.bound_site().path;
+    buffers_.clear();
+    applies_ = path == BoundSite::Path::kValues ||
+               (path == BoundSite::Path::kBuffers && place_buffers(call));
+  }
+  bool applies() const { return applies_; }
+
+  // A plan that does not apply has only the buffers that it came to.
+  std::span<Buffer> buffers_of(const ReceivedCall &call, uint32_t rank) {
+    const size_t count = call.site().shape.num_located;
+    const auto rest = std::span(buffers_).subspan(std::min(rank * count, buffers_.size()));
+    return rest.first(std::min(count, rest.size()));
+  }
+
+ private:
+  bool place_buffers(const ReceivedCall &call);
+
+  bool applies_ = false;
+  RecycledVector<Buffer> buffers_;
+};
+
+// One thread's scratch space for running a plan.
+class FastCall {
+ public:
+  // Runs a lane for each of the replies, from rank `first` on.
+  void run(const ReceivedCall &call, FastPlan &plan, uint32_t first,
+           std::span<wire::Reply> replies);
+
+ private:
+  // Returns the output, if it is staged.
+  const FastPlan::Buffer *prepare_buffers(const ReceivedCall &call,
+                                          std::span<FastPlan::Buffer> buffers);
+
+  // These keep their capacity from call to call.
+  RecycledVector<uint64_t> arguments_;
+  RecycledVector<CopiedArgument> copied_;
+  RecycledVector<uint8_t> moved_;
+};
+
+}  // namespace hostrpc

@@ -1,0 +1,49 @@
+// Classifies a pointer that a kernel has passed: whose memory it points to, and into which object.
+#pragma once
+
+#include <optional>
+
+#include "common/format/format.h"
+#include "host-rt/call/bound_image.h"
+
+namespace hostrpc {
+
+struct Target {
+  enum Kind : uint8_t {
+    kAsIs,        // The host uses the pointer itself: host, pinned or managed memory, or a marker.
+    kConstant,    // A constant, of which the host's image has a twin.
+    kHostResult,  // The copy of a host-owned result, whose twin is the original.
+    kDevice,      // Memory that only the device can read.
+  };
+
+  // With `may_be_end`, a pointer just past an object belongs to that object.
+  static Target of(const BoundImage &bound, uint64_t address, const wire::Location &location,
+                   bool may_be_end = false);
+  static Target of_constant(const ConstantBytes &constant, uint64_t device_base) {
+    return {kConstant, false, Range{device_base, device_base + constant.size},
+            reinterpret_cast<uint64_t>(constant.bytes)};
+  }
+
+  bool has_twin() const { return kind == kConstant || kind == kHostResult; }
+  // Returns what the host uses for a pointer that needs no copy.
+  uint64_t host_address(uint64_t address) const {
+    return has_twin() && object ? twin + (address - object->begin) : address;
+  }
+  // Returns the bytes from the pointer to the end of its object, or kUnbounded if that is unknown.
+  uint64_t room(uint64_t address) const {
+    return object ? object->end - address : Usage::kUnbounded;
+  }
+
+  Kind kind = kAsIs;
+  bool read_only = false;
+  std::optional<Range> object = std::nullopt;
+  uint64_t twin = 0;  // The host's address for the start of `object`.
+};
+
+// Null, and markers such as (void *)1 and MAP_FAILED.
+inline bool is_marker(uint64_t address) {
+  constexpr uint64_t kPage = 4096;
+  return address + kPage < 2 * kPage;
+}
+
+}  // namespace hostrpc
