@@ -1,7 +1,29 @@
+# A folder includes only those above it, and include/ and common/.
+#
+#   base             errors, settings, threads, recycled memory, the loader, glibc's internals
+#   reports          statistics and traces
+#   memory           the table of allocations, and copies of host-owned results
+#   call             one message's host calls: the fast path and the general one
+#   service          the ring, channels, and the threads that serve them
+#   modules          calls by name, from modules that the pass has not linked
+#   library          the host's half of the device's C library
+#   shutdown         exit, also under a running kernel
+#   runtime          images, contexts, and the interface of a back end
+#   backends/cuda    the CUDA driver, and the CPU device
+#   backends/hip     HIP's runtime
+#   backends/openmp  libomptarget
+#   api              the entry points, the process's Runtime, and the choice of back end
+#   info             hostrpc-info
+#   hooks            what the next three share. All four link into users' programs.
+#   hooks/cuda
+#   hooks/hip
+#   hooks/openmp
+#   program          the launcher of a whole program, which links into it too
+
 # An object library, so that the unit tests can reach what the shared library hides.
 add_library(hostrpc_core OBJECT
-  base/address_space.cpp base/fatal.cpp base/flush.cpp base/locality.cpp base/messages.cpp
-  base/recycling.cpp base/settings.cpp
+  base/address_space.cpp base/fatal.cpp base/flush.cpp base/loader.cpp base/locality.cpp
+  base/messages.cpp base/recycling.cpp base/settings.cpp
   reports/observer.cpp reports/statistics.cpp reports/trace.cpp reports/trace_file.cpp
   memory/allocation_table.cpp memory/host_results.cpp
   call/argument_list.cpp call/bounce_buffer.cpp call/bound_image.cpp call/conversation.cpp
@@ -9,21 +31,20 @@ add_library(hostrpc_core OBJECT
   call/invoke.cpp call/lane_call.cpp call/output_buffer.cpp call/pointer_argument.cpp
   call/target.cpp
   service/channel.cpp service/driver_frames.cpp service/idle_policy.cpp service/ring.cpp
-  service/ring_audit.cpp service/ring_size.cpp service/service.cpp service/service_thread.cpp
-  service/thread_pool.cpp service/waiting_calls.cpp service/watchdog.cpp
+  service/ring_audit.cpp service/service.cpp service/service_thread.cpp service/thread_pool.cpp
+  service/waiting_calls.cpp service/watchdog.cpp
   modules/declaration.cpp modules/declaration_parser.cpp modules/foreign_call.cpp
   modules/host_symbols.cpp modules/named_functions.cpp modules/open_image.cpp modules/site_plan.cpp
   modules/standard_functions.cpp
   library/blocks.cpp library/command_line.cpp library/device_stream.cpp library/fixed_stream.cpp
-  library/growing_stream.cpp library/mirror.cpp library/stream_buffers.cpp library/streams.cpp
+  library/growing_stream.cpp library/mirror.cpp library/streams.cpp
   shutdown/exit.cpp shutdown/finalizers.cpp shutdown/leaving.cpp
   runtime/context.cpp runtime/device_tables.cpp runtime/images.cpp runtime/runtime.cpp
-  runtime/runtime_exit.cpp
   backends/cuda/backend.cpp backends/cuda/driver.cpp backends/cuda/memory_kinds.cpp
-  backends/hip/backend.cpp backends/hip/library.cpp
+  backends/hip/backend.cpp
   backends/openmp/backend.cpp backends/openmp/device.cpp backends/openmp/hsa.cpp
   api/allocation_entry_points.cpp api/attach.cpp api/c_api.cpp api/entry_points.cpp
-  api/hip_entry_points.cpp api/openmp_entry_points.cpp)
+  api/openmp_entry_points.cpp)
 set_target_properties(hostrpc_core PROPERTIES CXX_VISIBILITY_PRESET hidden
                                               VISIBILITY_INLINES_HIDDEN ON)
 target_link_libraries(hostrpc_core PUBLIC

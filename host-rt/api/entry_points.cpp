@@ -6,6 +6,7 @@
 #include <hostrpc/whole_program.h>
 
 #include "host-rt/api/api.h"
+#include "host-rt/api/hip_entry_points.h"
 #include "host-rt/backends/hip/backend.h"
 #include "host-rt/backends/openmp/backend.h"
 
@@ -52,6 +53,8 @@ void __hostrpc_before_exit(int status) { before_exit(status); }
 void __hostrpc_before_launch() { runtime().before_launch(Api::kCuda); }
 
 void __hostrpc_before_launch_in(void *stream) { runtime().before_launch(Api::kCuda, stream); }
+
+void __hostrpc_hip_before_launch() { runtime().before_launch(Api::kHip); }
 
 void __hostrpc_add_kernels(const void *key, KernelSource source) {
   runtime().add_kernels(key, source);

@@ -9,7 +9,6 @@
 #include <span>
 #include <string_view>
 
-#pragma GCC visibility push(hidden)
 namespace hostrpc {
 
 // A library that is never closed. Opening one takes the loader's lock, so no service thread may.
@@ -29,6 +28,29 @@ struct SharedLibrary {
   }
 
   void *handle;
+};
+
+// The base of a table of a vendor's functions, in which each member names its symbol:
+//
+//   int (*synchronize)() = required("cuCtxSynchronize");
+//
+// Without a library every member is null, for a test to fill in.
+struct VendorTable {
+  struct Symbol {
+    template <typename Function>
+    operator Function *() const {
+      return reinterpret_cast<Function *>(address);
+    }
+    void (*address)() = nullptr;
+  };
+
+  Symbol if_present(const char *name) const;
+  // Ends the process if the library lacks the function.
+  Symbol required(const char *name) const;
+
+  SharedLibrary library = {};
+  const char *library_name = "";  // Read only while the table is constructed.
+  const char *advice = "";        // Ends the message about a missing function.
 };
 
 // The program, or one of its libraries.
@@ -87,4 +109,3 @@ void for_each_loaded_object(Visit visit) {
 }
 
 }  // namespace hostrpc
-#pragma GCC visibility pop

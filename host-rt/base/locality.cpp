@@ -16,7 +16,7 @@ namespace {
 
 using SystemCpuSet = std::array<cpu_set_t, CpuSet().size() / CPU_SETSIZE>;
 
-// Such as "0-15,32-47". Empty if it is anything else.
+// Reads a list such as "0-15,32-47". Anything else gives an empty set.
 CpuSet read_cpu_list(std::istream &&list) {
   CpuSet cpus;
   do {

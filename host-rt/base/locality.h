@@ -27,7 +27,8 @@ struct Locality {
 // bound to one core, which the service thread must not inherit.
 const CpuSet &given_cpus();
 
-// Those of `given` that are near any of the devices, or all of them if a device has none.
+// Returns the CPUs of `given` that are near any of the devices, or all of them if a device has
+// none.
 CpuSet cpus_near(std::span<const Locality> devices, const CpuSet &given);
 
 // A refusal leaves the thread where it is.

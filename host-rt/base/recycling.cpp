@@ -36,8 +36,8 @@ struct FreeLists {
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local FreeLists free_lists;
 
-// Not with a destructor: registering one takes the loader's lock, which a library's constructor may
-// hold while it waits for a kernel.
+// A key takes the place of a destructor: registering one takes the loader's lock, which a library's
+// constructor may hold while it waits for a kernel.
 bool clear_when_thread_ends() {
   static pthread_key_t key;
   static const bool has_key =

@@ -12,7 +12,7 @@ namespace hostrpc {
 constexpr size_t kLargestRecycledBlock = size_t{16} << 20;
 constexpr size_t kMostRecycledBytes = size_t{32} << 20;  // For each thread.
 
-// For one of several service threads, before its first block. Blocks drift between those, so each
+// Lowers the limit of a pool's thread, before its first block. Blocks drift between those, so each
 // would come to keep its whole limit.
 void recycle_little();
 
@@ -51,7 +51,7 @@ struct RecycleBytes {
 };
 using RecycledBytes = std::unique_ptr<uint8_t, RecycleBytes>;
 
-// Not initialised.
+// The bytes are not initialised.
 inline RecycledBytes take_bytes(size_t size) {
   return {static_cast<uint8_t *>(take_block(size)), RecycleBytes{size}};
 }

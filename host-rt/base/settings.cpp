@@ -80,7 +80,7 @@ Settings Settings::read() {
   Settings settings;
   read_number("HOSTRPC_THREADS", 1, 512, settings.threads);
   if (is_for_whole_program) {
-    // It holds a stream's lock from one call to the next, and may wait all day for its input.
+    // The program holds a stream's lock from one call to the next, and may wait all day for input.
     settings.threads = 1;
     settings.stuck_time = std::chrono::round<Duration>(std::chrono::duration<double>(kMostSeconds));
   }

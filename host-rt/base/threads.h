@@ -1,4 +1,4 @@
-// Starts the runtime's threads. They are detached, as any of them may never end.
+// Starts the runtime's threads. Each is detached, as it may never end.
 #pragma once
 
 #include <pthread.h>
@@ -12,7 +12,7 @@
 
 namespace hostrpc {
 
-// It has its starter's signal mask, which the processes that host functions start will get.
+// The thread has its starter's signal mask, which the processes that host functions start will get.
 template <typename Function>
 void start_thread(Function function) {
   try {
@@ -22,7 +22,7 @@ void start_thread(Function function) {
   }
 }
 
-// For one that runs none of the program's code, and so must take none of its signals.
+// Starts a thread that runs none of the program's code, and so must take none of its signals.
 template <typename Function>
 void start_helper_thread(const char *name, Function function) {
   sigset_t all;

@@ -2,8 +2,6 @@
 
 #include <sys/mman.h>
 
-#include "host-rt/base/recycling.h"
-
 namespace hostrpc {
 
 BounceBuffer::BounceBuffer(Range device, uint64_t most_reused)

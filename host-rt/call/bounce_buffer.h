@@ -7,8 +7,10 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 
 #include "host-rt/base/address_space.h"
+#include "host-rt/base/recycling.h"
 
 namespace hostrpc {
 
@@ -96,6 +98,70 @@ class BounceBuffer {
   Range device_;
   std::unique_ptr<uint8_t, Release> storage_;
   uint8_t *start_;
+};
+
+// A bounce buffer that is filled from the device, and of which the changed bytes go back.
+class FetchedBuffer : public BounceBuffer {
+ public:
+  explicit FetchedBuffer(Range device);
+
+  // Filling, from the start.
+  Range unfilled() const { return {device().begin + filled_, device().end}; }
+  void append(std::span<const uint8_t> bytes);
+
+  // Remembers the contents, so that what the function changes can be told from the rest.
+  void snapshot();
+  bool changed(Range part) const;
+
+  // Rewrites each aligned word of `part` that has changed.
+  void translate_stored_pointers(Range part, const ToDevice &to_device);
+
+  // Draining, in address order.
+  bool has_changes();
+  wire::Patch take_patch();
+
+ private:
+  uint8_t *original(uint64_t address) const {
+    return original_.get() + (kMargin + address - device().begin);
+  }
+
+  RecycledBytes original_;
+  uint64_t filled_ = 0;
+  uint64_t next_patch_;
+};
+
+// A bounce buffer for a buffer that the function only writes. Nothing is fetched, so the contract
+// has to say how much goes back.
+class OutputBuffer : public BounceBuffer {
+ public:
+  // A string with no stated size is marked only up to this, and relies on zeros beyond that.
+  static constexpr uint64_t kMostMarkedBytes = 64 << 10;
+
+  explicit OutputBuffer(Range device, bool has_stated_size = false)
+      : BounceBuffer(device, has_stated_size ? kMostReusedBytes : kMostMarkedBytes),
+        next_(device.begin),
+        end_(device.begin) {}
+
+  // With a string, the function writes no further than its last terminator.
+  void expect_text(bool has_stated_size);
+  uint64_t text_written(uint64_t char_size) const;
+
+  // A buffer that is said to be filled must be written whole or not at all. all_written() returns
+  // the size, or nothing if only a part was written.
+  void expect_all();
+  std::optional<uint64_t> all_written() const;
+
+  void set_written(uint64_t size) { end_ = device().begin + size; }
+  void translate_stored_pointers(const ToDevice &to_device);
+
+  // Draining, in address order.
+  bool has_changes() const { return next_ < end_; }
+  wire::Patch take_patch();
+
+ private:
+  uint64_t marked_ = 0;
+  uint64_t next_;
+  uint64_t end_;
 };
 
 }  // namespace hostrpc

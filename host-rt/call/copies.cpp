@@ -214,7 +214,7 @@ Range Copies::span_of_host_addresses() const {
 void Copies::translate_in_place(const PointerArgument &pointer) const {
   uint64_t size = pointer.usage().size;
   if (size == Usage::kUnbounded || (fetched_.empty() && outputs_.empty())) return;
-  // With no contract it may be the first of an array.
+  // With no contract the place may be the first of an array.
   if (const auto object =
           pointer.usage().extent == Extent::kObject ? pointer.bounds() : std::nullopt) {
     constexpr uint64_t kMostBytesSearched = 16 << 10;

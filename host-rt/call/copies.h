@@ -4,8 +4,7 @@
 #include <span>
 
 #include "host-rt/base/recycling.h"
-#include "host-rt/call/fetched_buffer.h"
-#include "host-rt/call/output_buffer.h"
+#include "host-rt/call/bounce_buffer.h"
 #include "host-rt/call/pointer_argument.h"
 
 namespace hostrpc {
@@ -20,11 +19,11 @@ class Copies {
   std::optional<Fetch> fill();
   void receive(std::span<const uint8_t> bytes) { fetched_.back().append(bytes); }
 
-  // Just before the call. Returns the pointer that the function gets.
+  // Runs just before the call, and returns the pointer that the function gets.
   uint64_t prepare(const PointerArgument &pointer);
   Range host_range(const PointerArgument &pointer);
 
-  // After the call. `written` is what the pointer's contract says, if it says so.
+  // These follow the call. `written` is what the pointer's contract says, if it says so.
   void check(const PointerArgument &pointer, std::optional<uint64_t> written);
   void translate_stored_pointers(const PointerArgument &pointer);
   std::optional<uint64_t> to_device(uint64_t host_address) const;

@@ -60,7 +60,8 @@ void pass_on(int signal, siginfo_t *info, void *context) {
   }
 }
 
-// Not async-signal-safe, but the process is lost anyway, and stdio's locks are recursive.
+// This handler is not async-signal-safe, but the process is lost anyway, and stdio's locks are
+// recursive.
 void explain_fault(int signal, siginfo_t *info, void *context) {
   if (serving == nullptr) return pass_on(signal, info, context);
   const auto address = reinterpret_cast<uint64_t>(info->si_addr);
@@ -114,7 +115,7 @@ void install_fault_handlers() {
 }
 
 void explain_bad_address(const Serving &call) {
-  // Each costs two system calls.
+  // Each probe costs two system calls.
   unsigned probes_left = 4096;
   const CallArgument *holder = find_holder(call, [&](uint64_t word) {
     if (word >> 32 == 0 || probes_left == 0) return UINT64_MAX;

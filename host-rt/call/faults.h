@@ -31,12 +31,12 @@ struct Serving {
 // The call that this thread is in, if any.
 [[gnu::tls_model("initial-exec")]] inline thread_local Serving *serving = nullptr;
 
-// For SIGSEGV and SIGABRT. They go in front of the program's own, which get every signal that is
-// not a host call's, and every SIGABRT.
+// The handlers for SIGSEGV and SIGABRT go in front of the program's own, which get every signal
+// that is not a host call's, and every SIGABRT.
 void install_fault_handlers();
 
-// After EFAULT. A system call does not fault, and the kernel would see a failure that it has not
-// caused.
+// Looks into an EFAULT. A system call does not fault, and the kernel would see a failure that it
+// has not caused.
 void explain_bad_address(const Serving &call);
 
 }  // namespace hostrpc

@@ -1,9 +1,10 @@
-#include "host-rt/call/fetched_buffer.h"
-
+// The methods of FetchedBuffer.
 #include <sys/mman.h>
 
 #include <algorithm>
 #include <cstring>
+
+#include "host-rt/call/bounce_buffer.h"
 
 namespace hostrpc {
 namespace {

@@ -177,7 +177,7 @@ wire::Patch LaneCall::take_patch() {
 }
 
 void LaneCall::run() {
-  // Such a result must be copied before another service thread's call overwrites it.
+  // A reused result must be copied before another service thread's call overwrites it.
   static std::mutex reused_results;
   std::unique_lock lock(reused_results, std::defer_lock);
   if (site_->shape.result_is_reused) lock.lock();
@@ -250,7 +250,7 @@ void LaneCall::translate_result(const RecycledVector<uint64_t> &translated) {
         "cannot access. Give the result a contract, such as HOSTRPC(host_string) or HOSTRPC(host)");
   }
 
-  // As getcwd returns its buffer.
+  // A result that is an argument, as getcwd's is, needs no copy.
   if (std::ranges::find(arguments_, result) != arguments_.end()) return;
   HostResults &results = *bound_->results();
   std::optional<uint64_t> copy;

@@ -47,7 +47,7 @@ class LaneCall {
   const CallSite *site_;
   uint32_t call_no_;
   const wire::Origin *origin_;
-  // As the device has them. A va_list's follow the call's own.
+  // The arguments as the device has them. A va_list's follow the call's own.
   RecycledVector<uint64_t> arguments_;
   RecycledVector<PointerArgument> pointers_;
   std::unique_ptr<ArgumentList> list_;

@@ -1,7 +1,8 @@
-#include "host-rt/call/output_buffer.h"
-
+// The methods of OutputBuffer.
 #include <algorithm>
 #include <cstring>
+
+#include "host-rt/call/bounce_buffer.h"
 
 namespace hostrpc {
 namespace {

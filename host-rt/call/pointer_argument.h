@@ -48,7 +48,8 @@ class PointerArgument {
 
   // While a string's length is unknown, returns the next piece to ask the lane for.
   std::optional<Fetch> measure();
-  // Likewise until peek() has `size` bytes, for what another argument's size depends on.
+  // Returns pieces to ask for until peek() has `size` bytes, for what another argument's size
+  // depends on.
   std::optional<Fetch> read_ahead(uint64_t size) const;
   void receive(uint64_t from, std::span<const uint8_t> bytes);
   const uint8_t *peek() const;

@@ -12,9 +12,10 @@ bool is_host_readable(uint64_t address, const std::optional<Allocation> &near) {
   return is_known ? near->kind == MemoryKind::kHostVisible : is_host_memory(address);
 }
 
-// Classifies a pointer for which the lane has named no object.
-Target look_up(const BoundImage &bound, uint64_t address, const wire::Location &location,
-               bool may_be_end) {
+}  // namespace
+
+Target Target::look_up(const BoundImage &bound, uint64_t address, const wire::Location &location,
+                       bool may_be_end) {
   const wire::GlobalObject *global = bound.find_global(address);
   if (global != nullptr && (may_be_end || address < global->base + global->size)) {
     Target target{Target::kDevice, false, Range{global->base, global->base + global->size}};
@@ -43,19 +44,6 @@ Target look_up(const BoundImage &bound, uint64_t address, const wire::Location &
       target.kind = Target::kAsIs;
   }
   return target;
-}
-
-}  // namespace
-
-Target Target::of(const BoundImage &bound, uint64_t address, const wire::Location &location,
-                  bool may_be_end) {
-  if (is_marker(address)) return {};
-  // A pointer to the object's end may be to something that the lane does not know, such as a
-  // va_list's arguments.
-  const Range object{location.base, location.base + location.size};
-  if (location.base != 0 && (may_be_end || address != object.end))
-    return {kDevice, location.read_only, object};
-  return look_up(bound, address, location, may_be_end);
 }
 
 }  // namespace hostrpc

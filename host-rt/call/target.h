@@ -8,6 +8,12 @@
 
 namespace hostrpc {
 
+// Whether the address is null, or a marker such as (void *)1 or MAP_FAILED.
+inline bool is_marker(uint64_t address) {
+  constexpr uint64_t kPage = 4096;
+  return address + kPage < 2 * kPage;
+}
+
 struct Target {
   enum Kind : uint8_t {
     kAsIs,        // The host uses the pointer itself: host, pinned or managed memory, or a marker.
@@ -18,7 +24,18 @@ struct Target {
 
   // With `may_be_end`, a pointer just past an object belongs to that object.
   static Target of(const BoundImage &bound, uint64_t address, const wire::Location &location,
-                   bool may_be_end = false);
+                   bool may_be_end = false) {
+    if (is_marker(address)) return {};
+    // A pointer to the object's end may be to something that the lane does not know, such as a
+    // va_list's arguments.
+    const Range object{location.base, location.base + location.size};
+    if (location.base != 0 && (may_be_end || address != object.end))
+      return {kDevice, location.read_only, object};
+    return look_up(bound, address, location, may_be_end);
+  }
+  // Classifies a pointer for which the lane has named no object.
+  static Target look_up(const BoundImage &bound, uint64_t address, const wire::Location &location,
+                        bool may_be_end);
   static Target of_constant(const ConstantBytes &constant, uint64_t device_base) {
     return {kConstant, false, Range{device_base, device_base + constant.size},
             reinterpret_cast<uint64_t>(constant.bytes)};
@@ -39,11 +56,5 @@ struct Target {
   std::optional<Range> object = std::nullopt;
   uint64_t twin = 0;  // The host's address for the start of `object`.
 };
-
-// Null, and markers such as (void *)1 and MAP_FAILED.
-inline bool is_marker(uint64_t address) {
-  constexpr uint64_t kPage = 4096;
-  return address + kPage < 2 * kPage;
-}
 
 }  // namespace hostrpc

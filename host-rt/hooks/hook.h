@@ -30,7 +30,7 @@ struct LaunchConfiguration {
   void *stream;
 };
 
-// For a call that only needs its status seen.
+// The hook of a call that only needs its status seen.
 template <typename... Args>
 int watch(int (*real)(Args...), Args... args) {
   return real(args...);
@@ -42,7 +42,7 @@ constexpr bool has_word(const char *name, const char *word) {
          (__builtin_strncmp(name, word, __builtin_strlen(word)) == 0 || has_word(name + 1, word));
 }
 
-// Whether a call is refused in a host function. It goes by the name, so that a call's twins for
+// Whether a call is refused in a host function. The name decides, so that a call's twins for
 // per-thread streams and for the driver cannot differ from it.
 consteval bool can_wait_for_kernels(const char *name) {
   const bool only_asks = has_word(name, "LastError") || has_word(name, "Query");

@@ -14,7 +14,7 @@ struct PitchedPointer {
   size_t pitch, width, height;
 };
 
-// For the calls whose names end in _ptsz, to which the null stream is the thread's own.
+// The API of the calls whose names end in _ptsz, to which the null stream is the thread's own.
 template <typename Api>
 struct PerThread : Api {
   static void *named(void *stream) {

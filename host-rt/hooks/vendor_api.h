@@ -1,7 +1,10 @@
-// What the hooks of CUDA and of HIP share when they ask their own runtime something.
+// What the hooks of CUDA and of HIP share in dealing with their own runtime.
 #pragma once
 
 #include <hostrpc/allocations.h>
+#include <hostrpc/leaving.h>
+
+extern "C" [[gnu::visibility("hidden")]] void *__dso_handle;
 
 #pragma GCC visibility push(hidden)
 namespace hostrpc::hooks {
@@ -21,6 +24,24 @@ bool succeeds_unseen(Call call) {
   if (!had_error) kGetLastError();
   return false;
 }
+
+// At exit, the last of an object's fat binaries to go is followed by the runtime's own teardown.
+// The loader runs one constructor or destructor at a time.
+class FatBinaries {
+ public:
+  void **add(void **(*real)(void *), void *binary) {
+    ++count_;
+    return real(binary);
+  }
+
+  void remove(void (*real)(void **), void **handle) {
+    if (--count_ == 0) __hostrpc_before_teardown(static_cast<void *>(&__dso_handle));
+    if (!__hostrpc_is_leaving()) real(handle);
+  }
+
+ private:
+  int count_ = 0;
+};
 
 }  // namespace hostrpc::hooks
 #pragma GCC visibility pop

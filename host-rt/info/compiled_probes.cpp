@@ -9,7 +9,7 @@ namespace {
 
 constexpr const char *kSeeMessage = "act on the message above, or report it with this output";
 
-// Empty if it cannot be built.
+// Returns an empty path if the probe cannot be built.
 Path build_probe(Survey &survey, const std::string &subject, const char *driver, Command arguments,
                  const std::string &mend) {
   Path program = survey.scratch / "probe";

@@ -31,7 +31,7 @@ struct Listing {
   std::optional<int> version;  // Nothing if the library is not installed.
   std::vector<Gpu> gpus;
 
-  // For the child. The tags set these lines apart from what the driver itself prints.
+  // The child calls these. The tags set these lines apart from what the driver itself prints.
   static void tell_version(int version) { tell("@version " + std::to_string(version)); }
   static void tell_gpu(int generation, const char *name) {
     tell("@gpu " + std::to_string(generation) + " " + name);

@@ -1,6 +1,6 @@
-#include "host-rt/info/report.h"
-
 #include <cstdio>
+
+#include "host-rt/info/survey.h"
 
 namespace hostrpc::info {
 

@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "host-rt/info/report.h"
+#include "host-rt/info/child.h"
 
 namespace hostrpc::info {
 
@@ -14,6 +14,29 @@ constexpr int kOldestCuda = 12000;
 inline std::string cuda_version_text(int version) {
   return std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10);
 }
+
+enum ExitStatus { kAllAnswered = 0, kSomeFailed = 1, kBadUsage = 2, kNoneTried = 3 };
+
+// Prints each finding as it is made, and counts the calls.
+class Report {
+ public:
+  static void found(const std::string &subject, const std::string &finding);
+  static void missing(const std::string &subject, const std::string &finding,
+                      const std::string &mend);
+
+  // Reports a part that is there and does not work.
+  void failed(const std::string &subject, const std::string &finding, const Outcome &outcome,
+              const std::string &mend);
+  void call_made(const std::string &subject, const std::string &device, const Outcome &outcome,
+                 const std::string &mend);
+
+  // Prints the last line.
+  ExitStatus conclude() const;
+
+ private:
+  int answers_ = 0;
+  int failures_ = 0;
+};
 
 struct Survey {
   Path prefix;

@@ -28,7 +28,7 @@ Path from_environment(const char *name, const Path &otherwise = {}) {
   return value != nullptr && *value != '\0' ? value : otherwise;
 }
 
-// 0 if the header does not define it.
+// Returns 0 if the header does not define the macro.
 int defined_number(const Path &header, const std::string &macro) {
   const std::string start = "#define " + macro + " ";
   std::ifstream file(header);

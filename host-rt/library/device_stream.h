@@ -1,5 +1,5 @@
-// A stream of the host's over a kernel's memory. It works on mirrors, and the threads that call it
-// run errands to keep those in step.
+// A stream of the host's over a kernel's memory. The stream works on mirrors, and the threads that
+// call it run errands to keep those in step.
 #pragma once
 
 #include <hostrpc/library_helpers.h>
@@ -27,7 +27,7 @@ class DeviceStream {
   // The stream then lives until it is closed and no thread is inside a call on it.
   static FILE *open(std::unique_ptr<DeviceStream> stream, const char *mode, Errand &errand);
 
-  // Each sets the next errand.
+  // Each of these four sets the next errand.
   static void enter(FILE *file, Errand &errand);
   static void enter_any_with_changes(Errand &errand);
   void leave(Errand &errand);
@@ -41,7 +41,7 @@ class DeviceStream {
     const char *problem = nullptr;
   };
 
-  // As fopencookie takes them. A seek gives the new position.
+  // The operations that fopencookie takes. A seek gives the new position.
   virtual size_t read(std::span<char> to) = 0;
   virtual size_t write(std::string_view bytes) = 0;
   virtual std::optional<size_t> seek(int64_t offset, int whence) = 0;
@@ -50,14 +50,14 @@ class DeviceStream {
   virtual void before_call(const Errand &errand) = 0;
   virtual void after_call(const Errand &errand) = 0;
   virtual bool find_errand(Errand &errand) = 0;
-  // Of any kind but Errand::kFetch.
+  // Takes a finished errand of any kind but Errand::kFetch.
   virtual FollowUp take_outcome(const Errand &errand, std::string_view sent) = 0;
 
   // Whether closing it has left the device's memory behind, and likewise flushing all streams.
   virtual bool has_changes() const = 0;
   virtual bool follows_flush_of_all() const = 0;
 
-  FILE *file() const { return file_; }  // Null once it is closed.
+  FILE *file() const { return file_; }  // Null once the stream is closed.
   unsigned num_callers() const { return num_callers_; }
 
   bool is_on_chip_ = false;
@@ -71,7 +71,7 @@ class DeviceStream {
   void warn_if_used_by_host();
   void set_next(Errand &errand);
 
-  std::string origin_;  // The start of a message about it.
+  std::string origin_;  // The start of a message about the stream.
   FILE *file_ = nullptr;
   const void *program_ = nullptr;
   unsigned num_callers_ = 0;

@@ -54,7 +54,7 @@ void Mirror::deliver(char *to, Errand &errand) {
 }
 
 void Mirror::confirm(const Errand &errand) {
-  if (errand.address != address_ + errand.offset) return;  // It has moved since.
+  if (errand.address != address_ + errand.offset) return;  // The memory has moved.
   const Range stored{errand.offset, errand.offset + errand.size};
   if (errand.mark != hash_for(errand)) return add_change(stored);
   for (Range &change : changes_) {

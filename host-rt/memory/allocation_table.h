@@ -49,7 +49,7 @@ class AllocationTable {
 
   // Names the allocation that a free of `base` would end now; 0 if there is none.
   uint64_t serial_of(uint64_t base) const;
-  // Likewise, and forgets its kind, as the addresses may be anyone's before remove() is called.
+  // Returns the serial and forgets the kind, as the addresses may be anyone's before remove().
   uint64_t begin_free(uint64_t base);
   void remove(uint64_t base, uint64_t serial);
   void remove(uint64_t base) { remove(base, serial_of(base)); }

@@ -22,12 +22,12 @@ class HostResults {
 
   const Range &memory() const { return memory_; }
 
-  // Each returns nothing if there is no room. Callers share a copy unless it `is_reused`.
+  // These return nothing if there is no room. Callers share a copy unless it `is_reused`.
   std::optional<uint64_t> copy_text(uint64_t original, bool is_reused);
   std::optional<uint64_t> copy(Range original, bool is_reused,
                                std::span<const uint64_t> string_offsets = {});
 
-  // After a function has had the original in place of this copy, and may have changed it.
+  // Updates a copy after a function has had its original, and may have changed that.
   void refresh(uint64_t address);
 
   // The original is about to be freed, so the copy lasts only until its space is needed.
@@ -37,13 +37,13 @@ class HostResults {
     Range copy;
     uint64_t begin;
   };
-  // So that a function gets back the pointer that it gave out, unless the kernel changed the copy.
+  // Lets a function get back the pointer that it gave out, unless the kernel changed the copy.
   std::optional<Original> original_of(uint64_t address) const;
 
  private:
   struct Copy {
     Range original;
-    size_t hash;      // Of the original, when it was copied.
+    size_t hash;      // The original's hash, when it was copied.
     size_t own_hash;  // Tells whether the kernel has changed it.
     bool is_reused;
   };

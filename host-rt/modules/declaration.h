@@ -17,7 +17,7 @@ struct Declaration {
   std::vector<wire::Operand> parameters;
   bool is_variadic = false;
 
-  // Like "int32_t (const char *, ...)".
+  // Returns text like "int32_t (const char *, ...)".
   std::string type_text() const;
 
   // Whether a kernel that states `other` passes and gets back what this function expects.

@@ -24,7 +24,7 @@ template <typename T>
 constexpr Operand kInteger =
     plain(std::is_signed_v<T> ? TypeKind::kSigned : TypeKind::kUnsigned, sizeof(T));
 
-// By their words in alphabetical order, without an `int` that others imply.
+// Finds a type by its words in alphabetical order, without an `int` that others imply.
 std::optional<Operand> type_named(std::string_view words) {
   constexpr std::pair<std::string_view, Operand> kTypes[] = {
       {"void", plain(TypeKind::kVoid, 0)},

@@ -11,7 +11,7 @@
 namespace hostrpc::modules {
 
 struct NamedWrapper {
-  std::string name;  // Of its function, as the source has it.
+  std::string name;  // The function's name, as the source has it.
   HostWrapper call;
 };
 
@@ -26,7 +26,7 @@ class HostSymbols {
   void remove(const HostSymbol &symbol);
 
   ByNumber loaded() const;
-  // Also once it is removed: a file's destructors run before CUDA waits for its kernels.
+  // Finds a removed wrapper too: a file's destructors run before CUDA waits for its kernels.
   std::optional<NamedWrapper> wrapper(uint64_t number) const;
 
  private:

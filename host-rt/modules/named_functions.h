@@ -18,10 +18,10 @@ struct NamedFunction {
   hostrpc_function address = nullptr;
   std::optional<Declaration> declaration = {};
   std::optional<contracts::Entry> contract = {};
-  bool is_c_library = false;  // And so is the contract.
+  bool is_c_library = false;  // Both the function and its contract.
 };
 
-// Those of <hostrpc/kernel_stdio.h>.
+// Returns the functions of <hostrpc/kernel_stdio.h>.
 std::vector<std::pair<const char *, hostrpc_function>> standard_functions();
 
 class NamedFunctions {
@@ -36,7 +36,7 @@ class NamedFunctions {
 
   std::vector<std::string> names() const;
 
-  // From a service thread. The name keeps this meaning from then on.
+  // Looks a name up for a service thread. The name keeps this meaning from then on.
   std::optional<NamedFunction> use(const std::string &name);
   const NamedFunction *standard(const std::string &name) const;
 

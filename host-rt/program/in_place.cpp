@@ -48,7 +48,7 @@ void before_exit(void * /*unused*/) {
   if (may_call_back) __hostrpc_program_call_back(kExitEntry);
 }
 
-// On the service thread, whose thread-local variables the context will use.
+// Runs on the service thread, whose thread-local variables the context will use.
 void start_caller_context() {
   __cxa_thread_atexit_impl(before_exit, nullptr, &__dso_handle);
   getcontext(&caller_context);

@@ -46,11 +46,11 @@ class HeapChoice {
   bool shared_before_;
 };
 
-// Of a null-terminated array. Ends the process if malloc fails.
+// Copies a null-terminated array of strings. Ends the process if malloc fails.
 char **copy_strings(char *const *strings);
 
-// Where host functions run that may call the program. It is pinned, as they may pass it their
-// locals.
+// Where host functions run that may call the program. The stack is pinned, as they may pass it
+// their locals.
 constexpr size_t kCallerStackBytes = size_t{8} << 20;
 extern char *caller_stack;  // Null if nothing can be called.
 

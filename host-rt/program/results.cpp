@@ -36,8 +36,8 @@ bool is_read_only(const char *pointer) {
 
 }  // namespace
 
-// Generated code calls it. A `size` of 0 means a string. A write to a copy would be lost unseen,
-// where one to the original is a fault that is reported.
+// Generated code calls this function. A `size` of 0 means a string. A write to a copy would be lost
+// unseen, where one to the original is a fault that is reported.
 extern "C" const char *__hostrpc_program_readable(const char *original, size_t size,
                                                   int may_be_written) {
   if (!needs_copy(original) || (may_be_written != 0 && !is_read_only(original))) return original;

@@ -19,12 +19,12 @@ struct Vendor {
   Residence (*shared_residence)();
   int (*memory_info)(size_t *free_bytes, size_t *total_bytes);
   int (*copy_to_variable)(const void *shadow, const void *from, size_t size);
-  // On one thread. Returns when it has ended.
+  // Runs the kernel on one thread, and waits for it.
   int (*run)(const void *kernel);
   const char *(*error_name)(int status);
 };
 
-// The same in both.
+// These values are the same in CUDA and HIP.
 constexpr int kOutOfMemory = 2;
 constexpr int kIllegalAddress = 700;
 constexpr unsigned kAttachGlobally = 1;

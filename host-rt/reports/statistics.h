@@ -24,13 +24,13 @@ class Statistics {
     void add_time(std::chrono::nanoseconds time);
   };
 
-  // Sites share them if they are the same in the source, as inlining makes several of one.
+  // Sites share their totals if they are the same in the source, as inlining makes several of one.
   Totals &totals_of(const CallSite &site);
 
-  // Of the sites that call `function`, or of all if that is null.
+  // Sums the sites that call `function`, or all if that is null.
   hostrpc_statistics sum(const char *function) const;
 
-  // Of the sites that were called, with the most time first.
+  // Lists the sites that were called, with the most time first.
   std::string table() const;
 
  private:

@@ -13,7 +13,7 @@ void append_number(std::string &text, uint64_t number) {
   text.append(digits, std::to_chars(digits, std::end(digits), number).ptr);
 }
 
-// By hand, since printf's decimal point is the locale's.
+// The digits are written by hand, since printf's decimal point is the locale's.
 void append_microseconds(std::string &text, std::chrono::nanoseconds time) {
   append_number(text, time.count() / 1000);
   const size_t point = text.size();

@@ -30,6 +30,12 @@ struct ContextName {
   unsigned long long id;
 };
 
+// An API without contexts names a device by its number. No device has the null handle.
+inline void *handle_of(int device) { return reinterpret_cast<void *>(intptr_t{device} + 1); }
+inline int ordinal_of(void *handle) {
+  return static_cast<int>(reinterpret_cast<intptr_t>(handle) - 1);
+}
+
 struct MemoryDescription {
   MemoryKind kind = MemoryKind::kUnknown;
   Readers readers = {};
@@ -67,7 +73,7 @@ class Device {
   // open() comes before all the methods below. A failure ends the process, unless noted.
   virtual void open() = 0;
   virtual int ordinal() const = 0;
-  // Like "0000:3b:00.0". Empty if it is not known.
+  // Returns an id like "0000:3b:00.0", or an empty one if it is not known.
   virtual std::string pci_bus_id() const { return {}; }
 
   // Makes the ring's memory coherent with the device, and returns its address there.

@@ -1,12 +1,12 @@
 #include "host-rt/runtime/context.h"
 
+#include <bit>
 #include <cstdio>
 #include <utility>
 
 #include "host-rt/base/fatal.h"
 #include "host-rt/memory/allocation_table.h"
 #include "host-rt/modules/open_image.h"
-#include "host-rt/service/ring_size.h"
 
 namespace hostrpc {
 namespace {
@@ -28,7 +28,29 @@ bool is_device_only(const wire::GlobalObject &variable) {
          !is_host_memory(variable.base);
 }
 
+// Returns the words of the longest message that a warp of `lanes` has no way to shorten.
+uint64_t slot_words(const Image &image, uint32_t lanes) {
+  const uint32_t origin_words = Reports::instance().origin_words();
+  uint64_t most = uint64_t{lanes} * (wire::words_for(1) + origin_words);  // To resume a call.
+  for (const CallSite &site : std::span(image.sites, image.num_sites)) {
+    const uint32_t values = ReceivedCall::values_per_lane(site.shape);
+    const uint64_t words = wire::words_for(values) + origin_words;
+    most = std::max(most, values <= wire::kMaxSharedValues ? lanes * words : words);
+  }
+  return 1 + most;
+}
+
 }  // namespace
+
+uint32_t Context::ring_shift_for(uint32_t slots, const Images::ById &images, bool expects_modules,
+                                 uint32_t lanes) {
+  if (slots == 0) return wire::kRingShift;
+  constexpr uint32_t kExpectedValues = 64;  // An attached module's calls are not known in advance.
+  uint64_t words =
+      expects_modules ? 1 + lanes * (wire::words_for(kExpectedValues) + wire::Origin::kWords) : 0;
+  for (const auto &[id, image] : images) words = std::max(words, slot_words(*image, lanes));
+  return std::min<uint32_t>(std::bit_width(slots * words - 1), wire::kRingShift);
+}
 
 // The standard streams are variables, which a program may assign between launches.
 Context::Streams Context::current_streams() {

@@ -11,16 +11,15 @@
 #include "host-rt/runtime/backend.h"
 #include "host-rt/runtime/device_tables.h"
 #include "host-rt/runtime/images.h"
-#include "host-rt/runtime/kernel_sources.h"
 #include "host-rt/service/channel.h"
 
 namespace hostrpc {
 
 // The device addresses of what has to be set in modules that the pass has not linked.
 struct ModuleVariables {
-  std::vector<uint64_t> states = {};                        // Each a wire::ModuleState.
+  std::vector<uint64_t> states = {};                        // Each is a wire::ModuleState.
   std::vector<uint64_t> state_pointers = {};                // Each holds the address of one.
-  std::vector<std::pair<uint64_t, uint64_t>> numbers = {};  // Each is to hold its wrapper's.
+  std::vector<std::pair<uint64_t, uint64_t>> numbers = {};  // Each is to hold its wrapper's number.
 };
 
 // What a Context allocates on the device ends with the vendor's context.
@@ -34,6 +33,10 @@ class Context {
         settings_(std::move(settings)),
         ring_shift_(ring_shift),
         pool_(pool) {}
+
+  // Sizes a ring for `slots` of the longest message. With 0 or too many, it has the full size.
+  static uint32_t ring_shift_for(uint32_t slots, const Images::ById &images, bool expects_modules,
+                                 uint32_t lanes);
 
   Api api() const { return api_; }
   const ContextName &name() const { return name_; }
@@ -53,7 +56,7 @@ class Context {
   // These two ask the driver, until the answer is yes. Either means that no kernel will run again.
   bool has_ended();
   bool has_faulted();
-  // As far as is known without asking.
+  // Answers from what is known, without asking the driver.
   bool is_gone() const { return is_gone_; }
   void mark_gone() { is_gone_ = true; }
 

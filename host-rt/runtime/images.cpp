@@ -27,7 +27,7 @@ void Images::add(const Image &image) {
   family.by_id = by_id;
 }
 
-// They count as one image, whose id is the last.
+// Attached modules count as one image, whose id is the last.
 void Images::expect_modules(const char *driver_library) {
   const std::lock_guard lock(mutex_);
   Family &family = families_[static_cast<size_t>(Api::kCuda)];

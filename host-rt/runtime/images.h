@@ -1,7 +1,9 @@
-// The executables and libraries that have host calls, and their ids.
+// What the process has loaded: the executables and libraries that have host calls, and CUDA
+// modules.
 #pragma once
 
 #include <hostrpc/image.h>
+#include <hostrpc/kernel_source.h>
 
 #include <array>
 #include <atomic>
@@ -15,8 +17,8 @@
 
 namespace hostrpc {
 
-// For any thread. None of it waits for a launch, which may need the loader's lock that an adding
-// thread holds.
+// Any thread may use the table. No method waits for a launch, which may need the loader's lock that
+// an adding thread holds.
 class Images {
  public:
   struct Id {
@@ -28,13 +30,13 @@ class Images {
   // Ends the process if the image cannot be served.
   void add(const Image &image);
   std::optional<Id> remove(const Image &image);
-  // As they are now. The caller must keep them from being unloaded.
+  // Returns the images as they are now. The caller must keep them from being unloaded.
   std::shared_ptr<const ById> by_id(Api api) const;
 
-  // From then on the process is taken to have CUDA modules that are no image of the pass.
+  // Notes that the process has CUDA modules that are no image of the pass.
   void expect_modules(const char *driver_library);
   bool expects_modules() const { return expects_modules_; }
-  // Empty until there is an image.
+  // Returns an empty name until there is an image.
   std::string driver_library(Api api) const;
 
  private:
@@ -50,6 +52,41 @@ class Images {
   mutable std::mutex mutex_;
   std::atomic<bool> expects_modules_ = false;
   std::array<Family, kApis> families_;
+};
+
+// The CUDA modules, in the order in which they came.
+class KernelSources {
+ public:
+  void add(const void *key, KernelSource source) {
+    const std::lock_guard lock(mutex_);
+    entries_.push_back({++last_number_, key, source});
+  }
+
+  void remove(const void *key) {
+    const std::lock_guard lock(mutex_);
+    std::erase_if(entries_, [key](const Entry &entry) { return entry.key == key; });
+  }
+
+  // Returns the sources that have come since the last call with this `seen`, which starts as 0.
+  std::vector<KernelSource> take_new(uint64_t &seen) const {
+    const std::lock_guard lock(mutex_);
+    std::vector<KernelSource> sources;
+    for (auto entry = entries_.rbegin(); entry != entries_.rend() && entry->number > seen; ++entry)
+      sources.push_back(entry->source);
+    seen = last_number_;
+    return sources;
+  }
+
+ private:
+  struct Entry {
+    uint64_t number;
+    const void *key;
+    KernelSource source;
+  };
+
+  mutable std::mutex mutex_;
+  std::vector<Entry> entries_;
+  uint64_t last_number_ = 0;
 };
 
 }  // namespace hostrpc

@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <functional>
+#include <future>
 
 #include "host-rt/base/fatal.h"
 #include "host-rt/base/flush.h"
+#include "host-rt/base/threads.h"
 #include "host-rt/call/invoke.h"
-#include "host-rt/service/ring_size.h"
 
 namespace hostrpc {
 namespace {
@@ -153,7 +154,8 @@ void Runtime::after_failure() {
 
 void Runtime::after_context_ended() { finish_dead_contexts(&Context::has_ended); }
 
-// Only once there is a new one, so that the service thread and its thread-local objects live on.
+// A context is dropped only once there is a new one, so that the service thread and its
+// thread-local objects live on.
 void Runtime::drop_gone_contexts() {
   std::vector<uint64_t> finished;
   finish_dead_contexts([&](const Context &context) {
@@ -169,7 +171,7 @@ void Runtime::drop_gone_contexts() {
   if (dropped != 0) publish_channels();
 }
 
-// Outside the lock, as it takes the loader's.
+// A back end is loaded outside our lock, as loading takes the loader's.
 const Backend *Runtime::backend(Api api) {
   std::atomic<const Backend *> &backend = backends_[static_cast<size_t>(api)];
   if (backend != nullptr) return backend;
@@ -216,7 +218,8 @@ std::shared_ptr<Context> Runtime::context_named(Api api, ContextName name) {
   const Settings latest = Settings::read();
   settings.result_bytes = latest.result_bytes;
   settings.binds_threads = latest.binds_threads;
-  const uint32_t shift = ring_shift(api, device->warp_lanes());
+  const uint32_t shift = Context::ring_shift_for(settings.ring_slots, *images_.by_id(api),
+                                                 images_.expects_modules(), device->warp_lanes());
   return contexts_.emplace_back(
       std::make_shared<Context>(api, name, std::move(device), settings, shift, service_->pool()));
 }
@@ -234,14 +237,6 @@ void Runtime::start_serving() {
   watch_for_exit(*this);
 }
 
-uint32_t Runtime::ring_shift(Api api, uint32_t lanes) {
-  if (settings_.ring_slots == 0) return wire::kRingShift;
-  uint64_t words = images_.expects_modules() ? open_slot_words(lanes) : 0;
-  const std::shared_ptr<const Images::ById> images = images_.by_id(api);
-  for (const auto &[id, image] : *images) words = std::max(words, slot_words(*image, lanes));
-  return ring_shift_for(settings_.ring_slots, words);
-}
-
 void Runtime::publish_channels() {
   const std::lock_guard lock(mutex_);
   Service::Channels channels;
@@ -253,6 +248,37 @@ void Runtime::publish_channels() {
   }
   service_->set_channels(channels, devices.empty() ? CpuSet() : cpus_near(devices, given_cpus()));
   watchdog_->set_running(!channels.empty());
+}
+
+// Another thread does the waiting, since a driver call cannot be given a time limit.
+bool Runtime::wait_for_kernels(bool (*gives_up)()) {
+  if (!may_have_kernels_.exchange(false)) return true;
+  std::promise<void> promise;
+  const std::future<void> have_ended = promise.get_future();
+  start_helper_thread("hostrpc-exit", [this, promise = std::move(promise)]() mutable {
+    for (const auto &context : contexts()) {
+      if (context->has_images() && !context->is_gone())
+        backend(context->api())->synchronise(context->name());
+    }
+    promise.set_value();
+  });
+  const auto deadline = Service::Clock::now() + settings_.exit_time;
+  while (have_ended.wait_for(10ms) != std::future_status::ready) {
+    if (gives_up() || Service::Clock::now() >= deadline) return false;
+  }
+  after_failure();
+  return true;
+}
+
+void Runtime::serve_what_is_sent() {
+  const auto soon = [] { return Service::Clock::now() + 1s; };
+  service_->drain(service_->channels(), soon());
+  service_->halt();
+  service_->wait_until_stopped(soon());
+}
+
+ExitPlan Runtime::exit_plan() const {
+  return {is_forked_child() ? nullptr : service_.get(), settings_.stuck_time, settings_.exit_time};
 }
 
 }  // namespace hostrpc

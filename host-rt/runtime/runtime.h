@@ -32,7 +32,7 @@ class Runtime final : public KernelOwner {
   void after_failure();
   void after_context_ended();
 
-  // Null until an image has named one, or if it is not installed.
+  // Returns null until an image has named a vendor's library, or if that is not installed.
   const Backend *backend(Api api);
 
   // These serve modules that the pass has not linked. The driver is the images', if there are any.
@@ -53,7 +53,7 @@ class Runtime final : public KernelOwner {
 
  private:
   using Contexts = std::vector<std::shared_ptr<Context>>;
-  // While one lives, nothing is unloaded, and this thread's hooked calls are the runtime's own.
+  // Within this scope nothing is unloaded, and this thread's hooked calls are the runtime's own.
   class Preparing {
    public:
     explicit Preparing(Runtime &runtime);
@@ -75,7 +75,6 @@ class Runtime final : public KernelOwner {
   std::optional<ContextName> current_context(Api api, const Image &any);
   std::shared_ptr<Context> context_named(Api api, ContextName name);
   Contexts contexts();
-  uint32_t ring_shift(Api api, uint32_t lanes);
   void publish_channels();
   void drop_gone_contexts();
 

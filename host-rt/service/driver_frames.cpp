@@ -34,7 +34,7 @@ std::vector<Range> driver_code() {
   return code;
 }
 
-// 0 if it is running. Otherwise its file ends with the stack pointer and the program counter.
+// Returns 0 for a running thread. Another's file ends with its stack pointer and program counter.
 uint64_t stack_pointer_of(pid_t thread) {
   std::ifstream file("/proc/self/task/" + std::to_string(thread) + "/syscall");
   const std::vector<std::string> fields{std::istream_iterator<std::string>(file), {}};

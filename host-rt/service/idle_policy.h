@@ -25,7 +25,7 @@ class IdlePolicy {
 
   struct Rest {
     Time sleep{};
-    bool ends_at_launch = false;  // It is worth a system call on the launching thread.
+    bool ends_at_launch = false;  // A wake is worth a system call on the launching thread.
   };
 
   explicit IdlePolicy(Scheduler &scheduler) : scheduler_(scheduler) {}
@@ -35,7 +35,7 @@ class IdlePolicy {
     launch_pause_ = ignores_launches_until_ = {};
   }
 
-  // For a launch that a Rest asked to hear of.
+  // Notes a launch that a Rest asked to hear of.
   void on_launch();
 
   Rest on_empty_poll() { return ++empty_polls_ < kPollsBeforeClock ? Rest{} : choose_rest(); }

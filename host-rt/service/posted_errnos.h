@@ -11,7 +11,7 @@ namespace hostrpc {
 
 class PostedErrnos {
  public:
-  // Only for a value that the thread does not have.
+  // Takes only a value that the thread does not have.
   void remember(uint32_t receipt, int number) {
     // Threads that have ended never ask. Far fewer than this run at once.
     constexpr size_t kMostInGeneration = size_t{1} << 20;

@@ -96,7 +96,7 @@ void Ring::refuse_header() { corrupt_message("no valid header"); }
   if (!all_have_tag(head, wire::lap_tag(first, shift_)) ||
       !all_have_tag(tail, wire::lap_tag(first + capacity(), shift_)))
     return nullptr;
-  // For a lane that staged bytes before it wrote its words.
+  // A lane may have staged bytes before it wrote its words.
   std::atomic_thread_fence(std::memory_order_acquire);
   if (tail.empty()) return start;
   unwrapped_.assign(head.begin(), head.end());
@@ -128,7 +128,8 @@ bool Ring::take(uint32_t lanes, uint32_t values_per_lane, uint32_t other_words) 
   return true;
 }
 
-// It is probably as long as the last. The processor's own prefetcher does not look far enough.
+// The next message is probably as long as the last. The processor's own prefetcher does not look
+// far enough.
 void Ring::prefetch_next_message(uint32_t count) const {
   constexpr uint32_t kMostWords = 512;
   if (!is_fresh(load(position_), position_)) return;

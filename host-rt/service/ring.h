@@ -65,7 +65,7 @@ class Ring {
   // that died halfway through a message holds up only its own context.
   bool take(uint32_t lanes, uint32_t values_per_lane, uint32_t other_words = 0);
 
-  // Of the message last taken.
+  // These describe the message last taken.
   uint64_t start() const { return start_; }
   std::span<uint64_t> values(uint32_t rank) {
     return {values_.data() + size_t{rank} * values_per_lane_, values_per_lane_};
@@ -73,31 +73,31 @@ class Ring {
   // Valid until release(). Writes a word's worth past `size`.
   void read_bytes(uint32_t rank, uint32_t first_byte_word, uint8_t *to, uint32_t size) const;
 
-  // Of a lane whose other words end with `byte_words` of bytes.
+  // Returns the origin of a lane whose other words end with `byte_words` of bytes.
   wire::Origin origin(uint32_t rank, uint32_t byte_words) const {
     const uint64_t *first = byte_words_ + size_t{byte_words} * lanes_ + rank;
     return wire::Origin::unpack(wire::low_bits(first[0], wire::kPayloadBits),
                                 wire::low_bits(first[lanes_], wire::kPayloadBits));
   }
-  // So that audit() can tell if the header is ever written again. Only before release().
+  // Lets audit() tell if the header is ever written again. Call it before release().
   void erase_header();
 
   // Frees the words of all that was taken, and says that the posted calls among them have run.
   void release() { std::atomic_ref(pinned_->consumed).store(position_, std::memory_order_release); }
 
-  // Only once no kernel is writing. Returns false if no later message has begun to arrive.
+  // No kernel may be writing. Returns false if no later message has begun to arrive.
   bool skip_to_next_header();
 
   struct Audit {
     bool is_overwritten = false;  // A word holds what no device runtime writes there.
-    bool has_old_header = false;  // Of a message that has been taken.
+    bool has_old_header = false;  // The header of a message that has been taken.
     bool has_new_words = false;
   };
   // Reads every word. All that was taken must have been released.
   Audit audit() const;
   uint64_t position() const { return position_; }
 
-  // So that this core comes to own the cells while the functions run.
+  // Has this core take ownership of the cells while the functions run.
   void prefetch_replies(uint32_t mailbox, uint32_t lanes) const;
   // Publishes the staging area's contents too.
   void reply(uint32_t mailbox, std::span<const wire::Reply> replies);

@@ -16,7 +16,7 @@ class RingAudit {
   explicit RingAudit(const Settings &settings)
       : may_replay_(settings.may_replay_kernels), stuck_time_(settings.stuck_time) {}
 
-  // For each message. A replayed kernel writes the very same words, so they must be changed first.
+  // A replayed kernel writes the very same words, so each message must be changed once taken.
   void on_taken(Ring &ring) const {
     if (may_replay_) [[unlikely]]
       ring.erase_header();

@@ -109,7 +109,7 @@ void WaitingCalls::advance(Job *job) {
 
 bool WaitingCalls::take_turn(Job &job) {
   const std::unique_lock lock = lock_if_shared();
-  job.has_turn = true;  // Or will have, when it leaves the queue.
+  job.has_turn = true;  // A queued job has its turn when it leaves the queue.
   if (large_copy_turns_ == 0) {
     awaiting_turns_.push_back(&job);
     return false;

@@ -13,7 +13,7 @@ using Finalizer = void (*)();
 // they would miss the program's own exit handlers.
 std::optional<std::vector<Finalizer>> remaining_finalizers(const void *address);
 
-// Likewise, once the loader has come to that object.
+// The destructors that remain once the loader has come to the object that holds `address`.
 std::vector<Finalizer> finalizers_after(const void *address);
 
 // A handler's dlclose would run a library's destructors out of turn, and CUDA's with them.

@@ -1,11 +1,10 @@
+#include "host-rt/call/bounce_buffer.h"
+
 #include <gtest/gtest.h>
 
 #include <cstring>
 #include <map>
 #include <vector>
-
-#include "host-rt/call/fetched_buffer.h"
-#include "host-rt/call/output_buffer.h"
 
 namespace hostrpc {
 namespace {

@@ -23,7 +23,7 @@ class CudaBackend : public Backend {
   Driver driver_;
 };
 
-// Each learns who can read the memory that the calling thread has just allocated. `driver` is null
+// These learn who can read the memory that the calling thread has just allocated. `driver` is null
 // while no image has named one.
 MemoryDescription describe(const Driver *driver, Allocated what, int device);
 MemoryDescription describe_pool_memory(const Driver *driver, DeviceAddress base);

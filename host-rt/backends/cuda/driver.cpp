@@ -3,7 +3,6 @@
 #include <vector>
 
 #include "host-rt/base/fatal.h"
-#include "host-rt/base/loader.h"
 
 namespace hostrpc::cuda {
 
@@ -32,48 +31,7 @@ bool is_sticky(Status status) {
 std::optional<Driver> Driver::load(const char *library) {
   const auto loaded = SharedLibrary::open(library);
   if (!loaded) return std::nullopt;
-  const auto find_optional = [&](auto &slot, const char *name) { loaded.find(slot, name); };
-  const auto find = [&](auto &slot, const char *name) {
-    if (!loaded.find(slot, name))
-      fatal(std::string(library) + " has no " + name + "; a driver for CUDA 12 or later is needed");
-  };
-  Driver driver{};
-  find(driver.get_error_name, "cuGetErrorName");
-  find(driver.ctx_get_current, "cuCtxGetCurrent");
-  find(driver.ctx_set_current, "cuCtxSetCurrent");
-  find(driver.ctx_synchronize, "cuCtxSynchronize");
-  find(driver.ctx_get_id, "cuCtxGetId");
-  find(driver.ctx_get_device, "cuCtxGetDevice");
-  find(driver.primary_ctx_get_state, "cuDevicePrimaryCtxGetState");
-  find(driver.primary_ctx_retain, "cuDevicePrimaryCtxRetain");
-  find(driver.primary_ctx_release, "cuDevicePrimaryCtxRelease_v2");
-  find(driver.exchange_capture_mode, "cuThreadExchangeStreamCaptureMode");
-  find(driver.mem_alloc, "cuMemAlloc_v2");
-  find(driver.mem_host_alloc, "cuMemHostAlloc");
-  find(driver.mem_host_register, "cuMemHostRegister_v2");
-  find(driver.mem_host_get_device_pointer, "cuMemHostGetDevicePointer_v2");
-  find(driver.stream_create, "cuStreamCreate");
-  find(driver.stream_synchronize, "cuStreamSynchronize");
-  find(driver.stream_query, "cuStreamQuery");
-  find(driver.stream_is_capturing, "cuStreamIsCapturing");
-  find(driver.stream_get_context, "cuStreamGetCtx");
-  find(driver.stream_get_id, "cuStreamGetId");
-  find(driver.event_create, "cuEventCreate");
-  find(driver.event_record, "cuEventRecord");
-  find(driver.event_query, "cuEventQuery");
-  find(driver.func_get_module, "cuFuncGetModule");
-  find(driver.memcpy_to_device, "cuMemcpyHtoDAsync_v2");
-  find(driver.memcpy_to_host, "cuMemcpyDtoHAsync_v2");
-  find_optional(driver.device_get_attribute, "cuDeviceGetAttribute");
-  find_optional(driver.device_get_pci_bus_id, "cuDeviceGetPCIBusId");
-  find_optional(driver.pointer_get_attributes, "cuPointerGetAttributes");
-  find_optional(driver.module_get_global, "cuModuleGetGlobal_v2");
-  find_optional(driver.library_get_global, "cuLibraryGetGlobal");
-  find_optional(driver.library_get_module, "cuLibraryGetModule");
-  find_optional(driver.module_get_function_count, "cuModuleGetFunctionCount");
-  find_optional(driver.module_enumerate_functions, "cuModuleEnumerateFunctions");
-  find_optional(driver.func_load, "cuFuncLoad");
-  return driver;
+  return Driver{{loaded, library, "; a driver for CUDA 12 or later is needed"}};
 }
 
 std::string Driver::name_of(Status status) const {

@@ -23,10 +23,6 @@ DeviceRecord &record_of(int device) {
   return records[device];
 }
 
-// No device has the null handle.
-void *handle_of(int device) { return reinterpret_cast<void *>(static_cast<intptr_t>(device) + 1); }
-int ordinal_of(void *handle) { return static_cast<int>(reinterpret_cast<intptr_t>(handle) - 1); }
-
 // Lets a first launch happen while a stream is being captured into a graph.
 class OutsideCapture {
  public:
@@ -156,6 +152,21 @@ class HipBackend : public Backend {
 };
 
 }  // namespace
+
+std::optional<Library> Library::find() {
+  // A second copy of the runtime would know nothing of the program's kernels.
+  std::string path;
+  for_each_loaded_object([&](const LoadedObject &object) {
+    if (path.empty() && object.file().starts_with("libamdhip64")) path = object.path;
+  });
+  const auto loaded = path.empty() ? SharedLibrary{} : SharedLibrary::if_loaded(path.c_str());
+  if (!loaded) return std::nullopt;
+  return Library{{loaded, path.c_str(), "; HIP 5.2 or later is needed"}};
+}
+
+void Library::check(Status status, const char *action) const {
+  if (status != kOk) fatal(std::string("cannot ") + action + ": " + error_name(status));
+}
 
 std::unique_ptr<Backend> load_backend() {
   const std::optional<Library> hip = Library::find();

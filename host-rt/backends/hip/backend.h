@@ -5,10 +5,10 @@
 
 namespace hostrpc::hip {
 
-// Null if the program has not loaded HIP's runtime.
+// Returns null if the program has not loaded HIP's runtime.
 std::unique_ptr<Backend> load_backend();
 
-// Of the device's present context.
+// Returns the id of the device's present context.
 unsigned long long context_id(int device);
 
 // Waits for the device's kernels. With several GPUs a reset would leave the ring registered, and

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "host-rt/backends/hip/constants.h"
+#include "host-rt/base/loader.h"
 
 // CALL(member, HIP's name, parameters). A stream is a void *, and an enumeration an int.
 #define HOSTRPC_HIP_CALLS(CALL)                                                       \
@@ -26,16 +27,16 @@
 
 namespace hostrpc::hip {
 
-struct Library {
-  // The one that the program has loaded, whatever its version. Nothing if there is none.
+struct Library : VendorTable {
+  // Finds the runtime that the program has loaded, whatever its version.
   static std::optional<Library> find();
 
   // Ends the process with HIP's reason unless `status` is success.
   void check(Status status, const char *action) const;
 
-  const char *(*error_name)(Status);
+  const char *(*error_name)(Status) = required("hipGetErrorName");
 // NOLINTNEXTLINE(bugprone-macro-parentheses): this is a declarator.
-#define HOSTRPC_HIP_MEMBER(member, name, parameters) Status(*member) parameters;
+#define HOSTRPC_HIP_MEMBER(member, name, parameters) Status(*member) parameters = required(#name);
   HOSTRPC_HIP_CALLS(HOSTRPC_HIP_MEMBER)
 #undef HOSTRPC_HIP_MEMBER
 };

@@ -3,17 +3,11 @@
 #include <atomic>
 #include <thread>
 
-#include "host-rt/base/loader.h"
-
 namespace hostrpc::openmp {
 namespace {
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local const Region *innermost_region = nullptr;
 std::atomic<unsigned> running_regions = 0;
-
-// A handle is never null.
-void *handle_of(int device) { return reinterpret_cast<void *>(static_cast<uintptr_t>(device) + 1); }
-int number_of(void *handle) { return static_cast<int>(reinterpret_cast<uintptr_t>(handle) - 1); }
 
 }  // namespace
 
@@ -33,18 +27,7 @@ std::optional<int> Region::current_device() {
 
 std::unique_ptr<Backend> OpenMpBackend::load(const std::string &library) {
   const auto loaded = SharedLibrary::open(library.c_str());
-  if (!loaded) return nullptr;
-  const auto find = [&](auto &slot, const char *name) {
-    if (!loaded.find(slot, name)) fatal(library + " has no " + name);
-  };
-  Library calls{};
-  find(calls.get_initial_device, "omp_get_initial_device");
-  find(calls.get_uid_from_device, "omp_get_uid_from_device");
-  find(calls.get_mapped_ptr, "omp_get_mapped_ptr");
-  find(calls.target_alloc, "omp_target_alloc");
-  find(calls.target_alloc_host, "llvm_omp_target_alloc_host");
-  find(calls.target_memcpy, "omp_target_memcpy");
-  return std::make_unique<OpenMpBackend>(calls);
+  return loaded ? std::make_unique<OpenMpBackend>(Library{{loaded, library.c_str()}}) : nullptr;
 }
 
 void *OpenMpBackend::current_handle() const {
@@ -54,11 +37,11 @@ void *OpenMpBackend::current_handle() const {
 
 std::optional<ContextName> OpenMpBackend::name_of(void *handle) const {
   if (handle == nullptr) return std::nullopt;
-  return ContextName{handle, context_id(number_of(handle))};
+  return ContextName{handle, context_id(ordinal_of(handle))};
 }
 
 std::unique_ptr<Device> OpenMpBackend::device_of(ContextName name) const {
-  return make_device(library_, number_of(name.handle));
+  return make_device(library_, ordinal_of(name.handle));
 }
 
 // A region belongs to a task of the thread that met it, and no other thread can wait for that.

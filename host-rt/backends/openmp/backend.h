@@ -14,7 +14,7 @@ class Region {
   Region &operator=(const Region &) = delete;
   ~Region();
 
-  // Nothing if the calling thread is in none.
+  // Returns nothing if the calling thread is in no region.
   static std::optional<int> current_device();
 
  private:

@@ -1,20 +1,22 @@
 // One of libomptarget's devices.
 #pragma once
 
+#include "host-rt/base/loader.h"
 #include "host-rt/runtime/backend.h"
 
 namespace hostrpc::openmp {
 
 // The calls of libomptarget that the back end makes. They are found at run time, so that libhostrpc
 // builds and starts without OpenMP.
-struct Library {
-  int (*get_initial_device)();
-  const char *(*get_uid_from_device)(int device);
-  void *(*get_mapped_ptr)(const void *host, int device);
-  void *(*target_alloc)(size_t size, int device);
-  void *(*target_alloc_host)(size_t size, int device);
+struct Library : VendorTable {
+  int (*get_initial_device)() = required("omp_get_initial_device");
+  const char *(*get_uid_from_device)(int device) = required("omp_get_uid_from_device");
+  void *(*get_mapped_ptr)(const void *host, int device) = required("omp_get_mapped_ptr");
+  void *(*target_alloc)(size_t size, int device) = required("omp_target_alloc");
+  void *(*target_alloc_host)(size_t size, int device) = required("llvm_omp_target_alloc_host");
   int (*target_memcpy)(void *to, const void *from, size_t size, size_t to_offset,
-                       size_t from_offset, int to_device, int from_device);
+                       size_t from_offset, int to_device,
+                       int from_device) = required("omp_target_memcpy");
 };
 
 // The part of libomptarget that drives a device. The host's plugin runs regions in this process.

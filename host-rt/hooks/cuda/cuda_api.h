@@ -20,7 +20,7 @@ struct CudaTable {
 
 struct RuntimeApi : CudaTable {
   static Place current_place() { return {current_device(), nullptr}; }
-  // False while the stream is being captured into a graph, or if it is unusable.
+  // Returns false while the stream is being captured into a graph, or if it is unusable.
   static bool runs_work(void *stream);
   static bool enqueue(void *stream, void (*function)(void *), void *argument);
 };

@@ -57,7 +57,7 @@ int reset_primary_context(Real real, int device) {
   return status;
 }
 
-// Only the last release resets it.
+// Only the last release resets the context.
 template <typename Real>
 int release_primary_context(Real real, int device) {
   const int status = real(device);

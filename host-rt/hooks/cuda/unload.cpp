@@ -1,5 +1,4 @@
 // Stands between a program and CUDA when its fat binaries come and go.
-#include "host-rt/hooks/unload.h"
 
 #include <hostrpc/kernel_source.h>
 
@@ -10,7 +9,7 @@ extern "C" int cudaGetFuncBySymbol(void **function, const void *stub);
 namespace {
 
 hostrpc::hooks::FatBinaries fat_binaries;
-const void *newest_stub = nullptr;  // Of the fat binary that is being registered.
+const void *newest_stub = nullptr;  // A kernel of the fat binary that is being registered.
 
 void *function_of(const void *stub) {
   void *function = nullptr;

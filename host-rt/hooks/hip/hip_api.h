@@ -11,7 +11,7 @@ namespace hostrpc::hooks {
 struct HipApi {
   static int device();
   static Place current_place() { return {hip::kFirstDeviceInTable + device(), nullptr}; }
-  // False while the stream is being captured into a graph, or if it is unusable.
+  // Returns false while the stream is being captured into a graph, or if it is unusable.
   static bool runs_work(void *stream);
   static bool enqueue(void *stream, void (*function)(void *), void *argument);
 

@@ -1,4 +1,4 @@
-#include "host-rt/hooks/unload.h"
+#include "host-rt/hooks/vendor_api.h"
 
 namespace {
 hostrpc::hooks::FatBinaries fat_binaries;
