@@ -10,6 +10,7 @@
 #include "host-rt/base/fatal.h"
 #include "host-rt/call/formula.h"
 #include "host-rt/call/received_call.h"
+#include "host-rt/memory/allocation_table.h"
 
 namespace hostrpc {
 namespace {

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "host-rt/base/fatal.h"
+#include "host-rt/memory/allocation_table.h"
 
 namespace hostrpc {
 namespace {

@@ -11,7 +11,6 @@
 #include "common/format/format.h"
 #include "host-rt/base/recycling.h"
 #include "host-rt/call/target.h"
-#include "host-rt/memory/allocation_table.h"
 
 namespace hostrpc {
 

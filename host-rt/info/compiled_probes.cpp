@@ -1,5 +1,4 @@
 // The devices for which the drivers build a probe here and now, so that they are tested too.
-#include <cstdlib>
 
 #include "host-rt/info/listing.h"
 #include "host-rt/info/survey.h"

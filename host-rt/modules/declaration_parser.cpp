@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cctype>
 #include <ctime>
-#include <map>
 #include <optional>
 #include <type_traits>
 

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 #include <hostrpc/abi.h>
+#include <hostrpc/detail/host_symbols.h>
 
 #include <string>
 
@@ -10,7 +11,7 @@
 namespace hostrpc::channel_test {
 namespace {
 
-enum Site : uint8_t { kLength, kCapitalise, kAddToErrno, kNumSites };
+enum Site : uint8_t { kLength, kCapitalise, kAddToErrno, kTwoTexts, kNumSites };
 
 std::vector<int64_t> served;  // Each call's first argument.
 
@@ -22,6 +23,10 @@ void invoke_wrapper(int32_t call_no, void *desc) {
   } else if (call_no == kCapitalise) {
     text[0] = 'H';
     __kmpc_host_rpc_set_ret_val(desc, reinterpret_cast<int64_t>(text + 1));
+  } else if (call_no == kTwoTexts) {
+    const auto *other = reinterpret_cast<char *>(__kmpc_host_rpc_get_arg(desc, 1));
+    __kmpc_host_rpc_set_ret_val(desc,
+                                static_cast<int64_t>(10 * std::strlen(text) + std::strlen(other)));
   } else {
     __kmpc_host_rpc_set_ret_val(
         desc, static_cast<int64_t>(std::strlen(text)) + __kmpc_host_rpc_get_arg(desc, 1));
@@ -33,13 +38,17 @@ constexpr CallArgument kLengthArguments[] = {
     {.contract = {}, .offset = 3, .passing = Passing::kConstant}, {}};
 constexpr CallArgument kBuffer{.contract = {}, .passing = Passing::kLocated};
 constexpr CallArgument kTwoValues[2] = {};
+constexpr CallArgument kText{.contract = {Extent::kText, Access::kRead},
+                             .passing = Passing::kLocated};
+constexpr CallArgument kTexts[] = {kText, kText};
 constexpr CallSite kSites[] = {
     {"length", "a.cu:1:1", kLengthArguments, {.num_arguments = 2, .direct = true}},
     {"capitalise",
      "a.cu:2:1",
      &kBuffer,
      {.num_arguments = 1, .num_located = 1, .result = Result::kPointer}},
-    {"add", "a.cu:3:1", kTwoValues, {.num_arguments = 2, .direct = true, .carries_errno = true}}};
+    {"add", "a.cu:3:1", kTwoValues, {.num_arguments = 2, .direct = true, .carries_errno = true}},
+    {"texts", "a.cu:4:1", kTexts, {.num_arguments = 2, .num_located = 2}}};
 constexpr Image kImage{kImageVersion, kNumSites, kSites, kConstants, invoke_wrapper, "",
                        nullptr,       nullptr,   nullptr};
 
@@ -97,6 +106,31 @@ TEST_F(ChannelTest, ABufferSentAheadTakesOneRoundTripAndOnlyChangesComeBack) {
   EXPECT_EQ(patch.address, kDeviceAddress - 3);
   EXPECT_THAT(patch.changed, testing::ElementsAre(1 << 3, 0, 0, 0, 0, 0, 0, 0));
   EXPECT_EQ(patch.bytes[3], 'H');
+}
+
+TEST(BoundImage, SettlesEachSitesPathWhenItIsBound) {
+  const BoundImage bound(kImage, {}, false);
+  EXPECT_EQ(bound.site(kLength).path, BoundSite::Path::kValues);
+  EXPECT_EQ(bound.site(kCapitalise).path, BoundSite::Path::kGeneral);
+  EXPECT_EQ(bound.site(kTwoTexts).path, BoundSite::Path::kBuffers);
+}
+
+// The fast path takes the first lane, and gives up halfway through the second.
+TEST_F(ChannelTest, ALaneThatLacksBytesTakesItsWholeGroupToTheGeneralPath) {
+  const auto host = reinterpret_cast<uint64_t>("host");
+  const wire::Location staged{kDeviceAddress, 8, 3, true, true, false};
+  const wire::Location unsent{kDeviceAddress, 8, 0, true, true, false};
+  std::memcpy(staging(0) + 3, "ab", 3);
+  call(kTwoTexts, 0,
+       {{host, kDeviceAddress, 0, 0, staged.base, staged.pack_details()},
+        {kDeviceAddress, host, unsent.base, unsent.pack_details(), 0, 0}});
+  const wire::Reply request = reply(0, 0, 1);
+  ASSERT_EQ(request.step, wire::Step::kFetchText);
+  std::memcpy(staging(0) + request.offset + 3, "abc", 4);
+  device.send({kTwoTexts, 0, 0, 0, true}, {{0}, {4}});
+  EXPECT_TRUE(channel.poll());
+  EXPECT_EQ(reply(0, 1, 0).value, 42);
+  EXPECT_EQ(reply(0, 1, 1).value, 34);
 }
 
 TEST_F(ChannelTest, EachLaneGetsItsOwnErrnoOfAnySize) {
@@ -192,6 +226,12 @@ TEST_F(ChannelDeathTest, RefusesAnImageOfAnotherVersion) {
   Image newer = kImage;
   ++newer.version;
   EXPECT_EXIT(__hostrpc_register_image(&newer), testing::ExitedWithCode(1), "link it again");
+}
+
+TEST_F(ChannelDeathTest, RefusesAModuleOfAnotherVersion) {
+  HostSymbol other{};
+  other.version = wire::kModuleVersion + 1;
+  EXPECT_EXIT(__hostrpc_add_symbol(&other), testing::ExitedWithCode(1), "compile it again");
 }
 
 }  // namespace

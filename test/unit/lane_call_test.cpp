@@ -5,6 +5,8 @@
 #include <hostrpc/abi.h>
 #include <sys/mman.h>
 
+#include "host-rt/memory/allocation_table.h"
+
 namespace hostrpc::lane_call_test {
 namespace {
 
