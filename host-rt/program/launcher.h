@@ -7,6 +7,7 @@
 #include "common/program/host_calls.h"
 #include "common/program/interface.h"
 
+// NOLINTBEGIN(bugprone-dynamic-static-initializers): these variables are all constant-initialised.
 extern "C" const hostrpc::program::Description __hostrpc_program;
 
 #pragma GCC visibility push(hidden)
@@ -56,3 +57,4 @@ extern char *caller_stack;  // Null if nothing can be called.
 
 }  // namespace hostrpc::program
 #pragma GCC visibility pop
+// NOLINTEND(bugprone-dynamic-static-initializers)
