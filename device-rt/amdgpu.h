@@ -4,7 +4,7 @@
 
 #include <hostrpc/wire.h>
 
-// See turns.h. The lanes that are active are therefore always one group.
+// See <hostrpc/device/turns.h>. The lanes that are active are therefore always one group.
 #define HOSTRPC_LOCKSTEP
 
 namespace hostrpc::gpu {

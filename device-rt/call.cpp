@@ -1,13 +1,13 @@
 // The device half of the ABI. The pass inlines it into each wrapper, where the number and
 // kinds of the arguments are constants, so a scalar call keeps no trace of the pointer path.
 #include <hostrpc/abi.h>
+#include <hostrpc/device/posted_call.h>
+#include <hostrpc/device/team_call.h>
+#include <hostrpc/device/turns.h>
+#include <hostrpc/device/waiting_call.h>
 #include <hostrpc/wire.h>
 
-#include <hostrpc/device/waiting_call.h>
 #include "device-rt/linked_image.h"
-#include "device-rt/posted_call.h"
-#include "device-rt/team_call.h"
-#include "device-rt/turns.h"
 
 // After inlining, the pass turns each call of this into that many bytes of the wrapper's frame.
 extern "C" void *__hostrpc_frame_bytes(size_t size);

@@ -3,7 +3,7 @@
 // The device writes the ring, and the host writes `consumed` and the replies. A mailbox's staging
 // area changes hands with each message and reply. So every word has one writer at a time.
 //
-// NVRTC compiles this and device/*.h as C++17.
+// NVRTC compiles this as C++17, and all that device/waiting_call.h includes.
 #pragma once
 
 #include <hostrpc/portability.h>

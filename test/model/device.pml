@@ -1,4 +1,4 @@
-/* The calling side: ring.h, exchange.h, posted_call.h and waiting_call.h of device-rt. */
+/* The calling side: ring.h, exchange.h, posted_call.h and waiting_call.h in hostrpc/device. */
 
 /* wire::DeviceState */
 byte next_position;

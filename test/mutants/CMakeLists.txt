@@ -62,7 +62,8 @@ endfunction()
 
 add_device_mutant(no_release buffers include/hostrpc/device/waiting_call.h "release_to_host()" "(void)0")
 add_device_mutant(no_acquire buffers include/hostrpc/device/waiting_call.h "acquire_from_host()" "(void)0")
-add_device_mutant(no_team_release team device-rt/team_call.h "release_to_host()" "(void)0")
+add_device_mutant(no_team_release team include/hostrpc/device/team_call.h
+                  "release_to_host()" "(void)0")
 # With no check at all, any run would fail. The host writes the high half last.
 add_device_mutant(half_reply_tag scalars include/hostrpc/device/exchange.h "has_reply_tag(cell, tag)"
                   "has_reply_tag({cell.high, cell.high}, tag)")

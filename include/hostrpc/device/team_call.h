@@ -5,7 +5,7 @@
 #pragma once
 
 #include <hostrpc/device/exchange.h>
-#include "device-rt/team.h"
+#include <hostrpc/device/team.h>
 
 namespace hostrpc::device {
 
@@ -37,7 +37,7 @@ class Speaker {
  public:
   explicit Speaker(const Call &call) : call_(call), exchange_(LaneGroup::alone(), call.call_no) {}
 
-  [[gnu::always_inline]] void open() {
+  HOSTRPC_INLINED void open() {
     require_binding();
     const bool is_bulk = needs_bulk_mailbox(call_);
     is_bulk ? exchange_.open_bulk() : exchange_.open();
@@ -45,7 +45,7 @@ class Speaker {
   }
 
   // The copies that go ahead, then one for each reply.
-  [[gnu::always_inline]] Order next_order() {
+  HOSTRPC_INLINED Order next_order() {
     Order order;
     order.transfer =
         planned_ < call_.num_buffers ? share_.plan(call_, planned_++) : ask_host(order);
@@ -59,10 +59,10 @@ class Speaker {
     return order;
   }
 
-  [[gnu::always_inline]] void finish() { exchange_.finish(); }
+  HOSTRPC_INLINED void finish() { exchange_.finish(); }
 
  private:
-  [[gnu::always_inline]] Transfer ask_host(Order &order) {
+  HOSTRPC_INLINED Transfer ask_host(Order &order) {
     if (call_.num_buffers != 0) release_to_host();
     const wire::Reply reply =
         exchange_.round_trip(call_.values, resumes_ ? 1 : call_.num_values(), resumes_);

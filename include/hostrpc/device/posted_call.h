@@ -7,8 +7,8 @@
 
 namespace hostrpc::device {
 
-[[gnu::always_inline]] inline Message start_posted(const LaneGroup &group, const Call &call,
-                                                   uint32_t byte_words) {
+HOSTRPC_INLINED inline Message start_posted(const LaneGroup &group, const Call &call,
+                                            uint32_t byte_words) {
   const Message message(group, {call.call_no, 0, 0, 0, false, true, byte_words},
                         wire::words_for(call.num_values()) + byte_words);
   if (group.leads()) gpu::raise_to(&device_state()->last_posted, message.end());
@@ -18,13 +18,13 @@ namespace hostrpc::device {
 
 // Returns the receipt. The host tells lanes apart by it, to keep an errno for each; a call that
 // carries one has words.
-[[gnu::always_inline]] inline uint32_t finish_posted(const Message &message, const LaneGroup &group,
-                                                     const Call &call) {
+HOSTRPC_INLINED inline uint32_t finish_posted(const Message &message, const LaneGroup &group,
+                                              const Call &call) {
   group.sync();  // A lane that went on might fault, and leave the others' words unwritten.
   return wire::receipt_for(message.start() + (call.carries_errno ? group.rank() : 0));
 }
 
-[[gnu::always_inline]] inline uint32_t post_with_values(const Call &call) {
+HOSTRPC_INLINED inline uint32_t post_with_values(const Call &call) {
   const LaneGroup group = form_group(call.call_no, call.num_args);
   return finish_posted(start_posted(group, call, 0), group, call);
 }
@@ -74,7 +74,7 @@ inline uint32_t put_bytes(const Message &message, uint32_t word, uint64_t from, 
 }
 
 // Lanes that posted together are done together, so one of them waits for all.
-[[gnu::always_inline]] inline void await_posted(uint32_t receipt) {
+HOSTRPC_INLINED inline void await_posted(uint32_t receipt) {
   Global<wire::DeviceState> *state = device_state();
   const uint64_t position = wire::position_of(receipt, gpu::load_relaxed(&state->next_position));
   while (gpu::load_relaxed(&state->known_consumed) <= position) {
@@ -84,7 +84,7 @@ inline uint32_t put_bytes(const Message &message, uint32_t word, uint64_t from, 
   }
 }
 
-[[gnu::always_inline]] inline void await_all_posted() {
+HOSTRPC_INLINED inline void await_all_posted() {
   if (device_state() != nullptr) await_consumed(gpu::load_relaxed(&device_state()->last_posted));
 }
 

@@ -9,7 +9,7 @@ namespace hostrpc::device {
 // Runs `send` for one group at a time. The loop's condition is the same in all lanes, so that the
 // compiler cannot move `send` to after it.
 template <typename Send>
-[[gnu::always_inline]] inline auto in_turns([[maybe_unused]] const Call &call, Send send) {
+HOSTRPC_INLINED inline auto in_turns([[maybe_unused]] const Call &call, Send send) {
 #ifdef HOSTRPC_LOCKSTEP
   const uint32_t key = call.num_values() <= wire::kMaxSharedValues ? call.call_no : gpu::lane_id();
   const gpu::LaneMask all = gpu::ballot(~gpu::LaneMask{0}, true);
