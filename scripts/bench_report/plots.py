@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
+from .chart import BLUE, GREEN, ORANGE, Axis, Chart, Line
 from .markdown import byte_count, duration
 from .results import Results
-from .svg import BLUE, GREEN, ORANGE, Axis, Chart, Line
 from .tables import THROUGHPUT
 
 

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from . import plots, svg, tables
+from . import plots, tables
+from .chart import Chart, draw
 from .results import Results
 from .targets import target_table
 
@@ -27,10 +28,10 @@ def _introduction(results: Results) -> str:
 def make_section(results: Results) -> Section:
     files: dict[str, str] = {}
 
-    def image(name: str, chart: svg.Chart | None) -> str:
+    def image(name: str, chart: Chart | None) -> str:
         if chart is None:
             return ""
-        files[f"{name}.svg"] = svg.draw(chart)
+        files[f"{name}.svg"] = draw(chart)
         return f"![{chart.title}: {chart.subtitle}]({plot_folder(results)}/{name}.svg)"
 
     blocks = [

@@ -1,6 +1,7 @@
 """Checks the report on made-up results, whose figures are chosen to sit beside each target."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -8,6 +9,7 @@ import tempfile
 import unittest
 from pathlib import Path
 from typing import Any
+from unittest import mock
 from xml.etree import ElementTree
 
 from bench_report.page import BEGIN, END
@@ -153,6 +155,22 @@ class PageTest(ReportTestCase):
         self.report(PAYLOADS)
         self.assertEqual(self.files(), first)
 
+    def test_a_plot_is_small_and_keeps_its_labels_as_text(self):
+        self.report(PAYLOADS, "GPU $1 & $2 (sm_90)")
+        (plot,) = self.docs.rglob("write.svg")
+        self.assertLess(plot.stat().st_size, 16 * 1024)
+        texts = set(ElementTree.parse(plot).getroot().itertext())
+        self.assertLessEqual({"GPU $1 & $2 (sm_90)", "64 B", "4 KiB", "1.00 µs", "Round trip",
+                              "Host call, p50", "Port protocol, p99"}, texts)
+
+    def test_a_plot_does_not_depend_on_the_date_or_the_users_style(self):
+        self.report(PAYLOADS)
+        first = self.files()
+        (self.root / "matplotlibrc").write_text("lines.linewidth: 9\nsavefig.transparent: True\n")
+        with mock.patch.dict(os.environ, SOURCE_DATE_EPOCH="86400"):
+            self.report(PAYLOADS)
+        self.assertEqual(self.files(), first)
+
     def test_a_plot_goes_when_its_figures_do(self):
         self.report(PAYLOADS)
         self.report({"ping_pong": [100]})
@@ -223,6 +241,10 @@ class BadInputTest(ReportTestCase):
         ):
             with self.subTest(message):
                 self.assert_refused(document, message)
+
+    def test_a_matplotlib_that_does_not_load_is_named(self):
+        (self.root / "matplotlib.py").write_text("raise ImportError('broken')")
+        self.assert_refused(result(PAYLOADS), "need matplotlib.*scripts/setup --tests.*broken")
 
     def test_a_page_without_its_marks_is_refused(self):
         self.page.write_text(f"{END}\n{BEGIN}\n")
