@@ -11,7 +11,7 @@ function(build_for_cpu_device output source)
   add_custom_command(OUTPUT ${output}
     COMMAND "${HOSTRPC_BIN_DIR}/hostrpc-c++" --offload-arch=cpu -std=c++20 ${HOSTRPC_WARNINGS}
             "-I${PROJECT_SOURCE_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}/${source}" ${ARGN} -o ${output}
-    DEPENDS ${source} support.h stream_support.h hostrpc-toolchain ${toolchain}
+    DEPENDS ${source} support.h stream_support.h ../e2e/parts/await.h hostrpc-toolchain ${toolchain}
     VERBATIM COMMAND_EXPAND_LISTS)
   target_sources(cpu_device_tests PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/${output}")
 endfunction()

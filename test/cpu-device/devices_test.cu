@@ -150,7 +150,7 @@ TEST_F(Devices, StreamsAndEventsServeWhileAnotherIsCurrent) {
   EXPECT_EQ(cudaEventQuery(event), cudaErrorNotReady);
   EXPECT_EQ(cudaStreamWaitEvent(second, event), cudaSuccess);
   add<<<1, 1, 0, second>>>(gate.words + 1, 1);
-  const std::jthread opener = gate.open_soon();
+  const std::jthread opener = gate.open_when_blocked();
   ASSERT_CUDA(cudaSetDevice(2));
   EXPECT_EQ(cuStreamSynchronize(second), CUDA_SUCCESS);
   EXPECT_EQ(gate.words[1], 2);
@@ -187,10 +187,7 @@ TEST_F(Devices, AGraphsKernelsStayOnTheirDevices) {
   cudaGraphExec_t graph = captured(stream, launch);
   for (const bool is_graph : {false, true}) {
     words[0] = words[1] = 0;
-    const std::jthread opener([&] {
-      std::this_thread::sleep_for(std::chrono::milliseconds(50));
-      std::atomic_ref<int>{words[0]}.store(1);
-    });
+    const std::jthread opener = set_when_blocked(words);
     is_graph ? void(cudaGraphLaunch(graph, stream)) : launch();
     std::fprintf(stderr, "%d ", words[1]);
   }

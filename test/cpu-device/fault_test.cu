@@ -31,13 +31,17 @@ __global__ void read_word(const volatile int *word) { device_global = *word; }
 __global__ void trap() { __builtin_trap(); }
 __global__ void announce() { puts("running"); }
 __global__ void check_thread() { assert(threadIdx.x != 5); }
-__global__ void set_later(volatile int *word) {
-  for (const long long start = clock64(); clock64() - start < 50'000'000;) {
-  }
-  *word = 1;
+__global__ void run_until(const volatile int *stop, volatile int *has_started) {
+  *has_started = 1;
+  while (*stop == 0) __nanosleep(1000);
 }
-__global__ void never_end() {
-  for (;;) __nanosleep(1000);
+
+// Returns once a kernel is running, with the word that would end it.
+int *start_kernel(int threads = 1, cudaStream_t stream = nullptr) {
+  int *words = managed<int>(2);
+  run_until<<<1, threads, 0, stream>>>(words, words + 1);
+  await("the kernel runs", [&] { return std::atomic_ref<int>(words[1]) == 1; });
+  return words;
 }
 
 __global__ void leak_addresses(const void *volatile *out) {
@@ -98,11 +102,8 @@ std::filesystem::path device_process() {
 }
 
 // A zombie, which only waits for init, has no memory.
-bool ends_soon(const std::filesystem::path &process) {
-  for (int tries = 0; tries < 500 && !device_memory_of(process).empty(); ++tries) {
-    std::this_thread::sleep_for(10ms);
-  }
-  return device_memory_of(process).empty();
+void await_end_of(const std::filesystem::path &process) {
+  await("the device process ends", [&] { return device_memory_of(process).empty(); });
 }
 
 TEST_F(Fault, AKernelCannotReadHostMemory) {
@@ -136,7 +137,7 @@ TEST_F(Fault, ATrapEndsEveryKernelAndSticks) {
     int *word = managed<int>();
     cudaStream_t other = nullptr;
     ASSERT_CUDA(cudaStreamCreateWithFlags(&other, cudaStreamNonBlocking));
-    never_end<<<1, 1, 0, other>>>();
+    start_kernel(1, other);
     trap<<<1, 1>>>();
     cudaMemsetAsync(word, 1, sizeof *word);
     EXPECT_EQ(cudaDeviceSynchronize(), cudaErrorLaunchFailure);
@@ -206,7 +207,7 @@ TEST_F(Process, ItsDeathIsAnError) {
   in_own_process([] {
     const pid_t device = std::stoi(device_process().filename());
     ASSERT_NE(device, getpid());
-    never_end<<<1, 1>>>();
+    start_kernel();
     EXPECT_HAS(message_of(cudaErrorLaunchFailure, [&] { kill(device, SIGKILL); }), "was killed");
   });
 }
@@ -217,18 +218,23 @@ TEST_F(Process, ItIsNoChildHoldsNoPipeAndOutlivesTheThreadThatStartedIt) {
   int ends[2];
   ASSERT_EQ(pipe(ends), 0);
   std::filesystem::path device;
-  std::thread([&] { device = device_process(); }).join();
+  pid_t starter = 0;
+  std::thread([&] {
+    starter = gettid();
+    device = device_process();
+  }).join();
+  // A join returns before Linux has signalled the processes that were to die with the thread.
+  await("the thread is gone", [&] { return thread_file(starter, "status").empty(); });
   close(ends[1]);
   char byte = 0;
   EXPECT_EQ(read(ends[0], &byte, 1), 0);
   close(ends[0]);
   EXPECT_EQ(waitpid(-1, nullptr, WNOHANG | __WALL), -1);
 
-  int *word = managed<int>();
-  set_later<<<1, 1>>>(word);
-  EXPECT_EQ(results(word, 1)[0], 1);
+  std::atomic_ref<int>{*start_kernel()}.store(1);
+  EXPECT_EQ(cudaDeviceSynchronize(), cudaSuccess);
   ASSERT_CUDA(cudaDeviceReset());
-  EXPECT_TRUE(ends_soon(device));
+  await_end_of(device);
   EXPECT_EQ(child_signals, 0);
   std::signal(SIGCHLD, before);
 }
@@ -249,6 +255,8 @@ TEST_F(Process, ItSleepsWhenIdle) {
   };
   read_word<<<1, 1>>>(managed<int>());
   ASSERT_CUDA(cudaDeviceSynchronize());
+  await("the device process sleeps", [&] { return is_at_rest(std::stoi(device.filename())); });
+  // A process that only naps between polls uses time over a longer span.
   const long long before = nanoseconds_run();
   std::this_thread::sleep_for(300ms);
   EXPECT_LT(nanoseconds_run() - before, 30'000'000);
@@ -257,7 +265,7 @@ TEST_F(Process, ItSleepsWhenIdle) {
 // The forked child keeps the host's end of the socket open, and lives as long as the test.
 [[noreturn]] void die_with_a_kernel_running(const std::string &note, pid_t test) {
   std::ofstream(note) << device_process().string();
-  never_end<<<1, 64>>>();
+  start_kernel(64);
   if (fork() == 0) {
     for (int descriptor = 0; descriptor < 64; ++descriptor) {
       struct stat file{};
@@ -280,15 +288,15 @@ TEST_F(Process, ItEndsWhenTheHostIsKilled) {
   std::string device;
   std::ifstream(note_of(getpid())) >> device;
   ASSERT_FALSE(device.empty());
-  EXPECT_TRUE(ends_soon(device));
+  await_end_of(device);
   std::filesystem::remove(note_of(getpid()));
 }
 
 TEST_F(Process, ExitWaitsForRunningKernels) {
   const auto exit_early = [] {
-    int *word = managed<int>();
-    set_later<<<1, 1>>>(word);
+    int *stop = start_kernel();
     check_thread<<<1, 8>>>();
+    set_when_blocked(stop).detach();
     std::exit(0);
   };
   GTEST_FLAG_SET(death_test_style, "threadsafe");

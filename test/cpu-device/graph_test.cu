@@ -96,7 +96,7 @@ TEST_F(Graph, ALaunchWaitsForItsStreamAndForTheLaunchBefore) {
   const Gate gate(first);
   EXPECT_EQ(cudaGraphLaunch(graph, first), cudaSuccess);
   EXPECT_EQ(cudaGraphLaunch(graph, second), cudaSuccess);
-  const std::jthread opener = gate.open_soon();
+  const std::jthread opener = gate.open_when_blocked();
   ASSERT_CUDA(cudaStreamSynchronize(second));
   EXPECT_TRUE(gate.is_passed());
   EXPECT_EQ(*word, 2);

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <ctime>
@@ -20,6 +21,18 @@ __device__ int table[4] = {1, 2, 3, 4};
 __device__ int signal_word;
 
 __global__ void __launch_bounds__(64) bounded() {}
+
+__global__ void count_blocks_at_gate(int *blocks, const volatile int *gate, int *done) {
+  if (threadIdx.x == 0) atomicAdd(blocks, 1);
+  while (*gate == 0) __nanosleep(100);
+  *done = 1;
+}
+
+std::chrono::nanoseconds cpu_time_of_this_thread() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
 
 TEST_F(Runtime, CopiesGoInEveryDirection) {
   int *first = nullptr;
@@ -106,9 +119,16 @@ TEST_F(Runtime, BadLaunchesGiveCudasErrors) {
 }
 
 TEST_F(Runtime, AKernelRunsWhileAnotherStreamFillsTheDevice) {
+  constexpr int kThreads = 256;
+  constexpr int kMostLanesOfAKernel = 16 * 1024;
+  cudaDeviceProp device{};
+  ASSERT_CUDA(cudaGetDeviceProperties(&device, 0));
+  const int lanes = device.multiProcessorCount * device.maxThreadsPerMultiProcessor;
+  const int resident_blocks = std::min(lanes, kMostLanesOfAKernel) / kThreads;
   int *words = managed<int>(2);
-  pass_gate<<<200, 256, 0, new_stream()>>>(words, words + 1);
-  std::this_thread::sleep_for(20ms);
+  int *blocks = managed<int>();
+  count_blocks_at_gate<<<200, kThreads, 0, new_stream()>>>(blocks, words, words + 1);
+  await("the device is full", [&] { return std::atomic_ref<int>(*blocks) == resident_blocks; });
   set<<<1, 1, 0, new_stream()>>>(words, 1);
   EXPECT_EQ(results(words, 2), (std::vector{1, 1}));
 }
@@ -119,9 +139,10 @@ TEST_F(Runtime, TheLegacyStreamOrdersOnlyBlockingStreams) {
   const Gate gate(new_stream());
   set<<<1, 1>>>(words, 1);
   set<<<1, 1, 0, new_stream()>>>(words + 1, 1);
+  // Had either kernel been let through, the device would now start it ahead of the third.
+  await("each stream has sent the device what it can", [] { return is_at_rest(); });
   set<<<1, 1, 0, non_blocking>>>(words + 2, 1);
   EXPECT_EQ(cudaStreamSynchronize(non_blocking), cudaSuccess);
-  std::this_thread::sleep_for(20ms);
   EXPECT_EQ(std::vector(words, words + 3), (std::vector{0, 0, 1}));
   EXPECT_EQ(cudaStreamQuery(nullptr), cudaErrorNotReady);
   gate.open();
@@ -143,7 +164,8 @@ TEST_F(Runtime, EventsOrderStreamsAndMeasureTime) {
   const auto double_it = [](void *word) { *static_cast<int *>(word) *= 2; };
   EXPECT_EQ(cudaLaunchHostFunc(second, double_it, gate.words + 1), cudaSuccess);
   EXPECT_EQ(cudaEventQuery(end), cudaErrorNotReady);
-  const std::jthread opener = gate.open_soon();
+  std::this_thread::sleep_for(50ms);  // The least time that the events can measure.
+  const std::jthread opener = gate.open_when_blocked();
   ASSERT_CUDA(cudaStreamSynchronize(second));
   EXPECT_EQ(gate.words[1], 2);
   float milliseconds = 0;
@@ -166,11 +188,11 @@ TEST_F(Runtime, FreeSleepsUntilKernelsHaveEnded) {
   void *memory = nullptr;
   ASSERT_CUDA(cudaMalloc(&memory, 1));
   const Gate gate(new_stream(cudaStreamNonBlocking));
-  const std::jthread opener = gate.open_soon();
-  const std::clock_t before = std::clock();
+  const std::jthread opener = gate.open_when_blocked();
+  const auto before = cpu_time_of_this_thread();
   ASSERT_CUDA(cudaFree(memory));
   EXPECT_TRUE(gate.is_passed());
-  EXPECT_LT(std::clock() - before, CLOCKS_PER_SEC / 100);
+  EXPECT_LT(cpu_time_of_this_thread() - before, 10ms);
 }
 
 TEST_F(Runtime, UnloadingALibraryWaitsAndForgetsItsVariables) {
@@ -183,7 +205,7 @@ TEST_F(Runtime, UnloadingALibraryWaitsAndForgetsItsVariables) {
     launch(out);
     const Gate gate;
     launch(out + 1);
-    const std::jthread opener = gate.open_soon();
+    const std::jthread opener = gate.open_when_blocked();
     dlclose(library);
     EXPECT_EQ(std::vector(out, out + 2), (std::vector{41, 42}));
     out[0] = out[1] = 0;

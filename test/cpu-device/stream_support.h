@@ -2,7 +2,6 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
 #include <thread>
 
 #include "test/cpu-device/support.h"
@@ -21,12 +20,7 @@ struct Gate {
   explicit Gate(cudaStream_t stream = nullptr) { pass_gate<<<1, 1, 0, stream>>>(words, words + 1); }
   void open() const { std::atomic_ref<int>{words[0]}.store(1); }
   bool is_passed() const { return std::atomic_ref<int>(words[1]) == 1; }
-  std::jthread open_soon() const {
-    return std::jthread([this] {
-      std::this_thread::sleep_for(std::chrono::milliseconds(50));
-      open();
-    });
-  }
+  std::jthread open_when_blocked() const { return set_when_blocked(words); }
 
   int *words = managed<int>(2);
 };

@@ -4,11 +4,16 @@
 #include <cuda_runtime_api.h>
 #include <gtest/gtest.h>
 
+#include <atomic>
 #include <cstddef>
 #include <cstdlib>
 #include <cstring>
 #include <iostream>
+#include <memory>
+#include <thread>
 #include <vector>
+
+#include "test/e2e/parts/await.h"
 
 inline constexpr unsigned kAllLanes = 0xFFFFFFFF;
 
@@ -36,6 +41,18 @@ void expect_each(const Element *elements, int count, Rule expected) {
   for (int index = 0; index < count; ++index) {
     ASSERT_EQ(got[index], static_cast<Element>(expected(index))) << "at " << index;
   }
+}
+
+// Sets `word` to 1 once the calling thread has blocked, which its next call is expected to do.
+// Should that call return instead, the word is still 0 until the thread is joined.
+inline std::jthread set_when_blocked(int *word) {
+  const auto is_about_to_call = std::make_shared<std::atomic<bool>>();
+  std::jthread setter([=] {
+    await("the caller blocks", [&] { return *is_about_to_call && is_at_rest(); });
+    std::atomic_ref<int>{*word}.store(1);
+  });
+  *is_about_to_call = true;
+  return setter;
 }
 
 // A fault lasts as long as its process, so each needs a new one. `errors` must match what it
