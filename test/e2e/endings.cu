@@ -6,9 +6,11 @@
 #include <atomic>
 #include <cassert>
 #include <csignal>
+#include <ctime>
 #include <iostream>
 #include <thread>
 
+#include "parts/await.h"
 #include "parts/scenarios.h"
 
 struct Noisy {
@@ -27,6 +29,48 @@ void use_static() { static const Noisy made_by_a_call{"static of a host function
 void die(int status) { exit(status); }
 void check(int value) { assert(value == 0); }
 int block_for_ever() { return pause(); }
+void await_first_call() {
+  await("a round has begun", [] { return rounds != 0; });
+}
+
+// The thread that is about to wait for the kernel, in exit or in cudaDeviceSynchronize.
+std::atomic<pid_t> waiter;
+clockid_t waiters_clock;
+
+void announce_wait() {
+  pthread_getcpuclockid(pthread_self(), &waiters_clock);
+  waiter = gettid();
+}
+
+// A GPU's driver may spin where others sleep, which shows in the CPU time that the thread uses.
+void await_waiter() {
+  const auto milliseconds_run = [] {
+    timespec time{};
+    clock_gettime(waiters_clock, &time);
+    return time.tv_sec * 1000 + time.tv_nsec / 1'000'000;
+  };
+  await("a thread is about to wait", [] { return waiter != 0; });
+  const auto has_spun = milliseconds_run() + 100;
+  await("that thread waits", [&] { return is_asleep(waiter) || milliseconds_run() > has_spun; });
+}
+
+int synchronise() {
+  announce_wait();
+  return cudaDeviceSynchronize();
+}
+
+// Starts a thread that acts once this one waits for the kernel.
+template <typename Action>
+void during_the_wait(Action action) {
+  std::thread([action] {
+    await_waiter();
+    action();
+  }).detach();
+}
+
+void interrupt_during_the_wait() {
+  during_the_wait([thread = pthread_self()] { pthread_kill(thread, SIGINT); });
+}
 
 // ---- exit and abort ----
 
@@ -97,7 +141,7 @@ int handler_waits_for_kernel() {
 
 int handler_joins_launcher() {
   static std::thread launcher([] {
-    while (rounds == 0) usleep(1000);
+    await_first_call();
     leave<<<1, 64>>>(kExit, nullptr);
     cudaDeviceSynchronize();
   });
@@ -169,23 +213,23 @@ int trap_with_no_synchronisation() {
 // ---- The program ends first ----
 
 __global__ void dawdle(int status = 0) {
+  await_waiter();
   use_static();
-  for (int i = 0; i < 3; ++i) {
-    usleep(30'000);
-    printf("late %d\n", i);
-  }
+  for (int i = 0; i < 3; ++i) printf("late %d\n", i);
   if (status != 0) exit(status);
 }
 
 int return_before_kernel() {
   static const Noisy early{"static"};
   dawdle<<<1, 1>>>();
+  announce_wait();
   return 7;
 }
 
 int exit_after_main() {
   static const Noisy early{"static"};
   dawdle<<<1, 1>>>(14);
+  announce_wait();
   return 0;
 }
 
@@ -195,7 +239,10 @@ int exit_on_another_thread_early() {
   nothing<<<1, 1>>>();
   static const Noisy late{"later static"};
   dawdle<<<1, 1>>>();
-  std::thread(die, 15).detach();
+  std::thread([] {
+    announce_wait();
+    die(15);
+  }).detach();
   return pause();
 }
 
@@ -207,6 +254,7 @@ int handler_launches() {
   use_static();
   atexit([] {
     dawdle<<<1, 1>>>(kExits ? 16 : 0);
+    announce_wait();
     if (kExits) cudaDeviceSynchronize();
   });
   return 0;
@@ -221,7 +269,7 @@ __global__ void never_end(bool blocks) {
 
 void start_endless_kernel(bool blocks = false) {
   never_end<<<1, 1>>>(blocks);
-  while (rounds == 0) usleep(1000);
+  await_first_call();
 }
 
 template <bool kBlocks>
@@ -235,8 +283,8 @@ int return_under_endless_kernel() {
 
 int exit_on_another_thread() {
   start_endless_kernel();
-  std::thread(die, 10).detach();
-  return cudaDeviceSynchronize();
+  during_the_wait([] { die(10); });
+  return synchronise();
 }
 
 // As after Ctrl-C twice. Either thread may be the first.
@@ -249,25 +297,23 @@ int exit_twice() {
 int interrupt_the_wait() {
   signal(SIGINT, die);  // NOLINT(bugprone-signal-handler)
   start_endless_kernel();
-  std::thread([main = pthread_self()] {
-    usleep(300'000);
-    pthread_kill(main, SIGINT);
-  }).detach();
+  interrupt_during_the_wait();
+  announce_wait();
   return 0;
 }
 
 int interrupt() {
   signal(SIGINT, SIG_DFL);
   start_endless_kernel();
-  std::thread(kill, getpid(), SIGINT).detach();
-  return cudaDeviceSynchronize();
+  during_the_wait([] { kill(getpid(), SIGINT); });
+  return synchronise();
 }
 
 int interrupt_with_handler() {
   signal(SIGINT, die);  // NOLINT(bugprone-signal-handler): it is what programs do.
   start_endless_kernel();
-  std::thread(pthread_kill, pthread_self(), SIGINT).detach();
-  return cudaDeviceSynchronize();
+  interrupt_during_the_wait();
+  return synchronise();
 }
 
 // ---- Host functions that start processes ----
@@ -300,6 +346,7 @@ int start_processes() {
 }
 
 int main(int argc, char **argv) {
+  constexpr const char *kPatient = "HOSTRPC_EXIT_SECONDS=600";
   constexpr const char *kSoon = "HOSTRPC_EXIT_SECONDS=0.2";
   constexpr const char *kCutShort =
       "^hostrpc: warning: a kernel is still running 0.2 s after[^\n]*\n$";
@@ -318,13 +365,13 @@ int main(int argc, char **argv) {
        {"a handler spins", handler_spins, "HOSTRPC_STUCK_SECONDS=0.4",
         "an exit handler has waited 0.4 s"},
        {"a handler exits again", handler_exits_again},
-       {"exit after main has returned", exit_after_main},
-       {"a handler launches", handler_launches<false>},
-       {"a handler launches a kernel that exits", handler_launches<true>},
+       {"exit after main has returned", exit_after_main, kPatient},
+       {"a handler launches", handler_launches<false>, kPatient},
+       {"a handler launches a kernel that exits", handler_launches<true>, kPatient},
        {"abort with C++ streams", abort_with_streams},
-       {"another thread exits before the kernel", exit_on_another_thread_early},
-       {"a second exit", exit_twice, "HOSTRPC_EXIT_SECONDS=600"},
-       {"Ctrl-C during the wait", interrupt_the_wait, "HOSTRPC_EXIT_SECONDS=600"},
+       {"another thread exits before the kernel", exit_on_another_thread_early, kPatient},
+       {"a second exit", exit_twice, kPatient},
+       {"Ctrl-C during the wait", interrupt_the_wait, kPatient},
        {"abort", end_in_kernel<kAbort>},
        {"its file", show_log},
        {"abort with a handler", abort_with_own_handler},
