@@ -8,8 +8,4 @@ foreach(case IN LISTS cases)
   add_test(NAME lit.${case}
            COMMAND "${HOSTRPC_LIT}" --show-all "${CMAKE_CURRENT_BINARY_DIR}/${case}")
   set_tests_properties(lit.${case} PROPERTIES TIMEOUT 600 SKIP_REGULAR_EXPRESSION "UNSUPPORTED: ")
-  # The host sees a delayed store only if it gets to run during the delay.
-  if(case MATCHES ^hostile/)
-    set_tests_properties(lit.${case} PROPERTIES PROCESSORS 2)
-  endif()
 endforeach()

@@ -1,20 +1,57 @@
 // Message passing between a kernel and the host. Hostile mode must break what PTX leaves unordered,
 // and nothing else.
-// RUN: %cxx-cpu -std=c++20 -O2 --hostrpc-hostile %s -o %t
+//
+// A host thread would see a delayed store only if Linux ran it during the delay. So the host's part
+// is played by kernels of a library that is linked without --hostrpc-hostile. They see pinned memory
+// as the host does, and take turns with the other lanes on the device's one worker.
+// RUN: %cxx-cpu -std=c++20 -O2 -DHOST_PART -shared -fPIC %s -o %t.so
+// RUN: %cxx-cpu -std=c++20 -O2 --hostrpc-hostile %s %t.so -o %t
 // RUN: env HOSTRPC_HOSTILE=1 %run %t | FileCheck %s --match-full-lines
-// RUN: %cxx-cpu -std=c++20 -O0 --hostrpc-hostile %s -o %t
+// RUN: %cxx-cpu -std=c++20 -O0 --hostrpc-hostile %s %t.so -o %t
 // RUN: env HOSTRPC_HOSTILE=2 %run %t | FileCheck %s --match-full-lines
-#include <sched.h>
 #include <stdio.h>
 
+#include "../../e2e/parts/await.h"
+
 constexpr int kRounds = 2000;
+constexpr int kStop = kRounds + 1;
 
 struct Page {
   alignas(64) int data;
   alignas(64) volatile int sent;
   alignas(64) volatile int answered;
   alignas(64) volatile int is_broken;
+  alignas(64) volatile int has_host;
 };
+
+// Each launches the host's part of one direction.
+void start_receiver(Page *page, cudaStream_t stream);
+void start_sender(Page *page, cudaStream_t stream);
+
+#ifdef HOST_PART
+
+static __global__ void receive(volatile Page *page) {
+  page->has_host = 1;
+  for (int round = 1; page->answered != kStop; ++round) {
+    while (page->sent != round) continue;
+    page->is_broken = page->data != round;
+    page->answered = page->is_broken || round == kRounds ? kStop : round;
+  }
+}
+
+static __global__ void send(volatile Page *page) {
+  page->has_host = 1;
+  for (int round = 1; round <= kRounds; ++round) {
+    page->data = round;
+    page->sent = round;
+    while (page->answered != round) continue;
+  }
+}
+
+void start_receiver(Page *page, cudaStream_t stream) { receive<<<1, 1, 0, stream>>>(page); }
+void start_sender(Page *page, cudaStream_t stream) { send<<<1, 1, 0, stream>>>(page); }
+
+#else
 
 // How the thread that touches the data passes the turn to the one that touches the flag, or back.
 enum Link { kSameThread, kShuffle, kSyncWarp, kBarrier, kRelaxedFlag, kBlockFences, kDeviceFences };
@@ -76,8 +113,6 @@ __device__ void await_flag(volatile int *flag, int wanted, Fence fence) {
   __atomic_signal_fence(__ATOMIC_SEQ_CST);  // The compiler must not be what makes data stale.
 }
 
-constexpr int kStop = kRounds + 1;
-
 __global__ void to_host(Page *page, Link link, Fence fence) {
   const unsigned id = blockIdx.x * blockDim.x + threadIdx.x, partner = partner_for(link);
   if (id != 0 && id != partner) return;
@@ -103,42 +138,27 @@ __global__ void from_host(Page *page, Link link, Fence fence) {
   }
 }
 
-static Page *fresh_page() {
+static bool is_broken(void (*start_host)(Page *, cudaStream_t), void (*kernel)(Page *, Link, Fence),
+                      Link link, Fence fence) {
   Page *page;
   cudaMallocHost(&page, sizeof *page);
-  page->data = page->sent = page->answered = page->is_broken = 0;
+  page->data = page->sent = page->answered = page->is_broken = page->has_host = 0;
   const int zero = 0;
   cudaMemcpyToSymbol(turn, &zero, sizeof zero);
-  return page;
-}
-
-static bool stores_are_reordered(Link link, Fence fence) {
-  Page *page = fresh_page();
-  to_host<<<2, 64>>>(page, link, fence);
-  for (int round = 1; page->answered != kStop; ++round) {
-    while (page->sent != round) sched_yield();
-    page->is_broken = __atomic_load_n(&page->data, __ATOMIC_ACQUIRE) != round;
-    page->answered = page->is_broken || round == kRounds ? kStop : round;
-  }
-  cudaDeviceSynchronize();
-  return page->is_broken;
-}
-
-static bool loads_are_stale(Link link, Fence fence) {
-  Page *page = fresh_page();
-  from_host<<<2, 64>>>(page, link, fence);
-  for (int round = 1; round <= kRounds; ++round) {
-    __atomic_store_n(&page->data, round, __ATOMIC_RELEASE);
-    page->sent = round;
-    while (page->answered != round) sched_yield();
-  }
-  cudaDeviceSynchronize();
+  cudaStream_t beside;
+  cudaStreamCreateWithFlags(&beside, cudaStreamNonBlocking);
+  start_host(page, beside);
+  await("the host's part runs", [&] { return page->has_host != 0; });
+  kernel<<<2, 64>>>(page, link, fence);
+  if (cudaDeviceSynchronize() != cudaSuccess || page->answered < kRounds) abort();
+  cudaStreamDestroy(beside);
   return page->is_broken;
 }
 
 static void show(const char *title, Link link, Fence fence) {
-  printf("%s: stores %s, ", title, stores_are_reordered(link, fence) ? "reordered" : "in order");
-  printf("loads %s\n", loads_are_stale(link, fence) ? "stale" : "fresh");
+  printf("%s: stores %s, ", title,
+         is_broken(start_receiver, to_host, link, fence) ? "reordered" : "in order");
+  printf("loads %s\n", is_broken(start_sender, from_host, link, fence) ? "stale" : "fresh");
 }
 #define SHOW(link, fence) show(#link " " #fence, link, fence)
 
@@ -160,3 +180,5 @@ int main() {
   SHOW(kBarrier, kSystem);       // CHECK: kBarrier kSystem: stores in order, loads fresh
   SHOW(kDeviceFences, kSystem);  // CHECK: kDeviceFences kSystem: stores in order, loads fresh
 }
+
+#endif

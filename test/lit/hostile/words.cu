@@ -4,7 +4,6 @@
 // RUN: env HOSTRPC_HOSTILE=1 %run %t faults | FileCheck %s --match-full-lines --check-prefix=FAULT
 // RUN: env HOSTRPC_HOSTILE=2 %run %t | FileCheck %s --match-full-lines
 // RUN: env HOSTRPC_HOSTILE=2 %run %t faults | FileCheck %s --match-full-lines --check-prefix=FAULT
-#include <sched.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,9 +14,12 @@
 #include <algorithm>
 #include <functional>
 
+#include "../../e2e/parts/await.h"
+
 using Pair = uint64_t __attribute__((ext_vector_type(2)));
 constexpr uint64_t kBothHalves = 0x1'0000'0001;
 constexpr uint64_t kRounds = 2000;
+constexpr uint64_t kStop = ~uint64_t{0};
 
 template <typename T>
 static T *pinned(size_t count = 1) {
@@ -48,9 +50,9 @@ struct Sightings {
 };
 
 __global__ void count_up(volatile Pair *pair, volatile uint64_t *seen) {
-  for (uint64_t round = 1; round <= kRounds; ++round) {
+  for (uint64_t round = 1; *seen != kStop; ++round) {
     *pair = round * kBothHalves;
-    while (round % 2 == 0 && *seen != round) continue;
+    while (round % 2 == 0 && *seen < round) continue;
   }
 }
 
@@ -60,21 +62,33 @@ __global__ void watch(volatile Pair *pair, volatile uint64_t *seen, Sightings *s
   }
 }
 
+// Spins at first, so as to run beside the kernel. A yield would cost a busy machine's time slice.
+template <typename Condition>
+static void watch_until(const char *state, Condition holds) {
+  for (int spins = 0; spins < 10'000; ++spins) {
+    if (holds()) return;
+  }
+  await(state, holds);
+}
+
 static void test_tearing() {
   volatile Pair *pair = pinned<Pair>(2);
   volatile uint64_t *seen = pinned<uint64_t>(2);
   Sightings of_host{};
   count_up<<<1, 1>>>(pair, seen);
-  for (uint64_t round = 2; round <= kRounds; *seen = round, round += 2) {
-    while (!of_host.has_reached(round)) sched_yield(), of_host.note(*pair);
+  // The host sees a torn pair only if it happens to look in time, so this goes on until it has.
+  for (uint64_t round = 2; round <= kRounds || !of_host.torn_pair; *seen = round, round += 2) {
+    watch_until("a round's stores arrive",
+                [&] { return of_host.note(*pair), of_host.has_reached(round); });
   }
+  *seen = kStop;
   of_host.show("stores");  // CHECK: stores: torn pair 1, torn word 0, went back 0
 
   Sightings *of_kernel = pinned<Sightings>();
   watch<<<1, 1>>>(++pair, ++seen, of_kernel);
   for (uint64_t round = 1; round <= kRounds; ++round) {
     *pair = round * kBothHalves;
-    while (*seen != round) sched_yield();
+    watch_until("the kernel sees a round", [&] { return *seen == round; });
   }
   cudaDeviceSynchronize();
   of_kernel->show("loads");  // CHECK: loads: torn pair 1, torn word 0, went back 0
@@ -167,7 +181,7 @@ int main(int argc, char **) {
 
   volatile uint64_t *words = pinned<uint64_t>(5000);
   store_and_hang<<<1, 1>>>(words, 5000);
-  while (std::count(words, words + 5000, 1) != 5000) sched_yield();
+  await("all stores arrive", [&] { return std::count(words, words + 5000, 1) == 5000; });
   puts("an endless loop holds nothing back");  // CHECK: an endless loop holds nothing back
   fflush(stdout);
   _exit(0);  // An exit would wait for the kernel.
