@@ -64,6 +64,11 @@ def unused_named_memory(known: set[Path]) -> list[Path]:
     return unused
 
 
+def is_awake(pid: int) -> bool:
+    """Of the main thread."""
+    return "\nState:\tS" not in Path(f"/proc/{pid}/status").read_text()
+
+
 def wait_until_none(what: str, find: Callable[[], object]) -> None:
     deadline = time.monotonic() + HANG_LIMIT
     while left := find():
@@ -89,6 +94,8 @@ def check_ending(program: "subprocess.Popen[bytes]", ending: str, child: str) ->
 
     program.stdin.write(b"\n")
     assert read_line(program) == b"ending\n"
+    if ending in ("kill", "interrupt", "handled"):
+        wait_until_none("the program does not wait for its kernels", lambda: is_awake(program.pid))
     if ending == "kill":
         program.kill()
     elif ending in ("interrupt", "handled"):

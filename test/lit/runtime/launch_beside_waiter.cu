@@ -23,9 +23,11 @@
 #include <string>
 #include <thread>
 
+#include "../../e2e/parts/await.h"
+
 static std::atomic<bool> is_released;
 void await_release() {
-  while (!is_released) usleep(1000);
+  await("the kernel is released", [] { return is_released.load(); });
 }
 
 __global__ void waiter() { await_release(); }
@@ -102,7 +104,7 @@ static void bind_slowly() {
     say<<<1, 1>>>("stuck device\n");
     cudaDeviceSynchronize();
   });
-  usleep(300'000);
+  await("the launch is stuck", [] { return is_at_rest(); });
   cudaSetDevice(1);
   say<<<1, 1>>>("other device\n");
   cudaDeviceSynchronize();

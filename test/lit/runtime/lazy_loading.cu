@@ -16,6 +16,8 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "../../e2e/parts/await.h"
+
 static bool is_route(const char *name) { return strcmp(getenv("ROUTE"), name) == 0; }
 
 // The link's module comes first, and then the header's.
@@ -25,12 +27,16 @@ extern "C" void __wrap___hostrpc_add_kernels(const void *key, hostrpc::KernelSou
   if (++count == 2 && is_route("header")) __real___hostrpc_add_kernels(key, source);
 }
 
-static std::atomic<bool> is_waiting;
-static int *released;
+static std::atomic<bool> is_waiting, is_launching;
+static volatile int *released;
+
+// The main thread also sleeps before the launch and after it.
+static bool launch_is_stuck() { return is_launching && is_at_rest() && is_launching; }
 
 int await_release() {
   is_waiting = true;
-  for (int tries = is_route("none") ? 1000 : 30'000; *released == 0 && tries > 0; --tries) usleep(1000);
+  await("the second kernel runs, or its launch is stuck",
+        [] { return *released != 0 || (is_route("none") && launch_is_stuck()); });
   return *released;
 }
 
@@ -46,13 +52,15 @@ int main() {
     cuFuncGetModule(&module, function);
     if (hostrpc_attach_module(module) != HOSTRPC_SUCCESS) return 1;
   }
-  cudaMallocHost(&released, sizeof *released);
+  cudaMallocHost((void **)&released, sizeof *released);
   *released = 0;
   cudaStream_t first, second;
   cudaStreamCreate(&first);
   cudaStreamCreate(&second);
   waiter<<<1, 1, 0, first>>>();
-  while (!is_waiting) usleep(1000);
+  await("the first kernel waits", [] { return is_waiting.load(); });
+  is_launching = true;
   releaser<<<1, 1, 0, second>>>(released);
+  is_launching = false;
   return cudaDeviceSynchronize();
 }

@@ -1,16 +1,19 @@
 // RUN: %cxx-cpu -O2 %s -o %t
 
-// RUN: env HOSTRPC_STATS=1 %run %t 2>&1 | FileCheck %s
-// RUN: env HOSTRPC_STATS=1 HOSTRPC_THREADS=3 HOSTRPC_TRACE=%t.json %run %t 2>&1 | FileCheck %s
+// The slowest call site comes first. Which one that is depends on the machine's load.
+// DEFINE: %{check} = tee %t.stats | FileCheck %s && grep ' at ' %t.stats | env LC_ALL=C sort -c -s -k4,4nr
+
+// RUN: env HOSTRPC_STATS=1 %run %t 2>&1 | %{check}
+// RUN: env HOSTRPC_STATS=1 HOSTRPC_THREADS=3 HOSTRPC_TRACE=%t.json %run %t 2>&1 | %{check}
 // RUN: %python %S/Inputs/read_trace.py %t.json | FileCheck %s --check-prefix TRACE
 // RUN: env HOSTRPC_RING_SLOTS=1 HOSTRPC_TRACE=/dev/stderr %run %t 2>&1 >/dev/null | cat > %t.piped
 // RUN: %python %S/Inputs/read_trace.py %t.piped | FileCheck %s --check-prefix TRACE
 // RUN: env HOSTRPC_STATS=0 %run %t 2>&1 | count 0
 
 // They are complete however the process ends, and a killed one leaves a trace that opens.
-// RUN: env HOSTRPC_STATS=1 HOSTRPC_TRACE=%t.json not %run %t exit 2>&1 | FileCheck %s
+// RUN: env HOSTRPC_STATS=1 HOSTRPC_TRACE=%t.json not %run %t exit 2>&1 | %{check}
 // RUN: %python %S/Inputs/read_trace.py %t.json | FileCheck %s --check-prefixes TRACE,EXIT
-// RUN: env HOSTRPC_STATS=1 HOSTRPC_TRACE=%t.json not --crash %run %t abort 2>&1 | FileCheck %s
+// RUN: env HOSTRPC_STATS=1 HOSTRPC_TRACE=%t.json not --crash %run %t abort 2>&1 | %{check}
 // RUN: %python %S/Inputs/read_trace.py %t.json | FileCheck %s --check-prefix TRACE
 // RUN: env HOSTRPC_TRACE=%t.json not --crash %t kill
 // RUN: %python %S/Inputs/read_trace.py %t.json | FileCheck %s --check-prefix TRACE
@@ -38,8 +41,7 @@ __device__ char object[20000];
 
 // CHECK: hostrpc: statistics:
 // CHECK-NEXT: calls bytes to host bytes to device total ms mean us longest us call site
-// The slowest comes first.
-// CHECK-NEXT: {{^}} 2 0 0 {{[4-9][0-9]|[0-9][0-9][0-9]+}}.{{[0-9]+}} {{.*}} usleep at {{.*}}reports.cu:[[@LINE+3]]:
+// CHECK-DAG: {{^}} 2 0 0 {{[4-9][0-9]|[0-9][0-9][0-9]+}}.{{[0-9]+}} {{.*}} usleep at {{.*}}reports.cu:[[@LINE+3]]:
 __global__ void kernel(FILE *sink, FILE *source) {
   char bytes[100] = {};
   if (blockIdx.x + blockIdx.y == 0 && threadIdx.x + threadIdx.y + threadIdx.z == 0) usleep(20'000);

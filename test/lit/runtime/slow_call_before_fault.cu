@@ -13,7 +13,16 @@
 #include <cstdio>
 #include <cstdlib>
 
-HOSTRPC(no_wait) void dawdle(int milliseconds) { usleep(milliseconds * 1000); }
+#include "../../e2e/parts/await.h"
+
+// As a library that hostrpc-c++ did not link would call it.
+extern "C" cudaError_t __real_cudaStreamQuery(cudaStream_t);
+
+// The time counts from the fault, so the synchronisation cannot find the call already done.
+HOSTRPC(no_wait) void dawdle(int milliseconds) {
+  await("the kernel has died", [] { return __real_cudaStreamQuery(nullptr) != cudaErrorNotReady; });
+  usleep(milliseconds * 1000);
+}
 
 __global__ void crash(int milliseconds, int *nowhere) {
   dawdle(milliseconds);
