@@ -54,6 +54,8 @@ def lit_results(path: Path) -> Iterator[Result]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--lint", choices=["passed", "failed"], required=True)
+    parser.add_argument("--left-out", type=int, metavar="COUNT",
+                        help="the run was of the quick set, which lacks this many tests")
     parser.add_argument("folder", type=Path, help="holds ctest.xml and any lit*.xml")
     options = parser.parse_args()
 
@@ -67,7 +69,10 @@ def main() -> int:
         if verdict != "passed":
             print(f"{verdict}: {name}" + (f" ({reason})" if reason else ""))
     count = Counter(result.verdict for result in results)
-    print(f"{count['passed']} passed, {count['failed']} failed, {count['skipped']} skipped")
+    summary = f"{count['passed']} passed, {count['failed']} failed, {count['skipped']} skipped"
+    if options.left_out is not None:
+        summary += f" (not the full suite: {options.left_out} slow tests and clang-tidy left out)"
+    print(summary)
     return 1 if count["failed"] else 0
 
 

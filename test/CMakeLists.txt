@@ -38,3 +38,6 @@ add_subdirectory(sanitizers)
 
 add_test(NAME scripts.bench_report COMMAND Python3::Interpreter -m unittest tests.bench_report_test
          WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}/scripts")
+
+# Last, as it labels the tests above.
+add_subdirectory(quick)

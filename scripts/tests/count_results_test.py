@@ -21,15 +21,24 @@ LIT_RESULTS = """<testsuites><testsuite>
 
 
 class CountResultsTest(unittest.TestCase):
-    def test_only_what_ran_and_passed_counts_as_passed(self):
+    def count(self, *options):
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "CTestTestfile.cmake").write_text(CTEST_FILE)
             Path(folder, "lit.1.xml").write_text(LIT_RESULTS)
             subprocess.run(["ctest", "--output-junit", "ctest.xml"], cwd=folder,
                            capture_output=True)
             script = Path(__file__).parents[1] / "count_results.py"
-            result = subprocess.run([sys.executable, script, "--lint", "failed", folder],
-                                    capture_output=True, text=True)
+            return subprocess.run([sys.executable, script, *options, folder],
+                                  capture_output=True, text=True)
+
+    def test_a_quick_run_says_that_it_is_not_the_full_suite(self):
+        result = self.count("--lint", "passed", "--left-out", "7")
+        self.assertEqual(result.stdout.splitlines()[-1], "3 passed, 2 failed, 2 skipped "
+                         "(not the full suite: 7 slow tests and clang-tidy left out)")
+        self.assertEqual(result.returncode, 1)
+
+    def test_only_what_ran_and_passed_counts_as_passed(self):
+        result = self.count("--lint", "failed")
         self.assertEqual(result.stdout.splitlines(), [
             "failed: lint",
             "failed: bad",
