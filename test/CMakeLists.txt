@@ -26,6 +26,7 @@ add_subdirectory(e2e)
 add_subdirectory(fuzz)
 add_subdirectory(hip)
 add_subdirectory(hsa)
+add_subdirectory(layering)
 add_subdirectory(lit)
 add_subdirectory(lockstep)
 add_subdirectory(model)
@@ -38,3 +39,6 @@ add_subdirectory(sanitizers)
 
 add_test(NAME scripts.bench_report COMMAND Python3::Interpreter -m unittest tests.bench_report_test
          WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}/scripts")
+
+# Last, as it labels the tests above.
+add_subdirectory(quick)
