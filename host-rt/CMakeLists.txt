@@ -1,4 +1,4 @@
-# A folder includes only those above it, and include/ and common/.
+# A folder includes only those above it, and include/ and common/. test/layering checks that.
 #
 #   base             errors, settings, threads, recycled memory, the loader, glibc's internals
 #   reports          statistics and traces

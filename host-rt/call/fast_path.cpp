@@ -104,6 +104,7 @@ void FastCall::run(const ReceivedCall &call, FastPlan &plan, uint32_t first,
   Invoker invoke(call.bound, call.call_no, call.origin_of(first));
   const size_t count = ReceivedCall::values_per_lane(call.site().shape);
   const uint64_t *values = call.values + first * count;
+  // Each case has a loop of its own, as a lane costs only a few nanoseconds.
   if (site.arguments.empty()) {
     for (wire::Reply &reply : replies) {
       reply = invoke(values).reply();
@@ -111,15 +112,22 @@ void FastCall::run(const ReceivedCall &call, FastPlan &plan, uint32_t first,
     }
     return;
   }
+  const std::span<const BoundSite::Place> sent = site.sent;
   arguments_.assign(site.arguments.begin(), site.arguments.end());
-  for (uint32_t rank = first; wire::Reply &reply : replies) {
-    for (const auto [argument, value] : site.sent) arguments_[argument] = values[value];
-    const Buffer *output = nullptr;
-    if (site.path == BoundSite::Path::kBuffers) {
-      output = prepare_buffers(call, plan.buffers_of(call, rank++));
-      invoke.set_copies(copied_);
+  uint64_t *const arguments = arguments_.data();
+  if (site.path == BoundSite::Path::kValues) {
+    for (wire::Reply &reply : replies) {
+      for (const auto [argument, value] : sent) arguments[argument] = values[value];
+      reply = invoke(arguments).reply();
+      values += count;
     }
-    reply = invoke(arguments_.data()).reply();
+    return;
+  }
+  for (uint32_t rank = first; wire::Reply &reply : replies) {
+    for (const auto [argument, value] : sent) arguments[argument] = values[value];
+    const Buffer *output = prepare_buffers(call, plan.buffers_of(call, rank++));
+    invoke.set_copies(copied_);
+    reply = invoke(arguments).reply();
     if (output != nullptr) return_output(call, {values, count}, *output, reply);
     values += count;
   }

@@ -62,18 +62,22 @@ class Invoker : private Serving {
   [[gnu::always_inline]] Outcome operator()(const uint64_t *arguments) {
     invocation = {.arguments = arguments, .result = 0};
     activity.begin_call();
-    if (carries_errno_) errno_ = static_cast<int>(arguments[errno_index_]);
-    const int given_errno = errno_;
+    // These locals stay in registers across the call, which the members would not.
+    int &error_number = errno_;
+    const bool carries_errno = carries_errno_;
+    if (carries_errno) error_number = static_cast<int>(arguments[errno_index_]);
+    const int given_errno = error_number;
     try {
       wrappers_(call_no_, &invocation);
     } catch (...) {
       explain_exception();
     }
-    const Outcome outcome{invocation.result, carries_errno_ ? errno_ : 0};
+    const int left_errno = error_number;
     if (is_in_child) [[unlikely]]
       end_child();
-    if (errno_ == EFAULT && given_errno != EFAULT) explain_bad_address(*this);
-    return outcome;
+    if (left_errno == EFAULT && given_errno != EFAULT) [[unlikely]]
+      explain_bad_address(*this);
+    return {invocation.result, carries_errno ? left_errno : 0};
   }
 
  private:
