@@ -7,30 +7,31 @@ add_compile_definitions(
 link_libraries(hostrpc_llvm)
 
 add_library(hostrpc_pass STATIC
-  common/signature_record.cpp pass/call_graph.cpp pass/call_table.cpp pass/callee.cpp
-  pass/code_pointers.cpp pass/device_argument.cpp
-  pass/device_library.cpp pass/device_runtime.cpp pass/device_variables.cpp
-  pass/device_wrappers.cpp pass/diagnostics.cpp pass/errno_flow.cpp pass/find_calls.cpp
-  pass/hidden_parameter.cpp pass/host_module.cpp pass/host_rpc.cpp pass/host_wrapper.cpp
-  pass/inline_helpers.cpp pass/object_lists.cpp pass/plan_call.cpp pass/pointer_flow.cpp pass/pointer_usages.cpp
-  pass/ordering_points.cpp pass/posted_calls.cpp pass/remarks.cpp pass/result_reads.cpp
-  pass/adapters.cpp pass/allocated_blocks.cpp pass/library_variables.cpp pass/stream_calls.cpp
-  pass/amdgpu.cpp pass/target.cpp pass/team_calls.cpp pass/divergence.cpp pass/thread_ends.cpp
-  pass/thread_state.cpp pass/whole_aggregates.cpp openmp/entries.cpp openmp/forks.cpp)
+  common/signature_record.cpp pass/ir/call_graph.cpp pass/plan/call_table.cpp pass/plan/callee.cpp
+  pass/plan/code_pointers.cpp pass/plan/device_argument.cpp
+  pass/prepare/device_library.cpp pass/emit/device_runtime.cpp pass/emit/device_variables.cpp
+  pass/emit/device_wrappers.cpp pass/ir/diagnostics.cpp pass/plan/errno_flow.cpp pass/plan/find_calls.cpp
+  pass/ir/hidden_parameter.cpp pass/emit/host_module.cpp pass/host_rpc.cpp pass/emit/host_wrapper.cpp
+  pass/prepare/inline_helpers.cpp pass/emit/object_lists.cpp pass/plan/plan_call.cpp pass/ir/pointer_flow.cpp pass/plan/pointer_usages.cpp
+  pass/ir/ordering_points.cpp pass/plan/posted_calls.cpp pass/plan/remarks.cpp pass/ir/result_reads.cpp
+  pass/prepare/adapters.cpp pass/prepare/allocated_blocks.cpp pass/prepare/library_variables.cpp pass/prepare/stream_calls.cpp
+  pass/ir/amdgpu.cpp pass/ir/target.cpp pass/plan/team_calls.cpp pass/ir/divergence.cpp pass/emit/thread_ends.cpp
+  pass/ir/thread_state.cpp pass/prepare/whole_aggregates.cpp pass/prepare/openmp_entries.cpp pass/emit/openmp_forks.cpp
+  pass/ir/alignment_claims.cpp)
 target_link_libraries(hostrpc_pass PUBLIC hostrpc_contracts hostrpc_format)
 hostrpc_build_quickly(hostrpc_pass <llvm/IR/IRBuilder.h>)
 
 # clang's own symbols come from the process that loads it.
 add_library(hostrpc-frontend MODULE
-  frontend/body_scan.cpp frontend/callees.cpp frontend/checks.cpp frontend/device_imports.cpp
-  frontend/device_walk.cpp frontend/host_abi.cpp frontend/host_symbol.cpp frontend/ir_records.cpp
-  frontend/overloads.cpp frontend/plugin.cpp frontend/relaxation.cpp frontend/shadow_use.cpp
-  frontend/signature.cpp frontend/type_checks.cpp frontend/unevaluated.cpp frontend/unit.cpp
-  frontend/device_abi.cpp frontend/instrumentation.cpp frontend/user_contracts.cpp
-  openmp/consumer.cpp openmp/host_symbols.cpp openmp/region_uses.cpp
-  program/consumer.cpp program/object.cpp)
+  frontend/ast/body_scan.cpp frontend/record/callees.cpp frontend/checks/checks.cpp frontend/record/device_imports.cpp
+  frontend/ast/device_walk.cpp frontend/ast/host_abi.cpp frontend/ast/host_symbol.cpp frontend/record/ir_records.cpp
+  frontend/checks/overloads.cpp frontend/plugin.cpp frontend/ast/relaxation.cpp frontend/checks/shadow_use.cpp
+  frontend/ast/signature.cpp frontend/ast/type_checks.cpp frontend/checks/unevaluated.cpp frontend/record/unit.cpp
+  frontend/ast/device_abi.cpp frontend/instrumentation.cpp frontend/record/user_contracts.cpp
+  frontend/openmp/consumer.cpp frontend/openmp/host_symbols.cpp frontend/openmp/region_uses.cpp
+  frontend/program/consumer.cpp frontend/record/program_object.cpp)
 # These use the names of LLVM, and the others those of clang.
-set_source_files_properties(frontend/ir_records.cpp frontend/unit.cpp program/object.cpp
+set_source_files_properties(frontend/record/ir_records.cpp frontend/record/unit.cpp frontend/record/program_object.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(hostrpc-frontend PRIVATE hostrpc_pass)
 hostrpc_build_quickly(hostrpc-frontend <clang/Sema/Sema.h>)
@@ -46,23 +47,41 @@ add_library(hostrpc_installation STATIC common/installation.cpp)
 target_compile_definitions(hostrpc_installation PRIVATE HOSTRPC_ROCM_PATH="${HOSTRPC_ROCM_PATH}")
 
 add_library(hostrpc_program OBJECT
-  program/alignment.cpp program/alignment_guards.cpp
-  program/arithmetic.cpp program/barriers.cpp program/call_route.cpp program/calls.cpp
-  program/errno_variable.cpp program/exports.cpp program/function_pointers.cpp
-  program/host_calls.cpp program/host_side.cpp program/host_variables.cpp program/kernel.cpp
-  program/library.cpp program/lower.cpp program/plain_code.cpp program/recursion.cpp
-  program/refusals.cpp program/sections.cpp program/stack.cpp program/start.cpp
-  program/variables.cpp)
+  link/program/alignment.cpp link/program/alignment_guards.cpp
+  link/program/arithmetic.cpp link/program/barriers.cpp link/program/call_route.cpp link/program/calls.cpp
+  link/program/errno_variable.cpp link/program/exports.cpp link/program/function_pointers.cpp
+  link/program/host_calls.cpp link/program/host_side.cpp link/program/host_variables.cpp link/program/kernel.cpp
+  link/program/library.cpp link/program/lower.cpp link/program/plain_code.cpp link/program/recursion.cpp
+  link/program/refusals.cpp link/program/sections.cpp link/program/stack.cpp link/program/start.cpp
+  link/program/variables.cpp)
 target_compile_definitions(hostrpc_program PRIVATE HOSTRPC_WITH_HIP=$<BOOL:${HOSTRPC_WITH_HIP}>)
 hostrpc_build_quickly(hostrpc_program <llvm/IR/IRBuilder.h>)
 
+# From an NVPTX module to an image for the CPU device.
+add_library(hostrpc_cpu_retarget STATIC
+  link/cpu/alignment_checks.cpp
+  link/cpu/bus_counting.cpp
+  link/cpu/hostile_accesses.cpp
+  link/cpu/hostile_ordering.cpp
+  link/cpu/image_builder.cpp
+  link/cpu/inline_ptx.cpp
+  link/cpu/intrinsics.cpp
+  link/cpu/kernels.cpp
+  link/cpu/math.cpp
+  link/cpu/memory_spaces.cpp
+  link/cpu/native_code.cpp
+  link/cpu/ptx_ordering.cpp
+  link/cpu/support_check.cpp)
+target_link_libraries(hostrpc_cpu_retarget PUBLIC hostrpc_llvm hostrpc_pass)
+hostrpc_build_quickly(hostrpc_cpu_retarget <llvm/IR/IRBuilder.h>)
+
 add_executable(hostrpc_link
-  link/assembler.cpp link/code_generation.cpp link/device_link.cpp link/fat_binary.cpp
-  link/host_link.cpp link/main.cpp link/options.cpp link/read_inputs.cpp link/select_units.cpp
-  link/back_end_settings.cpp link/call_path.cpp link/finished_code.cpp link/low_bits.cpp
-  link/parking.cpp link/register_limit.cpp link/tools.cpp link/undefined_values.cpp
-  link/amdgpu_code.cpp link/cuda_platform.cpp link/hip_platform.cpp link/platform.cpp
-  openmp/gpu_runtime.cpp openmp/platform.cpp)
+  link/cuda/assembler.cpp link/codegen/code_generation.cpp link/image/device_link.cpp link/cuda/fat_binary.cpp
+  link/image/host_link.cpp link/main.cpp link/inputs/options.cpp link/inputs/read_inputs.cpp link/inputs/select_units.cpp
+  link/codegen/back_end_settings.cpp link/codegen/call_path.cpp link/codegen/finished_code.cpp link/codegen/low_bits.cpp
+  link/codegen/parking.cpp link/codegen/register_limit.cpp link/inputs/tools.cpp link/codegen/undefined_values.cpp
+  link/hip/amdgpu_code.cpp link/cuda/platform.cpp link/hip/platform.cpp link/image/platform.cpp
+  link/openmp/gpu_runtime.cpp link/openmp/platform.cpp)
 target_link_libraries(hostrpc_link PRIVATE
   hostrpc_program hostrpc_pass hostrpc_installation hostrpc_cpu_retarget ${CMAKE_DL_LIBS})
 hostrpc_build_quickly(hostrpc_link <llvm/IR/IRBuilder.h>)
@@ -71,7 +90,7 @@ set_target_properties(hostrpc_link PROPERTIES OUTPUT_NAME clang-linker-wrapper)
 hostrpc_ship(hostrpc_link lib/hostrpc)
 
 add_library(hostrpc_driver STATIC driver/clang_run.cpp driver/command_line.cpp
-                                  driver/hip.cpp openmp/driver.cpp program/driver.cpp)
+                                  driver/hip.cpp driver/openmp.cpp driver/whole_program.cpp)
 target_compile_definitions(hostrpc_driver PRIVATE HOSTRPC_WITH_HIP=$<BOOL:${HOSTRPC_WITH_HIP}>
                                                   HOSTRPC_WITH_OPENMP=$<BOOL:${HOSTRPC_WITH_OPENMP}>)
 function(add_driver name clang)

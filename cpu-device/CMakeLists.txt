@@ -1,22 +1,3 @@
-# The compiler's part: from an NVPTX module to an image.
-add_library(hostrpc_cpu_retarget STATIC
-  retarget/alignment_checks.cpp
-  retarget/alignment_claims.cpp
-  retarget/bus_counting.cpp
-  retarget/hostile_accesses.cpp
-  retarget/hostile_ordering.cpp
-  retarget/image_builder.cpp
-  retarget/inline_ptx.cpp
-  retarget/intrinsics.cpp
-  retarget/kernels.cpp
-  retarget/math.cpp
-  retarget/memory_spaces.cpp
-  retarget/native_code.cpp
-  retarget/ptx_ordering.cpp
-  retarget/support_check.cpp)
-target_link_libraries(hostrpc_cpu_retarget PUBLIC hostrpc_llvm)
-hostrpc_build_quickly(hostrpc_cpu_retarget <llvm/IR/IRBuilder.h>)
-
 if(NOT HOSTRPC_WITH_CUDA)
   return()
 endif()
@@ -29,9 +10,9 @@ add_executable(hostrpc_cpu_process
   device/dispatcher.cpp
   device/heap.cpp
   device/host_link.cpp
-  device/hostile/accesses.cpp
+  device/hostile_accesses.cpp
   device/hostile/adversary.cpp
-  device/hostile/schedule.cpp
+  device/hostile_schedule.cpp
   device/hostile/weak_memory.cpp
   device/main.cpp
   device/pageable_memory.cpp
@@ -49,29 +30,29 @@ target_link_libraries(hostrpc_cpu_process PRIVATE
 
 # What programs link in place of libcudart. It holds the device process's executable.
 add_library(hostrpc_cpu_device SHARED
-  runtime/api_device.cpp
-  runtime/api_driver.cpp
-  runtime/api_errors.cpp
-  runtime/api_graphs.cpp
-  runtime/api_launch.cpp
-  runtime/api_memory.cpp
-  runtime/api_modules.cpp
-  runtime/api_streams.cpp
-  runtime/arena.cpp
-  runtime/bus_counter.cpp
-  runtime/captures.cpp
-  runtime/context.cpp
-  runtime/device_process.cpp
-  runtime/graph.cpp
-  runtime/hostile_setting.cpp
-  runtime/kernels.cpp
-  runtime/loaded_image.cpp
-  runtime/memory.cpp
-  runtime/pageable_server.cpp
-  runtime/runtime.cpp
-  runtime/settings.cpp
-  runtime/spawn.cpp
-  runtime/streams.cpp)
+  runtime/api/device.cpp
+  runtime/api/driver.cpp
+  runtime/api/errors.cpp
+  runtime/api/graphs.cpp
+  runtime/api/launch.cpp
+  runtime/api/memory.cpp
+  runtime/api/modules.cpp
+  runtime/api/streams.cpp
+  runtime/process/arena.cpp
+  runtime/process/bus_counter.cpp
+  runtime/context/captures.cpp
+  runtime/context/context.cpp
+  runtime/process/device_process.cpp
+  runtime/context/graph.cpp
+  runtime/base/hostile_setting.cpp
+  runtime/context/kernels.cpp
+  runtime/process/loaded_image.cpp
+  runtime/process/memory.cpp
+  runtime/process/pageable_server.cpp
+  runtime/context/runtime.cpp
+  runtime/base/settings.cpp
+  runtime/process/spawn.cpp
+  runtime/context/streams.cpp)
 set(exports "${CMAKE_CURRENT_SOURCE_DIR}/runtime/exports.map")
 set_target_properties(hostrpc_cpu_device PROPERTIES
   OUTPUT_NAME hostrpc-cpu-device SOVERSION 0 LINK_DEPENDS "${exports}")

@@ -7,8 +7,8 @@
 #include "compiler/common/installation.h"
 #include "compiler/driver/clang_run.h"
 #include "compiler/driver/hip.h"
-#include "compiler/openmp/driver.h"
-#include "compiler/program/driver.h"
+#include "compiler/driver/openmp.h"
+#include "compiler/driver/whole_program.h"
 
 namespace hostrpc::driver {
 namespace {

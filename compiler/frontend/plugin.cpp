@@ -6,12 +6,12 @@
 #include <clang/Sema/SemaConsumer.h>
 #include <llvm/Support/MD5.h>
 
-#include "compiler/frontend/body_scan.h"
-#include "compiler/frontend/callees.h"
-#include "compiler/frontend/checks.h"
+#include "compiler/frontend/ast/body_scan.h"
+#include "compiler/frontend/checks/checks.h"
 #include "compiler/frontend/instrumentation.h"
-#include "compiler/openmp/consumer.h"
-#include "compiler/program/consumer.h"
+#include "compiler/frontend/openmp/consumer.h"
+#include "compiler/frontend/program/consumer.h"
+#include "compiler/frontend/record/callees.h"
 
 namespace hostrpc::frontend {
 namespace {

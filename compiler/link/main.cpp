@@ -11,12 +11,12 @@
 #include <llvm/Support/TargetSelect.h>
 
 #include "compiler/common/installation.h"
-#include "compiler/link/device_link.h"
-#include "compiler/link/host_link.h"
-#include "compiler/link/tools.h"
-#include "compiler/openmp/names.h"
-#include "compiler/pass/diagnostics.h"
-#include "compiler/program/lower.h"
+#include "compiler/common/openmp_names.h"
+#include "compiler/link/image/device_link.h"
+#include "compiler/link/image/host_link.h"
+#include "compiler/link/inputs/tools.h"
+#include "compiler/link/program/lower.h"
+#include "compiler/pass/ir/diagnostics.h"
 
 namespace hostrpc::link {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "common/contracts/contract_set.h"
 #include "compiler/common/policy.h"
-#include "compiler/pass/call_table.h"
+#include "compiler/pass/plan/call_table.h"
 
 namespace hostrpc::pass {
 

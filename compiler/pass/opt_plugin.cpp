@@ -3,7 +3,7 @@
 #include <llvm/Plugins/PassPlugin.h>
 #include <llvm/TargetParser/Host.h>
 
-#include "compiler/pass/host_module.h"
+#include "compiler/pass/emit/host_module.h"
 #include "compiler/pass/host_rpc.h"
 
 namespace hostrpc::pass {

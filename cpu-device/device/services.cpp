@@ -6,7 +6,7 @@
 #include <cstdio>
 
 #include "cpu-device/device/host_link.h"
-#include "cpu-device/device/hostile/accesses.h"
+#include "cpu-device/device/hostile_accesses.h"
 #include "cpu-device/device/worker.h"
 
 namespace hostrpc::cpu {

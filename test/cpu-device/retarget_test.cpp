@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <string>
 
-#include "cpu-device/retarget/image_builder.h"
+#include "compiler/link/cpu/image_builder.h"
 
 namespace hostrpc::cpu {
 namespace {

@@ -1,0 +1,148 @@
+#include "compiler/frontend/openmp/consumer.h"
+
+#include <clang/AST/Attr.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Sema/Sema.h>
+
+#include "compiler/frontend/ast/signature.h"
+#include "compiler/frontend/ast/type_checks.h"
+#include "compiler/frontend/openmp/host_symbols.h"
+#include "compiler/frontend/openmp/region_uses.h"
+#include "compiler/frontend/record/callees.h"
+
+namespace hostrpc::frontend {
+namespace {
+
+using namespace clang;
+
+// Why no call of the function can be forwarded, or nothing.
+std::string region_refusal(const FunctionDecl &function) {
+  if (isa<CXXConstructorDecl, CXXDestructorDecl>(function)) {
+    return "host constructors and destructors are not supported; define it in the header, or make "
+           "it 'declare target'";
+  }
+  if (OMPDeclareTargetDeclAttr::isDeclareTargetDeclaration(&function) &&
+      !is_for_host_only(function) && !is_from_system_header(function) &&
+      function.getBuiltinID() == 0) {
+    return "it is 'declare target', but no file defines it for the device; compile its file with "
+           "the same offload options, or remove the directive";
+  }
+  const auto *type = function.getType()->getAs<FunctionProtoType>();
+  if (type == nullptr) return "it has no prototype; declare its parameters";
+  if (function.isExternC() && has_gpu_api_name(source_name(function)) &&
+      is_from_system_header(function))
+    return kGpuApiReason.str();
+  if (function.isMultiVersion())
+    return "it has several versions; call it from a plain host function";
+  return unsupported_type(function.getASTContext(), *type, parameter_types(function), nullptr);
+}
+
+// A target region would otherwise get a copy of optind, which getopt does not change.
+void share_library_variables(Decl &decl) {
+  if (const auto *block = dyn_cast<LinkageSpecDecl>(&decl)) {
+    for (Decl *member : block->decls()) share_library_variables(*member);
+  }
+  auto *variable = dyn_cast<VarDecl>(&decl);
+  if (variable == nullptr || !is_library_variable(*variable) ||
+      variable->hasAttr<OMPDeclareTargetDeclAttr>())
+    return;
+  variable->addAttr(OMPDeclareTargetDeclAttr::CreateImplicit(
+      decl.getASTContext(), OMPDeclareTargetDeclAttr::MT_Enter, OMPDeclareTargetDeclAttr::DT_Any,
+      nullptr, false, 0));
+}
+
+class OpenMpConsumer : public ASTConsumer {
+ public:
+  OpenMpConsumer(CompilerInstance &compiler, std::shared_ptr<Relaxation> relaxation,
+                 std::shared_ptr<Unit> unit)
+      : compiler_(compiler), relaxation_(std::move(relaxation)), unit_(std::move(unit)) {}
+
+  bool HandleTopLevelDecl(DeclGroupRef decls) override {
+    for (Decl *decl : decls) add_definition(*decl);
+    return true;
+  }
+
+  void HandleInlineFunctionDefinition(FunctionDecl *function) override {
+    add_definition(*function);
+  }
+
+  void HandleTranslationUnit(ASTContext &context) override {
+    if (context.getDiagnostics().hasUncompilableErrorOccurred()) return;
+    const RegionUses uses = find_region_uses(*relaxation_, definitions_);
+    UserContracts contracts(context, unit_->options.side_files);
+    CalleeRecorder recorder(compiler_, *relaxation_, contracts, *unit_);
+    if (!unit_->is_device) return export_to_link(recorder, uses.code);
+
+    contracts.check_declarations(*context.getTranslationUnitDecl(), *relaxation_);
+    for (const HostUse &use : uses.code.host_uses) record(recorder, use);
+    for (const PointerUse &use : uses.code.pointer_calls) recorder.add_pointer_call(use);
+    for (const SourceLocation at : uses.code.pointer_comparisons)
+      recorder.add_pointer_comparison(at);
+    for (const FunctionProtoType *type : uses.pointer_types) recorder.add_host_pointer(*type);
+    run_deferred_checks(uses.code);
+  }
+
+ private:
+  void add_definition(Decl &decl) {
+    definitions_.push_back(&decl);
+    share_library_variables(decl);
+    if (!unit_->is_device || !compiler_.hasSema()) return;
+    auto &pending = compiler_.getSema().DeclsToCheckForDeferredDiags;
+    llvm::append_range(unchecked_, pending);
+    pending.clear();
+  }
+
+  // A refusal is only recorded, as the function may yet turn out to be the device's.
+  void record(CalleeRecorder &recorder, const HostUse &use) {
+    const auto &function = *cast<FunctionDecl>(use.used);
+    const auto [known, is_new] = is_refused_.try_emplace(&function, false);
+    if (is_new) {
+      const std::string reason = region_refusal(function);
+      known->second = !reason.empty();
+      known->second ? recorder.refuse(function, reason) : recorder.add(function);
+    }
+    if (known->second || use.call == nullptr || !function.isVariadic()) return;
+    const std::string reason = unsupported_type(compiler_.getASTContext(),
+                                                *function.getType()->castAs<FunctionProtoType>(),
+                                                parameter_types(function), use.call);
+    if (!reason.empty()) recorder.refuse_call(function, use.location, reason);
+  }
+
+  // Sema's last check would refuse the calls of functions that are only for the host.
+  void run_deferred_checks(const DeviceCode &code) {
+    for (const HostUse &use : code.host_uses) {
+      if (!is_for_host_only(*cast<FunctionDecl>(use.used))) continue;
+      for (Decl *declaration : use.used->redecls())
+        declaration->dropAttr<OMPDeclareTargetDeclAttr>();
+    }
+    Sema &sema = compiler_.getSema();
+    sema.DeclsToCheckForDeferredDiags.insert_range(unchecked_);
+    sema.emitDeferredDiags();
+  }
+
+  void export_to_link(CalleeRecorder &recorder, const DeviceCode &code) {
+    for (const HostUse &use : code.host_uses) {
+      const auto &function = *cast<FunctionDecl>(use.used);
+      if (is_for_host_only(function) && function.isDefined() && region_refusal(function).empty())
+        recorder.add(function);
+    }
+    define_host_symbols(compiler_, *unit_);
+  }
+
+  CompilerInstance &compiler_;
+  std::shared_ptr<Relaxation> relaxation_;
+  std::shared_ptr<Unit> unit_;
+  std::vector<Decl *> definitions_;
+  std::vector<Decl *> unchecked_;
+  llvm::DenseMap<const FunctionDecl *, bool> is_refused_;
+};
+
+}  // namespace
+
+std::unique_ptr<ASTConsumer> make_openmp_consumer(CompilerInstance &compiler,
+                                                  std::shared_ptr<Relaxation> relaxation,
+                                                  std::shared_ptr<Unit> unit) {
+  return std::make_unique<OpenMpConsumer>(compiler, std::move(relaxation), std::move(unit));
+}
+
+}  // namespace hostrpc::frontend

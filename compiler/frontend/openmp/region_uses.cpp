@@ -1,0 +1,154 @@
+#include "compiler/frontend/openmp/region_uses.h"
+
+#include <clang/AST/Attr.h>
+#include <clang/AST/DynamicRecursiveASTVisitor.h>
+#include <clang/AST/ExprCXX.h>
+#include <clang/Basic/Builtins.h>
+#include <clang/Basic/SourceManager.h>
+#include <llvm/Support/Path.h>
+#include <llvm/Support/SaveAndRestore.h>
+
+#include "compiler/common/openmp_names.h"
+#include "compiler/frontend/ast/signature.h"
+
+namespace hostrpc::frontend {
+namespace {
+
+using namespace clang;
+
+bool is_mathematical(const FunctionDecl &function) {
+  const ASTContext &context = function.getASTContext();
+  if (const unsigned builtin = function.getBuiltinID()) {
+    const char *header = context.BuiltinInfo.getHeaderName(builtin);
+    if (header == nullptr || context.BuiltinInfo.isConst(builtin) ||
+        llvm::is_contained<llvm::StringRef>({"math.h", "complex.h"}, header))
+      return true;
+  }
+  const SourceManager &sources = context.getSourceManager();
+  const PresumedLoc place = sources.getPresumedLoc(sources.getExpansionLoc(function.getLocation()));
+  const llvm::StringRef file =
+      llvm::sys::path::filename(place.isValid() ? place.getFilename() : "");
+  return is_from_system_header(function) && (file.contains("mathcalls") || file == "fenv.h");
+}
+
+bool is_always_the_devices(const FunctionDecl &function) {
+  const llvm::StringRef name = function.getIdentifier() != nullptr ? function.getName() : "";
+  const bool is_c = function.isExternC();
+  return (is_c && (openmp::has_runtime_name(name) || name == "malloc" || name == "free")) ||
+         function.isReplaceableGlobalAllocationFunction() || is_mathematical(function);
+}
+
+bool is_defined_for_device(const FunctionDecl &function) {
+  const FunctionDecl *pattern = function.getTemplateInstantiationPattern();
+  const FunctionDecl *definition = (pattern != nullptr ? pattern : &function)->getDefinition();
+  // The C library's headers define some of its functions inline when optimising.
+  return function.isDefaulted() ||
+         (definition != nullptr &&
+          !(definition->hasAttr<GNUInlineAttr>() && is_from_system_header(function)));
+}
+
+class RegionScan : public DynamicRecursiveASTVisitor {
+ public:
+  explicit RegionScan(Relaxation &relaxation) : relaxation_(relaxation) {
+    ShouldVisitImplicitCode = true;
+    ShouldWalkTypesOfTypeLocs = false;
+  }
+
+  RegionUses take() { return std::move(found_); }
+
+  // Each instantiation comes by itself.
+  bool TraverseDecl(Decl *decl) override {
+    if (decl == nullptr || decl->isTemplated() || decl->isInvalidDecl()) return true;
+    if (!isa<FunctionDecl>(decl)) return DynamicRecursiveASTVisitor::TraverseDecl(decl);
+    const llvm::SaveAndRestore<const Decl *> enter(user_, decl);
+    return !seen_.insert(decl).second || DynamicRecursiveASTVisitor::TraverseDecl(decl);
+  }
+
+  bool VisitCallExpr(CallExpr *call) override {
+    if (const FunctionDecl *callee = call->getDirectCallee()) {
+      callees_.insert(call->getCallee()->IgnoreParenImpCasts());
+      add(callee, call->getExprLoc(), call);
+    } else if (user_ != nullptr && !call->isInstantiationDependent() &&
+               call->getCallee()->getType()->isFunctionPointerType()) {
+      found_.code.pointer_calls.push_back({call, user_});
+    }
+    return true;
+  }
+
+  bool VisitDeclRefExpr(DeclRefExpr *name) override {
+    const auto *function = dyn_cast<FunctionDecl>(name->getDecl());
+    if (function == nullptr || callees_.contains(name)) return true;
+    add(function, name->getLocation());
+    if (!relaxation_.keeps_stock_rules(name->getLocation())) add_pointer_to(function->getType());
+    return true;
+  }
+
+  // Such as that of dlsym's result.
+  bool VisitExplicitCastExpr(ExplicitCastExpr *cast) override {
+    if (cast->getType()->isFunctionPointerType() &&
+        !relaxation_.keeps_stock_rules(cast->getExprLoc()))
+      add_pointer_to(cast->getType()->getPointeeType());
+    return true;
+  }
+
+  bool VisitBinaryOperator(BinaryOperator *operation) override {
+    if (operation->isEqualityOp() && operation->getLHS()->getType()->isFunctionPointerType())
+      found_.code.pointer_comparisons.push_back(operation->getExprLoc());
+    return true;
+  }
+
+  bool VisitCXXConstructExpr(CXXConstructExpr *construction) override {
+    const CXXConstructorDecl *constructor = construction->getConstructor();
+    if (relaxation_.keeps_stock_rules(constructor->getLocation())) return true;
+    add(constructor, construction->getLocation());
+    add(constructor->getParent()->getDestructor(), construction->getLocation());
+    return true;
+  }
+
+ private:
+  // The C++ library's inner workings follow pointers between the device's objects.
+  bool is_inner_working(const FunctionDecl &function, SourceLocation at) {
+    return relaxation_.keeps_stock_rules(function.getLocation()) &&
+           (function.isExternC() || (relaxation_.keeps_stock_rules(at) && !function.isNoReturn()));
+  }
+
+  void add(const FunctionDecl *function, SourceLocation at, const CallExpr *call = nullptr) {
+    if (function == nullptr || function->isTemplated() || function->isInvalidDecl() ||
+        function->getReturnType()->isUndeducedType())
+      return;
+    function = function->getMostRecentDecl();
+    if (is_for_host_only(*function) ||
+        !(is_defined_for_device(*function) || is_always_the_devices(*function) ||
+          is_inner_working(*function, at)))
+      found_.code.host_uses.push_back({function, call, user_, at});
+  }
+
+  void add_pointer_to(QualType type) {
+    const auto *function = type->getAs<FunctionProtoType>();
+    if (function != nullptr && !type->isInstantiationDependentType() &&
+        !function->getReturnType()->isUndeducedType() &&
+        !llvm::is_contained(found_.pointer_types, function))
+      found_.pointer_types.push_back(function);
+  }
+
+  Relaxation &relaxation_;
+  RegionUses found_;
+  const Decl *user_ = nullptr;
+  llvm::DenseSet<const Decl *> seen_;
+  llvm::DenseSet<const Expr *> callees_;
+};
+
+}  // namespace
+
+RegionUses find_region_uses(Relaxation &relaxation, llvm::ArrayRef<Decl *> definitions) {
+  RegionScan scan(relaxation);
+  for (Decl *decl : definitions) scan.TraverseDecl(decl);
+  return scan.take();
+}
+
+bool is_for_host_only(const FunctionDecl &function) {
+  return OMPDeclareTargetDeclAttr::getDeviceType(function.getMostRecentDecl()) ==
+         OMPDeclareTargetDeclAttr::DT_Host;
+}
+
+}  // namespace hostrpc::frontend

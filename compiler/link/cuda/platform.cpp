@@ -1,0 +1,134 @@
+// NVIDIA GPUs, and the CPU device that stands in for one.
+#include <llvm/Frontend/Offloading/OffloadWrapper.h>
+#include <llvm/Frontend/Offloading/Utility.h>
+#include <llvm/IR/Verifier.h>
+
+#include "compiler/common/installation.h"
+#include "compiler/link/codegen/code_generation.h"
+#include "compiler/link/codegen/parking.h"
+#include "compiler/link/codegen/undefined_values.h"
+#include "compiler/link/cpu/image_builder.h"
+#include "compiler/link/cuda/fat_binary.h"
+#include "compiler/link/image/platform.h"
+#include "compiler/link/inputs/linker_line.h"
+
+namespace hostrpc::link {
+
+using namespace llvm;
+
+namespace {
+
+constexpr StringLiteral kCpuDeviceLibrary = "libhostrpc-cpu-device.so.0";
+
+constexpr StringLiteral kHookedCudaCalls[] = {
+#define HOOK(kind, name, parameters, arguments) #name,
+#include "common/hooked_calls/cuda.def"
+#undef HOOK
+};
+
+bool is_cuda_runtime(StringRef argument) {
+  return argument == "-lcudart" || argument == "-lcudart_static" ||
+         names_file(argument, "libcudart.") || names_file(argument, "libcudart-") ||
+         names_file(argument, "libcudart_static.");
+}
+
+bool is_cuda_driver(StringRef argument) {
+  return argument == "-lcuda" || names_file(argument, "libcuda.so");
+}
+
+// Bus counts are to describe what a GPU would run, whose back end also merges adjacent accesses.
+Error optimise_as_for_gpu(DeviceProgram &program) {
+  auto machine = optimise(*program.module, kCpuArchAsGpu, program.features);
+  if (!machine) return machine.takeError();
+  return run_passes(*program.module, machine->get(), "function(load-store-vectorizer)");
+}
+
+Error park_as_for_gpu(const Options &options, DeviceProgram &program) {
+  Module &module = *program.module;
+  auto machine = optimise(module, kCpuArchAsGpu, program.features);
+  if (!machine) return machine.takeError();
+  define_call_path_values(module);
+  // Of the back end's passes, these two shape the addresses that are parked.
+  if (Error error =
+          run_passes(module, machine->get(), "function(infer-address-spaces,loop(loop-reduce))"))
+    return error;
+  for_each(module, park_live_values);
+  if (verifyModule(module, &errs())) return createStringError("parking made invalid IR");
+  return write_ir(module, options.work_file("parked.ll"));
+}
+
+class CudaPlatform : public Platform {
+ public:
+  CudaPlatform(const Options &options, bool for_cpu_device)
+      : Platform(options), for_cpu_device_(for_cpu_device) {}
+
+  // clang has linked libdevice into each CUDA file, but not into those of a whole program.
+  Error link_vendors_runtime(DeviceProgram &program) const override {
+    const bool lacks_math = any_of(*program.module, [](const Function &function) {
+      return function.isDeclaration() && function.getName().starts_with("__nv_");
+    });
+    return lacks_math && !for_cpu_device_ ? pass::link_bitcode(*program.module, libdevice())
+                                          : Error::success();
+  }
+
+  Expected<std::unique_ptr<MemoryBuffer>> build_image(
+      MutableArrayRef<DeviceProgram> programs) const override {
+    if (!for_cpu_device_) return build_fat_binary(options(), programs);
+    if (options().counts_bus) {
+      if (Error error = optimise_as_for_gpu(programs.front())) return error;
+    }
+    if (options().parks_on_cpu) {
+      if (Error error = park_as_for_gpu(options(), programs.front())) return error;
+    }
+    return cpu::build_image(*programs.front().module, {.linker = options().linker,
+                                                       .libdevice = libdevice(),
+                                                       .work_dir = options().work_dir,
+                                                       .counts_bus = options().counts_bus,
+                                                       .is_hostile = options().is_hostile});
+  }
+
+  Error embed_image(Module &host, ArrayRef<char> image) const override {
+    return offloading::wrapCudaBinary(host, image, offloading::getOffloadEntryArray(host), "",
+                                      false);
+  }
+
+  pass::HostBinding binding() const override {
+    return for_cpu_device_ ? pass::HostBinding{kCpuDeviceLibrary} : pass::HostBinding{};
+  }
+
+  HostLibraries take_libraries(std::vector<std::string> &arguments,
+                               const pass::CallTable & /*table*/) const override {
+    HostLibraries libraries{"libhostrpc-cuda-hooks.a",
+                            {},
+                            {"__cudaRegisterFatBinary", "__cudaRegisterFunction",
+                             "__cudaRegisterFatBinaryEnd", "__cudaUnregisterFatBinary"}};
+    const auto chosen = take_inputs(arguments, is_cuda_runtime);
+    const auto driver = find_input(arguments, is_cuda_driver);
+    const bool links_driver = for_cpu_device_ || driver != arguments.end();
+    if (for_cpu_device_) {
+      libraries.vendors.push_back(options().lib_dir + "/" + kCpuDeviceLibrary.str());
+      take_inputs(arguments, is_cuda_driver);
+    } else {
+      libraries.vendors.push_back(chosen.value_or("-lcudart_static"));
+      if (links_driver) libraries.vendors.push_back(*driver);
+    }
+    for (const StringRef call : kHookedCudaCalls) {
+      // A program that loads the driver itself may give these names to its function pointers.
+      if (links_driver || call.starts_with("cuda")) libraries.hooked_calls.push_back(call.str());
+    }
+    return libraries;
+  }
+
+ private:
+  std::string libdevice() const { return options().toolkit + "/nvvm/libdevice/libdevice.10.bc"; }
+
+  bool for_cpu_device_;
+};
+
+}  // namespace
+
+std::unique_ptr<Platform> cuda_platform(const Options &options, bool for_cpu_device) {
+  return std::make_unique<CudaPlatform>(options, for_cpu_device);
+}
+
+}  // namespace hostrpc::link

@@ -1,0 +1,63 @@
+// What the link does differently for each vendor's runtime.
+#pragma once
+
+#include <llvm/Support/MemoryBuffer.h>
+
+#include "compiler/link/inputs/options.h"
+#include "compiler/pass/emit/host_module.h"
+
+namespace hostrpc::link {
+
+struct DeviceProgram {
+  std::string arch;
+  std::string features;
+  std::string stem;  // Of its files.
+  std::unique_ptr<llvm::Module> module;
+};
+
+class Platform {
+ public:
+  explicit Platform(const Options &options) : options_(options) {}
+  virtual ~Platform() = default;
+
+  // Keeps apart the files of two platforms in one link.
+  virtual llvm::StringRef file_prefix() const { return ""; }
+  // Whether the host can name it, as it can kernels and the variables that it copies to.
+  virtual bool is_entry(const llvm::GlobalValue &value) const;
+  // After the pass, and ahead of our device runtime.
+  virtual llvm::Error link_vendors_runtime(DeviceProgram & /*program*/) const {
+    return llvm::Error::success();
+  }
+
+  // `programs` are oldest first, and have been through the pass and linked with the device runtime.
+  virtual llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> build_image(
+      llvm::MutableArrayRef<DeviceProgram> programs) const = 0;
+  // Adds the image to `host`, with the code that registers its kernels and variables.
+  virtual llvm::Error embed_image(llvm::Module &host, llvm::ArrayRef<char> image) const = 0;
+  virtual pass::HostBinding binding() const = 0;
+
+  struct HostLibraries {
+    llvm::StringRef hooks_archive;  // In lib/hostrpc.
+    std::vector<std::string> vendors;
+    std::vector<std::string> hooked_calls;
+  };
+
+  // The vendor's libraries must follow the hooks, which refer to them. So this also takes them out
+  // of the linker's `arguments`.
+  virtual HostLibraries take_libraries(std::vector<std::string> &arguments,
+                                       const pass::CallTable &table) const = 0;
+
+ protected:
+  const Options &options() const { return options_; }
+
+ private:
+  const Options &options_;
+};
+
+std::unique_ptr<Platform> cuda_platform(const Options &options, bool for_cpu_device);
+std::unique_ptr<Platform> hip_platform(const Options &options);
+std::unique_ptr<Platform> openmp_platform(const Options &options);
+
+std::unique_ptr<Platform> platform_for(const Options &options, llvm::StringRef arch);
+
+}  // namespace hostrpc::link

@@ -1,0 +1,177 @@
+#include <llvm/BinaryFormat/Magic.h>
+#include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/IR/Constants.h>
+#include <llvm/Object/Archive.h>
+#include <llvm/Object/ObjectFile.h>
+#include <llvm/Object/OffloadBinary.h>
+#include <llvm/Support/FileSystem.h>
+
+#include "compiler/common/installation.h"
+#include "compiler/common/records.h"
+#include "compiler/link/inputs/linker_line.h"
+#include "compiler/link/inputs/units.h"
+
+namespace hostrpc::link {
+
+using namespace llvm;
+
+namespace {
+
+// The value of "-Lx" or "-L x"; steps over the second form.
+std::optional<StringRef> option_value(ArrayRef<std::string> arguments, size_t &i,
+                                      StringRef option) {
+  StringRef argument = arguments[i];
+  if (!argument.consume_front(option)) return std::nullopt;
+  return argument.empty() && i + 1 < arguments.size() ? arguments[++i] : argument;
+}
+
+// Empty if the linker will take another kind of library, or find nothing.
+std::string find_library(StringRef name, ArrayRef<StringRef> folders, bool static_only,
+                         Search search) {
+  for (const StringRef folder : folders) {
+    std::string stem =
+        (folder + "/" + (name.starts_with(":") ? name.drop_front() : "lib" + name.str())).str();
+    if (name.starts_with(":") && sys::fs::exists(stem)) return stem;
+    if (!static_only && sys::fs::exists(stem + ".so"))
+      return search == kWithSharedLibraries ? stem + ".so" : "";
+    if (sys::fs::exists(stem + ".a")) return stem + ".a";
+  }
+  return "";
+}
+
+bool refers_to(MemoryBufferRef contents, ArrayRef<StringRef> prefixes) {
+  auto object = expectedToOptional(object::ObjectFile::createObjectFile(contents));
+  return object && any_of((*object)->symbols(), [&](const object::SymbolRef &symbol) {
+           const bool undefined = (expectedToOptional(symbol.getFlags()).value_or(0) &
+                                   object::SymbolRef::SF_Undefined) != 0;
+           const StringRef name = expectedToOptional(symbol.getName()).value_or("");
+           return undefined &&
+                  any_of(prefixes, [&](StringRef prefix) { return name.starts_with(prefix); });
+         });
+}
+
+class Reader {
+ public:
+  explicit Reader(LLVMContext &context) : context_(context) {}
+
+  Error read_file(const std::string &path) {
+    auto contents = MemoryBuffer::getFile(path, false, false);
+    if (!contents) return createFileError(path, contents.getError());
+    if (identify_magic((*contents)->getBuffer()) != file_magic::archive) {
+      inputs_.call_cuda |= refers_to(**contents, {"cuda"});
+      inputs_.call_hip |=
+          refers_to(**contents, {"hipDevice", "hipFree", "hipGet", "hipHost", "hipLaunch",
+                                 "hipMalloc", "hipMem", "hipSet", "hipStream"});
+      return read_object(**contents, path, false);
+    }
+    auto archive = object::Archive::create(**contents);
+    if (!archive) return createFileError(path, archive.takeError());
+    Error listing = Error::success();
+    for (const object::Archive::Child &child : (*archive)->children(listing)) {
+      Expected<MemoryBufferRef> member = child.getMemoryBufferRef();
+      if (!member) return createFileError(path, member.takeError());
+      const std::string name = path + "(" + member->getBufferIdentifier().str() + ")";
+      if (Error error = read_object(*member, name, true)) return error;
+    }
+    return listing;
+  }
+
+  Inputs take() { return std::move(inputs_); }
+
+ private:
+  Error read_object(MemoryBufferRef contents, const std::string &name, bool is_member) {
+    const file_magic magic = identify_magic(contents.getBuffer());
+    if (magic != file_magic::elf_relocatable && magic != file_magic::bitcode)
+      return Error::success();
+    // Archive members need not be aligned.
+    std::unique_ptr<MemoryBuffer> aligned;
+    if (!isAddrAligned(Align(8), contents.getBufferStart())) {
+      aligned = MemoryBuffer::getMemBufferCopy(contents.getBuffer(), name);
+      contents = *aligned;
+    }
+    SmallVector<object::OffloadFile> images;
+    if (Error error = object::extractOffloadBinaries(contents, images)) {
+      return createFileError(name, std::move(error));
+    }
+    for (const object::OffloadFile &image : images) {
+      if (Error error = read_image(*image.getBinary(), name, is_member)) {
+        return createFileError(name, std::move(error));
+      }
+    }
+    return Error::success();
+  }
+
+  Error read_image(const object::OffloadBinary &image, const std::string &name, bool is_member) {
+    constexpr const char *kForeign =
+        "its device code was not compiled by hostrpc-c++; compile it again";
+    if (image.getImageKind() != object::IMG_Bitcode) return createStringError(kForeign);
+    auto module = parseBitcodeFile(MemoryBufferRef(image.getImage(), name), context_);
+    if (!module) return module.takeError();
+    const NamedMDNode *list = (*module)->getNamedMetadata(records::kUnits);
+    if (list == nullptr) return createStringError(kForeign);
+
+    const MDNode &record = *list->getOperand(0);
+    const auto number = [&](unsigned field) {
+      return mdconst::extract<ConstantInt>(record.getOperand(field))->getZExtValue();
+    };
+    if (number(0) > records::kObjectVersion) {
+      return createStringError("it was compiled by a newer hostrpc-c++; link it with that one");
+    }
+    const StringRef id = cast<MDString>(record.getOperand(1))->getString();
+    auto unit = find_if(inputs_.units, [&](const Unit &known) { return known.id == id; });
+    if (unit == inputs_.units.end())
+      unit = inputs_.units.insert(unit, {id.str(), name, is_member, {}});
+    unit->is_optional &= is_member;
+    unit->is_openmp = image.getOffloadKind() == object::OFK_OpenMP;
+    if (const NamedMDNode *program = (*module)->getNamedMetadata(records::kWholeProgram)) {
+      unit->is_whole_program = true;
+      const StringRef archs = cast<MDString>(program->getOperand(0)->getOperand(0))->getString();
+      for (const StringRef arch : split(archs, ',')) {
+        if (!arch.empty()) unit->program_archs.push_back(arch.str());
+      }
+    }
+    const bool is_for_cpu = number(2) != 0 || (*module)->getTargetTriple().isX86();
+    unit->by_arch.try_emplace(is_for_cpu ? kCpuArch.str() : image.getArch().str(),
+                              Unit::Code{std::move(*module), image.getString("feature").str()});
+    return Error::success();
+  }
+
+  LLVMContext &context_;
+  Inputs inputs_;
+};
+
+}  // namespace
+
+std::vector<std::string> input_files(ArrayRef<std::string> arguments, Search search) {
+  SmallVector<StringRef> folders;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    if (const auto folder = option_value(arguments, i, "-L")) folders.push_back(*folder);
+  }
+  std::vector<std::string> files;
+  bool static_only = false;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const StringRef argument = arguments[i];
+    std::string file;
+    if (takes_value(argument)) {
+      ++i;
+    } else if (is_contained({"-Bstatic", "-static", "-Bdynamic"}, argument)) {
+      static_only = argument != "-Bdynamic";
+    } else if (const auto library = option_value(arguments, i, "-l")) {
+      file = find_library(*library, folders, static_only, search);
+    } else if (!argument.starts_with("-")) {
+      file = argument;
+    }
+    if (sys::fs::is_regular_file(file) && !is_contained(files, file)) files.push_back(file);
+  }
+  return files;
+}
+
+Expected<Inputs> read_inputs(const Options &options, LLVMContext &context) {
+  Reader reader(context);
+  for (const std::string &file : input_files(options.linker_arguments, kArchivesOnly)) {
+    if (Error error = reader.read_file(file)) return error;
+  }
+  return reader.take();
+}
+
+}  // namespace hostrpc::link

@@ -1,0 +1,126 @@
+// Variables that the host's libraries define, such as optind. Each access is a call in place.
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+#include "compiler/link/program/steps.h"
+#include "compiler/pass/ir/target.h"
+#include "compiler/pass/ir/wire_values.h"
+
+namespace hostrpc::program {
+
+using namespace llvm;
+
+namespace {
+
+bool is_hosts(const Value *value) {
+  if (const auto *call = dyn_cast<CallInst>(value))
+    return locates_library_variable(call->getCalledOperand()->getName());
+  const auto *global = dyn_cast<GlobalValue>(value);
+  return global != nullptr && global->isDeclaration() && global->getName() != kEntries &&
+         global->getName() != kLayout;
+}
+
+// The host can reach the program's memory too, so one candidate is enough.
+bool points_to_host(const Value *pointer) {
+  SmallVector<const Value *> candidates;
+  getUnderlyingObjects(pointer, candidates);
+  return any_of(candidates, is_hosts);
+}
+
+void copy_on_host(IRBuilder<> &builder, Value *to, Value *from, Value *bytes) {
+  pass::call_runtime(builder, "__hostrpc_host_copy", builder.getVoidTy(),
+                     {to, from, builder.CreateZExt(bytes, builder.getInt64Ty())});
+}
+
+void lower_access(Instruction &access) {
+  IRBuilder<> builder(&access);
+  Value *address = getLoadStorePointerOperand(&access);
+  Type *type = getLoadStoreType(&access);
+  if (isa<LoadInst>(access) && is_contained({"environ", "__environ"}, address->getName())) {
+    access.replaceAllUsesWith(pass::call_runtime(builder, "__hostrpc_host_environment", type, {}));
+    return;
+  }
+  Value *local = pass::create_local(*access.getFunction(), type);
+  Value *bytes = builder.getInt64(access.getDataLayout().getTypeStoreSize(type));
+  if (auto *store = dyn_cast<StoreInst>(&access)) {
+    builder.CreateStore(store->getValueOperand(), local);
+    copy_on_host(builder, address, local, bytes);
+  } else {
+    copy_on_host(builder, local, address, bytes);
+    Value *value = builder.CreateLoad(type, local);
+    if (type->isPointerTy() &&
+        is_contained({"tzname", "__tzname"}, getUnderlyingObject(address)->getName()))
+      value = pass::call_runtime(builder, "__hostrpc_host_string", type, {value});
+    access.replaceAllUsesWith(value);
+  }
+}
+
+// The device has its own copies of these, and the host's printf uses the originals.
+bool assigns_stream(const Instruction &instruction) {
+  const auto *store = dyn_cast<StoreInst>(&instruction);
+  return store != nullptr && store->getPointerOperand()->getName().starts_with("__hostrpc_c_std") &&
+         store->getFunction()->getName() != "__hostrpc_run_program";
+}
+
+void lower_accesses(Function &function) {
+  for (Instruction *instruction : to_vector(make_pointer_range(instructions(function)))) {
+    IRBuilder<> builder(instruction);
+    if (auto *copy = dyn_cast<MemTransferInst>(instruction)) {
+      if (!points_to_host(copy->getDest()) && !points_to_host(copy->getSource())) continue;
+      copy_on_host(builder, copy->getRawDest(), copy->getRawSource(), copy->getLength());
+      copy->eraseFromParent();
+    } else if (const Value *address = getLoadStorePointerOperand(instruction);
+               address != nullptr && points_to_host(address)) {
+      lower_access(*instruction);
+      instruction->eraseFromParent();
+    } else if (assigns_stream(*instruction)) {
+      builder.SetInsertPoint(instruction->getNextNode());
+      builder.CreateCall(&runtime_function(*function.getParent(), "__hostrpc_streams_changed"));
+    }
+  }
+}
+
+bool is_read_by_library(const GlobalVariable &variable) {
+  // The start of a variable's name, and a part of the names of the functions that read it.
+  constexpr std::pair<StringRef, StringRef> kReaders[] = {{"opt", "getopt"},
+                                                          {"argp_", "argp_"},
+                                                          {"error_", "error"},
+                                                          {"obstack_", "_obstack_"},
+                                                          {"re_syntax_", "re_comp"}};
+  const StringRef name = variable.getName();
+  const auto is_read = [&](const auto &reader) {
+    return name.starts_with(reader.first) &&
+           any_of(*variable.getParent(), [&](const Function &function) {
+             return function.isDeclaration() && function.getName().contains(reader.second);
+           });
+  };
+  return name == "environ" || (is_in_c_library(name) && any_of(kReaders, is_read));
+}
+
+}  // namespace
+
+bool locates_library_variable(StringRef symbol) {
+  return is_contained({"__h_errno_location", "__res_state"}, symbol);
+}
+
+// Natively the library uses a program's own definition of one of its variables.
+void adopt_library_variables(Module &program) {
+  Function *main = program.getFunction("main");
+  if (main == nullptr || main->isDeclaration()) return;
+  for (GlobalVariable &variable : program.globals()) {
+    if (variable.isDeclaration() || variable.hasLocalLinkage() || !is_read_by_library(variable))
+      continue;
+    if (variable.getName() != "environ") {
+      IRBuilder<>(&*main->front().getFirstNonPHIOrDbgOrAlloca())
+          .CreateStore(variable.getInitializer(), &variable);
+    }
+    variable.setConstant(false);
+    variable.setInitializer(nullptr);
+    variable.setLinkage(GlobalValue::ExternalLinkage);
+  }
+}
+
+void lower_host_variables(Module &program) { for_each(program, lower_accesses); }
+
+}  // namespace hostrpc::program

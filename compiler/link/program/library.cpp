@@ -1,0 +1,120 @@
+// Sends the program's calls of the C library to the part of it that runs on the device.
+#include <dlfcn.h>
+#include <gnu/lib-names.h>
+#include <llvm/IRReader/IRReader.h>
+#include <llvm/Linker/Linker.h>
+#include <llvm/Support/SourceMgr.h>
+#include <llvm/Transforms/IPO/Internalize.h>
+
+#include "compiler/common/records.h"
+#include "compiler/link/program/steps.h"
+#include "compiler/pass/ir/call_graph.h"
+#include "compiler/pass/ir/target.h"
+#include "compiler/pass/ir/wire_values.h"
+#include "compiler/pass/plan/callee.h"
+
+namespace hostrpc::program {
+
+using namespace llvm;
+
+namespace {
+
+// What later steps call, so it must outlive the removal of dead code.
+constexpr StringLiteral kRuntimeFunctions[] = {
+    "__hostrpc_run_program",    "__hostrpc_serve_callbacks", "__hostrpc_settle",
+    "__hostrpc_overflow_stack", "__hostrpc_is_in_program",   "__hostrpc_streams_changed"};
+
+void redirect_to_library(Module &program, const Module &library) {
+  for (GlobalValue *declared : pass::global_values_of(program)) {
+    if (!declared->isDeclaration()) continue;
+    const StringRef symbol = GlobalValue::dropLLVMManglingEscape(declared->getName());
+    const std::string name = kLibraryPrefix.str().append(contracts::library_name(symbol));
+    if (library.getNamedValue(name) == nullptr) continue;
+    if (GlobalValue *alias = program.getNamedValue(name)) {
+      declared->replaceAllUsesWith(alias);
+      declared->eraseFromParent();
+    } else {
+      declared->setName(name);
+      declared->setLinkage(GlobalValue::ExternalLinkage);
+    }
+  }
+}
+
+// Natively a weak reference is null unless something that is linked anyway defines it.
+void settle_weak_references(Module &program) {
+  for (GlobalValue &declared : program.global_values()) {
+    if (declared.hasExternalWeakLinkage() && is_in_c_library(declared.getName()))
+      declared.setLinkage(GlobalValue::ExternalLinkage);
+  }
+}
+
+// The pass would look each pointer up in a table, and give each call a way to the host of its own.
+Function *define_string_function(CallInst &model, const pass::Callee &callee) {
+  Module &program = *model.getModule();
+  const std::string name = pass::callee_symbol(model).str();
+  Function *function = Function::Create(model.getFunctionType(), GlobalValue::InternalLinkage,
+                                        name + ".device", program);
+  IRBuilder<> builder(BasicBlock::Create(program.getContext(), "", function));
+  const SmallVector<Value *> arguments(make_pointer_range(function->args()));
+  Value *are_programs = builder.getTrue();
+  for (const auto [argument, use] : zip(arguments, callee.use.parameters)) {
+    if (!argument->getType()->isPointerTy()) continue;
+    are_programs = builder.CreateAnd(
+        are_programs,
+        builder.CreateCall(&runtime_function(program, "__hostrpc_is_in_program"), {argument}));
+  }
+  CallInst *anywhere =
+      builder.CreateCall(model.getFunctionType(), model.getCalledOperand(), arguments);
+  anywhere->setAttributes(
+      AttributeList::get(program.getContext(), model.getAttributes().getFnAttrs(), {}, {}));
+  builder.CreateRet(anywhere->getType()->isVoidTy() ? nullptr : anywhere);
+  pass::add_alternative(*anywhere, are_programs, [&](IRBuilder<> &branch) {
+    return pass::call_runtime(branch, "__hostrpc_libc_" + name, model.getType(), arguments);
+  });
+  return function;
+}
+
+}  // namespace
+
+bool is_in_c_library(StringRef symbol) {
+  // Its handle finds what libc has too. These are in libc_nonshared.a and libgcc.
+  static void *const library = dlopen(LIBM_SO, RTLD_LAZY);
+  return is_contained({"__muldc3", "__mulsc3", "__divdc3", "__divsc3"}, symbol) ||
+         dlsym(library, GlobalValue::dropLLVMManglingEscape(symbol).str().c_str()) != nullptr;
+}
+
+Function &runtime_function(Module &program, StringRef name) { return *program.getFunction(name); }
+
+Error link_library(Module &program, const std::string &folder) {
+  const std::string path = folder + "/device-program-x86_64.bc";
+  SMDiagnostic problem;
+  std::unique_ptr<Module> library = parseIRFile(path, problem, program.getContext());
+  if (!library) return createStringError(path + ": " + problem.getMessage());
+  library->setTargetTriple(program.getTargetTriple());
+  pass::adapt_to_any_processor(*library);
+  drop_host_specifics(*library);
+  lower_arithmetic(*library);
+  redirect_to_library(program, *library);
+  settle_weak_references(program);
+  if (Linker::linkModules(program, std::move(library)))
+    return createStringError("cannot link " + path);
+  internalizeModule(program, [](const GlobalValue &value) {
+    return is_contained(kRuntimeFunctions, value.getName());
+  });
+  return Error::success();
+}
+
+void keep_string_functions_on_device(Module &program) {
+  DenseMap<Value *, Function *> functions;
+  for (CallInst *call : pass::calls_of_declarations(program)) {
+    const pass::Callee callee = pass::describe_callee(*call, {});
+    const bool may_go_to_host = any_of(
+        callee.use.parameters, [](const auto &use) { return use && use->extent != Extent::kNone; });
+    if (!callee.runs_on_device || !may_go_to_host) continue;
+    Function *&function = functions[call->getCalledOperand()];
+    if (function == nullptr) function = define_string_function(*call, callee);
+    if (function->getFunctionType() == call->getFunctionType()) call->setCalledFunction(function);
+  }
+}
+
+}  // namespace hostrpc::program

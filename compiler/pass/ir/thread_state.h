@@ -1,0 +1,28 @@
+// What the C library keeps for each thread, errno and strtok's place, and the receipt of the
+// thread's last posted call. A GPU has no thread-local storage, so it lives in the kernel's frame,
+// and its address is handed down in a hidden parameter.
+#pragma once
+
+#include <llvm/IR/IRBuilder.h>
+
+#include "compiler/pass/ir/call_graph.h"
+
+namespace hostrpc::pass {
+
+// These are placeholders until place_thread_state().
+llvm::Value *errno_address(llvm::IRBuilder<> &builder);
+llvm::Value *next_token_address(llvm::IRBuilder<> &builder);
+llvm::Value *receipt_address(llvm::IRBuilder<> &builder);
+
+bool uses_errno(const llvm::Module &program, const FunctionSet &functions);
+// Whether a host function could be given its address.
+bool errno_escapes(const llvm::Module &program);
+// What errno is after a call that was `sent` it. The host has two ways to set it, and a write
+// through `address` counts as the later.
+llvm::Value *errno_after_call(llvm::IRBuilder<> &builder, llvm::Value *address, llvm::Value *sent,
+                              llvm::Value *replied);
+
+// Functions are replaced, but their instructions stay.
+void place_thread_state(llvm::Module &program);
+
+}  // namespace hostrpc::pass

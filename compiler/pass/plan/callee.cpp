@@ -1,0 +1,124 @@
+#include "compiler/pass/plan/callee.h"
+
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
+
+#include "compiler/common/records.h"
+#include "compiler/common/signature_record.h"
+
+namespace hostrpc::pass {
+namespace {
+
+using contracts::Kind;
+using llvm::CallInst;
+using llvm::StringRef;
+
+StringRef record(const CallInst &call, StringRef key) {
+  return call.getAttributes().getFnAttr(key).getValueAsString();
+}
+
+// The C library's sizes are size_t or int, and its results are signed.
+contracts::Type type_from_ir(const llvm::Type &type, char code, bool is_result) {
+  contracts::Type found;
+  found.size = type.getScalarSizeInBits() / 8;
+  if (type.isPointerTy()) {
+    found.kind = Kind::kPointer;
+    if (code == records::kHandle) found.pointee.kind = Kind::kOpaque;
+  } else if (type.isIntegerTy()) {
+    found.kind = Kind::kInteger;
+    found.is_signed = is_result || found.size < sizeof(size_t);
+  } else {
+    found.kind = type.isVoidTy() ? Kind::kVoid : Kind::kFloat;
+  }
+  return found;
+}
+
+// For an object of version 1, and for IR that has not been through the front end.
+contracts::Signature signature_from_ir(const CallInst &call) {
+  const StringRef codes = record(call, records::kTypes);
+  const auto code = [&](size_t index) { return index < codes.size() ? codes[index] : '\0'; };
+  contracts::Signature signature;
+  signature.result = type_from_ir(*call.getType(), code(0), true);
+  for (const llvm::Type *type : call.getFunctionType()->params()) {
+    signature.parameters.push_back(
+        type_from_ir(*type, code(signature.parameters.size() + 1), false));
+  }
+  signature.is_variadic = call.getFunctionType()->isVarArg();
+  return signature;
+}
+
+// __attribute__((format)) is a contract too.
+void add_declared_format(const CallInst &call, contracts::FunctionUse &use) {
+  const auto [family, index] = record(call, records::kFormat).split(' ');
+  uint32_t parameter = 0;
+  if (use.format != Format::kNone || index.getAsInteger(10, parameter) ||
+      parameter >= use.parameters.size())
+    return;
+  use.format = family == "printf" ? Format::kPrintf : Format::kScanf;
+  use.format_parameter = parameter;
+  use.parameters[parameter] = {Extent::kText, Access::kRead};
+}
+
+}  // namespace
+
+StringRef callee_symbol(const CallInst &call) {
+  return llvm::GlobalValue::dropLLVMManglingEscape(call.getCalledOperand()->getName());
+}
+
+std::string callee_name(const CallInst &call) {
+  if (const StringRef name = record(call, records::kName); !name.empty()) return name.str();
+  const std::string name = llvm::demangle(callee_symbol(call));
+  return name.substr(0, name.find('('));
+}
+
+bool is_through_pointer(const CallInst &call) { return callee_symbol(call) == kThroughPointer; }
+
+bool is_of_helper(const CallInst &call) { return callee_symbol(call).starts_with(kHelperPrefix); }
+
+Callee describe_callee(const CallInst &call, const contracts::ContractSet &side_files) {
+  Callee callee;
+  callee.signature =
+      records::decode(record(call, records::kSignature)).value_or(signature_from_ir(call));
+  callee.first_operand = call.hasStructRetAttr() ? 1 : 0;
+  callee.end_operand = call.arg_size() - (is_through_pointer(call) ? 1 : 0);
+  if (record(call, records::kTeam).getAsInteger(10, callee.team)) callee.team = 0;
+  callee.is_users = record(call, records::kOrigin) == records::kUser;
+
+  const contracts::ParsedFile recorded =
+      contracts::parse_line({}, record(call, records::kContract));
+  const StringRef symbol =
+      callee_symbol(call).split(records::kLocalInfix).first.split(records::kVirtualSuffix).first;
+  // A helper's call bears the name of the source's function, whose contract is not the helper's.
+  const std::string name = is_of_helper(call) ? symbol.str() : callee_name(call);
+  const contracts::Entry *entry = recorded.entries.empty()
+                                      ? side_files.find(symbol, name, callee.signature)
+                                      : &recorded.entries.front();
+  callee.has_users_contract = entry != nullptr;
+  if (entry == nullptr && !callee.is_users)
+    entry = contracts::library_entry(symbol, callee.signature);
+  callee.has_library_contract = entry != nullptr && !callee.has_users_contract;
+  if (entry != nullptr) {
+    callee.use = bind(*entry, callee.signature);
+    callee.runs_on_device = entry->on_device && llvm::is_contained(entry->names, symbol);
+  }
+  callee.use.parameters.resize(callee.signature.parameters.size());
+  add_declared_format(call, callee.use);
+  return callee;
+}
+
+std::vector<CallInst *> calls_of_declarations(llvm::Module &program) {
+  std::vector<CallInst *> calls;
+  for (llvm::Function &caller : program) {
+    for (llvm::Instruction &instruction : instructions(caller)) {
+      auto *call = dyn_cast<CallInst>(&instruction);
+      const auto *callee =
+          call != nullptr ? dyn_cast<llvm::Function>(call->getCalledOperand()) : nullptr;
+      if (callee != nullptr && callee->isDeclaration() && !callee->isIntrinsic())
+        calls.push_back(call);
+    }
+  }
+  return calls;
+}
+
+}  // namespace hostrpc::pass

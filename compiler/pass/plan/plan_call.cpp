@@ -1,0 +1,344 @@
+#include <hostrpc/abi.h>
+#include <llvm/IR/Module.h>
+
+#include "compiler/common/records.h"
+#include "compiler/pass/ir/pointer_flow.h"
+#include "compiler/pass/ir/result_reads.h"
+#include "compiler/pass/ir/target.h"
+#include "compiler/pass/ir/thread_state.h"
+#include "compiler/pass/plan/code_pointers.h"
+#include "compiler/pass/plan/host_calls.h"
+#include "compiler/pass/plan/pointer_usages.h"
+
+namespace hostrpc::pass {
+namespace {
+
+using contracts::constant;
+using contracts::Kind;
+using contracts::PointerUse;
+using contracts::Terms;
+using llvm::Attribute;
+using llvm::CallInst;
+using llvm::Value;
+
+// That a load can need.
+constexpr uint64_t kMostAlignment = 32;
+
+HostValue host_value(const contracts::Type &source, llvm::Type *type) {
+  if (source.kind == Kind::kAggregate)
+    return {.size = source.size, .alignment = source.alignment, .passing = source.passing};
+  if (type->isIntegerTy(128)) return {.scalar = type, .size = 16, .alignment = 16};
+  return {.scalar = type};
+}
+
+class Planner {
+ public:
+  Planner(const FoundCall &found, CallTable &table, Diagnostics &diagnostics)
+      : found_(found),
+        call_(*found.instruction),
+        callee_(found.callee),
+        table_(table),
+        diagnostics_(diagnostics),
+        builder_(&call_),
+        usages_(find_usages(found)) {}
+
+  HostCall plan() {
+    site_.function = callee_name(call_);
+    site_.location = source_location(call_);
+    if (!usages_.problem.empty())
+      diagnostics_.error(call_, cannot_forward(site_.function, usages_.problem));
+    lay_out();
+    for (unsigned i = 0; i < prototype_.arguments.size(); ++i) plan_argument(i);
+    if (prototype_.is_through_pointer)
+      add(call_.getArgOperand(callee_.end_operand), CallArgument::kThis).passing = Passing::kCode;
+    plan_result();
+    if (found_.carries_errno) add(errno_address(builder_), CallArgument::kResult);
+    finish_shape();
+
+    site_.prototype = table_.add_prototype(prototype_);
+    // A call with a located pointer has that fence already.
+    const contracts::Type &result = callee_.signature.result;
+    const bool may_lead_to_data = result.kind == Kind::kPointer
+                                      ? result.pointee.kind != Kind::kOpaque
+                                      : result.holds_pointers;
+    const bool posts =
+        found_.may_post && llvm::all_of(device_, std::mem_fn(&DeviceArgument::can_be_posted));
+    return {.instruction = &call_,
+            .call_no = table_.add_site(site_),
+            .arguments = std::move(device_),
+            .result_memory = result_memory_,
+            .needs_acquire = site_.shape.num_located == 0 && may_lead_to_data && !posts,
+            .carries_errno = found_.carries_errno,
+            .may_reach_errno = found_.may_reach_errno,
+            .posts = posts,
+            .team = callee_.team};
+  }
+
+ private:
+  Value *operand(unsigned i) const { return call_.getArgOperand(callee_.first_operand + i); }
+  uint16_t number_of(unsigned i) const { return callee_.number_of(i); }
+  contracts::Type source_type(unsigned i) const {
+    return i < callee_.signature.parameters.size() ? callee_.signature.parameters[i]
+                                                   : contracts::Type{};
+  }
+
+  void lay_out() {
+    prototype_.symbol = callee_symbol(call_);
+    prototype_.is_through_pointer = is_through_pointer(call_);
+    if (uint32_t slot = 0;
+        !call_.getFnAttr(records::kVirtualSlot).getValueAsString().getAsInteger(10, slot)) {
+      prototype_.virtual_slot = slot;
+    }
+    if (callee_.signature.is_variadic)
+      prototype_.first_variadic = callee_.signature.parameters.size();
+    prototype_.result = host_value(callee_.signature.result, call_.getType());
+    uint32_t next_word = 0;
+    for (unsigned i = 0; i < usages_.arguments.size(); ++i) {
+      HostValue &value =
+          prototype_.arguments.emplace_back(host_value(source_type(i), operand(i)->getType()));
+      for (const auto extension : {Attribute::SExt, Attribute::ZExt}) {
+        if (call_.paramHasAttr(callee_.first_operand + i, extension)) value.extension = extension;
+      }
+      first_words_.push_back(next_word);
+      next_word += value.num_words();
+    }
+    first_words_.push_back(next_word);
+  }
+
+  Terms on_wire(Terms terms) const {
+    for (Term &term : terms) {
+      if (term.op == Term::kArgument || term.op == Term::kPointee)
+        term.operand = first_words_[term.operand];
+    }
+    return terms;
+  }
+
+  CallArgument &add(Value *value, uint16_t number) {
+    device_.push_back({value});
+    return site_.arguments.emplace_back(
+        CallArgument{.contract = {.holds_pointers = false}, .number = number});
+  }
+
+  void plan_argument(unsigned i) {
+    const contracts::Type type = source_type(i);
+    Value *value = operand(i);
+    if (type.kind == Kind::kAggregate) return plan_aggregate(i);
+    if (prototype_.arguments[i].is_in_pieces()) {
+      for (const unsigned shift : {0, 64})
+        add(builder_.CreateTrunc(builder_.CreateLShr(value, shift), builder_.getInt64Ty()),
+            number_of(i));
+    } else if (type.kind == Kind::kCode || is_token(*value)) {
+      add(host_address(builder_, value, table_), number_of(i)).passing = Passing::kCode;
+    } else if (!value->getType()->isPointerTy()) {
+      add(value, number_of(i));
+    } else {
+      plan_pointer(i, type.pointee);
+    }
+  }
+
+  void plan_pointer(unsigned i, const contracts::Shape &pointee) {
+    Value *pointer = operand(i);
+    const Origin origin = find_origin(*pointer, call_);
+    const bool is_handle = pointee.kind == Kind::kOpaque && origin.object == nullptr;
+    const PointerUse use =
+        usages_.arguments[i].value_or(PointerUse{is_handle ? Extent::kNone : Extent::kObject});
+    CallArgument &argument = add_pointer(pointer, number_of(i), use);
+    // To look through a team's untyped bytes for pointers would take longer than to move them.
+    argument.contract.holds_pointers =
+        argument.passing == Passing::kLocated &&
+        (use.extent == Extent::kObject || pointee.holds_pointers ||
+         (pointee.kind == Kind::kVoid && callee_.has_users_contract && callee_.team == 0));
+    if (use.extent == Extent::kObject && pointee.holds_pointers && !pointee.is_const) {
+      argument.contract.size = table_.add_formula(constant(pointee.size));
+    }
+    argument.contract.checks_access =
+        callee_.has_users_contract && use.access == Access::kRead && !pointee.is_const &&
+        i < callee_.signature.parameters.size() && use.extent != Extent::kList;
+    if (callee_.use.no_wait && number_of(i) == CallArgument::kThis && origin.object != nullptr) {
+      diagnostics_.error(call_, cannot_forward(site_.function,
+                                               "a 'no_wait' method gets 'this' as it is, and this "
+                                               "object is the device's; make it on the host"));
+    }
+    if (use.extent == Extent::kKept && argument.passing == Passing::kLocated &&
+        origin.object != nullptr && !call_.hasFnAttr(kInCase)) {
+      diagnostics_.error(
+          call_, cannot_forward(site_.function,
+                                "argument " + std::to_string(number_of(i)) +
+                                    " points to device memory, and the function keeps the pointer "
+                                    "after it returns; pass a literal, or host or pinned memory"));
+    }
+  }
+
+  CallArgument &add_pointer(Value *pointer, uint16_t number, PointerUse use) {
+    CallArgument &argument = add(pointer, number);
+    DeviceArgument &device = device_.back();
+    device.kind = HOSTRPC_ARG_POINTER;
+    const Origin origin = find_origin(*pointer, call_);
+    // The host looks for a format, and for what it describes, among the pointers.
+    if (use.extent == Extent::kNone || (origin.is_null && !usages_.first_formatted))
+      return argument;
+    use.size = on_wire(use.size);
+    argument.contract = {use.extent,
+                         use.access,
+                         false,
+                         false,
+                         table_.add_formula(use.size),
+                         table_.add_formula(on_wire(use.written))};
+    if (const auto string = pointed_string(*pointer, call_.getDataLayout())) {
+      argument.passing = Passing::kConstant;
+      argument.constant = table_.add_constant(string->bytes);
+      argument.offset = string->offset;
+      return argument;
+    }
+    argument.passing = Passing::kLocated;
+    if (use.access != Access::kWrite && use.extent != Extent::kList && is_some_literal(*pointer)) {
+      device.send_address_only();
+      return argument;
+    }
+    device.choose_kind(use);
+    device.object = origin.object;
+    device.host_finds_object = origin.object == nullptr;
+    // What is only read has its own end, so its object's bounds are not worth a list.
+    const bool needs_bounds =
+        origin.object == nullptr && use.access != Access::kRead && use.extent != Extent::kKept;
+    device.needs_list = needs_bounds && origin.may_be_on_chip;
+    if (origin.object == nullptr && device.can_send_ahead())
+      table_.require(Image::kDeviceOnlyRanges);
+    if (needs_bounds && use.size.empty()) table_.require(Image::kBounds);
+    return argument;
+  }
+
+  void plan_aggregate(unsigned i) {
+    const HostValue &layout = prototype_.arguments[i];
+    const bool holds_pointers = source_type(i).holds_pointers;
+    if (layout.is_staged()) {
+      add_pointer(operand(i), number_of(i), {Extent::kBytes, Access::kRead, constant(layout.size)})
+          .contract.holds_pointers = holds_pointers;
+      return;
+    }
+    const llvm::Align alignment = call_.getParamAlign(callee_.first_operand + i).valueOrOne();
+    for (uint64_t offset = 0; offset < layout.size; offset += 8) {
+      Value *word = builder_.CreateAlignedLoad(
+          builder_.getIntNTy(8 * std::min<uint64_t>(layout.size - offset, 8)),
+          builder_.CreateConstGEP1_64(builder_.getInt8Ty(), operand(i), offset),
+          commonAlignment(alignment, offset));
+      add(builder_.CreateZExt(word, builder_.getInt64Ty()), number_of(i)).contract.holds_pointers =
+          holds_pointers;
+    }
+  }
+
+  Value *temporary(uint64_t size, uint64_t alignment) {
+    llvm::AllocaInst *memory = create_local(
+        *call_.getFunction(), llvm::ArrayType::get(builder_.getInt8Ty(), size), "result");
+    memory->setAlignment(llvm::Align(alignment));
+    return memory;
+  }
+
+  CallArgument &add_result_memory(Value *memory, uint64_t size) {
+    return add_pointer(memory, CallArgument::kResult,
+                       {Extent::kBytes, Access::kWrite, constant(size), constant(size)});
+  }
+
+  void plan_result() {
+    const HostValue &layout = prototype_.result;
+    const contracts::Type &type = callee_.signature.result;
+    const bool has_pointer_argument = llvm::any_of(
+        site_.arguments,
+        [](const CallArgument &argument) { return argument.passing != Passing::kValue; });
+    if (layout.is_in_pieces()) {
+      const bool has_memory = callee_.first_operand != 0 && layout.is_returned_in_memory();
+      result_memory_ = has_memory ? call_.getArgOperand(0)
+                                  : temporary(std::max<uint64_t>(layout.size, 8),
+                                              std::max<uint64_t>(layout.alignment, 8));
+    }
+    if (layout.is_returned_in_memory()) {
+      add_result_memory(result_memory_, layout.size).contract.holds_pointers = type.holds_pointers;
+    } else if (layout.is_in_pieces()) {
+      if (type.holds_pointers && has_pointer_argument) site_.shape.result = Result::kPointer;
+    } else if (type.kind != Kind::kPointer || call_.use_empty()) {
+      return;
+    } else if (callee_.use.result) {
+      plan_contracted_result(*callee_.use.result);
+    } else if (const std::optional<uint64_t> bytes =
+                   callee_.team == 0 ? bytes_read_at_once(call_) : std::nullopt) {
+      site_.shape.result = Result::kReadAtOnce;
+      add_result_memory(temporary(*bytes, kMostAlignment), *bytes);
+    } else if (is_dereferenced(call_)) {
+      site_.shape.result = Result::kReadPointer;
+    } else if (has_pointer_argument) {
+      site_.shape.result = Result::kPointer;
+    }
+  }
+
+  void plan_contracted_result(Result result) {
+    CallShape &shape = site_.shape;
+    shape.result = result;
+    if (result == Result::kValue) return;
+    table_.require(Image::kResultMemory);
+    shape.frees_result = call_.hasFnAttr(kMovesResult);
+    shape.result_is_reused = callee_.use.result_is_reused || shape.frees_result;
+    if (const llvm::Instruction *write =
+            callee_.has_users_contract && !shape.result_is_reused ? find_write(call_) : nullptr) {
+      diagnostics_.error(*write, "this writes to a copy of the result of '" + site_.function +
+                                     "', which the host would never see; write in a host function, "
+                                     "or mark the result 'reused'");
+    }
+    shape.result_size = table_.add_formula(on_wire(callee_.use.result_size));
+    if (!callee_.use.result_has_strings) return;
+    Terms offsets;
+    for (const uint64_t offset : callee_.signature.result.string_fields)
+      offsets.push_back(constant(offset).front());
+    shape.result_strings = table_.add_formula(offsets);
+  }
+
+  void finish_shape() {
+    CallShape &shape = site_.shape;
+    if (usages_.first_formatted) {
+      shape.format = callee_.use.format;
+      shape.format_argument = first_words_[callee_.use.format_parameter];
+      shape.first_formatted = first_words_[*usages_.first_formatted];
+    }
+    shape.carries_errno = found_.carries_errno;
+    shape.num_arguments = site_.arguments.size();
+    shape.num_located = llvm::count_if(device_, std::mem_fn(&DeviceArgument::is_located));
+    shape.direct = shape.num_located == 0 && shape.result == Result::kValue &&
+                   llvm::none_of(site_.arguments, [](const CallArgument &argument) {
+                     return argument.contract.extent == Extent::kFormatted ||
+                            argument.passing == Passing::kCode;
+                   });
+    shape.is_c_library = callee_.has_library_contract;
+    if (shape.direct) omit_constants();
+  }
+
+  void omit_constants() {
+    const auto is_constant = [](const CallArgument &argument) {
+      return argument.passing == Passing::kConstant;
+    };
+    const size_t count = llvm::count_if(site_.arguments, is_constant);
+    if (count > std::numeric_limits<decltype(CallShape::num_omitted)>::max()) return;
+    site_.shape.num_omitted = count;
+    for (const auto [device, argument] : llvm::zip(device_, site_.arguments))
+      device.is_omitted = is_constant(argument);
+  }
+
+  const FoundCall &found_;
+  CallInst &call_;
+  const Callee &callee_;
+  CallTable &table_;
+  Diagnostics &diagnostics_;
+  llvm::IRBuilder<> builder_;
+  PointerUsages usages_;
+  Prototype prototype_;
+  std::vector<uint32_t> first_words_;  // Each argument's place on the wire, and then their end.
+  Site site_;
+  std::vector<DeviceArgument> device_;
+  Value *result_memory_ = nullptr;
+};
+
+}  // namespace
+
+HostCall plan_call(const FoundCall &call, CallTable &table, Diagnostics &diagnostics) {
+  return Planner(call, table, diagnostics).plan();
+}
+
+}  // namespace hostrpc::pass

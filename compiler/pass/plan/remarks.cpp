@@ -1,0 +1,140 @@
+#include "compiler/pass/plan/remarks.h"
+
+#include <hostrpc/abi.h>
+#include <llvm/ADT/StringExtras.h>
+
+#include "compiler/pass/ir/pointer_flow.h"
+
+namespace hostrpc::pass {
+namespace {
+
+bool sends_bytes(const DeviceArgument &argument) {
+  return argument.is_located() && !is_some_literal(*argument.value);
+}
+
+class Describer {
+ public:
+  Describer(const HostCall &call, const CallTable &table)
+      : call_(call),
+        table_(table),
+        site_(table.sites()[call.call_no]),
+        prototype_(table.prototypes()[site_.prototype]) {}
+
+  std::string describe() const {
+    std::vector<std::string> parts;
+    size_t word = 0;
+    for (const HostValue &value : prototype_.arguments) {
+      const CallArgument &argument = site_.arguments[word];
+      const std::string what = value.scalar == nullptr
+                                   ? std::to_string(value.size) + " bytes by value"
+                                   : pointer(argument, call_.arguments[word]);
+      if (!what.empty()) parts.push_back(subject(argument) + ": " + what);
+      word += value.num_words();
+    }
+    if (const std::string what = result(); !what.empty()) parts.push_back("result: " + what);
+    if (parts.empty()) parts.emplace_back("no memory is copied");
+    if (site_.shape.carries_errno) parts.emplace_back("carries errno");
+    if (call_.posts)
+      parts.emplace_back(llvm::none_of(call_.arguments, sends_bytes)
+                             ? "does not wait"
+                             : "does not wait if its bytes fit in the ring");
+    if (call_.team != 0)
+      parts.emplace_back(call_.team == HOSTRPC_TEAM_WARP ? "once for the warp"
+                                                         : "once for the block");
+    return site_.location + ": remark: host call to '" + site_.function +
+           "': " + llvm::join(parts, "; ") + " [-Rpass=host-rpc]";
+  }
+
+ private:
+  static std::string subject(const CallArgument &argument) {
+    return argument.number == CallArgument::kThis ? "this"
+                                                  : "argument " + std::to_string(argument.number);
+  }
+
+  // An argument that is a constant here is shown as that.
+  std::string operand(const Term &term) const {
+    if (term.op == Term::kConstant) return std::to_string(term.operand);
+    if (term.op == Term::kResult) return "result";
+    if (const auto *known =
+            llvm::dyn_cast<llvm::ConstantInt>(call_.arguments[term.operand].value)) {
+      return llvm::toString(known->getValue(), 10, term.is_signed);
+    }
+    return (term.op == Term::kPointee ? "*" : "") + subject(site_.arguments[term.operand]);
+  }
+
+  std::string bytes(Formula formula) const {
+    constexpr const char *kSigns[] = {" + ", " - ", " * ", " / ", " == ", " != ", " < ", " <= "};
+    std::vector<std::string> stack;
+    for (const Term &term : llvm::ArrayRef(table_.terms()).slice(formula.first, formula.count)) {
+      if (term.op <= Term::kResult) {
+        stack.push_back(operand(term));
+        continue;
+      }
+      const std::string right = std::move(stack.back());
+      stack.pop_back();
+      std::string &left = stack.back();
+      if (term.op == Term::kMultiply && (left == "1" || right == "1")) {
+        left = left == "1" ? right : left;
+      } else {
+        left.insert(0, "(").append(kSigns[term.op - Term::kAdd]).append(right).append(")");
+      }
+    }
+    return stack.back() + " bytes";
+  }
+
+  std::string extent(const Contract &contract, const DeviceArgument &device) const {
+    const std::string limit = contract.size.count != 0 ? " of at most " + bytes(contract.size) : "";
+    switch (contract.extent) {
+      case Extent::kBytes:
+        return contract.written.count != 0 ? bytes(contract.written) : bytes(contract.size);
+      case Extent::kText: return "a string" + limit;
+      case Extent::kWideText: return "a wide string" + limit;
+      case Extent::kNumber: return "a number's text";
+      case Extent::kFormatted: return "what the format uses";
+      case Extent::kList: return "the values and strings that the format uses";
+      default: break;
+    }
+    const auto size = device.object != nullptr
+                          ? constant_size(*device.object, call_.instruction->getDataLayout())
+                          : std::nullopt;
+    return "no contract, so the whole object (" +
+           (size ? std::to_string(*size) + " bytes" : "found at run time") + ")";
+  }
+
+  std::string pointer(const CallArgument &argument, const DeviceArgument &device) const {
+    if (argument.passing == Passing::kConstant) return "a constant, not copied";
+    if (argument.passing == Passing::kCode) return "a host function's address";
+    if (argument.passing == Passing::kValue || argument.contract.extent == Extent::kKept) {
+      return device.kind != 0 ? "passed as it is" : "";
+    }
+    if (!sends_bytes(device)) return "a constant, not copied";
+    constexpr const char *kDirections[] = {" to the host", " to the host, and changes back",
+                                           " from the host"};
+    return extent(argument.contract, device) +
+           kDirections[static_cast<int>(argument.contract.access)];
+  }
+
+  std::string result() const {
+    if (prototype_.result.scalar == nullptr)
+      return std::to_string(prototype_.result.size) + " bytes by value";
+    if (site_.shape.result == Result::kReadAtOnce)
+      return "a copy of the bytes that are read at once";
+    if (site_.shape.result == Result::kHostText) return "a copy of the host's string";
+    if (site_.shape.result == Result::kHostBytes)
+      return "a copy of the host's " + bytes(site_.shape.result_size);
+    return "";
+  }
+
+  const HostCall &call_;
+  const CallTable &table_;
+  const Site &site_;
+  const Prototype &prototype_;
+};
+
+}  // namespace
+
+std::string remark_on(const HostCall &call, const CallTable &table) {
+  return Describer(call, table).describe();
+}
+
+}  // namespace hostrpc::pass

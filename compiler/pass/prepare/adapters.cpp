@@ -1,0 +1,141 @@
+#include "compiler/pass/prepare/adapters.h"
+
+#include <llvm/IR/InstIterator.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include "compiler/common/records.h"
+#include "compiler/pass/ir/pointer_flow.h"
+#include "compiler/pass/ir/wire_values.h"
+#include "compiler/pass/plan/host_calls.h"
+#include "compiler/pass/prepare/allocated_blocks.h"
+#include "compiler/pass/prepare/stream_calls.h"
+
+namespace hostrpc::pass {
+
+using namespace llvm;
+
+namespace {
+
+constexpr StringLiteral kAdapterPrefix = "__hostrpc_adapter_";
+// Of an adapter's call: the name that its host calls go by.
+constexpr StringLiteral kOnBehalfOf = "hostrpc-on-behalf-of";
+
+// The host has its own copy of a literal, which lasts.
+bool may_keep_device_memory(const FoundCall &found) {
+  return any_of(zip(found.instruction->args(), found.callee.use.parameters), [](const auto &pair) {
+    const auto &[argument, use] = pair;
+    return use && use->extent == Extent::kKept && !isa<ConstantPointerNull>(argument) &&
+           !is_some_literal(*argument);
+  });
+}
+
+const char *obstacle(const FoundCall &found, const Options &options) {
+  if (found.callee.team != 0) {
+    return "it works with each thread's own memory, so it takes no warp_call or block_call; call "
+           "it directly";
+  }
+  return options.parts_folder.empty()
+             ? "it needs device code that only the link step has; link with hostrpc-c++"
+             : nullptr;
+}
+
+// What is wrong with the others is left for find_host_calls to report.
+std::vector<FoundCall> calls_to_adapt(Module &program, const Options &options) {
+  std::vector<FoundCall> calls;
+  for (CallInst *call : calls_of_declarations(program)) {
+    FoundCall found{call, describe_callee(*call, options.side_files)};
+    const contracts::FunctionUse &use = found.callee.use;
+    const bool is_hosts =
+        call->hasFnAttr(records::kName) || program.getNamedMetadata(records::kUnits) == nullptr;
+    const bool has_adapter = found.callee.has_library_contract && !use.adapter.empty();
+    if (!is_hosts || (!has_adapter && use.allocated_blocks.empty()) || use.mistake ||
+        call->hasFnAttr(records::kRefusal) || !options.forward_only.allows(callee_name(*call)) ||
+        (use.can_do_without && !may_keep_device_memory(found)))
+      continue;
+    if (const char *reason = obstacle(found, options); reason == nullptr) {
+      calls.push_back(std::move(found));
+    } else if (!use.can_do_without) {
+      call->addFnAttr(Attribute::get(program.getContext(), records::kRefusal, reason));
+    }
+  }
+  return calls;
+}
+
+void replace_with_adapter(CallInst &call, StringRef adapter) {
+  IRBuilder<> builder(&call);
+  call.replaceAllUsesWith(call_adapter(builder, adapter, callee_name(call), call.getType(),
+                                       SmallVector<Value *>(call.args())));
+  call.eraseFromParent();
+}
+
+// Also those in a function of ours that it calls, which keep the first name that they get.
+void name_helper_calls(Instruction &instruction, StringRef name) {
+  auto *call = dyn_cast<CallInst>(&instruction);
+  Function *callee = call != nullptr ? call->getCalledFunction() : nullptr;
+  if (callee == nullptr || !callee->getName().starts_with("__hostrpc_")) return;
+  if (is_of_helper(*call) && !call->hasFnAttr(records::kName))
+    call->addFnAttr(Attribute::get(call->getContext(), records::kName, name));
+  for (Instruction &inner : instructions(*callee)) name_helper_calls(inner, name);
+}
+
+// Inlined, its host calls have the source's line, and the objects that the caller names are known.
+Error expand_adapter(CallBase &call) {
+  const std::string name = call.getFnAttr(kOnBehalfOf).getValueAsString().str();
+  Function *adapter = call.getCalledFunction();
+  if (adapter == nullptr) {
+    Diagnostics diagnostics;
+    diagnostics.error(call, cannot_forward(name, "its types are not the C library's"));
+    return diagnostics.take();
+  }
+  if (adapter->hasFnAttribute(Attribute::NoInline)) {
+    name_helper_calls(call, name);
+    return Error::success();
+  }
+  InlineFunctionInfo inlined;
+  if (const InlineResult result = InlineFunction(call, inlined); !result.isSuccess())
+    return createStringError(result.getFailureReason());
+  for (CallBase *copy : inlined.InlinedCallSites) name_helper_calls(*copy, name);
+  return Error::success();
+}
+
+Error link_adapters(Module &program, const std::string &folder) {
+  if (Error error = link_device_part(program, folder, "adapters")) return error;
+  for (Function &adapter : make_early_inc_range(program)) {
+    if (!adapter.getName().starts_with(kAdapterPrefix)) continue;
+    for (CallBase *call : direct_calls(adapter)) {
+      if (Error error = expand_adapter(*call)) return error;
+    }
+    if (adapter.use_empty()) adapter.eraseFromParent();
+  }
+  return Error::success();
+}
+
+}  // namespace
+
+CallInst *call_adapter(IRBuilder<> &builder, StringRef adapter, StringRef source_name, Type *result,
+                       ArrayRef<Value *> arguments) {
+  CallInst *call = call_runtime(builder, (kAdapterPrefix + adapter).str(), result, arguments);
+  call->addFnAttr(Attribute::get(call->getContext(), kOnBehalfOf, source_name));
+  return call;
+}
+
+Error adapt_calls(Module &program, const Options &options) {
+  const std::vector<FoundCall> calls = calls_to_adapt(program, options);
+  if (calls.empty()) return Error::success();
+  // A function that keeps memory and returns a handle has opened a stream over it.
+  const auto opener = find_if(calls, [](const FoundCall &found) {
+    return found.callee.use.can_do_without && found.callee.use.result;
+  });
+  if (opener != calls.end())
+    keep_streams_in_step(program, options.side_files, callee_name(*opener->instruction));
+  for (const FoundCall &found : calls) {
+    if (found.callee.use.allocated_blocks.empty()) {
+      replace_with_adapter(*found.instruction, found.callee.use.adapter);
+    } else {
+      move_blocks_to_heap(*found.instruction, found.callee);
+    }
+  }
+  return link_adapters(program, options.parts_folder);
+}
+
+}  // namespace hostrpc::pass

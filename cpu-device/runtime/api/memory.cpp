@@ -1,0 +1,199 @@
+// The runtime API's calls for memory and symbols.
+#include <cuda_runtime_api.h>
+
+#include "cpu-device/runtime/api/allocators.h"
+
+using namespace hostrpc::cpu;
+
+namespace {
+
+// A direction that calls pageable memory the device's is an error, as on a GPU.
+void copy(Context &context, uint64_t to, uint64_t from, size_t bytes, cudaMemcpyKind direction,
+          cudaStream_t stream) {
+  require(static_cast<unsigned>(direction) <= cudaMemcpyDefault, cudaErrorInvalidMemcpyDirection);
+  if (bytes == 0) return;
+  const Memory::View target = view_of(context, to, bytes);
+  const Memory::View source = view_of(context, from, bytes);
+  if (direction == cudaMemcpyHostToDevice || direction == cudaMemcpyDeviceToDevice) {
+    require(target.kind != Memory::Kind::kPageable);
+  }
+  if (direction == cudaMemcpyDeviceToHost || direction == cudaMemcpyDeviceToDevice) {
+    require(source.kind != Memory::Kind::kPageable);
+  }
+  context.copy(target, source, bytes, stream);
+}
+
+VariableEntry variable(Context &context, const void *symbol) {
+  return context.variable(Runtime::instance().symbol(symbol, cudaErrorInvalidSymbol));
+}
+
+// In the current device, whichever the stream belongs to.
+uint64_t address_in(const void *symbol, size_t offset, size_t bytes) {
+  const VariableEntry entry = variable(*Runtime::instance().context(), symbol);
+  require(bytes <= entry.bytes && offset <= entry.bytes - bytes);
+  return entry.address + offset;
+}
+
+// Waiting first lets the call itself do the copy, with no staging.
+template <typename AsyncCall>
+cudaError_t synchronously(AsyncCall call) {
+  cudaError_t error = cudaStreamSynchronize(nullptr);
+  if (error == cudaSuccess) error = call();
+  return error == cudaSuccess ? cudaStreamSynchronize(nullptr) : error;
+}
+
+}  // namespace
+
+extern "C" {
+
+cudaError_t cudaMalloc(void **pointer, size_t bytes) {
+  return context_call(unsafe_in_capture([&](Context &context) {
+    out(pointer) = pointer_to(allocate(context.memory().device(), bytes));
+  }));
+}
+
+cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t *pool, int device) {
+  return plain_call([&] {
+    require_ordinal(device);
+    out(pool) = default_pool(device);
+  });
+}
+
+cudaError_t cudaMallocFromPoolAsync(void **pointer, size_t bytes, cudaMemPool_t pool,
+                                    cudaStream_t stream) {
+  return call_on(stream, [&](Context &context) {
+    out(pointer) = pointer_to(allocate_in_stream(context, bytes, pool, stream));
+  });
+}
+
+cudaError_t cudaMallocAsync(void **pointer, size_t bytes, cudaStream_t stream) {
+  return cudaMallocFromPoolAsync(pointer, bytes,
+                                 default_pool(device_of(stream).value_or(current_device)), stream);
+}
+
+cudaError_t cudaMallocPitch(void **pointer, size_t *pitch, size_t width, size_t height) {
+  return context_call(unsafe_in_capture([&](Context &context) {
+    out(pointer) = pointer_to(allocate_rows(context, out(pitch), width, height));
+  }));
+}
+
+cudaError_t cudaMalloc3D(cudaPitchedPtr *box, cudaExtent extent) {
+  return context_call(unsafe_in_capture([&](Context &context) {
+    size_t rows = 0;
+    require(!__builtin_mul_overflow(extent.height, extent.depth, &rows), cudaErrorMemoryAllocation);
+    out(box) = {.ptr = nullptr, .pitch = 0, .xsize = extent.width, .ysize = extent.height};
+    box->ptr = pointer_to(allocate_rows(context, box->pitch, extent.width, rows));
+  }));
+}
+
+cudaError_t cudaMallocManaged(void **pointer, size_t bytes, unsigned flags) {
+  return context_call(unsafe_in_capture([&](Context &context) {
+    require(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost);
+    out(pointer) = pointer_to(allocate(context.memory().managed(), bytes));
+  }));
+}
+
+cudaError_t cudaHostAlloc(void **pointer, size_t bytes, unsigned flags) {
+  return context_call(unsafe_in_capture([&](Context &context) {
+    require(flags <= (cudaHostAllocPortable | cudaHostAllocMapped | cudaHostAllocWriteCombined));
+    out(pointer) = pointer_to(allocate(context.memory().pinned(), bytes));
+  }));
+}
+
+cudaError_t cudaMallocHost(void **pointer, size_t bytes) {
+  return cudaHostAlloc(pointer, bytes, cudaHostAllocDefault);
+}
+
+cudaError_t cudaFree(void *pointer) {
+  return context_call(
+      unsafe_in_capture([&](Context &context) { free_when_idle(context, address_of(pointer)); }));
+}
+
+cudaError_t cudaFreeHost(void *pointer) {
+  return context_call(
+      unsafe_in_capture([&](Context &context) { free_host_memory(context, address_of(pointer)); }));
+}
+
+cudaError_t cudaFreeAsync(void *pointer, cudaStream_t stream) {
+  return call_on(stream,
+                 [&](Context &context) { free_in_stream(context, address_of(pointer), stream); });
+}
+
+cudaError_t cudaHostGetDevicePointer(void **device_pointer, void *host_pointer, unsigned flags) {
+  return context_call([&](Context &context) {
+    require(flags == 0);
+    out(device_pointer) = pointer_to(device_address_of(context, host_pointer));
+  });
+}
+
+cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes) {
+  return context_call([&](Context &context) {
+    out(free_bytes) = context.memory().device().free_bytes();
+    out(total_bytes) = context.memory().device().total_bytes();
+  });
+}
+
+cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpyKind direction,
+                            cudaStream_t stream) {
+  return call_on(stream, [&](Context &context) {
+    copy(context, address_of(to), address_of(from), bytes, direction, stream);
+  });
+}
+
+cudaError_t cudaMemcpyToSymbolAsync(const void *symbol, const void *from, size_t bytes,
+                                    size_t offset, cudaMemcpyKind direction, cudaStream_t stream) {
+  return call_on(stream, [&](Context &context) {
+    require(direction != cudaMemcpyDeviceToHost && direction != cudaMemcpyHostToHost,
+            cudaErrorInvalidMemcpyDirection);
+    copy(context, address_in(symbol, offset, bytes), address_of(from), bytes, direction, stream);
+  });
+}
+
+cudaError_t cudaMemcpyFromSymbolAsync(void *to, const void *symbol, size_t bytes, size_t offset,
+                                      cudaMemcpyKind direction, cudaStream_t stream) {
+  return call_on(stream, [&](Context &context) {
+    require(direction != cudaMemcpyHostToDevice && direction != cudaMemcpyHostToHost,
+            cudaErrorInvalidMemcpyDirection);
+    copy(context, address_of(to), address_in(symbol, offset, bytes), bytes, direction, stream);
+  });
+}
+
+cudaError_t cudaMemcpy(void *to, const void *from, size_t bytes, cudaMemcpyKind direction) {
+  return synchronously([&] { return cudaMemcpyAsync(to, from, bytes, direction, nullptr); });
+}
+
+cudaError_t cudaMemcpyToSymbol(const void *symbol, const void *from, size_t bytes, size_t offset,
+                               cudaMemcpyKind direction) {
+  return synchronously(
+      [&] { return cudaMemcpyToSymbolAsync(symbol, from, bytes, offset, direction, nullptr); });
+}
+
+cudaError_t cudaMemcpyFromSymbol(void *to, const void *symbol, size_t bytes, size_t offset,
+                                 cudaMemcpyKind direction) {
+  return synchronously(
+      [&] { return cudaMemcpyFromSymbolAsync(to, symbol, bytes, offset, direction, nullptr); });
+}
+
+cudaError_t cudaMemsetAsync(void *to, int value, size_t bytes, cudaStream_t stream) {
+  return call_on(stream, [&](Context &context) {
+    if (bytes != 0) context.fill(view_of(context, address_of(to), bytes), value, bytes, stream);
+  });
+}
+
+cudaError_t cudaMemset(void *to, int value, size_t bytes) {
+  return context_call([&](Context &context) {
+    if (bytes != 0) context.fill_for_host(view_of(context, address_of(to), bytes), value, bytes);
+  });
+}
+
+cudaError_t cudaGetSymbolAddress(void **pointer, const void *symbol) {
+  return context_call([&](Context &context) {
+    out(pointer) = reinterpret_cast<void *>(variable(context, symbol).address);
+  });
+}
+
+cudaError_t cudaGetSymbolSize(size_t *bytes, const void *symbol) {
+  return context_call([&](Context &context) { out(bytes) = variable(context, symbol).bytes; });
+}
+
+}  // extern "C"

@@ -1,0 +1,186 @@
+#include "cpu-device/runtime/context/context.h"
+
+#include "cpu-device/runtime/base/settings.h"
+#include "cpu-device/runtime/context/captures.h"
+
+namespace hostrpc::cpu {
+namespace {
+
+// Beyond the kernel's own frames: x86 frames are larger than those that the limit was chosen for,
+// and the services and libm run on the lane's stack too.
+constexpr uint64_t kStackLimitFactor = 4;
+constexpr uint64_t kServiceStackBytes = 16 * kKiB;
+// Kernels of about the same size then share stacks with no change of mapping.
+constexpr uint64_t kStackGranule = 64 * kKiB;
+
+Extent checked_extent(const uint3 &size, const Extent &most) {
+  const Extent extent{size.x, size.y, size.z};
+  for (size_t axis = 0; axis < extent.size(); ++axis) {
+    require(extent[axis] != 0 && extent[axis] <= most[axis], cudaErrorInvalidConfiguration);
+  }
+  return extent;
+}
+
+std::vector<char> pack(const std::vector<ParameterEntry> &parameters, void **arguments) {
+  std::vector<char> packed;
+  require(parameters.empty() || arguments != nullptr);
+  for (const ParameterEntry &parameter : parameters) {
+    packed.resize(parameter.offset + parameter.bytes);
+    std::copy_n(static_cast<const char *>(*arguments++), parameter.bytes,
+                packed.data() + parameter.offset);
+  }
+  return packed;
+}
+
+}  // namespace
+
+void Context::stop() {
+  streams_->wait_for_all();
+  process_.stop();
+}
+
+void Context::destroy() {
+  Captures::instance().forget_device(device_);
+  stop();
+  memory_.release();
+}
+
+void Context::destroy_stream(cudaStream_t stream) {
+  streams_->destroy(stream);
+  Captures::instance().forget_stream(stream);
+}
+
+void Context::synchronize() {
+  Captures::instance().check_not_captured(device_);
+  Captures::instance().check_unsafe_call();
+  streams_->wait_for_all();
+  check();
+}
+
+void Context::synchronize(cudaStream_t stream) {
+  check_not_captured(stream);
+  Captures::instance().check_unsafe_call();
+  wait_until_clear(stream);
+}
+
+void Context::wait_until_clear(cudaStream_t stream) {
+  streams_->wait_until_clear(stream);
+  check();
+}
+
+void Context::check_not_captured(cudaStream_t stream) {
+  Captures::instance().check_not_captured(streams_->name_of(stream));
+}
+
+bool Context::is_captured(cudaStream_t stream, const Streams::Work &work) {
+  return Captures::instance().take_work(streams_->name_of(stream), *this, work);
+}
+
+void Context::enqueue(cudaStream_t stream, Streams::Work work) {
+  streams_->submit(stream, [this, work = std::move(work)] {
+    if (sticky_error() == cudaSuccess) work();
+  });
+}
+
+void Context::submit(cudaStream_t stream, Streams::Work work) {
+  if (!is_captured(stream, work)) enqueue(stream, std::move(work));
+}
+
+void Context::launch(const Symbol &symbol, const LaunchShape &shape, void **arguments) {
+  Streams::Work work = kernel_work(symbol, shape, arguments);
+  if (is_captured(shape.stream, work)) return;
+  enqueue(shape.stream, std::move(work));
+  finish_launch(shape.stream);
+}
+
+void Context::finish_launch(cudaStream_t stream) {
+  if (launches_block()) wait_until_clear(stream);
+}
+
+Streams::Work Context::kernel_work(const Symbol &symbol, const LaunchShape &shape,
+                                   void **arguments) {
+  const LoadedImage &image = loaded(symbol.image);
+  const auto found = image.kernels.find(symbol.name);
+  require(found != image.kernels.end(), cudaErrorInvalidDeviceFunction);
+  const KernelEntry &kernel = found->second.entry;
+
+  const Grid grid{
+      .id = 0,
+      .entry = kernel.entry,
+      .name = kernel.name,
+      .blocks = checked_extent(shape.grid, kMaxGridExtent),
+      .lanes = checked_extent(shape.block, kMaxBlockExtent),
+      .dynamic_shared_bytes = static_cast<uint32_t>(shape.shared_bytes),
+      .stack_bytes = round_up(
+          kernel.frame_bytes + kStackLimitFactor * stack_limit + kServiceStackBytes, kStackGranule),
+      .heap_bytes = heap_limit};
+  const uint32_t lanes = grid.lanes[0] * grid.lanes[1] * grid.lanes[2];
+  require(lanes <= kMaxBlockLanes, cudaErrorInvalidConfiguration);
+  require(lanes <= kernel.max_threads);
+  require(shape.shared_bytes <= kMaxSharedBytes - kernel.shared_bytes);
+  require(grid.stack_bytes <= kMaxStackBytes, cudaErrorLaunchOutOfResources);
+  return [this, grid, parameters = pack(found->second.parameters, arguments)] {
+    process_.run(grid, parameters);
+  };
+}
+
+// As in CUDA, pageable memory is not touched after the call returns, except by a graph.
+void Context::copy(Memory::View to, Memory::View from, uint64_t bytes, cudaStream_t stream) {
+  const Streams::Work work = [=] { std::memmove(to.data, from.data, bytes); };
+  if (is_captured(stream, work)) return;
+  if (to.kind == Memory::Kind::kPageable || streams_->is_clear(stream)) {
+    wait_until_clear(stream);
+    work();
+  } else if (from.kind == Memory::Kind::kPageable) {
+    enqueue(stream, [to, staged = std::vector(from.data, from.data + bytes)] {
+      std::memcpy(to.data, staged.data(), staged.size());
+    });
+  } else {
+    enqueue(stream, work);
+  }
+}
+
+void Context::fill(Memory::View to, int value, uint64_t bytes, cudaStream_t stream) {
+  require(to.kind != Memory::Kind::kPageable);
+  const Streams::Work work = [=] { std::memset(to.data, value, bytes); };
+  if (is_captured(stream, work)) return;
+  if (streams_->is_clear(stream)) {
+    work();
+  } else {
+    enqueue(stream, work);
+  }
+}
+
+void Context::fill_for_host(Memory::View to, int value, uint64_t bytes) {
+  fill(to, value, bytes, nullptr);
+  if (to.kind == Memory::Kind::kPinned) wait_until_clear(nullptr);
+}
+
+VariableEntry Context::variable(const Symbol &symbol) {
+  const LoadedImage &image = loaded(symbol.image);
+  const auto found = image.variables.find(symbol.name);
+  require(found != image.variables.end(), cudaErrorInvalidSymbol);
+  return found->second;
+}
+
+const LoadedImage &Context::loaded(const void *image) {
+  const std::lock_guard lock(images_mutex_);
+  const auto found = images_.find(image);
+  if (found != images_.end()) return found->second;
+  return images_[image] = load_image(image, memory_, process_);
+}
+
+bool Context::has_loaded(const void *image) {
+  const std::lock_guard lock(images_mutex_);
+  return images_.contains(image);
+}
+
+void Context::unload(const void *image) {
+  std::unique_lock lock(images_mutex_);
+  const auto node = images_.extract(image);
+  lock.unlock();
+  if (node.empty()) return;
+  unload_image(node.mapped(), memory_, process_);
+}
+
+}  // namespace hostrpc::cpu

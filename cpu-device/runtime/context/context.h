@@ -1,0 +1,97 @@
+// What a device has from its first CUDA call until a reset: memory, process, streams and images.
+#pragma once
+
+#include <vector_types.h>
+
+#include <atomic>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "cpu-device/runtime/context/queued_frees.h"
+#include "cpu-device/runtime/context/streams.h"
+#include "cpu-device/runtime/process/device_process.h"
+#include "cpu-device/runtime/process/loaded_image.h"
+#include "cpu-device/runtime/process/memory.h"
+
+namespace hostrpc::cpu {
+
+inline constexpr Extent kMaxBlockExtent{1024, 1024, 64};
+inline constexpr Extent kMaxGridExtent{0x7FFFFFFF, 65535, 65535};
+
+// A kernel or variable, as the program registered it.
+struct Symbol {
+  const void *image;
+  std::string name;
+};
+
+struct LaunchShape {
+  uint3 grid;
+  uint3 block;
+  size_t shared_bytes;
+  cudaStream_t stream;
+};
+
+class Context : public std::enable_shared_from_this<Context> {
+ public:
+  Context(int device, uint64_t id) : device_(device), id_(id) {}
+
+  // Both wait for all work. `stop` ends the process; `destroy` frees the memory too.
+  void stop();
+  void destroy();
+
+  int device() const { return device_; }
+  uint64_t id() const { return id_; }
+  Memory &memory() { return memory_; }
+  Streams &streams() { return *streams_; }
+  QueuedFrees &queued_frees() { return queued_frees_; }
+  void destroy_stream(cudaStream_t stream);
+
+  // After a kernel's fault, every call fails in the same way.
+  cudaError_t sticky_error() const { return process_.error(); }
+  void check() const { require(sticky_error() == cudaSuccess, sticky_error()); }
+  // The program's own waits, which a capture may forbid.
+  void synchronize();
+  void synchronize(cudaStream_t stream);
+  void check_not_captured(cudaStream_t stream);
+
+  // A stream that is being captured only records work. What has not started when a kernel faults
+  // is dropped.
+  void submit(cudaStream_t stream, Streams::Work work);
+  void launch(const Symbol &symbol, const LaunchShape &shape, void **arguments);
+  Streams::Work kernel_work(const Symbol &symbol, const LaunchShape &shape, void **arguments);
+  // Waits, if CUDA_LAUNCH_BLOCKING says so.
+  void finish_launch(cudaStream_t stream);
+  void copy(Memory::View to, Memory::View from, uint64_t bytes, cudaStream_t stream);
+  void fill(Memory::View to, int value, uint64_t bytes, cudaStream_t stream);
+  // Fills in the legacy stream, and waits only where the host could see the difference.
+  void fill_for_host(Memory::View to, int value, uint64_t bytes);
+
+  // Loads the symbol's image if this is its first use.
+  VariableEntry variable(const Symbol &symbol);
+  bool has_loaded(const void *image);
+  // No kernel of the image may be running.
+  void unload(const void *image);
+
+  std::atomic<uint64_t> stack_limit = kKiB;
+  std::atomic<uint64_t> heap_limit = 8 * kMiB;
+  std::atomic<uint64_t> printf_limit = kMiB;  // Only remembered: there is no device printf.
+
+ private:
+  const LoadedImage &loaded(const void *image);
+  bool is_captured(cudaStream_t stream, const Streams::Work &work);
+  void enqueue(cudaStream_t stream, Streams::Work work);
+  void wait_until_clear(cudaStream_t stream);
+
+  const int device_;
+  const uint64_t id_;
+  Memory memory_{device_};
+  QueuedFrees queued_frees_;
+  DeviceProcess process_{memory_};
+  const std::shared_ptr<Streams> streams_ = std::make_shared<Streams>(device_);
+  std::mutex images_mutex_;
+  std::map<const void *, LoadedImage> images_;
+};
+
+}  // namespace hostrpc::cpu
