@@ -1,3 +1,29 @@
+# A folder includes only itself and the folders above it here, beside include/, the top-level common/
+# and, from link/cpu, cpu-device/common.
+#
+#   common            what the stages agree on: the object's records, the installation's paths
+#   driver            hostrpc-c++ and hostrpc-cc
+#   pass/ir           targets, analyses and utilities for device IR
+#   pass/plan         what each host call needs
+#   pass/prepare      the rewrites before planning
+#   pass/emit         wrappers and tables
+#   pass              the host-rpc pass, and its plugin for opt
+#   frontend/ast      reading clang's AST
+#   frontend/checks   what cannot be carried
+#   frontend/record   the records in an object
+#   frontend/openmp   the front end for OpenMP offloading
+#   frontend/program  the front end for --main-on-device
+#   frontend          the clang plugin
+#   link/inputs       options, input files and external tools
+#   link/codegen      LLVM's optimiser and back ends
+#   link/image        the device link and the host link, for any platform
+#   link/cpu          from NVPTX IR to an image for the CPU device
+#   link/cuda         the platform for NVIDIA GPUs and the CPU device
+#   link/hip          the platform for AMD GPUs
+#   link/openmp       the platform for libomptarget
+#   link/program      from a whole C program to one kernel
+#   link              the link step's main, which chooses among those
+
 add_compile_definitions(
   HOSTRPC_VERSION="${PROJECT_VERSION}"
   HOSTRPC_LLVM_BIN_DIR="${LLVM_TOOLS_BINARY_DIR}"
@@ -6,91 +32,11 @@ add_compile_definitions(
   HOSTRPC_CUDA_PATH="${HOSTRPC_CUDA_PATH}")
 link_libraries(hostrpc_llvm)
 
-add_library(hostrpc_pass STATIC
-  common/signature_record.cpp pass/ir/call_graph.cpp pass/plan/call_table.cpp pass/plan/callee.cpp
-  pass/plan/code_pointers.cpp pass/plan/device_argument.cpp
-  pass/prepare/device_library.cpp pass/emit/device_runtime.cpp pass/emit/device_variables.cpp
-  pass/emit/device_wrappers.cpp pass/ir/diagnostics.cpp pass/plan/errno_flow.cpp pass/plan/find_calls.cpp
-  pass/ir/hidden_parameter.cpp pass/emit/host_module.cpp pass/host_rpc.cpp pass/emit/host_wrapper.cpp
-  pass/prepare/inline_helpers.cpp pass/emit/object_lists.cpp pass/plan/plan_call.cpp pass/ir/pointer_flow.cpp pass/plan/pointer_usages.cpp
-  pass/ir/ordering_points.cpp pass/plan/posted_calls.cpp pass/plan/remarks.cpp pass/ir/result_reads.cpp
-  pass/prepare/adapters.cpp pass/prepare/allocated_blocks.cpp pass/prepare/library_variables.cpp pass/prepare/stream_calls.cpp
-  pass/ir/amdgpu.cpp pass/ir/target.cpp pass/plan/team_calls.cpp pass/ir/divergence.cpp pass/emit/thread_ends.cpp
-  pass/ir/thread_state.cpp pass/prepare/whole_aggregates.cpp pass/prepare/openmp_entries.cpp pass/emit/openmp_forks.cpp
-  pass/ir/alignment_claims.cpp)
-target_link_libraries(hostrpc_pass PUBLIC hostrpc_contracts hostrpc_format)
-hostrpc_build_quickly(hostrpc_pass <llvm/IR/IRBuilder.h>)
-
-# clang's own symbols come from the process that loads it.
-add_library(hostrpc-frontend MODULE
-  frontend/ast/body_scan.cpp frontend/record/callees.cpp frontend/checks/checks.cpp frontend/record/device_imports.cpp
-  frontend/ast/device_walk.cpp frontend/ast/host_abi.cpp frontend/ast/host_symbol.cpp frontend/record/ir_records.cpp
-  frontend/checks/overloads.cpp frontend/plugin.cpp frontend/ast/relaxation.cpp frontend/checks/shadow_use.cpp
-  frontend/ast/signature.cpp frontend/ast/type_checks.cpp frontend/checks/unevaluated.cpp frontend/record/unit.cpp
-  frontend/ast/device_abi.cpp frontend/instrumentation.cpp frontend/record/user_contracts.cpp
-  frontend/openmp/consumer.cpp frontend/openmp/host_symbols.cpp frontend/openmp/region_uses.cpp
-  frontend/program/consumer.cpp frontend/record/program_object.cpp)
-# These use the names of LLVM, and the others those of clang.
-set_source_files_properties(frontend/record/ir_records.cpp frontend/record/unit.cpp frontend/record/program_object.cpp
-                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_link_libraries(hostrpc-frontend PRIVATE hostrpc_pass)
-hostrpc_build_quickly(hostrpc-frontend <clang/Sema/Sema.h>)
-# GCC 12 reports a null pointer inside clang's headers that cannot occur.
-target_compile_options(hostrpc-frontend PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-nonnull>)
-hostrpc_ship(hostrpc-frontend lib/hostrpc)
-
-add_library(hostrpc-pass MODULE pass/opt_plugin.cpp)
-target_link_libraries(hostrpc-pass PRIVATE hostrpc_pass)
-hostrpc_ship(hostrpc-pass lib/hostrpc)
-
 add_library(hostrpc_installation STATIC common/installation.cpp)
 target_compile_definitions(hostrpc_installation PRIVATE HOSTRPC_ROCM_PATH="${HOSTRPC_ROCM_PATH}")
 
-add_library(hostrpc_program OBJECT
-  link/program/alignment.cpp link/program/alignment_guards.cpp
-  link/program/arithmetic.cpp link/program/barriers.cpp link/program/call_route.cpp link/program/calls.cpp
-  link/program/errno_variable.cpp link/program/exports.cpp link/program/function_pointers.cpp
-  link/program/host_calls.cpp link/program/host_side.cpp link/program/host_variables.cpp link/program/kernel.cpp
-  link/program/library.cpp link/program/lower.cpp link/program/plain_code.cpp link/program/recursion.cpp
-  link/program/refusals.cpp link/program/sections.cpp link/program/stack.cpp link/program/start.cpp
-  link/program/variables.cpp)
-target_compile_definitions(hostrpc_program PRIVATE HOSTRPC_WITH_HIP=$<BOOL:${HOSTRPC_WITH_HIP}>)
-hostrpc_build_quickly(hostrpc_program <llvm/IR/IRBuilder.h>)
-
-# From an NVPTX module to an image for the CPU device.
-add_library(hostrpc_cpu_retarget STATIC
-  link/cpu/alignment_checks.cpp
-  link/cpu/bus_counting.cpp
-  link/cpu/hostile_accesses.cpp
-  link/cpu/hostile_ordering.cpp
-  link/cpu/image_builder.cpp
-  link/cpu/inline_ptx.cpp
-  link/cpu/intrinsics.cpp
-  link/cpu/kernels.cpp
-  link/cpu/math.cpp
-  link/cpu/memory_spaces.cpp
-  link/cpu/native_code.cpp
-  link/cpu/ptx_ordering.cpp
-  link/cpu/support_check.cpp)
-target_link_libraries(hostrpc_cpu_retarget PUBLIC hostrpc_llvm hostrpc_pass)
-hostrpc_build_quickly(hostrpc_cpu_retarget <llvm/IR/IRBuilder.h>)
-
-add_executable(hostrpc_link
-  link/cuda/assembler.cpp link/codegen/code_generation.cpp link/image/device_link.cpp link/cuda/fat_binary.cpp
-  link/image/host_link.cpp link/main.cpp link/inputs/options.cpp link/inputs/read_inputs.cpp link/inputs/select_units.cpp
-  link/codegen/back_end_settings.cpp link/codegen/call_path.cpp link/codegen/finished_code.cpp link/codegen/low_bits.cpp
-  link/codegen/parking.cpp link/codegen/register_limit.cpp link/inputs/tools.cpp link/codegen/undefined_values.cpp
-  link/hip/amdgpu_code.cpp link/cuda/platform.cpp link/hip/platform.cpp link/image/platform.cpp
-  link/openmp/gpu_runtime.cpp link/openmp/platform.cpp)
-target_link_libraries(hostrpc_link PRIVATE
-  hostrpc_program hostrpc_pass hostrpc_installation hostrpc_cpu_retarget ${CMAKE_DL_LIBS})
-hostrpc_build_quickly(hostrpc_link <llvm/IR/IRBuilder.h>)
-# The name under which clang looks for it.
-set_target_properties(hostrpc_link PROPERTIES OUTPUT_NAME clang-linker-wrapper)
-hostrpc_ship(hostrpc_link lib/hostrpc)
-
-add_library(hostrpc_driver STATIC driver/clang_run.cpp driver/command_line.cpp
-                                  driver/hip.cpp driver/openmp.cpp driver/whole_program.cpp)
+add_library(hostrpc_driver STATIC
+  driver/clang_run.cpp driver/command_line.cpp driver/hip.cpp driver/openmp.cpp driver/whole_program.cpp)
 target_compile_definitions(hostrpc_driver PRIVATE HOSTRPC_WITH_HIP=$<BOOL:${HOSTRPC_WITH_HIP}>
                                                   HOSTRPC_WITH_OPENMP=$<BOOL:${HOSTRPC_WITH_OPENMP}>)
 function(add_driver name clang)
@@ -102,3 +48,86 @@ function(add_driver name clang)
 endfunction()
 add_driver(hostrpc-c++ clang++)
 add_driver(hostrpc-cc clang)
+
+add_library(hostrpc_pass STATIC
+  common/signature_record.cpp
+  pass/ir/alignment_claims.cpp pass/ir/amdgpu.cpp pass/ir/bitcode.cpp pass/ir/call_graph.cpp
+  pass/ir/diagnostics.cpp pass/ir/divergence.cpp pass/ir/hidden_parameter.cpp
+  pass/ir/ordering_points.cpp pass/ir/pointer_flow.cpp pass/ir/result_reads.cpp pass/ir/target.cpp
+  pass/ir/thread_state.cpp
+  pass/plan/call_table.cpp pass/plan/callee.cpp pass/plan/device_argument.cpp
+  pass/plan/errno_flow.cpp pass/plan/find_calls.cpp pass/plan/plan_call.cpp
+  pass/plan/pointer_usages.cpp pass/plan/posted_calls.cpp pass/plan/remarks.cpp
+  pass/plan/team_calls.cpp pass/plan/tokens.cpp
+  pass/prepare/adapters.cpp pass/prepare/allocated_blocks.cpp pass/prepare/code_pointers.cpp
+  pass/prepare/device_library.cpp pass/prepare/inline_helpers.cpp pass/prepare/library_variables.cpp
+  pass/prepare/openmp_entries.cpp pass/prepare/stream_calls.cpp pass/prepare/whole_aggregates.cpp
+  pass/emit/device_runtime.cpp pass/emit/device_variables.cpp pass/emit/device_wrappers.cpp
+  pass/emit/host_module.cpp pass/emit/host_wrapper.cpp pass/emit/object_lists.cpp
+  pass/emit/openmp_forks.cpp pass/emit/receipts.cpp pass/emit/thread_ends.cpp
+  pass/host_rpc.cpp)
+target_link_libraries(hostrpc_pass PUBLIC hostrpc_contracts hostrpc_format)
+hostrpc_build_quickly(hostrpc_pass <llvm/IR/IRBuilder.h>)
+
+add_library(hostrpc-pass MODULE pass/opt_plugin.cpp)
+target_link_libraries(hostrpc-pass PRIVATE hostrpc_pass)
+hostrpc_ship(hostrpc-pass lib/hostrpc)
+
+# clang's own symbols come from the process that loads the plugin.
+add_library(hostrpc-frontend MODULE
+  frontend/ast/body_scan.cpp frontend/ast/device_abi.cpp frontend/ast/device_walk.cpp
+  frontend/ast/host_abi.cpp frontend/ast/host_symbol.cpp frontend/ast/relaxation.cpp
+  frontend/ast/signature.cpp frontend/ast/type_checks.cpp
+  frontend/checks/checks.cpp frontend/checks/overloads.cpp frontend/checks/shadow_use.cpp
+  frontend/checks/unevaluated.cpp
+  frontend/record/callees.cpp frontend/record/device_imports.cpp frontend/record/ir_records.cpp
+  frontend/record/program_object.cpp frontend/record/unit.cpp frontend/record/user_contracts.cpp
+  frontend/openmp/consumer.cpp frontend/openmp/host_symbols.cpp frontend/openmp/region_uses.cpp
+  frontend/program/consumer.cpp
+  frontend/plugin.cpp)
+# Three files use the names of LLVM, and the others those of clang.
+set_source_files_properties(
+  frontend/record/ir_records.cpp frontend/record/program_object.cpp frontend/record/unit.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_link_libraries(hostrpc-frontend PRIVATE hostrpc_pass)
+hostrpc_build_quickly(hostrpc-frontend <clang/Sema/Sema.h>)
+# GCC 12 reports a null pointer inside clang's headers that cannot occur.
+target_compile_options(hostrpc-frontend PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-nonnull>)
+hostrpc_ship(hostrpc-frontend lib/hostrpc)
+
+# The link step as far as an image for the CPU device, which has a unit test.
+add_library(hostrpc_cpu_retarget STATIC
+  link/inputs/options.cpp link/inputs/read_inputs.cpp link/inputs/select_units.cpp
+  link/inputs/tools.cpp
+  link/codegen/back_end_settings.cpp link/codegen/call_path.cpp link/codegen/code_generation.cpp
+  link/codegen/finished_code.cpp link/codegen/low_bits.cpp link/codegen/parking.cpp
+  link/codegen/register_limit.cpp link/codegen/undefined_values.cpp
+  link/cpu/alignment_checks.cpp link/cpu/bus_counting.cpp link/cpu/hostile_accesses.cpp
+  link/cpu/hostile_ordering.cpp link/cpu/image_builder.cpp link/cpu/inline_ptx.cpp
+  link/cpu/intrinsics.cpp link/cpu/kernels.cpp link/cpu/math.cpp link/cpu/memory_spaces.cpp
+  link/cpu/native_code.cpp link/cpu/ptx_ordering.cpp link/cpu/support_check.cpp)
+target_link_libraries(hostrpc_cpu_retarget PUBLIC hostrpc_pass hostrpc_installation)
+hostrpc_build_quickly(hostrpc_cpu_retarget <llvm/IR/IRBuilder.h>)
+
+add_library(hostrpc_program OBJECT
+  link/program/alignment.cpp link/program/alignment_guards.cpp link/program/arithmetic.cpp
+  link/program/barriers.cpp link/program/call_route.cpp link/program/calls.cpp
+  link/program/errno_variable.cpp link/program/exports.cpp link/program/function_pointers.cpp
+  link/program/host_calls.cpp link/program/host_side.cpp link/program/host_variables.cpp
+  link/program/kernel.cpp link/program/library.cpp link/program/lower.cpp
+  link/program/plain_code.cpp link/program/recursion.cpp link/program/refusals.cpp
+  link/program/sections.cpp link/program/stack.cpp link/program/start.cpp link/program/variables.cpp)
+target_compile_definitions(hostrpc_program PRIVATE HOSTRPC_WITH_HIP=$<BOOL:${HOSTRPC_WITH_HIP}>)
+hostrpc_build_quickly(hostrpc_program <llvm/IR/IRBuilder.h>)
+
+add_executable(hostrpc_link
+  link/image/device_link.cpp link/image/host_link.cpp
+  link/cuda/assembler.cpp link/cuda/fat_binary.cpp link/cuda/platform.cpp
+  link/hip/amdgpu_code.cpp link/hip/platform.cpp
+  link/openmp/gpu_runtime.cpp link/openmp/platform.cpp
+  link/main.cpp)
+target_link_libraries(hostrpc_link PRIVATE hostrpc_program hostrpc_cpu_retarget ${CMAKE_DL_LIBS})
+hostrpc_build_quickly(hostrpc_link <llvm/IR/IRBuilder.h>)
+# The name under which clang looks for the link step.
+set_target_properties(hostrpc_link PROPERTIES OUTPUT_NAME clang-linker-wrapper)
+hostrpc_ship(hostrpc_link lib/hostrpc)

@@ -1,4 +1,4 @@
-#include "compiler/driver/clang_run.h"
+// Runs clang. As with nvcc, and unlike clang++, a .c file is C whichever driver is given it.
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileUtilities.h>
@@ -7,6 +7,8 @@
 
 #include <cstring>
 #include <list>
+
+#include "compiler/driver/driver.h"
 
 namespace hostrpc::driver {
 

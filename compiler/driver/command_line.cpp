@@ -85,9 +85,9 @@ class Parser {
     } else if (argument == "--hostrpc-always-wait") {
       line_.link_options.emplace_back("always-wait");
     } else if (argument == "--hostrpc-count-bus") {
-      line_.counts_bus = true;
+      line_.link_options.emplace_back("count-bus");
     } else if (argument == "--hostrpc-hostile") {
-      line_.is_hostile = true;
+      line_.link_options.emplace_back("hostile");
     } else if (argument.consume_front("--hostrpc-keep=")) {
       line_.link_options.push_back("keep=" + argument.str());
     } else if (argument.consume_front("--cuda-include-ptx=")) {

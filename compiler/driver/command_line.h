@@ -38,8 +38,6 @@ struct CommandLine {
   bool has_hip_source = false;
   bool has_openmp = false;
   bool is_whole_program = false;
-  bool counts_bus = false;
-  bool is_hostile = false;
   bool wants_remarks = false;
   bool wants_help = false;
   bool wants_version = false;

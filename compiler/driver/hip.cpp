@@ -1,4 +1,4 @@
-#include "compiler/driver/hip.h"
+// What the drivers do for HIP.
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Config/llvm-config.h>
@@ -9,6 +9,7 @@
 
 #include "common/rocm/rocm_files.h"
 #include "compiler/common/installation.h"
+#include "compiler/driver/driver.h"
 
 namespace hostrpc::driver {
 

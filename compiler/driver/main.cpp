@@ -5,10 +5,7 @@
 
 #include "common/contracts/contract_set.h"
 #include "compiler/common/installation.h"
-#include "compiler/driver/clang_run.h"
-#include "compiler/driver/hip.h"
-#include "compiler/driver/openmp.h"
-#include "compiler/driver/whole_program.h"
+#include "compiler/driver/driver.h"
 
 namespace hostrpc::driver {
 namespace {
@@ -62,15 +59,7 @@ llvm::Error choose_architectures(CommandLine &line) {
     if (llvm::Error error = check_whole_program(line)) return error;
   }
   if (offloads_openmp(line)) return choose_openmp_architectures(line);
-  if (llvm::Error error =
-          is_for_hip(line) ? choose_amd_architectures(line) : choose_nvidia_architectures(line))
-    return error;
-  if ((line.counts_bus || line.is_hostile) && !line.archs.empty() &&
-      line.archs.front() != kCpuArch) {
-    const std::string option = line.counts_bus ? "--hostrpc-count-bus" : "--hostrpc-hostile";
-    return llvm::createStringError(option + " needs --offload-arch=cpu, not " + line.archs.front());
-  }
-  return llvm::Error::success();
+  return is_for_hip(line) ? choose_amd_architectures(line) : choose_nvidia_architectures(line);
 }
 
 std::vector<std::string> toolkit_arguments(const CommandLine &line) {
@@ -122,8 +111,6 @@ std::vector<std::string> added_arguments(const CommandLine &line, const std::str
   // The link sees the whole program, so it reports if there is one.
   if (line.wants_remarks)
     line.has(Role::kStopsBeforeLink) ? to_front_end("remarks") : to_link("remarks");
-  if (line.counts_bus) to_link("count-bus");
-  if (line.is_hostile) to_link("hostile");
   for (const std::string &option : line.link_options) to_link(option);
   for (const std::string &arch : line.archs) {
     // The triples' own options may name more, which the link finds in the objects.

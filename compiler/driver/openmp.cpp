@@ -1,4 +1,4 @@
-#include "compiler/driver/openmp.h"
+// What the drivers tell clang for OpenMP offloading.
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/MD5.h>
@@ -6,7 +6,7 @@
 #include <llvm/TargetParser/Triple.h>
 
 #include "compiler/common/installation.h"
-#include "compiler/driver/hip.h"
+#include "compiler/driver/driver.h"
 
 namespace hostrpc::driver {
 namespace {

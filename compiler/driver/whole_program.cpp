@@ -1,6 +1,8 @@
-#include "compiler/driver/whole_program.h"
+// The drivers' part in --main-on-device.
 
 #include <llvm/ADT/StringExtras.h>
+
+#include "compiler/driver/driver.h"
 
 namespace hostrpc::driver {
 

@@ -8,7 +8,6 @@
 
 #include "compiler/frontend/ast/body_scan.h"
 #include "compiler/frontend/checks/checks.h"
-#include "compiler/frontend/instrumentation.h"
 #include "compiler/frontend/openmp/consumer.h"
 #include "compiler/frontend/program/consumer.h"
 #include "compiler/frontend/record/callees.h"
@@ -144,6 +143,25 @@ class BeforeCodeGen : public CodeGenNeighbour {
   std::vector<Decl *> definitions_;
   std::vector<Decl *> unchecked_;
 };
+
+// Keeps coverage and profile counters out of device code, which has no runtime to write them. clang
+// does so only for NVPTX, and its driver has no option that takes back --coverage.
+void remove_counters(CodeGenOptions &options) {
+  options.CoverageNotesFile.clear();
+  options.CoverageDataFile.clear();
+
+  options.setProfileInstr(llvm::driver::ProfileInstrKind::ProfileNone);
+  options.InstrProfileOutput.clear();
+  options.CoverageMapping = false;
+  options.MCDCCoverage = false;
+
+  options.SanitizeCoverageType = 0;
+  options.SanitizeCoverageIndirectCalls = false;
+  options.SanitizeCoverageTraceCmp = false;
+  options.SanitizeCoverageTraceLoads = false;
+  options.SanitizeCoverageTraceStores = false;
+  options.SanitizeCoverageControlFlow = false;
+}
 
 // clang's own id covers the arguments and the path as written, but not the folder that it is in.
 std::string unit_id(const CompilerInstance &compiler, const std::string &clangs_id) {

@@ -12,9 +12,12 @@
 
 #include "compiler/common/installation.h"
 #include "compiler/common/openmp_names.h"
+#include "compiler/link/cuda/platform.h"
+#include "compiler/link/hip/platform.h"
 #include "compiler/link/image/device_link.h"
 #include "compiler/link/image/host_link.h"
 #include "compiler/link/inputs/tools.h"
+#include "compiler/link/openmp/platform.h"
 #include "compiler/link/program/lower.h"
 #include "compiler/pass/ir/diagnostics.h"
 
@@ -35,9 +38,20 @@ void print_diagnostic(const DiagnosticInfo *diagnostic, void * /*context*/) {
   errs() << "\n";
 }
 
+Expected<std::unique_ptr<Platform>> platform_for(const Options &options, StringRef arch) {
+  if ((options.counts_bus || options.is_hostile) && arch != kCpuArch) {
+    const char *option = options.counts_bus ? "--hostrpc-count-bus" : "--hostrpc-hostile";
+    return createStringError(option + Twine(" needs --offload-arch=cpu, not ") + arch);
+  }
+  if (options.counts_bus && options.is_hostile)
+    return createStringError("--hostrpc-count-bus and --hostrpc-hostile cannot be combined");
+  return is_amd_arch(arch) ? hip_platform(options) : cuda_platform(options, arch == kCpuArch);
+}
+
 // Null if the program needs neither CUDA nor HIP.
-std::unique_ptr<Platform> platform_without_kernels(const Options &options, const Inputs &inputs,
-                                                   bool is_for_openmp) {
+Expected<std::unique_ptr<Platform>> platform_without_kernels(const Options &options,
+                                                             const Inputs &inputs,
+                                                             bool is_for_openmp) {
   // An architecture that is meant for OpenMP asks for no other runtime.
   const bool names_platform =
       !options.archs.empty() && (inputs.call_cuda || inputs.call_hip || !is_for_openmp);
@@ -57,19 +71,26 @@ bool needs_openmp_image(const Unit &unit) {
 }
 
 // `units` are all OpenMP's, or none is.
-Expected<Contribution> link_device_code(const Options &options, LLVMContext &context,
-                                        std::vector<Unit> &units) {
-  auto archs = architectures_to_link(options, units);
+Expected<Contribution> link_device_code(Options &options, std::vector<Unit> &units,
+                                        bool is_whole_program) {
+  auto archs = is_whole_program ? program::architectures_to_link(options, units)
+                                : architectures_to_link(options, units);
   if (!archs) return archs.takeError();
-  if (Error error = check_cpu_device_options(options, archs->front())) return error;
-  Contribution made{units.front().is_openmp ? openmp_platform(options)
-                                            : platform_for(options, archs->front())};
-  auto image = link_device_image(options, *made.platform, *archs, units, made.table);
+  auto platform =
+      units.front().is_openmp ? openmp_platform(options) : platform_for(options, archs->front());
+  if (!platform) return platform.takeError();
+  Contribution made{std::move(*platform)};
+  auto code = is_whole_program
+                  ? program::forward_program(options, *archs, units, made.table)
+                  : forward_kernels(options, *made.platform, *archs, units, made.table);
+  if (!code) return code.takeError();
+  auto image = build_device_image(options, *made.platform, code->programs, made.table);
   if (!image) return image.takeError();
-  auto object = generate_host_object(options, std::make_unique<Module>("hostrpc-host", context),
-                                     (*image)->getBuffer(), made.table, *made.platform);
+  auto object = generate_host_object(options, std::move(code->host), (*image)->getBuffer(),
+                                     made.table, *made.platform);
   if (!object) return object.takeError();
   made.object = *object;
+  if (is_whole_program) made.launcher = options.lib_dir + "/hostrpc/libhostrpc-program.a";
   return made;
 }
 
@@ -87,7 +108,7 @@ Error link_program(Options &options) {
 
   const auto ids = map_to_vector(inputs->units, std::mem_fn(&Unit::id));
   if (options.wants_whole_program || any_of(inputs->units, std::mem_fn(&Unit::is_whole_program))) {
-    Expected<Contribution> made = program::link_whole_program(options, inputs->units);
+    Expected<Contribution> made = link_device_code(options, inputs->units, true);
     return made ? link_host(options, ids, *made) : made.takeError();
   }
 
@@ -99,16 +120,18 @@ Error link_program(Options &options) {
         "--hostrpc-count-bus and --hostrpc-hostile do not apply to OpenMP's devices");
 
   std::vector<Contribution> contributions;
-  if (auto platform =
-          kernels.empty() ? platform_without_kernels(options, *inputs, !openmp.empty()) : nullptr)
-    contributions.push_back({std::move(platform)});
+  if (kernels.empty()) {
+    auto platform = platform_without_kernels(options, *inputs, !openmp.empty());
+    if (!platform) return platform.takeError();
+    if (*platform) contributions.push_back({std::move(*platform)});
+  }
   if (!openmp.empty() && none_of(openmp, needs_openmp_image)) {
     contributions.push_back({openmp_platform(options)});
     openmp.clear();
   }
   for (std::vector<Unit> *group : {&kernels, &openmp}) {
     if (group->empty()) continue;
-    Expected<Contribution> made = link_device_code(options, context, *group);
+    Expected<Contribution> made = link_device_code(options, *group, false);
     if (!made) return made.takeError();
     contributions.push_back(std::move(*made));
   }

@@ -3,36 +3,18 @@
 #include <hostrpc/wire.h>
 
 #include "compiler/common/openmp_names.h"
-#include "compiler/pass/emit/device_variables.h"
-#include "compiler/pass/emit/device_wrappers.h"
-#include "compiler/pass/emit/thread_ends.h"
+#include "compiler/pass/emit/emit.h"
 #include "compiler/pass/ir/target.h"
 #include "compiler/pass/ir/thread_state.h"
-#include "compiler/pass/plan/code_pointers.h"
-#include "compiler/pass/plan/errno_flow.h"
-#include "compiler/pass/plan/posted_calls.h"
-#include "compiler/pass/plan/remarks.h"
-#include "compiler/pass/plan/team_calls.h"
-#include "compiler/pass/prepare/adapters.h"
-#include "compiler/pass/prepare/device_library.h"
-#include "compiler/pass/prepare/inline_helpers.h"
-#include "compiler/pass/prepare/library_variables.h"
-#include "compiler/pass/prepare/openmp_entries.h"
-#include "compiler/pass/prepare/whole_aggregates.h"
+#include "compiler/pass/plan/plan.h"
+#include "compiler/pass/prepare/prepare.h"
 
 namespace hostrpc::pass {
-
-llvm::Error Options::add_contracts(const std::string &path) {
-  Diagnostics diagnostics;
-  for (const contracts::Mistake &mistake : side_files.add_file(path))
-    diagnostics.add(mistake.text());
-  return diagnostics.take();
-}
 
 llvm::Error forward_host_calls(llvm::Module &program, const Options &options, CallTable &table) {
   Diagnostics diagnostics;
   target_of(program).prepare(program);
-  if (openmp::is_device_program(program)) openmp::prepare_program(program);
+  if (openmp::is_device_program(program)) prepare_openmp_program(program);
   refuse_device_functions_for_teams(program, diagnostics);
   lower_code_pointers(program, options.forward_only, table);
   make_aggregates_whole(program);

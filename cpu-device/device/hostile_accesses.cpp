@@ -1,8 +1,9 @@
-#include "cpu-device/device/hostile_accesses.h"
+// The services that an image linked for hostile mode calls. lane_abi.h says what each does.
 
 #include <cstring>
 
 #include "cpu-device/device/host_link.h"
+#include "cpu-device/device/services.h"
 #include "cpu-device/device/worker.h"
 
 namespace hostrpc::cpu {

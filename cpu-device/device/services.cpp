@@ -6,7 +6,6 @@
 #include <cstdio>
 
 #include "cpu-device/device/host_link.h"
-#include "cpu-device/device/hostile_accesses.h"
 #include "cpu-device/device/worker.h"
 
 namespace hostrpc::cpu {

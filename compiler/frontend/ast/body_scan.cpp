@@ -7,7 +7,7 @@
 #include <clang/Sema/SemaCUDA.h>
 
 #include "compiler/common/records.h"
-#include "compiler/frontend/ast/host_symbol.h"
+#include "compiler/frontend/ast/signature.h"
 
 namespace hostrpc::frontend {
 

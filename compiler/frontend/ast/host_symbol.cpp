@@ -1,4 +1,4 @@
-#include "compiler/frontend/ast/host_symbol.h"
+// The host's name for a function, which the device pass mangles differently if it takes a va_list.
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>

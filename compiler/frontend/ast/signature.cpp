@@ -7,7 +7,6 @@
 #include <clang/Basic/SourceManager.h>
 
 #include "common/contracts/contract_set.h"
-#include "compiler/frontend/ast/host_abi.h"
 
 namespace hostrpc::frontend {
 namespace {

@@ -1,36 +1,55 @@
 // Reads what the source says of a host function, and device IR does not keep.
 #pragma once
 
-#include <string>
+#include <clang/AST/DeclCXX.h>
+#include <clang/AST/Mangle.h>
 
 #include "common/contracts/signature.h"
 #include "compiler/frontend/ast/device_walk.h"
 
-namespace clang {
-class ASTContext;
-class FunctionProtoType;
-class QualType;
-class VarDecl;
-}  // namespace clang
-
 namespace hostrpc::frontend {
 
-// Qualified, without template arguments, and as --hostrpc-forward-only takes it.
-std::string source_name(const clang::ValueDecl &decl);
+// signature.cpp
 
+// The qualified name, without template arguments, as --hostrpc-forward-only takes it.
+std::string source_name(const clang::ValueDecl &decl);
 bool is_from_system_header(const clang::FunctionDecl &function);
-// Such as optind, which kernels may read and assign.
+// Whether kernels may read and assign the variable, as they may optind.
 bool is_library_variable(const clang::VarDecl &variable);
 bool is_va_list(clang::QualType type);
-
-// As they are written, except that CUDA's vprintf gets the C library's.
+// The types as they are written, except that CUDA's vprintf gets the C library's.
 std::vector<clang::QualType> parameter_types(const clang::FunctionDecl &function);
-
 contracts::Signature signature_of(const clang::FunctionDecl &function);
 contracts::Signature signature_of(const clang::ASTContext &context,
                                   const clang::FunctionProtoType &type);
-
 // The value of records::kFormat.
 std::string format_record(const clang::FunctionDecl &function);
+
+// host_symbol.cpp
+
+std::string host_symbol(clang::ASTNameGenerator &symbols, const clang::FunctionDecl &function);
+// A declaration like `function`, of another type, that no lookup finds. A twin is never virtual.
+clang::FunctionDecl *declare_twin(const clang::FunctionDecl &function, clang::QualType type);
+
+// host_abi.cpp
+
+// A struct of C has no bases.
+llvm::ArrayRef<clang::CXXBaseSpecifier> bases_of(const clang::RecordDecl &record);
+// Calls `visit` for each scalar in `type`, with its offset in bits and its width if it is a bit
+// field. An array too large for any register is represented by its first element.
+using PartVisitor =
+    llvm::function_ref<void(clang::QualType part, uint64_t offset, unsigned bit_width)>;
+void for_each_part(const clang::ASTContext &context, clang::QualType type, PartVisitor visit,
+                   uint64_t offset = 0);
+// contracts::Type::passing, by the x86-64 System V ABI.
+std::string host_passing(const clang::ASTContext &context, clang::QualType type);
+
+// type_checks.cpp
+
+// Why a function of this type cannot be called, or nothing. `call` adds its variadic arguments and
+// its callbacks, and may be null.
+std::string unsupported_type(const clang::ASTContext &context, const clang::FunctionProtoType &type,
+                             llvm::ArrayRef<clang::QualType> parameters,
+                             const clang::CallExpr *call);
 
 }  // namespace hostrpc::frontend

@@ -1,4 +1,4 @@
-#include "compiler/frontend/ast/type_checks.h"
+// Finds the types that cannot cross between the device and the host.
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
@@ -7,7 +7,6 @@
 #include <clang/Basic/TargetInfo.h>
 
 #include "compiler/common/policy.h"
-#include "compiler/frontend/ast/host_abi.h"
 #include "compiler/frontend/ast/signature.h"
 
 namespace hostrpc::frontend {

@@ -11,10 +11,6 @@
 #include "compiler/frontend/ast/body_scan.h"
 #include "compiler/frontend/ast/diagnostics.h"
 #include "compiler/frontend/ast/signature.h"
-#include "compiler/frontend/ast/type_checks.h"
-#include "compiler/frontend/checks/overloads.h"
-#include "compiler/frontend/checks/shadow_use.h"
-#include "compiler/frontend/checks/unevaluated.h"
 
 namespace hostrpc::frontend {
 namespace {

@@ -10,4 +10,17 @@ namespace hostrpc::frontend {
 void check_host_uses(clang::Sema &sema, const DeviceCode &code, Relaxation &relaxation,
                      const ForwardList &forward_only);
 
+// overloads.cpp. Returns a device function that the call could have used instead, or null.
+const clang::FunctionDecl *find_device_rival(clang::Sema &sema, const HostUse &use);
+
+// shadow_use.cpp. Returns a device variable that `function`, or a function of this file that it
+// calls, uses; or null.
+const clang::ValueDecl *find_device_variable(clang::Sema &sema, Relaxation &relaxation,
+                                             const clang::FunctionDecl &function);
+
+// unevaluated.cpp. Returns every written call of a host function in `function`, evaluated or not,
+// and in the aliases and constants that it names.
+std::vector<HostUse> find_written_host_calls(clang::Sema &sema, Relaxation &relaxation,
+                                             const clang::FunctionDecl &function);
+
 }  // namespace hostrpc::frontend

@@ -1,9 +1,12 @@
-#include "compiler/frontend/checks/overloads.h"
+// Host functions take part in overload resolution here, so one could win a call that plain clang
+// gives to a device function. This finds that device function.
 
 #include <clang/AST/ExprCXX.h>
 #include <clang/Sema/Overload.h>
 #include <clang/Sema/Sema.h>
 #include <clang/Sema/SemaCUDA.h>
+
+#include "compiler/frontend/checks/checks.h"
 
 namespace hostrpc::frontend {
 namespace {

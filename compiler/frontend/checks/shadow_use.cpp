@@ -1,8 +1,11 @@
-#include "compiler/frontend/checks/shadow_use.h"
+// On the host, the name of a device variable stands for a placeholder that holds nothing. clang
+// lets host code read it, so a function that lacks its __device__ would quietly compute with zeros.
 
 #include <clang/AST/ExprCXX.h>
 #include <clang/Sema/Sema.h>
 #include <clang/Sema/SemaCUDA.h>
+
+#include "compiler/frontend/checks/checks.h"
 
 namespace hostrpc::frontend {
 

@@ -5,9 +5,6 @@
 #include <clang/Sema/Sema.h>
 
 #include "compiler/frontend/ast/signature.h"
-#include "compiler/frontend/ast/type_checks.h"
-#include "compiler/frontend/openmp/host_symbols.h"
-#include "compiler/frontend/openmp/region_uses.h"
 #include "compiler/frontend/record/callees.h"
 
 namespace hostrpc::frontend {

@@ -1,4 +1,5 @@
-#include "compiler/frontend/openmp/host_symbols.h"
+// With OpenMP, clang runs no pass while it has the host's source. So the symbols that the link
+// expects of a host object (compiler/common/records.h) are made as declarations.
 
 #include <clang/AST/ASTConsumer.h>
 #include <clang/AST/ASTContext.h>
@@ -7,6 +8,7 @@
 #include <llvm/Support/FormatVariadic.h>
 
 #include "compiler/common/records.h"
+#include "compiler/frontend/openmp/consumer.h"
 
 namespace hostrpc::frontend {
 namespace {

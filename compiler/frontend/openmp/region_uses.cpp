@@ -1,4 +1,8 @@
-#include "compiler/frontend/openmp/region_uses.h"
+// Finds the functions that a file's target regions may take from the host.
+//
+// OpenMP compiles for the device each function that a region reaches and that the file defines, and
+// another file may define more. So only the link knows which calls are the host's. The front end
+// describes every function that could be, wherever the file uses it.
 
 #include <clang/AST/Attr.h>
 #include <clang/AST/DynamicRecursiveASTVisitor.h>
@@ -10,6 +14,7 @@
 
 #include "compiler/common/openmp_names.h"
 #include "compiler/frontend/ast/signature.h"
+#include "compiler/frontend/openmp/consumer.h"
 
 namespace hostrpc::frontend {
 namespace {

@@ -8,10 +8,7 @@
 
 #include "compiler/common/records.h"
 #include "compiler/common/signature_record.h"
-#include "compiler/frontend/ast/host_symbol.h"
 #include "compiler/frontend/ast/signature.h"
-#include "compiler/frontend/ast/type_checks.h"
-#include "compiler/frontend/record/device_imports.h"
 
 namespace hostrpc::frontend {
 

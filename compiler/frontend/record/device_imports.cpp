@@ -1,10 +1,12 @@
-#include "compiler/frontend/record/device_imports.h"
+// The host pass does not see calls under #ifdef __CUDA_ARCH__. It learns of them from the device
+// passes' output, which clang hands it to embed.
 
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Object/OffloadBinary.h>
 
 #include "compiler/common/records.h"
+#include "compiler/frontend/record/unit.h"
 
 namespace hostrpc::frontend {
 

@@ -1,4 +1,4 @@
-#include "compiler/frontend/record/ir_records.h"
+// The parts of a unit's records that take some work to place in its IR.
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/DebugInfoMetadata.h>
@@ -7,6 +7,7 @@
 
 #include "compiler/common/records.h"
 #include "compiler/common/signature_record.h"
+#include "compiler/frontend/record/unit.h"
 #include "compiler/pass/ir/call_graph.h"
 
 namespace hostrpc::frontend {

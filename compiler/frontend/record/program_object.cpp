@@ -1,4 +1,4 @@
-#include "compiler/frontend/record/program_object.h"
+// The object file of a whole program's source: its IR, and no code for the host.
 
 #include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/IR/DebugInfo.h>
@@ -6,9 +6,10 @@
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
 #include "compiler/common/records.h"
+#include "compiler/frontend/record/unit.h"
 #include "compiler/pass/ir/call_graph.h"
 
-namespace hostrpc::program {
+namespace hostrpc::frontend {
 
 using namespace llvm;
 
@@ -44,4 +45,4 @@ void pack_for_link(Module &module, StringRef archs) {
                       Align(object::OffloadBinary::getAlignment()));
 }
 
-}  // namespace hostrpc::program
+}  // namespace hostrpc::frontend

@@ -8,10 +8,9 @@
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
 #include "compiler/common/records.h"
-#include "compiler/frontend/record/ir_records.h"
-#include "compiler/frontend/record/program_object.h"
+#include "compiler/pass/host_rpc.h"
 #include "compiler/pass/ir/call_graph.h"
-#include "compiler/pass/plan/team_calls.h"
+#include "compiler/pass/plan/plan.h"
 
 namespace hostrpc::frontend {
 namespace {
@@ -143,7 +142,7 @@ void record_program(Module &module, const Unit &unit, StringRef archs) {
     }
   }
   record_unit(module, unit);
-  program::pack_for_link(module, archs);
+  pack_for_link(module, archs);
   record_host(module, unit);
 }
 

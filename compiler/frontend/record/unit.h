@@ -8,7 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "compiler/pass/host_rpc.h"
+#include <llvm/IR/Module.h>
+
+#include "compiler/pass/plan/options.h"
 
 namespace llvm {
 class PassBuilder;
@@ -51,5 +53,18 @@ struct Unit {
 std::string exported_name(const std::string &symbol, const Unit &unit);
 
 void record_in_pipeline(llvm::PassBuilder &builder, const std::shared_ptr<const Unit> &unit);
+
+// ir_records.cpp. Gives each call through a pointer its records::kSignature, marks the comparisons
+// of such pointers, and lists records::kHostPointers.
+void record_pointer_calls(llvm::Module &module, const Unit &unit);
+// HOSTRPC(...) has been read, and what CodeGen made of it would only hinder the optimiser.
+void drop_annotations(llvm::Module &module);
+
+// program_object.cpp. Moves all that `module` has into an offloading section of it.
+void pack_for_link(llvm::Module &module, llvm::StringRef archs);
+
+// device_imports.cpp. The symbols of the functions that the device code leaves undefined, as the
+// source has them.
+llvm::StringSet<> device_imports(llvm::ArrayRef<std::string> offload_files);
 
 }  // namespace hostrpc::frontend

@@ -8,7 +8,6 @@
 
 #include "compiler/common/records.h"
 #include "compiler/frontend/ast/diagnostics.h"
-#include "compiler/frontend/ast/host_symbol.h"
 #include "compiler/frontend/ast/signature.h"
 
 namespace hostrpc::frontend {

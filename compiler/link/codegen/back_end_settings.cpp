@@ -1,8 +1,9 @@
-#include "compiler/link/codegen/back_end_settings.h"
+// The options that plain clang would give its back end and ptxas, and that the IR does not hold.
 
 #include <llvm/IR/Constants.h>
 
 #include "compiler/common/records.h"
+#include "compiler/link/codegen/code_generation.h"
 
 namespace hostrpc::link {
 

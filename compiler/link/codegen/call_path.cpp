@@ -6,7 +6,7 @@
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 
-#include "compiler/pass/plan/call_table.h"
+#include "compiler/pass/ir/names.h"
 
 namespace hostrpc::link {
 

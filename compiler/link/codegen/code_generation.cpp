@@ -9,9 +9,7 @@
 #include <llvm/Passes/StandardInstrumentations.h>
 
 #include "compiler/common/records.h"
-#include "compiler/link/codegen/back_end_settings.h"
-#include "compiler/link/codegen/finished_code.h"
-#include "compiler/link/codegen/parking.h"
+#include "compiler/link/codegen/call_path.h"
 
 namespace hostrpc::link {
 

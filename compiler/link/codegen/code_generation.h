@@ -26,4 +26,17 @@ llvm::Expected<std::string> generate_code(llvm::Module &module, llvm::TargetMach
 
 llvm::Error write_ir(const llvm::Module &module, llvm::StringRef path);
 
+// back_end_settings.cpp
+struct BackEndSettings {
+  static constexpr unsigned kHighestLevel = 3;
+
+  unsigned level = kHighestLevel;  // As in -O2.
+  bool fuses_freely = false;       // Also the multiplications and additions that are not marked.
+};
+// The highest level of any unit in `program`, and free fusion only if each unit allows it.
+BackEndSettings recorded_settings(const llvm::Module &program);
+
+// finished_code.cpp
+llvm::SmallPtrSet<llvm::Function *, 16> find_finished_code(llvm::Module &module);
+
 }  // namespace hostrpc::link

@@ -1,7 +1,9 @@
-#include "compiler/link/codegen/finished_code.h"
+// Code that clang has optimised and the link has nothing to add to. A second run of the optimiser
+// would make it differ from what clang alone builds.
 
 #include "compiler/common/records.h"
 #include "compiler/link/codegen/call_path.h"
+#include "compiler/link/codegen/code_generation.h"
 
 namespace hostrpc::link {
 

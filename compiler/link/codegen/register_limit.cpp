@@ -1,4 +1,4 @@
-#include "compiler/link/codegen/register_limit.h"
+// How many registers a kernel with host calls may have (docs/cold-calls.md).
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/DataLayout.h>
@@ -6,6 +6,7 @@
 #include <llvm/IR/Module.h>
 
 #include "compiler/link/codegen/call_path.h"
+#include "compiler/pass/ir/names.h"
 
 namespace hostrpc::link {
 
@@ -20,7 +21,6 @@ constexpr unsigned kWarpSize = 32;
 constexpr unsigned kGranule = 8;
 constexpr unsigned kSchedulers = 4;
 
-constexpr StringLiteral kSendTogether = "__kmpc_host_rpc_send_together";
 constexpr StringLiteral kTeamWrapper = "hostrpc-team-wrapper";
 
 constexpr unsigned kSmallKernel = 24;
@@ -106,7 +106,7 @@ unsigned users_limit(const Function &kernel, ArrayRef<std::string> ptxas_argumen
 }  // namespace
 
 void mark_team_wrappers(Module &program) {
-  Function *send = program.getFunction(kSendTogether);
+  Function *send = program.getFunction(pass::kSendTogether);
   if (send == nullptr) return;
   for (User *call : send->users()) cast<CallBase>(call)->getFunction()->addFnAttr(kTeamWrapper);
 }

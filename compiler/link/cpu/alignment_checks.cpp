@@ -16,6 +16,7 @@
 namespace hostrpc::cpu {
 
 using namespace llvm;
+using pass::AlignmentClaim;
 
 namespace {
 
@@ -33,7 +34,7 @@ class Neighbours {
     const std::optional<Place> place = place_of(access);
     if (!place) return claim.bytes;
     const auto [opcode, base, offset] = *place;
-    const auto most = static_cast<int64_t>(std::min(claim.claimed, kWidestAccess).value());
+    const auto most = static_cast<int64_t>(std::min(claim.claimed, pass::kWidestAccess).value());
     const Place &last = *std::prev(places_.lower_bound({opcode, base, offset + most}));
     return std::max<uint64_t>(claim.bytes, std::get<int64_t>(last) - offset + 1);
   }
@@ -95,7 +96,7 @@ class CheckPlanner {
       const Neighbours neighbours(block);
       for (Instruction &access : block) {
         for (AlignmentClaim claim :
-             concat<AlignmentClaim>(alignment_claims(access), claims_of_libm(access))) {
+             concat<AlignmentClaim>(pass::alignment_claims(access), claims_of_libm(access))) {
           claim.bytes = neighbours.merged_bytes(access, claim);
           require(access, *claim.pointer, claim.needed());
         }
@@ -109,7 +110,7 @@ class CheckPlanner {
  private:
   void require(Instruction &access, Value *pointer, Align alignment) {
     if (alignment == 1) return;
-    Value *base = alignment_base(pointer, alignment, layout_);
+    Value *base = pass::alignment_base(pointer, alignment, layout_);
     // The blocks come in the tree's order, so a check that does not dominate never will again.
     SmallVector<Check, 1> &earlier = checks_of_base_[base];
     while (!earlier.empty() && !dominators_.dominates(earlier.back().access, &access))
@@ -149,7 +150,7 @@ void add_alignment_checks(Function &function) {
     BasicBlock *rest = before->splitBasicBlock(access);
     before->getTerminator()->eraseFromParent();
     IRBuilder<> builder(before);
-    builder.CreateCondBr(create_is_misaligned(builder, pointer, alignment), fault, rest,
+    builder.CreateCondBr(pass::create_is_misaligned(builder, pointer, alignment), fault, rest,
                          MDBuilder(context).createUnlikelyBranchWeights());
   }
 }
@@ -157,7 +158,7 @@ void add_alignment_checks(Function &function) {
 }  // namespace
 
 void add_alignment_checks(Module &program) {
-  for_each(program, drop_pointer_claims);
+  for_each(program, pass::drop_pointer_claims);
   for (Function &function : program) {
     if (!function.isDeclaration()) add_alignment_checks(function);
   }

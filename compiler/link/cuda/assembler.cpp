@@ -1,17 +1,15 @@
-#include "compiler/link/cuda/assembler.h"
+// From a device program to PTX and machine code.
 
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include "compiler/common/records.h"
-#include "compiler/link/codegen/back_end_settings.h"
 #include "compiler/link/codegen/call_path.h"
 #include "compiler/link/codegen/code_generation.h"
-#include "compiler/link/codegen/register_limit.h"
-#include "compiler/link/codegen/undefined_values.h"
+#include "compiler/link/cuda/platform.h"
 #include "compiler/link/inputs/tools.h"
-#include "compiler/pass/plan/call_table.h"
+#include "compiler/pass/ir/names.h"
 
 namespace hostrpc::link {
 

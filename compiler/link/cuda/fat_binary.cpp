@@ -1,5 +1,6 @@
-#include "compiler/link/cuda/fat_binary.h"
+// Builds the image for NVIDIA GPUs: machine code for each architecture, and PTX for newer ones.
 
+#include "compiler/link/cuda/platform.h"
 #include "compiler/link/inputs/tools.h"
 
 namespace hostrpc::link {

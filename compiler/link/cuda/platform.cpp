@@ -1,16 +1,15 @@
-// NVIDIA GPUs, and the CPU device that stands in for one.
+#include "compiler/link/cuda/platform.h"
+
 #include <llvm/Frontend/Offloading/OffloadWrapper.h>
 #include <llvm/Frontend/Offloading/Utility.h>
 #include <llvm/IR/Verifier.h>
 
 #include "compiler/common/installation.h"
+#include "compiler/link/codegen/call_path.h"
 #include "compiler/link/codegen/code_generation.h"
-#include "compiler/link/codegen/parking.h"
-#include "compiler/link/codegen/undefined_values.h"
 #include "compiler/link/cpu/image_builder.h"
-#include "compiler/link/cuda/fat_binary.h"
-#include "compiler/link/image/platform.h"
 #include "compiler/link/inputs/linker_line.h"
+#include "compiler/pass/ir/bitcode.h"
 
 namespace hostrpc::link {
 

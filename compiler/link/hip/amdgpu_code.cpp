@@ -1,17 +1,16 @@
-#include "compiler/link/hip/amdgpu_code.h"
+// From a device program to an AMD GPU's code object.
 
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/IntrinsicsAMDGPU.h>
-#include <llvm/IRReader/IRReader.h>
 #include <llvm/Linker/Linker.h>
 #include <llvm/Support/FormatVariadic.h>
-#include <llvm/Support/SourceMgr.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include "compiler/common/installation.h"
-#include "compiler/link/codegen/back_end_settings.h"
 #include "compiler/link/codegen/code_generation.h"
+#include "compiler/link/hip/platform.h"
 #include "compiler/link/inputs/tools.h"
+#include "compiler/pass/ir/bitcode.h"
 #include "compiler/pass/ir/call_graph.h"
 
 namespace hostrpc::link {
@@ -108,9 +107,9 @@ Error link_device_libraries(const Options &options, DeviceProgram &program, Stri
   }
   if (Error error = run_tool(options, llvm_tool("clang++"), arguments)) return error;
 
-  SMDiagnostic problem;
-  std::unique_ptr<Module> library = parseIRFile(bitcode, problem, module.getContext());
-  if (!library) return createStringError(bitcode + ": " + problem.getMessage());
+  std::unique_ptr<Module> library;
+  if (Error error = pass::read_bitcode(bitcode, module.getContext()).moveInto(library))
+    return error;
   library->getModuleFlagsMetadata()->eraseFromParent();
   if (Linker::linkModules(module, std::move(library), Linker::LinkOnlyNeeded))
     return createStringError("cannot link ROCm's device libraries");

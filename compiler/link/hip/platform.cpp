@@ -1,10 +1,9 @@
-// AMD GPUs, through the HIP runtime.
+#include "compiler/link/hip/platform.h"
+
 #include <llvm/Frontend/Offloading/OffloadWrapper.h>
 #include <llvm/Frontend/Offloading/Utility.h>
 
 #include "compiler/common/installation.h"
-#include "compiler/link/hip/amdgpu_code.h"
-#include "compiler/link/image/platform.h"
 #include "compiler/link/inputs/library_folders.h"
 #include "compiler/link/inputs/linker_line.h"
 #include "compiler/link/inputs/tools.h"

@@ -6,8 +6,9 @@
 #include <llvm/Transforms/IPO/Internalize.h>
 
 #include "compiler/common/installation.h"
+#include "compiler/link/codegen/call_path.h"
 #include "compiler/link/codegen/code_generation.h"
-#include "compiler/link/codegen/register_limit.h"
+#include "compiler/pass/emit/emit.h"
 #include "compiler/pass/host_rpc.h"
 #include "compiler/pass/ir/target.h"
 
@@ -69,6 +70,14 @@ Error add_runtime(const Options &options, const Platform &platform, DeviceProgra
 
 }  // namespace
 
+bool Platform::is_entry(const GlobalValue &value) const {
+  if (const auto *function = dyn_cast<Function>(&value)) return function->hasKernelCallingConv();
+  const auto *variable = dyn_cast<GlobalVariable>(&value);
+  return variable != nullptr && variable->getAddressSpace() != 0 &&
+         (variable->isExternallyInitialized() || variable->isConstant() ||
+          variable->hasExternalLinkage());
+}
+
 void order_architectures(std::vector<std::string> &archs) {
   sort(archs, [](StringRef left, StringRef right) { return left.compare_numeric(right) < 0; });
   archs.erase(unique(archs), archs.end());
@@ -95,33 +104,19 @@ Expected<std::vector<std::string>> architectures_to_link(const Options &options,
   return archs;
 }
 
-Error check_cpu_device_options(const Options &options, const std::string &arch) {
-  // The driver cannot tell when the architecture comes from the objects.
-  if ((options.counts_bus || options.is_hostile) && arch != kCpuArch) {
-    const std::string option = options.counts_bus ? "--hostrpc-count-bus" : "--hostrpc-hostile";
-    return createStringError(option + " needs --offload-arch=cpu, not " + arch);
-  }
-  if (options.counts_bus && options.is_hostile) {
-    return createStringError("--hostrpc-count-bus and --hostrpc-hostile cannot be combined");
-  }
-  return Error::success();
-}
-
-Expected<std::unique_ptr<MemoryBuffer>> link_device_image(const Options &options,
-                                                          const Platform &platform,
-                                                          ArrayRef<std::string> archs,
-                                                          std::vector<Unit> &units,
-                                                          pass::CallTable &table) {
-  std::vector<DeviceProgram> programs;
+Expected<Forwarded> forward_kernels(const Options &options, const Platform &platform,
+                                    ArrayRef<std::string> archs, std::vector<Unit> &units,
+                                    pass::CallTable &table) {
+  Forwarded made;
   for (const std::string &arch : archs) {
     Expected<DeviceProgram> program = merge_units(platform, arch, units);
     if (!program) return program.takeError();
-    if (Error error = pass::forward_host_calls(*program->module, options.for_pass, table)) {
+    if (Error error = pass::forward_host_calls(*program->module, options.for_pass, table))
       return error;
-    }
-    programs.push_back(std::move(*program));
+    made.programs.push_back(std::move(*program));
   }
-  return build_device_image(options, platform, programs, table);
+  made.host = std::make_unique<Module>("hostrpc-host", made.programs.front().module->getContext());
+  return made;
 }
 
 Expected<std::unique_ptr<MemoryBuffer>> build_device_image(const Options &options,

@@ -14,14 +14,12 @@ void order_architectures(std::vector<std::string> &archs);
 llvm::Expected<std::vector<std::string>> architectures_to_link(const Options &options,
                                                                llvm::ArrayRef<Unit> units);
 
-llvm::Error check_cpu_device_options(const Options &options, const std::string &arch);
+// Merges the units for each architecture and runs the pass, which adds the host calls to `table`.
+llvm::Expected<Forwarded> forward_kernels(const Options &options, const Platform &platform,
+                                          llvm::ArrayRef<std::string> archs,
+                                          std::vector<Unit> &units, pass::CallTable &table);
 
-// Adds the host calls to `table`.
-llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> link_device_image(
-    const Options &options, const Platform &platform, llvm::ArrayRef<std::string> archs,
-    std::vector<Unit> &units, pass::CallTable &table);
-
-// The rest of that, for programs that have been through the pass.
+// Links the device runtime into programs that have been through the pass, and builds their image.
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> build_device_image(
     const Options &options, const Platform &platform, llvm::MutableArrayRef<DeviceProgram> programs,
     pass::CallTable &table);

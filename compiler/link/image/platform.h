@@ -15,6 +15,12 @@ struct DeviceProgram {
   std::unique_ptr<llvm::Module> module;
 };
 
+// What the pass makes of one platform's units.
+struct Forwarded {
+  std::vector<DeviceProgram> programs;  // Oldest architecture first.
+  std::unique_ptr<llvm::Module> host;   // What the host's object holds beside the generated calls.
+};
+
 class Platform {
  public:
   explicit Platform(const Options &options) : options_(options) {}
@@ -53,11 +59,5 @@ class Platform {
  private:
   const Options &options_;
 };
-
-std::unique_ptr<Platform> cuda_platform(const Options &options, bool for_cpu_device);
-std::unique_ptr<Platform> hip_platform(const Options &options);
-std::unique_ptr<Platform> openmp_platform(const Options &options);
-
-std::unique_ptr<Platform> platform_for(const Options &options, llvm::StringRef arch);
 
 }  // namespace hostrpc::link

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "compiler/pass/host_rpc.h"
+#include "compiler/pass/plan/options.h"
 
 namespace hostrpc::link {
 

@@ -6,9 +6,9 @@
 #include <llvm/Linker/Linker.h>
 #include <llvm/Object/Archive.h>
 
-#include "compiler/pass/ir/target.h"
+#include "compiler/pass/ir/bitcode.h"
 
-namespace hostrpc::openmp {
+namespace hostrpc::link {
 
 // The members are asked what they define, as an archive need not have a symbol index.
 class BitcodeArchives {
@@ -84,4 +84,4 @@ class BitcodeArchives {
   llvm::StringMap<size_t> first_definers_;
 };
 
-}  // namespace hostrpc::openmp
+}  // namespace hostrpc::link

@@ -1,4 +1,4 @@
-#include "compiler/link/openmp/gpu_runtime.h"
+// OpenMP's own runtime for GPUs, which is bitcode.
 
 #include <llvm/ADT/StringSet.h>
 #include <llvm/Demangle/Demangle.h>
@@ -11,15 +11,16 @@
 
 #include "compiler/common/installation.h"
 #include "compiler/common/openmp_names.h"
-#include "compiler/link/codegen/back_end_settings.h"
 #include "compiler/link/codegen/code_generation.h"
 #include "compiler/link/openmp/bitcode_archives.h"
+#include "compiler/link/openmp/platform.h"
+#include "compiler/pass/ir/bitcode.h"
 #include "compiler/pass/ir/call_graph.h"
 #include "compiler/pass/ir/diagnostics.h"
+#include "compiler/pass/ir/names.h"
 #include "compiler/pass/ir/target.h"
-#include "compiler/pass/plan/callee.h"
 
-namespace hostrpc::openmp {
+namespace hostrpc::link {
 
 using namespace llvm;
 
@@ -41,7 +42,7 @@ constexpr StringLiteral kCalledByOptimiser[] = {"__kmpc_barrier_simple_generic",
                                                 "__kmpc_kernel_end_parallel",
                                                 "__kmpc_kernel_parallel"};
 
-Expected<std::string> find_runtime_folder(const link::Options &options, const Triple &triple) {
+Expected<std::string> find_runtime_folder(const Options &options, const Triple &triple) {
   std::vector<std::string> folders;
   for (const std::string &folder : options.device_library_folders)
     append_values(folders, folder + "/" + triple.str(), folder);
@@ -83,7 +84,7 @@ void define_as_call(Module &program, StringRef name, StringRef callee) {
 StringSet<> defined_names(const Module &program) {
   StringSet<> names;
   for (const GlobalValue &value : program.global_values()) {
-    if (!value.isDeclaration() && !is_runtime_setting(value)) names.insert(value.getName());
+    if (!value.isDeclaration() && !openmp::is_runtime_setting(value)) names.insert(value.getName());
   }
   return names;
 }
@@ -91,14 +92,14 @@ StringSet<> defined_names(const Module &program) {
 // The optimisations can specialise only what is private, and take long over a whole runtime.
 Error drop_unused_runtime(Module &program, const StringSet<> &own_names) {
   internalizeModule(program, [&](const GlobalValue &value) {
-    return own_names.contains(value.getName()) || is_named_by_host(value);
+    return own_names.contains(value.getName()) || openmp::is_named_by_host(value);
   });
   SmallVector<GlobalValue *> kept;
   for (const StringRef name : kCalledByOptimiser) {
     if (Function *function = program.getFunction(name)) kept.push_back(function);
   }
   appendToCompilerUsed(program, kept);
-  if (Error error = link::run_passes(program, nullptr, "globaldce")) return error;
+  if (Error error = run_passes(program, nullptr, "globaldce")) return error;
   removeFromUsedLists(program, [&](Constant *value) { return is_contained(kept, value); });
   for (GlobalValue *function : kept) function->removeDeadConstantUsers();
   return Error::success();
@@ -132,7 +133,7 @@ void describe_our_runtime(Module &program) {
 // invalid if those contradicted what was inferred from this runtime's code.
 void forget_inferred_accesses(Module &program) {
   for (Function &function : program) {
-    if (!has_runtime_name(function.getName())) continue;
+    if (!openmp::has_runtime_name(function.getName())) continue;
     for (Argument &parameter : function.args()) {
       for (const auto kind : {Attribute::ReadNone, Attribute::ReadOnly, Attribute::WriteOnly})
         parameter.removeAttr(kind);
@@ -144,7 +145,7 @@ void forget_inferred_accesses(Module &program) {
 // makes it recursive. Every kernel would then call its regions through pointers, and hold the code
 // and the registers of all the others'.
 void inline_forks(Module &program) {
-  Function *fork = program.getFunction(kGpuFork);
+  Function *fork = program.getFunction(openmp::kGpuFork);
   if (fork == nullptr || !fork->hasFnAttribute(Attribute::AlwaysInline)) return;
   for (CallBase *call : pass::direct_calls(*fork)) {
     InlineFunctionInfo inlined;
@@ -163,7 +164,7 @@ void drop_module_flag(Module &program, StringRef key) {
 
 }  // namespace
 
-Error link_gpu_runtime(const link::Options &options, link::DeviceProgram &program) {
+Error link_gpu_runtime(const Options &options, DeviceProgram &program) {
   Module &module = *program.module;
   if (Error error = pass::link_device_part(module, options.for_pass.parts_folder, "openmp"))
     return error;
@@ -176,11 +177,11 @@ Error link_gpu_runtime(const link::Options &options, link::DeviceProgram &progra
   if (Error error = drop_unused_runtime(module, own_names)) return error;
 
   describe_our_runtime(module);
-  if (link::recorded_settings(module).level != 0) {
+  if (recorded_settings(module).level != 0) {
     forget_inferred_accesses(module);
-    auto machine = link::create_machine(module, StringRef(program.arch).split(':').first, "");
+    auto machine = create_machine(module, StringRef(program.arch).split(':').first, "");
     if (!machine) return machine.takeError();
-    if (Error error = link::run_passes(module, machine->get(), "openmp-opt-postlink")) return error;
+    if (Error error = run_passes(module, machine->get(), "openmp-opt-postlink")) return error;
   }
   inline_forks(module);
   // Later pipelines would run them again.
@@ -188,7 +189,7 @@ Error link_gpu_runtime(const link::Options &options, link::DeviceProgram &progra
   return Error::success();
 }
 
-Error link_gpu_libraries(const link::Options &options, link::DeviceProgram &program) {
+Error link_gpu_libraries(const Options &options, DeviceProgram &program) {
   Module &module = *program.module;
   const bool is_amd = module.getTargetTriple().isAMDGCN();
   if (is_amd) {
@@ -211,4 +212,4 @@ Error link_gpu_libraries(const link::Options &options, link::DeviceProgram &prog
   return check_provided(module);
 }
 
-}  // namespace hostrpc::openmp
+}  // namespace hostrpc::link

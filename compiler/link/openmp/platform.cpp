@@ -1,5 +1,4 @@
-// OpenMP's devices, through libomptarget.
-#include "compiler/link/image/platform.h"
+#include "compiler/link/openmp/platform.h"
 
 #include <llvm/Config/llvm-config.h>
 #include <llvm/Frontend/Offloading/OffloadWrapper.h>
@@ -10,11 +9,10 @@
 #include "compiler/common/installation.h"
 #include "compiler/common/openmp_names.h"
 #include "compiler/link/codegen/code_generation.h"
-#include "compiler/link/cuda/assembler.h"
-#include "compiler/link/hip/amdgpu_code.h"
+#include "compiler/link/cuda/platform.h"
+#include "compiler/link/hip/platform.h"
 #include "compiler/link/inputs/linker_line.h"
 #include "compiler/link/inputs/tools.h"
-#include "compiler/link/openmp/gpu_runtime.h"
 #include "compiler/pass/ir/call_graph.h"
 
 namespace hostrpc::link {
@@ -74,7 +72,7 @@ class OpenMpPlatform : public Platform {
   Error link_vendors_runtime(DeviceProgram &program) const override {
     for (Function &function : *program.module) function.removeFnAttr(pass::kEntry);
     if (program.module->getTargetTriple().isX86()) return Error::success();
-    return openmp::link_gpu_runtime(options(), program);
+    return link_gpu_runtime(options(), program);
   }
 
   // One offload binary for each architecture, end to end.
@@ -83,7 +81,7 @@ class OpenMpPlatform : public Platform {
     SmallString<0> binaries;
     for (DeviceProgram &program : programs) {
       if (!program.module->getTargetTriple().isX86()) {
-        if (Error error = openmp::link_gpu_libraries(options(), program)) return error;
+        if (Error error = link_gpu_libraries(options(), program)) return error;
       }
       internalizeModule(*program.module, openmp::is_named_by_host);
       if (Error error = run_passes(*program.module, nullptr, "globaldce")) return error;

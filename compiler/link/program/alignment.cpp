@@ -54,12 +54,12 @@ class ProvenAlignments {
   using Node = PointerIntPair<const Value *, 1, bool>;
   static Node contents(const Value *holder) { return {holder, true}; }
 
-  Align of(Node node) const { return limits_.lookup_or(node, cpu::kWidestAccess); }
+  Align of(Node node) const { return limits_.lookup_or(node, pass::kWidestAccess); }
 
   Align known_locally(const Value *pointer) const {
-    if (isa<UndefValue>(pointer)) return cpu::kWidestAccess;
+    if (isa<UndefValue>(pointer)) return pass::kWidestAccess;
     const unsigned zeros = computeKnownBits(pointer, layout_).countMinTrailingZeros();
-    return Align(uint64_t{1} << std::min(zeros, Log2(cpu::kWidestAccess)));
+    return Align(uint64_t{1} << std::min(zeros, Log2(pass::kWidestAccess)));
   }
 
   void limit(Node node, Align alignment) {
@@ -106,7 +106,7 @@ class ProvenAlignments {
     const Function *callee = call != nullptr ? call->getCalledFunction() : nullptr;
     if (const auto *address = dyn_cast<GEPOperator>(&pointer)) {
       flow(address->getPointerOperand(), node);
-      limit(node, cpu::offset_alignment(*address, layout_));
+      limit(node, pass::offset_alignment(*address, layout_));
     } else if (isa<PHINode, SelectInst, FreezeInst>(pointer)) {
       for (const Value *choice : pointer.operand_values()) {
         if (choice->getType()->isPointerTy()) flow(choice, node);
@@ -138,12 +138,12 @@ void set_alignment(Use &pointer, Align alignment) {
 }
 
 void claim_only_proven_alignment(Module &program) {
-  for_each(program, cpu::drop_pointer_claims);
+  for_each(program, pass::drop_pointer_claims);
   const ProvenAlignments proven(program);
   for (Function &function : program) {
     for (Instruction &access : instructions(function)) {
       Align likely;
-      for (const cpu::AlignmentClaim &claim : cpu::alignment_claims(access)) {
+      for (const pass::AlignmentClaim &claim : pass::alignment_claims(access)) {
         const Align certain = proven.of(claim.pointer->get());
         set_alignment(*claim.pointer, std::min(claim.claimed, certain));
         if (certain < claim.needed()) likely = std::max(likely, claim.needed());

@@ -61,7 +61,7 @@ class SlowPaths {
     for (Use &operand : copy->operands()) {
       if (is_passed(operand)) operand = parameter++;
     }
-    for (const cpu::AlignmentClaim &claim : cpu::alignment_claims(*copy))
+    for (const pass::AlignmentClaim &claim : pass::alignment_claims(*copy))
       set_alignment(*claim.pointer, Align());
     builder.CreateRet(type.getReturnType()->isVoidTy() ? nullptr : copy);
     return functions_.emplace_back(function);
@@ -73,10 +73,10 @@ class SlowPaths {
 void guard(Instruction &access, Align likely, SlowPaths &slow_paths) {
   IRBuilder<> builder(&access);
   SmallVector<Value *, 2> tests;
-  for (const cpu::AlignmentClaim &claim : cpu::alignment_claims(access)) {
+  for (const pass::AlignmentClaim &claim : pass::alignment_claims(access)) {
     if (claim.claimed >= likely) continue;
-    Value *base = cpu::alignment_base(*claim.pointer, likely, access.getDataLayout());
-    tests.push_back(cpu::create_is_misaligned(builder, base, likely));
+    Value *base = pass::alignment_base(*claim.pointer, likely, access.getDataLayout());
+    tests.push_back(pass::create_is_misaligned(builder, base, likely));
     set_alignment(*claim.pointer, likely);
   }
   if (tests.empty()) return;

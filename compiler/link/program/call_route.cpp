@@ -5,7 +5,7 @@
 #include "compiler/link/program/steps.h"
 #include "compiler/pass/ir/call_graph.h"
 #include "compiler/pass/ir/wire_values.h"
-#include "compiler/pass/plan/host_calls.h"
+#include "compiler/pass/plan/plan.h"
 
 namespace hostrpc::program {
 

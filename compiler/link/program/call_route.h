@@ -4,9 +4,8 @@
 #pragma once
 
 #include "compiler/link/program/host_side.h"
-#include "compiler/pass/host_rpc.h"
 #include "compiler/pass/plan/callee.h"
-#include "compiler/pass/plan/pointer_usages.h"
+#include "compiler/pass/plan/plan.h"
 
 namespace hostrpc::program {
 

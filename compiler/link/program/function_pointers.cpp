@@ -18,7 +18,7 @@ namespace {
 
 // So that a call of strcmp or fclose through a pointer is what a direct one would be.
 Function *forwarder_to(Function &declaration) {
-  Function *forwarder = pass::stand_in_for_address(declaration);
+  Function *forwarder = pass::thunk_for_address(declaration);
   const AttributeList passing =
       declaration.getAttributes().removeFnAttributes(declaration.getContext());
   forwarder->setAttributes(passing);

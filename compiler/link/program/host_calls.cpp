@@ -1,6 +1,4 @@
 // Rewrites each call of the host for the route that it takes.
-#include "compiler/pass/plan/host_calls.h"
-
 #include <llvm/IR/InstIterator.h>
 
 #include "common/program/interface.h"
@@ -9,6 +7,7 @@
 #include "compiler/link/program/steps.h"
 #include "compiler/pass/ir/pointer_flow.h"
 #include "compiler/pass/ir/wire_values.h"
+#include "compiler/pass/plan/plan.h"
 
 namespace hostrpc::program {
 

@@ -6,8 +6,8 @@
 #include "common/program/interface.h"
 #include "compiler/common/installation.h"
 #include "compiler/link/program/steps.h"
+#include "compiler/pass/ir/names.h"
 #include "compiler/pass/ir/wire_values.h"
-#include "compiler/pass/plan/callee.h"
 
 namespace hostrpc::program {
 

@@ -1,13 +1,12 @@
 // Sends the program's calls of the C library to the part of it that runs on the device.
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
-#include <llvm/IRReader/IRReader.h>
 #include <llvm/Linker/Linker.h>
-#include <llvm/Support/SourceMgr.h>
 #include <llvm/Transforms/IPO/Internalize.h>
 
 #include "compiler/common/records.h"
 #include "compiler/link/program/steps.h"
+#include "compiler/pass/ir/bitcode.h"
 #include "compiler/pass/ir/call_graph.h"
 #include "compiler/pass/ir/target.h"
 #include "compiler/pass/ir/wire_values.h"
@@ -87,9 +86,8 @@ Function &runtime_function(Module &program, StringRef name) { return *program.ge
 
 Error link_library(Module &program, const std::string &folder) {
   const std::string path = folder + "/device-program-x86_64.bc";
-  SMDiagnostic problem;
-  std::unique_ptr<Module> library = parseIRFile(path, problem, program.getContext());
-  if (!library) return createStringError(path + ": " + problem.getMessage());
+  std::unique_ptr<Module> library;
+  if (Error error = pass::read_bitcode(path, program.getContext()).moveInto(library)) return error;
   library->setTargetTriple(program.getTargetTriple());
   pass::adapt_to_any_processor(*library);
   drop_host_specifics(*library);

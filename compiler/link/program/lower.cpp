@@ -8,10 +8,9 @@
 
 #include "common/program/interface.h"
 #include "compiler/common/installation.h"
-#include "compiler/link/codegen/back_end_settings.h"
 #include "compiler/link/codegen/code_generation.h"
-#include "compiler/link/image/device_link.h"
 #include "compiler/link/program/steps.h"
+#include "compiler/pass/host_rpc.h"
 #include "compiler/pass/ir/call_graph.h"
 #include "compiler/pass/ir/pointer_flow.h"
 
@@ -127,8 +126,8 @@ Error forward_calls(Module &program, pass::Options &options, pass::CallTable &ta
 
 }  // namespace
 
-Expected<link::Contribution> link_whole_program(link::Options &options,
-                                                std::vector<link::Unit> &units) {
+Expected<std::vector<std::string>> architectures_to_link(const link::Options &options,
+                                                         ArrayRef<link::Unit> units) {
   if (is_contained(options.linker_arguments, "-shared")) {
     return createStringError(
         "code compiled with --main-on-device cannot go in a shared library; use an archive");
@@ -143,34 +142,28 @@ Expected<link::Contribution> link_whole_program(link::Options &options,
     return createStringError(unit.file +
                              " has kernels, which a program with --main-on-device cannot launch");
   }
-  auto archs = choose_architectures(options, units);
-  if (!archs) return archs.takeError();
-  if (Error error = link::check_cpu_device_options(options, archs->front())) return error;
+  return choose_architectures(options, units);
+}
+
+Expected<link::Forwarded> forward_program(link::Options &options, ArrayRef<std::string> archs,
+                                          std::vector<link::Unit> &units, pass::CallTable &table) {
   auto merged = merge_files(units);
   if (!merged) return merged.takeError();
   Module &program = **merged;
   HostSide host(program);
   if (Error error = check_and_optimise(program, options)) return error;
   if (Error error = make_kernel(program, options, host)) return error;
-  retarget(program, archs->front());
-  link::Contribution made{link::platform_for(options, archs->front())};
-  if (Error error = forward_calls(program, options.for_pass, made.table)) return error;
+  retarget(program, archs.front());
+  if (Error error = forward_calls(program, options.for_pass, table)) return error;
   // AMD's GPUs have wide instructions that take any address.
-  if (!is_amd_arch(archs->front())) guard_likely_aligned_accesses(program);
+  if (!is_amd_arch(archs.front())) guard_likely_aligned_accesses(program);
 
-  std::vector<link::DeviceProgram> programs;
-  for (const std::string &arch : *archs) {
+  link::Forwarded made{{}, host.finish(is_amd_arch(archs.front()))};
+  for (const std::string &arch : archs) {
     // The oldest PTX that has all that the device runtime uses.
     const char *features = arch == "sm_70" || arch == "sm_72" ? "+ptx63" : "";
-    programs.push_back({arch, features, arch, CloneModule(program)});
+    made.programs.push_back({arch, features, arch, CloneModule(program)});
   }
-  auto image = link::build_device_image(options, *made.platform, programs, made.table);
-  if (!image) return image.takeError();
-  auto object = link::generate_host_object(options, host.finish(is_amd_arch(archs->front())),
-                                           (*image)->getBuffer(), made.table, *made.platform);
-  if (!object) return object.takeError();
-  made.object = *object;
-  made.launcher = options.lib_dir + "/hostrpc/libhostrpc-program.a";
   return made;
 }
 

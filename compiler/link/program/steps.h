@@ -6,8 +6,7 @@
 #include <llvm/IR/ValueHandle.h>
 
 #include "compiler/link/program/host_side.h"
-#include "compiler/pass/host_rpc.h"
-#include "compiler/pass/ir/diagnostics.h"
+#include "compiler/pass/plan/options.h"
 
 namespace hostrpc::program {
 

@@ -1,11 +1,9 @@
+// Links the device runtime into a program whose calls have been rewritten.
 #include <llvm/IR/IRBuilder.h>
-#include <llvm/IRReader/IRReader.h>
-#include <llvm/Linker/Linker.h>
-#include <llvm/Support/SourceMgr.h>
-#include <llvm/Transforms/IPO/Internalize.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
-#include "compiler/pass/host_rpc.h"
+#include "compiler/pass/emit/emit.h"
+#include "compiler/pass/ir/bitcode.h"
 #include "compiler/pass/ir/target.h"
 
 namespace hostrpc::pass {
@@ -65,36 +63,6 @@ Error link_heap_table(Module &program, const CallTable &table, const std::string
 }
 
 }  // namespace
-
-void adapt_to_any_processor(Module &part) {
-  for (Function &function : part) {
-    for (const StringRef key : {"target-cpu", "target-features", "no-builtins"})
-      function.removeFnAttr(key);
-  }
-  if (NamedMDNode *flags = part.getModuleFlagsMetadata()) flags->eraseFromParent();
-}
-
-Error link_device_part(Module &program, const std::string &folder, StringRef part) {
-  return link_bitcode(program,
-                      (folder + "/device-" + part + "-" + target_of(program).name + ".bc").str());
-}
-
-Error link_bitcode(Module &program, const std::string &path) {
-  SMDiagnostic problem;
-  std::unique_ptr<Module> code = parseIRFile(path, problem, program.getContext());
-  if (!code) return createStringError(path + ": " + problem.getMessage());
-  adapt_to_any_processor(*code);
-  code->setTargetTriple(program.getTargetTriple());
-  code->setDataLayout(program.getDataLayout());
-  const auto make_private = [](Module &linked, const StringSet<> &added) {
-    internalizeModule(linked,
-                      [&](const GlobalValue &value) { return !added.contains(value.getName()); });
-  };
-  if (Linker::linkModules(program, std::move(code), Linker::LinkOnlyNeeded, make_private)) {
-    return createStringError("cannot link " + path);
-  }
-  return Error::success();
-}
 
 Error link_device_runtime(Module &program, const CallTable &table, const std::string &folder) {
   if (any_of(program, [](const Function &function) {

@@ -1,12 +1,12 @@
-#include "compiler/pass/emit/device_variables.h"
+// The two variables through which the host and an image's kernels find each other.
 
 #include <hostrpc/wire.h>
 #include <llvm/IR/Module.h>
 
 #include "compiler/common/openmp_names.h"
+#include "compiler/pass/emit/emit.h"
 #include "compiler/pass/ir/pointer_flow.h"
 #include "compiler/pass/ir/target.h"
-#include "compiler/pass/plan/host_calls.h"
 
 namespace hostrpc::pass {
 

@@ -1,8 +1,8 @@
-#include "compiler/pass/emit/device_wrappers.h"
+// Replaces each host call with a call of a device wrapper, which speaks the ABI.
 
 #include <hostrpc/wire.h>
 
-#include "compiler/pass/emit/object_lists.h"
+#include "compiler/pass/emit/emit.h"
 #include "compiler/pass/ir/pointer_flow.h"
 #include "compiler/pass/ir/thread_state.h"
 #include "compiler/pass/ir/wire_values.h"

@@ -4,7 +4,6 @@
 #include <llvm/Frontend/Offloading/Utility.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
-#include "compiler/pass/emit/host_wrapper.h"
 #include "compiler/pass/ir/wire_values.h"
 
 namespace hostrpc::pass {

@@ -1,6 +1,7 @@
-#include "compiler/pass/emit/host_wrapper.h"
+// Generates the host's call of one function, as the x86-64 System V ABI has it.
 
 #include "common/contracts/signature.h"
+#include "compiler/pass/emit/host_module.h"
 #include "compiler/pass/ir/wire_values.h"
 
 namespace hostrpc::pass {

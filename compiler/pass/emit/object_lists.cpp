@@ -1,11 +1,13 @@
-#include "compiler/pass/emit/object_lists.h"
+// Lets a host call find the bounds of a stack or shared object whose address reached it by any
+// route. Each function on the way links its escaping objects onto a list, which it hands down in a
+// hidden parameter. Unlike inlining, this holds for recursion and for calls through pointers.
 
 #include <hostrpc/abi.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 
-#include "compiler/pass/emit/openmp_forks.h"
+#include "compiler/pass/emit/emit.h"
 #include "compiler/pass/ir/hidden_parameter.h"
 #include "compiler/pass/ir/pointer_flow.h"
 #include "compiler/pass/ir/target.h"
@@ -105,22 +107,22 @@ Value *emit_arg_object(IRBuilder<> &builder, Value *base, Value *kind, Value *si
   return to_generic(builder, object);
 }
 
-DenseMap<const Function *, Value *> add_object_lists(Module &program, SetVector<Function *> users) {
-  openmp::hand_objects_to_regions(program, users);
+ObjectLists add_object_lists(Module &program, SetVector<Function *> users) {
+  hand_objects_to_regions(program, users);
   HiddenParameter parameter(program, std::move(users));
   // Listing a shared variable is itself an escape, so all functions are looked at first.
   std::vector<std::pair<Function *, SmallVector<Value *>>> plans;
   for (Function *function : parameter.holders()) {
     plans.emplace_back(function, escaping_objects(*function));
   }
-  DenseMap<const Function *, Value *> heads;
+  ObjectLists heads;
   for (const auto &[function, objects] : plans) {
-    Value *inherited = openmp::inherited_objects(*function);
+    Value *inherited = inherited_objects(*function);
     heads[function] = link_objects(
         *function, objects, inherited != nullptr ? inherited : parameter.received_by(*function));
   }
   parameter.pass_down(heads);
-  openmp::pass_objects(program, heads);
+  pass_objects(program, heads);
   return heads;
 }
 

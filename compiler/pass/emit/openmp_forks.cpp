@@ -1,14 +1,18 @@
-#include "compiler/pass/emit/openmp_forks.h"
+// Carries the list of a thread's objects (object_lists.cpp) into the parallel and
+// teams regions that it starts, as one more captured variable. Such a region ends before those
+// objects do. A task need not, so it gets no list.
 
 #include "compiler/common/openmp_names.h"
+#include "compiler/pass/emit/emit.h"
 #include "compiler/pass/ir/call_graph.h"
 #include "compiler/pass/ir/hidden_parameter.h"
 #include "compiler/pass/ir/target.h"
 #include "compiler/pass/ir/wire_values.h"
 
-namespace hostrpc::openmp {
+namespace hostrpc::pass {
 
 using namespace llvm;
+using openmp::kGpuFork;
 
 namespace {
 
@@ -35,13 +39,13 @@ Function *entry_started_by(const CallInst &call) {
     return nullptr;
   auto *entry =
       dyn_cast<Function>(call.getArgOperand(name == kGpuFork ? kGpuForkEntry : kForkEntry));
-  return entry != nullptr && pass::is_kernel(*entry) && !entry->hasFnAttribute(kInheritsObjects)
+  return entry != nullptr && is_kernel(*entry) && !entry->hasFnAttribute(kInheritsObjects)
              ? entry
              : nullptr;
 }
 
 Function *let_inherit(Function &entry) {
-  Function *widened = pass::add_last_parameter(entry);
+  Function *widened = add_last_parameter(entry);
   widened->addFnAttr(kInheritsObjects);
   return widened;
 }
@@ -67,7 +71,7 @@ Function *make_fetching_wrapper(Function &wrapper, uint64_t index) {
   IRBuilder<> builder(BasicBlock::Create(wrapper.getContext(), "", outer));
   PointerType *pointer = builder.getPtrTy();
   Value *place = builder.CreateAlloca(pointer);
-  pass::call_runtime(builder, "__kmpc_get_shared_variables", builder.getVoidTy(), {place});
+  call_runtime(builder, "__kmpc_get_shared_variables", builder.getVoidTy(), {place});
   SmallVector<Value *> arguments(make_pointer_range(outer->args()));
   arguments.push_back(builder.CreateLoad(
       pointer, builder.CreateConstGEP1_64(pointer, builder.CreateLoad(pointer, place), index)));
@@ -79,21 +83,21 @@ Function *make_fetching_wrapper(Function &wrapper, uint64_t index) {
 void capture_on_gpu(IRBuilder<> &builder, CallInst &fork, Value *list) {
   PointerType *pointer = builder.getPtrTy();
   const uint64_t count = add_to_count(fork, kGpuForkCount);
-  Value *shared = pass::call_runtime(builder, "__hostrpc_share_objects", pointer, {list});
-  Value *variables = pass::create_local(*fork.getFunction(), ArrayType::get(pointer, count + 1));
+  Value *shared = call_runtime(builder, "__hostrpc_share_objects", pointer, {list});
+  Value *variables = create_local(*fork.getFunction(), ArrayType::get(pointer, count + 1));
   builder.CreateMemCpy(variables, Align(8), fork.getArgOperand(kGpuForkVariables), Align(8),
                        count * sizeof(uint64_t));
   builder.CreateStore(shared, builder.CreateConstGEP1_64(pointer, variables, count));
-  fork.setArgOperand(kGpuForkVariables, pass::to_generic(builder, variables));
+  fork.setArgOperand(kGpuForkVariables, to_generic(builder, variables));
   fork.setTailCall(false);
   if (auto *wrapper = dyn_cast<Function>(fork.getArgOperand(kGpuForkWrapper)))
     fork.setArgOperand(kGpuForkWrapper, make_fetching_wrapper(*wrapper, count));
   builder.SetInsertPoint(fork.getNextNode());
-  pass::call_runtime(builder, "__hostrpc_unshare_objects", builder.getVoidTy(), {shared, list});
+  call_runtime(builder, "__hostrpc_unshare_objects", builder.getVoidTy(), {shared, list});
 }
 
 CallInst *find_fork_that_reaches(Module &program, SetVector<Function *> functions) {
-  pass::add_callers(program, functions);
+  add_callers(program, functions);
   for (Function *function : functions) {
     for (User *user : function->users()) {
       auto *call = dyn_cast<CallInst>(user);
@@ -110,7 +114,7 @@ void hand_objects_to_regions(Module &program, SetVector<Function *> &users) {
     users.insert(fork->getFunction());
     let_inherit(*entry_started_by(*fork));
     IRBuilder<> builder(fork);
-    Value *list = pass::call_runtime(builder, kOwnObjects, builder.getPtrTy(), {});
+    Value *list = call_runtime(builder, kOwnObjects, builder.getPtrTy(), {});
     (fork->getCalledOperand()->getName() == kGpuFork ? capture_on_gpu : capture_on_cpu)(
         builder, *fork, list);
   }
@@ -121,14 +125,14 @@ Value *inherited_objects(Function &function) {
                                                    : nullptr;
 }
 
-void pass_objects(Module &program, const DenseMap<const Function *, Value *> &lists) {
+void pass_objects(Module &program, const ObjectLists &lists) {
   Function *placeholder = program.getFunction(kOwnObjects);
   if (placeholder == nullptr) return;
-  for (CallBase *call : pass::direct_calls(*placeholder)) {
+  for (CallBase *call : direct_calls(*placeholder)) {
     call->replaceAllUsesWith(lists.lookup(call->getFunction()));
     call->eraseFromParent();
   }
   placeholder->eraseFromParent();
 }
 
-}  // namespace hostrpc::openmp
+}  // namespace hostrpc::pass

@@ -1,7 +1,8 @@
+// A thread waits for its posted calls before it ends, and must hold up no other lane meanwhile.
+//
 // On NVIDIA GPUs a barrier or a full-mask shuffle counts on lanes that return early having exited.
 // ptxas makes a branch to a bare `ret` an exit. Any code before that `ret`, such as our wait, makes
 // it a point of reconvergence instead, where those lanes would wait for the ones at the barrier.
-#include "compiler/pass/emit/thread_ends.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/InlineCost.h>
@@ -11,10 +12,9 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
-#include "compiler/pass/emit/device_wrappers.h"
+#include "compiler/pass/emit/emit.h"
+#include "compiler/pass/ir/analyses.h"
 #include "compiler/pass/ir/call_graph.h"
-#include "compiler/pass/ir/divergence.h"
-#include "compiler/pass/ir/ordering_points.h"
 #include "compiler/pass/ir/wire_values.h"
 
 namespace hostrpc::pass {

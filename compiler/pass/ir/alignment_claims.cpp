@@ -5,7 +5,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Support/KnownBits.h>
 
-namespace hostrpc::cpu {
+namespace hostrpc::pass {
 
 using namespace llvm;
 
@@ -100,4 +100,4 @@ Value *create_is_misaligned(IRBuilder<> &builder, Value *pointer, Align alignmen
   return builder.CreateIsNotNull(builder.CreateAnd(address, alignment.value() - 1));
 }
 
-}  // namespace hostrpc::cpu
+}  // namespace hostrpc::pass

@@ -5,7 +5,7 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Operator.h>
 
-namespace hostrpc::cpu {
+namespace hostrpc::pass {
 
 // Of the widest access, a vector of four words.
 inline constexpr llvm::Align kWidestAccess = llvm::Align::Constant<16>();
@@ -37,4 +37,4 @@ llvm::Value *alignment_base(llvm::Value *pointer, llvm::Align alignment,
 llvm::Value *create_is_misaligned(llvm::IRBuilder<> &builder, llvm::Value *pointer,
                                   llvm::Align alignment);
 
-}  // namespace hostrpc::cpu
+}  // namespace hostrpc::pass

@@ -8,8 +8,8 @@
 
 #include "compiler/common/records.h"
 #include "compiler/pass/ir/call_graph.h"
+#include "compiler/pass/ir/names.h"
 #include "compiler/pass/ir/target.h"
-#include "compiler/pass/plan/callee.h"
 
 namespace hostrpc::pass {
 

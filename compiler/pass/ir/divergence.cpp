@@ -1,9 +1,12 @@
-#include "compiler/pass/ir/divergence.h"
+// Which of an NVPTX kernel's branches can split a warp. LLVM's own analysis needs a target machine,
+// which the pass does not have.
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IntrinsicInst.h>
+
+#include "compiler/pass/ir/analyses.h"
 
 namespace hostrpc::pass {
 

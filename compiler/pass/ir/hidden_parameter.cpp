@@ -47,16 +47,16 @@ CallBase *widen(CallBase &old) {
 
 }  // namespace
 
-Function *stand_in_for_address(Function &declaration) {
-  Function *stand_in =
+Function *thunk_for_address(Function &declaration) {
+  Function *thunk =
       Function::Create(declaration.getFunctionType(), GlobalValue::InternalLinkage,
                        declaration.getName() + "_by_address", declaration.getParent());
-  declaration.replaceUsesWithIf(stand_in, [](const Use &use) { return !is_callee(use); });
-  IRBuilder<> builder(BasicBlock::Create(declaration.getContext(), "", stand_in));
-  const SmallVector<Value *> arguments(make_pointer_range(stand_in->args()));
+  declaration.replaceUsesWithIf(thunk, [](const Use &use) { return !is_callee(use); });
+  IRBuilder<> builder(BasicBlock::Create(declaration.getContext(), "", thunk));
+  const SmallVector<Value *> arguments(make_pointer_range(thunk->args()));
   Value *result = builder.CreateCall(&declaration, arguments);
   builder.CreateRet(result->getType()->isVoidTy() ? nullptr : result);
-  return stand_in;
+  return thunk;
 }
 
 Function *add_last_parameter(Function &function) {
@@ -90,7 +90,7 @@ HiddenParameter::HiddenParameter(Module &program, SetVector<Function *> users) {
     for (Function *function : to_vector(make_pointer_range(program))) {
       if (!is_indirect_target(*function)) continue;
       // A function that the driver defines, such as free, cannot change its signature.
-      changing.insert(function->isDeclaration() ? stand_in_for_address(*function) : function);
+      changing.insert(function->isDeclaration() ? thunk_for_address(*function) : function);
     }
   }
   for (Function *function : changing) {

@@ -13,7 +13,7 @@ llvm::Function *add_last_parameter(llvm::Function &function);
 llvm::Function *change_type(llvm::Function &function, llvm::FunctionType &type);
 
 // Defines a function that only calls `declaration`, and takes its place wherever it is not called.
-llvm::Function *stand_in_for_address(llvm::Function &declaration);
+llvm::Function *thunk_for_address(llvm::Function &declaration);
 
 class HiddenParameter {
  public:

@@ -1,4 +1,4 @@
-#include "compiler/pass/ir/ordering_points.h"
+// The instructions at which something outside a thread depends on it.
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/DebugInfoMetadata.h>
@@ -7,6 +7,8 @@
 #include <llvm/IR/IntrinsicsAMDGPU.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/Support/Regex.h>
+
+#include "compiler/pass/ir/analyses.h"
 
 namespace hostrpc::pass {
 

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "compiler/pass/ir/names.h"
 #include "compiler/pass/plan/prototype.h"
 
 namespace hostrpc::pass {
@@ -67,14 +68,5 @@ llvm::StringRef bytes_of(const T *items, size_t count = 1) {
   static_assert(std::has_unique_object_representations_v<T>);
   return {reinterpret_cast<const char *>(items), count * sizeof(T)};
 }
-
-constexpr llvm::StringLiteral kWrapperPrefix = "__kmpc_host_rpc_wrapper_";
-
-// The device variables that the host finds by name.
-constexpr llvm::StringLiteral kBindingVariable = "__hostrpc_binding";
-constexpr llvm::StringLiteral kGlobalsVariable = "__hostrpc_globals";
-
-// Stands for the addresses of host functions, until the binding is defined.
-constexpr llvm::StringLiteral kFunctionsVariable = "__hostrpc_functions";
 
 }  // namespace hostrpc::pass

@@ -4,30 +4,9 @@
 #include <llvm/IR/Instructions.h>
 
 #include "common/contracts/contract_set.h"
+#include "compiler/pass/ir/names.h"
 
 namespace hostrpc::pass {
-
-// A call of this stands for one through the host function pointer in its last operand.
-constexpr llvm::StringLiteral kThroughPointer = "__hostrpc_through_pointer";
-
-// Starts the names of libhostrpc's functions that stand in for part of a call that the source
-// makes.
-constexpr llvm::StringLiteral kHelperPrefix = "__hostrpc_host_";
-
-// Marks a call that the pass has added or copied. It may never run, so what would be wrong with its
-// arguments is left to the host to report.
-constexpr llvm::StringLiteral kInCase = "hostrpc-in-case";
-// Its value for a string function, whose call leaves errno alone and is not worth a remark.
-constexpr llvm::StringLiteral kForHostPointer = "host-pointer";
-
-// Marks the call that reports a failed assertion, which --hostrpc-forward-only does not concern.
-constexpr llvm::StringLiteral kForAssertion = "hostrpc-assertion";
-
-// Marks a function or variable that the device's own libraries are to define.
-constexpr llvm::StringLiteral kProvided = "hostrpc-provided";
-
-// Marks a call whose result the kernel moves to its own heap.
-constexpr llvm::StringLiteral kMovesResult = "hostrpc-moves-result";
 
 struct Callee {
   contracts::Signature signature;

@@ -1,11 +1,11 @@
-#include "compiler/pass/plan/errno_flow.h"
+// Decides which calls carry errno. A kernel in which nothing can look at it pays nothing for it.
 
 #include <llvm/IR/Module.h>
 
 #include "common/format/format.h"
 #include "compiler/pass/ir/call_graph.h"
 #include "compiler/pass/ir/thread_state.h"
-#include "compiler/pass/plan/pointer_usages.h"
+#include "compiler/pass/plan/plan.h"
 
 namespace hostrpc::pass {
 

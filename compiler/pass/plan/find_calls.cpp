@@ -1,3 +1,4 @@
+// Finds the calls to forward, and refuses those that cannot be carried.
 #include <hostrpc/wire.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/Module.h>
@@ -7,9 +8,7 @@
 #include "compiler/common/signature_record.h"
 #include "compiler/pass/ir/pointer_flow.h"
 #include "compiler/pass/ir/target.h"
-#include "compiler/pass/plan/code_pointers.h"
-#include "compiler/pass/plan/host_calls.h"
-#include "compiler/pass/plan/team_calls.h"
+#include "compiler/pass/plan/plan.h"
 
 namespace hostrpc::pass {
 

@@ -1,14 +1,13 @@
+// Decides how each argument and the result of one call cross, and records that in the call table.
 #include <hostrpc/abi.h>
 #include <llvm/IR/Module.h>
 
 #include "compiler/common/records.h"
+#include "compiler/pass/ir/analyses.h"
 #include "compiler/pass/ir/pointer_flow.h"
-#include "compiler/pass/ir/result_reads.h"
 #include "compiler/pass/ir/target.h"
 #include "compiler/pass/ir/thread_state.h"
-#include "compiler/pass/plan/code_pointers.h"
-#include "compiler/pass/plan/host_calls.h"
-#include "compiler/pass/plan/pointer_usages.h"
+#include "compiler/pass/plan/plan.h"
 
 namespace hostrpc::pass {
 namespace {

@@ -1,8 +1,9 @@
-#include "compiler/pass/plan/pointer_usages.h"
+// What a call does with each of its pointers, from its callee's contract, types and format.
 
 #include "common/format/format.h"
 #include "compiler/pass/ir/pointer_flow.h"
 #include "compiler/pass/ir/target.h"
+#include "compiler/pass/plan/plan.h"
 
 namespace hostrpc::pass {
 namespace {

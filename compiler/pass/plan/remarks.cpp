@@ -1,9 +1,10 @@
-#include "compiler/pass/plan/remarks.h"
+// What -Rpass=host-rpc says about a call.
 
 #include <hostrpc/abi.h>
 #include <llvm/ADT/StringExtras.h>
 
 #include "compiler/pass/ir/pointer_flow.h"
+#include "compiler/pass/plan/plan.h"
 
 namespace hostrpc::pass {
 namespace {

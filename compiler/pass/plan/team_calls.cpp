@@ -1,4 +1,4 @@
-#include "compiler/pass/plan/team_calls.h"
+// What is special about the calls of <hostrpc/collective.h>.
 
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/IR/Constants.h>
@@ -7,6 +7,7 @@
 
 #include "compiler/common/records.h"
 #include "compiler/pass/ir/call_graph.h"
+#include "compiler/pass/plan/plan.h"
 
 namespace hostrpc::pass {
 

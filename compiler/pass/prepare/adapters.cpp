@@ -1,14 +1,13 @@
-#include "compiler/pass/prepare/adapters.h"
+// Gives the calls that need the kernel's own memory their device code, from device-rt/adapters.
 
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include "compiler/common/records.h"
+#include "compiler/pass/ir/bitcode.h"
 #include "compiler/pass/ir/pointer_flow.h"
 #include "compiler/pass/ir/wire_values.h"
-#include "compiler/pass/plan/host_calls.h"
-#include "compiler/pass/prepare/allocated_blocks.h"
-#include "compiler/pass/prepare/stream_calls.h"
+#include "compiler/pass/prepare/prepare.h"
 
 namespace hostrpc::pass {
 

@@ -1,7 +1,7 @@
-#include "compiler/pass/prepare/allocated_blocks.h"
+// The parameters through which a host function hands its caller a block from malloc.
 
 #include "compiler/pass/ir/wire_values.h"
-#include "compiler/pass/prepare/adapters.h"
+#include "compiler/pass/prepare/prepare.h"
 
 namespace hostrpc::pass {
 

@@ -1,4 +1,4 @@
-#include "compiler/pass/prepare/device_library.h"
+// The part of the C library that runs on the device.
 
 #include <llvm/IR/Module.h>
 
@@ -7,6 +7,7 @@
 #include "compiler/pass/ir/pointer_flow.h"
 #include "compiler/pass/ir/thread_state.h"
 #include "compiler/pass/ir/wire_values.h"
+#include "compiler/pass/prepare/prepare.h"
 
 namespace hostrpc::pass {
 

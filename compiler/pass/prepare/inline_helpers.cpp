@@ -1,4 +1,5 @@
-#include "compiler/pass/prepare/inline_helpers.h"
+// Inlines a helper where its caller knows the object that it hands to the host. The call is then
+// planned for that object: a literal need not cross, and a buffer goes with the first message.
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/InlineCost.h>
@@ -7,7 +8,7 @@
 
 #include "compiler/common/records.h"
 #include "compiler/pass/ir/pointer_flow.h"
-#include "compiler/pass/plan/callee.h"
+#include "compiler/pass/prepare/prepare.h"
 
 namespace hostrpc::pass {
 

@@ -1,11 +1,11 @@
-#include "compiler/pass/prepare/library_variables.h"
+// The C library's variables that kernels may use, such as optind.
 
 #include <llvm/IR/Operator.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include "compiler/common/records.h"
 #include "compiler/pass/ir/wire_values.h"
-#include "compiler/pass/plan/callee.h"
+#include "compiler/pass/prepare/prepare.h"
 
 namespace hostrpc::pass {
 

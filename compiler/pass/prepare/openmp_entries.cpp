@@ -1,13 +1,14 @@
-#include "compiler/pass/prepare/openmp_entries.h"
+// The pass hands each thread's state down from its kernel, in hidden parameters. OpenMP's runtime
+// calls parallel regions and tasks itself, on other threads and without those. So each such call
+// goes through an entry, which the pass treats as a kernel.
 
 #include "compiler/common/openmp_names.h"
 #include "compiler/common/records.h"
 #include "compiler/pass/ir/call_graph.h"
 #include "compiler/pass/ir/target.h"
-#include "compiler/pass/plan/callee.h"
-#include "compiler/pass/plan/host_calls.h"
+#include "compiler/pass/prepare/prepare.h"
 
-namespace hostrpc::openmp {
+namespace hostrpc::pass {
 
 using namespace llvm;
 
@@ -18,14 +19,14 @@ void mark_provided_functions(Module &program) {
   const bool has_records = program.getNamedMetadata(records::kUnits) != nullptr;
   for (Function &function : program) {
     const StringRef name = function.getName();
-    if (name == "__assert_fail") function.addFnAttr(pass::kForAssertion);
+    if (name == "__assert_fail") function.addFnAttr(kForAssertion);
     if (!function.isDeclaration() || function.isIntrinsic() ||
-        function.hasFnAttribute(records::kName) || pass::target_of(program).provides(name))
+        function.hasFnAttribute(records::kName) || target_of(program).provides(name))
       continue;
     if (contracts::library().first_named(contracts::library_name(name)) != nullptr) {
       function.addFnAttr(records::kName, name);
-    } else if (has_records || has_runtime_name(name) || name.starts_with("__ocml_")) {
-      function.addFnAttr(pass::kProvided);
+    } else if (has_records || openmp::has_runtime_name(name) || name.starts_with("__ocml_")) {
+      function.addFnAttr(kProvided);
     }
   }
 }
@@ -38,7 +39,7 @@ void expand_absolute_values(Module &program) {
         !function->hasFnAttribute(records::kSignature) ||
         function->hasFnAttribute(records::kOrigin))
       continue;
-    for (CallBase *call : pass::direct_calls(*function)) {
+    for (CallBase *call : direct_calls(*function)) {
       IRBuilder<> builder(call);
       call->replaceAllUsesWith(builder.CreateBinaryIntrinsic(Intrinsic::abs, call->getArgOperand(0),
                                                              builder.getFalse()));
@@ -65,7 +66,7 @@ void name_library_variables_directly(Module &program) {
   for (GlobalVariable *pointer : to_vector(make_pointer_range(program.globals()))) {
     StringRef name = pointer->getName();
     const bool is_reference = name.consume_back("_decl_tgt_ref_ptr");
-    const bool is_stream = is_contained(pass::kStreams, name);
+    const bool is_stream = is_contained(kStreams, name);
     if (!is_reference || (!is_stream && !contracts::is_library_variable(name))) continue;
     Type *type = is_stream || name == "optarg" ? cast<Type>(types.getPtrTy()) : types.getInt32Ty();
     replace_loads(*pointer, [&] { return program.getOrInsertGlobal(name, type); });
@@ -79,7 +80,7 @@ void mark_provided_variables(Module &program) {
     if (variable.isDeclaration() &&
         (name.starts_with("_ZT") ||
          is_contained({"__dso_handle", "__libc_single_threaded", "_ZSt7nothrow"}, name)))
-      variable.addAttribute(pass::kProvided);
+      variable.addAttribute(kProvided);
   }
 }
 
@@ -95,7 +96,7 @@ bool is_stored_for_runtime(const Function &function) {
 bool is_handed_to_library(const Use &use) {
   const auto *call = dyn_cast<CallBase>(use.getUser());
   const Function *callee = call != nullptr ? call->getCalledFunction() : nullptr;
-  return callee != nullptr && !call->isCallee(&use) && callee->hasFnAttribute(pass::kProvided) &&
+  return callee != nullptr && !call->isCallee(&use) && callee->hasFnAttribute(kProvided) &&
          !callee->getName().starts_with("__hostrpc_");
 }
 
@@ -105,7 +106,7 @@ Function *make_entry(Function &function) {
                                      function.getName() + "_entry", function.getParent());
   entry->setAttributes(
       function.getAttributes().removeFnAttribute(function.getContext(), Attribute::Memory));
-  entry->addFnAttr(pass::kEntry);
+  entry->addFnAttr(kEntry);
   IRBuilder<> builder(BasicBlock::Create(function.getContext(), "", entry));
   CallInst *call =
       builder.CreateCall(&function, SmallVector<Value *>(make_pointer_range(entry->args())));
@@ -116,8 +117,8 @@ Function *make_entry(Function &function) {
 }
 
 void add_entries(Function &function) {
-  if (function.isDeclaration() || function.isVarArg() || pass::is_kernel(function)) return;
-  if (is_stored_for_runtime(function)) return function.addFnAttr(pass::kEntry);
+  if (function.isDeclaration() || function.isVarArg() || is_kernel(function)) return;
+  if (is_stored_for_runtime(function)) return function.addFnAttr(kEntry);
   for (Use *use : to_vector(make_pointer_range(function.uses()))) {
     if (is_handed_to_library(*use)) use->set(make_entry(function));
   }
@@ -148,8 +149,7 @@ void refuse_certain_calls(ArrayRef<Function *> constructors) {
               : nullptr;
       if (callee == nullptr) continue;
       reached.insert(callee);
-      if (!call->hasFnAttr(records::kName) || pass::describe_callee(*call, {}).runs_on_device)
-        continue;
+      if (!call->hasFnAttr(records::kName) || describe_callee(*call, {}).runs_on_device) continue;
       call->addFnAttr(Attribute::get(call->getContext(), records::kRefusal,
                                      "a 'declare target' variable is constructed before the device "
                                      "is connected to the host; make the call in a target region"));
@@ -159,20 +159,20 @@ void refuse_certain_calls(ArrayRef<Function *> constructors) {
 
 }  // namespace
 
-void prepare_program(Module &program) {
+void prepare_openmp_program(Module &program) {
   expand_absolute_values(program);
   name_library_variables_directly(program);
   mark_provided_functions(program);
   if (program.getTargetTriple().isX86()) mark_provided_variables(program);
   for (Function &function : program) {
-    if (is_target_region(function)) function.addFnAttr(pass::kEntry);
+    if (openmp::is_target_region(function)) function.addFnAttr(kEntry);
   }
   const auto constructors = listed_functions(program, "llvm.global_ctors");
   const auto destructors = listed_functions(program, "llvm.global_dtors");
   for (Function *function : concat<Function *const>(constructors, destructors))
-    function->addFnAttr(pass::kEntry);
+    function->addFnAttr(kEntry);
   refuse_certain_calls(constructors);
   for (Function *function : to_vector(make_pointer_range(program))) add_entries(*function);
 }
 
-}  // namespace hostrpc::openmp
+}  // namespace hostrpc::pass

@@ -1,8 +1,7 @@
-#include "compiler/pass/prepare/stream_calls.h"
+// The calls that may be on a stream over device memory, as fmemopen and open_memstream make.
 
 #include "compiler/common/records.h"
-#include "compiler/pass/plan/host_calls.h"
-#include "compiler/pass/prepare/adapters.h"
+#include "compiler/pass/prepare/prepare.h"
 
 namespace hostrpc::pass {
 

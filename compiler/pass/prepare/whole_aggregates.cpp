@@ -1,11 +1,12 @@
-#include "compiler/pass/prepare/whole_aggregates.h"
+// The pass reads a call as NVPTX has it: each struct argument is one pointer to a copy, and a
+// struct result is a struct or is in memory. Other devices spread structs over several values.
 
 #include <llvm/ADT/SmallVectorExtras.h>
 
 #include "compiler/common/records.h"
 #include "compiler/common/signature_record.h"
 #include "compiler/pass/ir/target.h"
-#include "compiler/pass/plan/callee.h"
+#include "compiler/pass/prepare/prepare.h"
 
 namespace hostrpc::pass {
 

@@ -2,7 +2,7 @@
 #include <cuda_runtime_api.h>
 
 #include "cpu-device/runtime/api/calls.h"
-#include "cpu-device/runtime/base/hostile_setting.h"
+#include "cpu-device/runtime/base/settings.h"
 #include "cpu-device/runtime/context/kernels.h"
 #include "cpu-device/runtime/process/bus_counter.h"
 

@@ -1,4 +1,4 @@
-#include "cpu-device/runtime/base/hostile_setting.h"
+// HOSTRPC_HOSTILE, which turns on hostile mode in every device process that the program starts.
 
 #include <atomic>
 #include <charconv>

@@ -7,7 +7,6 @@
 #include <cstdlib>
 
 #include "cpu-device/common/protocol.h"
-#include "cpu-device/runtime/base/hostile_setting.h"
 
 namespace hostrpc::cpu {
 namespace {

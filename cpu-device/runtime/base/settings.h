@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 namespace hostrpc::cpu {
@@ -17,6 +18,14 @@ size_t hardware_queues();
 bool has_pageable_access();
 
 uint32_t worker_count();
+
+// hostile_setting.cpp
+std::optional<uint64_t> hostile_seed();
+// Call note_if_hostile as an image is registered, and the check before an image is loaded. The
+// check ends the process if the setting would leave all memory as it is, and a test pass for no
+// reason.
+void note_if_hostile(const void *image);
+void require_hostile_image_if_set();
 
 // A setting that is 0 or 1, and 0 by default.
 bool read_switch(const char *name);

@@ -5,9 +5,7 @@
 
 #include <vector>
 
-#include "cpu-device/runtime/base/hostile_setting.h"
 #include "cpu-device/runtime/base/settings.h"
-#include "cpu-device/runtime/process/spawn.h"
 
 namespace hostrpc::cpu {
 namespace {

@@ -17,6 +17,11 @@
 
 namespace hostrpc::cpu {
 
+// spawn.cpp. Returns the host's end of the socket. The process is no child of the caller, which
+// gets no SIGCHLD and has nothing to wait for.
+Descriptor spawn_device_process(int memory_file, int common_memory_file,
+                                std::optional<int> pageable_socket);
+
 class DeviceProcess {
  public:
   explicit DeviceProcess(const Memory &memory);

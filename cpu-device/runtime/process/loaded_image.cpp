@@ -3,7 +3,7 @@
 #include <elf.h>
 #include <sys/mman.h>
 
-#include "cpu-device/runtime/base/hostile_setting.h"
+#include "cpu-device/runtime/base/settings.h"
 
 namespace hostrpc::cpu {
 namespace {

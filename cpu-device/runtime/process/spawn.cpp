@@ -1,4 +1,4 @@
-#include "cpu-device/runtime/process/spawn.h"
+// Starts the device process from the executable that this library holds.
 
 #include <fcntl.h>
 #include <sched.h>
@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "cpu-device/common/protocol.h"
+#include "cpu-device/runtime/process/device_process.h"
 
 // From embed_program.cmake.
 extern "C" [[gnu::visibility("hidden")]] const char hostrpc_device_program[];

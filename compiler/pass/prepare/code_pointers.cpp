@@ -1,4 +1,6 @@
-#include "compiler/pass/plan/code_pointers.h"
+// Host functions that device code reaches through a pointer. A call compares its pointer with the
+// tokens, which keeps each function's name and contract, and sends a pointer that is none of the
+// device's to the host.
 
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/Analysis/ValueTracking.h>
@@ -8,28 +10,13 @@
 #include "compiler/common/records.h"
 #include "compiler/common/signature_record.h"
 #include "compiler/pass/ir/call_graph.h"
-#include "compiler/pass/ir/target.h"
-#include "compiler/pass/plan/callee.h"
+#include "compiler/pass/prepare/prepare.h"
 
 namespace hostrpc::pass {
 
 using namespace llvm;
 
 namespace {
-
-// Its value is the host's symbol.
-constexpr StringLiteral kToken = "hostrpc-token";
-
-Function *make_token(Function &declaration) {
-  Function *token = Function::Create(declaration.getFunctionType(), GlobalValue::InternalLinkage,
-                                     "__hostrpc_token", declaration.getParent());
-  token->addFnAttr(kToken, GlobalValue::dropLLVMManglingEscape(declaration.getName()));
-  IRBuilder<> builder(BasicBlock::Create(declaration.getContext(), "", token));
-  builder.CreateIntrinsic(Intrinsic::trap, {});
-  builder.CreateUnreachable();
-  declaration.replaceUsesWithIf(token, [](const Use &use) { return !is_callee(use); });
-  return token;
-}
 
 // The front end marks each call that it sees, but the optimiser makes more out of indirect ones.
 void copy_records(const Function &callee, CallBase &call) {
@@ -44,18 +31,6 @@ bool can_be_target(const Function &host_function, const CallBase &call) {
       records::decode(host_function.getFnAttribute(records::kSignature).getValueAsString());
   return signature && host_function.getFunctionType() == call.getFunctionType() &&
          records::describes(*signature, call);
-}
-
-Value *load_host_address(IRBuilder<> &builder, const Function &token, CallTable &table) {
-  Module &program = *builder.GetInsertBlock()->getModule();
-  Constant *addresses = program.getOrInsertGlobal(kFunctionsVariable, builder.getPtrTy(), [&] {
-    return new GlobalVariable(program, builder.getPtrTy(), false, GlobalValue::ExternalLinkage,
-                              nullptr, kFunctionsVariable, nullptr, GlobalValue::NotThreadLocal,
-                              target_of(program).global_space);
-  });
-  const uint32_t index = table.add_function(token.getFnAttribute(kToken).getValueAsString().str());
-  return builder.CreateLoad(builder.getPtrTy(),
-                            builder.CreateConstGEP1_32(builder.getPtrTy(), addresses, index));
 }
 
 // A pointer that the host handed over must equal one that the kernel took.
@@ -134,22 +109,6 @@ void add_path_to_host(CallInst &call, ArrayRef<Function *> device_targets, CallT
 }
 
 }  // namespace
-
-bool is_token(const Value &value) {
-  const auto *function = dyn_cast<Function>(&value);
-  return function != nullptr && function->hasFnAttribute(kToken);
-}
-
-Value *host_address(IRBuilder<> &builder, Value *pointer, CallTable &table) {
-  if (is_token(*pointer)) return load_host_address(builder, *cast<Function>(pointer), table);
-  Value *address = pointer;
-  for (Function &token : *builder.GetInsertBlock()->getModule()) {
-    if (isa<Constant>(pointer) || !is_token(token)) continue;
-    address = builder.CreateSelect(builder.CreateICmpEQ(pointer, &token),
-                                   load_host_address(builder, token, table), address);
-  }
-  return address;
-}
 
 void lower_code_pointers(Module &program, const ForwardList &forward_only, CallTable &table) {
   for (CallInst *call : calls_of_declarations(program)) {

@@ -1,0 +1,35 @@
+// Small analyses of device code. None of them changes the IR.
+#pragma once
+
+#include <llvm/ADT/SmallPtrSet.h>
+#include <llvm/IR/Instructions.h>
+
+#include <optional>
+
+namespace hostrpc::pass {
+
+// ordering_points.cpp
+
+// A failed assert counts as a trap.
+bool is_trap(const llvm::Instruction &instruction);
+// A return from the kernel does not count as an exit.
+bool is_thread_exit(const llvm::Instruction &instruction);
+// A barrier, shuffle or vote, which waits for other threads.
+bool is_collective(const llvm::Instruction &instruction);
+// A release that the host or another GPU can acquire. Tickets order the calls of one device only.
+bool is_system_release(const llvm::Instruction &instruction);
+
+// divergence.cpp
+
+using Branches = llvm::SmallPtrSet<const llvm::Instruction *, 16>;
+// Leaves out only the branches that depend on nothing but the kernel's arguments, the block's place
+// and the counters of the loops around them, and that no turn of those loops passes by.
+Branches find_divergent_branches(llvm::Function &kernel);
+
+// result_reads.cpp
+
+// How many bytes the kernel reads at the pointer that `call` returns. Nothing if the pointer is
+// used in any other way, or after anything that could have changed what it points to.
+std::optional<uint64_t> bytes_read_at_once(const llvm::CallInst &call);
+
+}  // namespace hostrpc::pass

@@ -1,0 +1,82 @@
+// Finds the calls of functions that the device program does not define, and plans what each sends.
+#pragma once
+
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/ValueHandle.h>
+
+#include "compiler/pass/plan/call_table.h"
+#include "compiler/pass/plan/callee.h"
+#include "compiler/pass/plan/device_argument.h"
+#include "compiler/pass/plan/options.h"
+
+namespace hostrpc::pass {
+
+struct FoundCall {
+  llvm::CallInst *instruction;
+  Callee callee;
+  bool carries_errno = false;
+  bool may_reach_errno = false;  // Through a pointer.
+  bool may_post = false;
+};
+
+struct HostCall {
+  llvm::CallInst *instruction;
+  uint32_t call_no;
+  std::vector<DeviceArgument> arguments;
+  llvm::WeakTrackingVH result_memory;  // For a result that comes in pieces.
+  bool needs_acquire;                  // The result may point to what the host has just written.
+  bool carries_errno;
+  bool may_reach_errno;
+  bool posts;  // Unless it turns out that the device cannot send all its bytes.
+  unsigned team;
+  llvm::WeakTrackingVH receipt = {};  // The address of the thread's, if this call needs that.
+};
+
+// What a call does with each of its pointers, from its callee's contract, types and format.
+struct PointerUsages {
+  // An entry for each argument, variadic ones too. Nothing where no contract speaks.
+  std::vector<std::optional<contracts::PointerUse>> arguments;
+  // Set if the host has to read the format: the first argument that the format describes.
+  std::optional<unsigned> first_formatted;
+  std::string problem;  // Why the call cannot be carried.
+};
+
+// The steps, in the order in which they run. Each is in the file that its comment names.
+
+// find_calls.cpp. Returns the calls to forward, and reports any other use of something undefined.
+std::vector<FoundCall> find_host_calls(llvm::Module &program, const Options &options,
+                                       Diagnostics &diagnostics);
+// errno_flow.cpp
+void mark_calls_that_carry_errno(llvm::Module &program, llvm::MutableArrayRef<FoundCall> calls);
+// posted_calls.cpp. Must precede plan_call, which adds uses of errno. A call that is allowed to
+// post may still have to wait because of its arguments.
+void allow_posting(llvm::Module &program, llvm::MutableArrayRef<FoundCall> calls);
+// plan_call.cpp. Adds the instructions that take the arguments apart, ahead of the call.
+HostCall plan_call(const FoundCall &call, CallTable &table, Diagnostics &diagnostics);
+// remarks.cpp. Returns one line, as clang prints a remark.
+std::string remark_on(const HostCall &call, const CallTable &table);
+
+// pointer_usages.cpp
+
+PointerUsages find_usages(const FoundCall &call);
+// The text of the call's format, or nothing if that is known only at run time.
+std::optional<std::string> constant_format(const FoundCall &call);
+
+// tokens.cpp
+
+// Defines the token of a host function, and puts it wherever the function's address is used.
+llvm::Function *make_token(llvm::Function &declaration);
+bool is_token(const llvm::Value &value);
+// What the host would call `pointer`, which differs if the pointer is a token.
+llvm::Value *host_address(llvm::IRBuilder<> &builder, llvm::Value *pointer, CallTable &table);
+
+// team_calls.cpp
+
+// Moves each team's mark onto the host call after it. The front end runs this before any inlining.
+void record_team_calls(llvm::Module &module);
+// Every thread would run a device function. A mark that is left had no host call after it.
+void refuse_device_functions_for_teams(llvm::Module &program, Diagnostics &diagnostics);
+// Empty unless the function cannot be called for a team.
+std::string team_refusal(const Callee &callee);
+
+}  // namespace hostrpc::pass

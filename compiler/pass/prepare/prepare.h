@@ -1,0 +1,49 @@
+// The rewrites after which every use of the host is a direct call in the form that plan/ reads.
+// They are listed in the order in which they run, each with the file that says why it is needed.
+#pragma once
+
+#include "compiler/pass/plan/plan.h"
+
+namespace hostrpc::pass {
+
+// openmp_entries.cpp. Marks the program's entries, and what it leaves to the device's libraries.
+void prepare_openmp_program(llvm::Module &program);
+
+// code_pointers.cpp
+void lower_code_pointers(llvm::Module &program, const ForwardList &forward_only, CallTable &table);
+
+// whole_aggregates.cpp. Rewrites the calls whose recorded signature says that a struct is spread.
+void make_aggregates_whole(llvm::Module &program);
+
+// inline_helpers.cpp
+void inline_helpers(llvm::Module &program);
+
+// library_variables.cpp. Makes each read and assignment a host call, and reports any other use.
+void forward_library_variables(llvm::Module &program, Diagnostics &diagnostics);
+
+// adapters.cpp. The adapters make host calls of their own, which the later steps then find.
+llvm::Error adapt_calls(llvm::Module &program, const Options &options);
+
+// device_library.cpp. Redirects the calls of string, memory and ctype functions, and of errno. A
+// pointer that may be the host's is tested first, and the host serves the call if the device cannot
+// read it.
+void use_device_library(llvm::Module &program, const ForwardList &forward_only,
+                        const contracts::ContractSet &side_files, CallTable &table);
+
+// The parts of adapt_calls.
+
+// Calls an adapter on behalf of the function that the source names.
+llvm::CallInst *call_adapter(llvm::IRBuilder<> &builder, llvm::StringRef adapter,
+                             llvm::StringRef source_name, llvm::Type *result,
+                             llvm::ArrayRef<llvm::Value *> arguments);
+
+// stream_calls.cpp. Has each call with a stream keep the stream's device memory and the host's
+// mirror of it in step. The host calls that this takes go by the name `opener`.
+void keep_streams_in_step(llvm::Module &program, const contracts::ContractSet &side_files,
+                          llvm::StringRef opener);
+
+// allocated_blocks.cpp. The function stores into a temporary, and the caller's pointer gets a block
+// of the kernel's heap.
+void move_blocks_to_heap(llvm::CallInst &call, const Callee &callee);
+
+}  // namespace hostrpc::pass
