@@ -85,9 +85,10 @@ add_library(hostrpc-frontend MODULE
   frontend/openmp/consumer.cpp frontend/openmp/host_symbols.cpp frontend/openmp/region_uses.cpp
   frontend/program/consumer.cpp
   frontend/plugin.cpp)
-# Three files use the names of LLVM, and the others those of clang.
+# Four files use the names of LLVM, and the others those of clang.
 set_source_files_properties(
-  frontend/record/ir_records.cpp frontend/record/program_object.cpp frontend/record/unit.cpp
+  frontend/record/device_imports.cpp frontend/record/ir_records.cpp
+  frontend/record/program_object.cpp frontend/record/unit.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(hostrpc-frontend PRIVATE hostrpc_pass)
 hostrpc_build_quickly(hostrpc-frontend <clang/Sema/Sema.h>)

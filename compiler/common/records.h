@@ -1,22 +1,31 @@
 // What the front end records in an object file for the device link. Objects outlive releases, so a
-// change here needs a new kObjectVersion and a reader for the old one. See docs/compiler.md.
+// change here needs a new kObjectVersion, as the link step reads only one. See docs/compiler.md.
 #pragma once
 
-#include <llvm/ADT/StringRef.h>
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/Metadata.h>
 
 namespace hostrpc::records {
 
-// Only the files of a whole program need version 4, so the others keep the one before.
-constexpr unsigned kObjectVersion = 4;
-constexpr unsigned kVersionWithKernels = 3;
+constexpr unsigned kObjectVersion = 5;
 
-// Named metadata of a device module: one {version, unit id, built for the CPU device} a source
-// file.
+// Named metadata of a device module: a node for each source file, with these operands.
 constexpr llvm::StringLiteral kUnits = "hostrpc.units";
+enum UnitField : unsigned {
+  kVersion,  // The first in every format.
+  kId,
+  kIsForCpuDevice,
+  kOptimisationLevel,
+  kFusesFreely,  // Whether -ffp-contract=fast is in force.
+};
 
-// Named metadata of a device module, from version 3: one {unit id, optimisation level, whether
-// -ffp-contract=fast is in force} a source file.
-constexpr llvm::StringLiteral kBackEnd = "hostrpc.back_end";
+// 0 if the node has no such number.
+inline uint64_t number_in(const llvm::MDNode &unit, UnitField field) {
+  if (field >= unit.getNumOperands()) return 0;
+  const auto *number =
+      llvm::mdconst::dyn_extract_or_null<llvm::ConstantInt>(unit.getOperand(field));
+  return number != nullptr ? number->getLimitedValue() : 0;
+}
 
 // Named metadata that marks a file of a whole program, whose IR is the host's: one {the
 // architectures that it was compiled for, with commas}.
@@ -66,9 +75,5 @@ constexpr llvm::StringLiteral kTeamMark = "__hostrpc_next_call_is_for";
 
 constexpr llvm::StringLiteral kOfCallee[] = {kName,        kSignature, kContract, kFormat,
                                              kVirtualSlot, kOrigin,    kRefusal};
-
-// Version 1 has this in place of kSignature: a letter for the result, then for each parameter.
-constexpr llvm::StringLiteral kTypes = "hostrpc-types";
-constexpr char kHandle = 'h';  // FILE *, or a pointer to an incomplete type.
 
 }  // namespace hostrpc::records

@@ -80,15 +80,11 @@ void record_unit(Module &module, const Unit &unit) {
   const auto number = [&](unsigned value) {
     return ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(context), value));
   };
-  const auto record = [&](StringRef name, ArrayRef<Metadata *> fields) {
-    module.getOrInsertNamedMetadata(name)->addOperand(MDNode::get(context, fields));
-  };
-  MDString *id = MDString::get(context, unit.id);
-  const unsigned version =
-      unit.program_archs ? records::kObjectVersion : records::kVersionWithKernels;
-  record(records::kUnits, {number(version), id, number(unit.for_cpu_device ? 1 : 0)});
-  record(records::kBackEnd,
-         {id, number(unit.optimisation_level), number(unit.fuses_freely ? 1 : 0)});
+  // In the order of records::UnitField.
+  Metadata *const fields[] = {number(records::kObjectVersion), MDString::get(context, unit.id),
+                              number(unit.for_cpu_device ? 1 : 0), number(unit.optimisation_level),
+                              number(unit.fuses_freely ? 1 : 0)};
+  module.getOrInsertNamedMetadata(records::kUnits)->addOperand(MDNode::get(context, fields));
 }
 
 void record_device(Module &module, const Unit &unit) {

@@ -1,6 +1,5 @@
 #include <llvm/BinaryFormat/Magic.h>
 #include <llvm/Bitcode/BitcodeReader.h>
-#include <llvm/IR/Constants.h>
 #include <llvm/Object/Archive.h>
 #include <llvm/Object/ObjectFile.h>
 #include <llvm/Object/OffloadBinary.h>
@@ -108,16 +107,16 @@ class Reader {
     auto module = parseBitcodeFile(MemoryBufferRef(image.getImage(), name), context_);
     if (!module) return module.takeError();
     const NamedMDNode *list = (*module)->getNamedMetadata(records::kUnits);
-    if (list == nullptr) return createStringError(kForeign);
+    if (list == nullptr || list->getNumOperands() == 0) return createStringError(kForeign);
 
     const MDNode &record = *list->getOperand(0);
-    const auto number = [&](unsigned field) {
-      return mdconst::extract<ConstantInt>(record.getOperand(field))->getZExtValue();
-    };
-    if (number(0) > records::kObjectVersion) {
-      return createStringError("it was compiled by a newer hostrpc-c++; link it with that one");
+    if (const uint64_t version = records::number_in(record, records::kVersion);
+        version != records::kObjectVersion) {
+      return createStringError("it has version " + Twine(version) +
+                               " of the object format, and this libhostrpc reads version " +
+                               Twine(records::kObjectVersion) + "; rebuild it from its source");
     }
-    const StringRef id = cast<MDString>(record.getOperand(1))->getString();
+    const StringRef id = cast<MDString>(record.getOperand(records::kId))->getString();
     auto unit = find_if(inputs_.units, [&](const Unit &known) { return known.id == id; });
     if (unit == inputs_.units.end())
       unit = inputs_.units.insert(unit, {id.str(), name, is_member, {}});
@@ -130,7 +129,8 @@ class Reader {
         if (!arch.empty()) unit->program_archs.push_back(arch.str());
       }
     }
-    const bool is_for_cpu = number(2) != 0 || (*module)->getTargetTriple().isX86();
+    const bool is_for_cpu = records::number_in(record, records::kIsForCpuDevice) != 0 ||
+                            (*module)->getTargetTriple().isX86();
     unit->by_arch.try_emplace(is_for_cpu ? kCpuArch.str() : image.getArch().str(),
                               Unit::Code{std::move(*module), image.getString("feature").str()});
     return Error::success();

@@ -19,12 +19,11 @@ StringRef record(const CallInst &call, StringRef key) {
 }
 
 // The C library's sizes are size_t or int, and its results are signed.
-contracts::Type type_from_ir(const llvm::Type &type, char code, bool is_result) {
+contracts::Type type_from_ir(const llvm::Type &type, bool is_result) {
   contracts::Type found;
   found.size = type.getScalarSizeInBits() / 8;
   if (type.isPointerTy()) {
     found.kind = Kind::kPointer;
-    if (code == records::kHandle) found.pointee.kind = Kind::kOpaque;
   } else if (type.isIntegerTy()) {
     found.kind = Kind::kInteger;
     found.is_signed = is_result || found.size < sizeof(size_t);
@@ -34,16 +33,12 @@ contracts::Type type_from_ir(const llvm::Type &type, char code, bool is_result) 
   return found;
 }
 
-// For an object of version 1, and for IR that has not been through the front end.
+// The optimiser's own calls have no source types, nor has IR that did not come from the front end.
 contracts::Signature signature_from_ir(const CallInst &call) {
-  const StringRef codes = record(call, records::kTypes);
-  const auto code = [&](size_t index) { return index < codes.size() ? codes[index] : '\0'; };
   contracts::Signature signature;
-  signature.result = type_from_ir(*call.getType(), code(0), true);
-  for (const llvm::Type *type : call.getFunctionType()->params()) {
-    signature.parameters.push_back(
-        type_from_ir(*type, code(signature.parameters.size() + 1), false));
-  }
+  signature.result = type_from_ir(*call.getType(), true);
+  for (const llvm::Type *type : call.getFunctionType()->params())
+    signature.parameters.push_back(type_from_ir(*type, false));
   signature.is_variadic = call.getFunctionType()->isVarArg();
   return signature;
 }
