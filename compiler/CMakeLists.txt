@@ -39,6 +39,10 @@ add_library(hostrpc_driver STATIC
   driver/clang_run.cpp driver/command_line.cpp driver/hip.cpp driver/openmp.cpp driver/whole_program.cpp)
 target_compile_definitions(hostrpc_driver PRIVATE HOSTRPC_WITH_HIP=$<BOOL:${HOSTRPC_WITH_HIP}>
                                                   HOSTRPC_WITH_OPENMP=$<BOOL:${HOSTRPC_WITH_OPENMP}>)
+# clang's option table. The small static library starts faster than all of clang does.
+find_library(HOSTRPC_CLANG_OPTIONS NAMES clangOptions clang-cpp PATHS "${LLVM_LIBRARY_DIR}"
+             NO_DEFAULT_PATH REQUIRED)
+target_link_libraries(hostrpc_driver PRIVATE "${HOSTRPC_CLANG_OPTIONS}" hostrpc_llvm)
 function(add_driver name clang)
   add_executable(${name} driver/main.cpp)
   target_compile_definitions(${name} PRIVATE HOSTRPC_DRIVER_NAME="${name}"

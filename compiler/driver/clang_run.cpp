@@ -24,7 +24,7 @@ Command make_command(const std::string &clang, ArrayRef<ClangArgument> arguments
   bool in_c = false;
   for (const auto &[text, role] : arguments) {
     if (is_contained(left_out, role)) continue;
-    if (text.starts_with("-x")) in_c = false;
+    if (role == Role::kLanguage) in_c = false;
     const bool is_file = is_contained({Role::kCSource, Role::kOtherSource, Role::kOtherFile}, role);
     if (is_file && in_c != (role == Role::kCSource)) {
       in_c = !in_c;
@@ -32,8 +32,7 @@ Command make_command(const std::string &clang, ArrayRef<ClangArgument> arguments
     }
     command.push_back(text);
   }
-  // Only files may follow a "--".
-  command.insert(find(command, "--"), added.begin(), added.end());
+  append_range(command, added);
   return command;
 }
 

@@ -1,6 +1,9 @@
 #include "compiler/driver/command_line.h"
 
+#include <clang/Options/Options.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Option/Arg.h>
+#include <llvm/Option/ArgList.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
@@ -11,42 +14,42 @@
 namespace hostrpc::driver {
 
 using namespace llvm;
+using namespace clang::options;
 
 namespace {
 
-// Options whose separate value could pass for an input file or for another option.
-constexpr StringLiteral kTakeValue[] = {"-x",           "-o",
-                                        "-MF",          "-MT",
-                                        "-MQ",          "-MJ",
-                                        "-T",           "-D",
-                                        "-U",           "-u",
-                                        "-z",           "-include",
-                                        "-include-pch", "-imacros",
-                                        "-ivfsoverlay", "-mllvm",
-                                        "--config",     "--serialize-diagnostics",
-                                        "-Xlinker",     "-Xclang",
-                                        "-Xassembler",  "-Xpreprocessor"};
-
+// clang's own table says which arguments are options, what they are aliases of, and which of the
+// following arguments are their values.
 class Parser {
  public:
-  explicit Parser(ArrayRef<const char *> arguments) : rest_(arguments) {
+  explicit Parser(ArrayRef<const char *> arguments)
+      : words_(arguments), list_(arguments.begin(), arguments.end()) {
     line_.toolkit = default_toolkit();
     line_.rocm = default_rocm();
   }
 
   Expected<CommandLine> parse() {
-    while (!rest_.empty()) {
-      const StringRef argument = take();
-      if (take_ours(argument)) continue;
-      if (argument.starts_with("--hostrpc-"))
-        return createStringError("unknown option '" + argument + "'");
-      take_for_clang(argument);
-      line_.has_cuda_source |= is_source(argument, "cuda", ".cu");
-      line_.has_hip_source |= is_source(argument, "hip", ".hip");
-      if (argument == "-fcuda-short-ptr" || argument == "--hipstdpar")
-        return createStringError(argument + " is not supported");
-      if (argument == "-fopenmp" || argument.starts_with("-fopenmp=")) line_.has_openmp = true;
-      if (argument == "-fno-openmp") line_.has_openmp = false;
+    for (unsigned next = 0; next < words_.size();) {
+      const unsigned first = next;
+      const StringRef word = words_[first];
+      if (word == "--main-on-device" || word.starts_with("--hostrpc-")) {
+        if (!take_ours(words_[next++])) return createStringError("unknown option '" + word + "'");
+        continue;
+      }
+      const std::unique_ptr<opt::Arg> argument =
+          clang::getDriverOptTable().ParseOneArg(list_, next, opt::Visibility(ClangOption));
+      // clang would take the first of the arguments that we add for the value.
+      if (!argument) return createStringError("'" + word + "' needs a value");
+      const unsigned id = argument->getOption().getID();
+      if (id == OPT_fcuda_short_ptr || id == OPT_hipstdpar)
+        return createStringError(word + " is not supported");
+      if (id == OPT_INPUT || id == OPT__DASH_DASH) {
+        for (const StringRef file : argument->getValues()) add_input(file);
+      } else if (!take_over(*argument, word)) {
+        const Role role = note(*argument);
+        for (const char *text : words_.slice(first, next - first))
+          line_.for_clang.push_back({text, role});
+      }
     }
     line_.toolkit = StringRef(line_.toolkit).rtrim('/').str();
     line_.rocm = StringRef(line_.rocm).rtrim('/').str();
@@ -54,85 +57,89 @@ class Parser {
   }
 
  private:
-  StringRef take() { return rest_.empty() ? "" : rest_.consume_front(); }
-
-  bool is_source(StringRef argument, StringRef language, StringRef extension) const {
-    if (language_ != "none") return language_ == language;
-    return !argument.starts_with("-") && argument.ends_with(extension);
-  }
-
-  bool take_ours(StringRef argument) {
-    if (argument.consume_front("--offload-arch=") || argument.consume_front("--cuda-gpu-arch=")) {
-      for (const StringRef arch : split(argument, ',')) line_.archs.push_back(arch.str());
-    } else if (argument.consume_front("-fopenmp-targets=") ||
-               argument.consume_front("--offload-targets=")) {
-      for (const StringRef triple : split(argument, ','))
-        line_.openmp_targets.push_back(triple.str());
-    } else if (argument.consume_front("--cuda-path=")) {
-      line_.toolkit = argument;
-    } else if (argument.consume_front("--rocm-path=")) {
-      line_.rocm = argument;
-      line_.names_rocm = true;
-    } else if (argument.starts_with("--rocm-device-lib-path=") ||
-               argument.starts_with("--hip-device-lib")) {
-      line_.device_library_options.push_back(argument.str());
-    } else if (argument.consume_front("--hostrpc-forward-only=")) {
-      line_.forward_only.push_back(argument.str());
-    } else if (argument.consume_front("--hostrpc-contracts=")) {
-      line_.contract_files.push_back(argument.str());
-    } else if (argument == "--main-on-device") {
+  bool take_ours(StringRef word) {
+    if (word == "--main-on-device") {
       line_.is_whole_program = true;
-    } else if (argument == "--hostrpc-always-wait") {
-      line_.link_options.emplace_back("always-wait");
-    } else if (argument == "--hostrpc-count-bus") {
-      line_.link_options.emplace_back("count-bus");
-    } else if (argument == "--hostrpc-hostile") {
-      line_.link_options.emplace_back("hostile");
-    } else if (argument.consume_front("--hostrpc-keep=")) {
-      line_.link_options.push_back("keep=" + argument.str());
-    } else if (argument.consume_front("--cuda-include-ptx=")) {
-      line_.link_options.push_back("ptx=" + argument.str());
-    } else if (argument.consume_front("--no-cuda-include-ptx=")) {
-      line_.link_options.push_back("no-ptx=" + argument.str());
-    } else if (argument == "-Xcuda-ptxas") {
-      line_.link_options.push_back("ptxas=" + take().str());
+    } else if (word.consume_front("--hostrpc-forward-only=")) {
+      line_.forward_only.push_back(word.str());
+    } else if (word.consume_front("--hostrpc-contracts=")) {
+      line_.contract_files.push_back(word.str());
     } else {
-      return false;
+      word.consume_front("--hostrpc-");
+      line_.link_options.push_back(word.str());
+      return is_contained({"always-wait", "count-bus", "hostile"}, word) ||
+             word.starts_with("keep=");
     }
     return true;
   }
 
-  void take_for_clang(StringRef argument) {
-    const Role role = role_of(argument);
-    line_.for_clang.push_back({argument.str(), role});
-    note_remarks(argument);
-    line_.wants_help |= argument == "--help";
-    line_.wants_version |= argument == "--version";
-    if (argument.starts_with("-x")) language_ = argument.drop_front(2);
-    if (!rest_.empty() &&
-        (is_contained(kTakeValue, argument) || argument.starts_with("-Xopenmp-target") ||
-         argument.starts_with("-Xoffload-") || argument.starts_with("-Xarch_"))) {
-      line_.for_clang.push_back({take().str(), role});
-      if (argument == "-x") language_ = line_.for_clang.back().text;
+  // Takes the options that the driver handles in clang's place, or passes on in a form of its own.
+  bool take_over(const opt::Arg &option, StringRef word) {
+    const std::string value = word.split('=').second.str();
+    const auto add_each = [&](std::vector<std::string> &list) {
+      for (const StringRef item : split(value, ',')) list.push_back(item.str());
+    };
+    switch (option.getOption().getID()) {
+      case OPT_offload_arch_EQ: add_each(line_.archs); break;
+      case OPT_offload_targets_EQ: add_each(line_.openmp_targets); break;
+      case OPT_cuda_path_EQ: line_.toolkit = value; break;
+      case OPT_rocm_path_EQ: std::tie(line_.rocm, line_.names_rocm) = std::pair(value, true); break;
+      case OPT_rocm_device_lib_path_EQ:
+      case OPT_hip_device_lib_EQ: line_.device_library_options.push_back(word.str()); break;
+      case OPT_cuda_include_ptx_EQ: line_.link_options.push_back("ptx=" + value); break;
+      case OPT_no_cuda_include_ptx_EQ: line_.link_options.push_back("no-ptx=" + value); break;
+      case OPT_Xcuda_ptxas:
+        line_.link_options.push_back(std::string("ptxas=") + option.getValue());
+        break;
+      default: return false;
     }
+    return true;
   }
 
-  void note_remarks(StringRef argument) {
-    if (argument == "-Rpass" || argument == "-Rno-pass") line_.wants_remarks = argument == "-Rpass";
-    if (argument.consume_front("-Rpass=")) line_.wants_remarks = Regex(argument).match("host-rpc");
+  // Notes what the driver has to know of an option that goes to clang.
+  Role note(const opt::Arg &option) {
+    const unsigned id = option.getOption().getID();
+    const StringRef value = option.getNumValues() != 0 ? option.getValue() : "";
+    switch (id) {
+      case OPT_c:
+      case OPT_S:
+      case OPT_E:
+      case OPT_M:
+      case OPT_MM:
+      case OPT_fsyntax_only: return Role::kStopsBeforeLink;
+      case OPT_o: return Role::kOutput;
+      case OPT_x: language_ = value; return Role::kLanguage;
+      case OPT_std_EQ: return value.contains("++") ? Role::kCxxStandard : Role::kOther;
+      case OPT_help: line_.wants_help = true; break;
+      case OPT__version: line_.wants_version = true; break;
+      case OPT_fopenmp:
+      case OPT_fopenmp_EQ:
+      case OPT_fno_openmp: line_.has_openmp = id != OPT_fno_openmp; break;
+      case OPT_Rpass_EQ: line_.wants_remarks = Regex(value).match("host-rpc"); break;
+      case OPT_R_Joined:
+        if (value == "pass" || value == "no-pass") line_.wants_remarks = value == "pass";
+        break;
+      default: break;
+    }
+    return Role::kOther;
   }
 
-  Role role_of(StringRef argument) const {
-    if (argument.starts_with("-o")) return Role::kOutput;
-    if (argument.starts_with("-std=") && argument.contains("++")) return Role::kCxxStandard;
-    if (is_contained({"-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"}, argument)) {
-      return Role::kStopsBeforeLink;
-    }
-    if (argument == "-" && language_ != "none") return Role::kOtherSource;
-    if (argument.starts_with("-")) return Role::kOther;
-    if (!sys::fs::is_regular_file(argument)) return Role::kOther;
+  // A "--" is not passed on, as the driver adds options between and after the files.
+  void add_input(StringRef file) {
+    const auto is = [&](StringRef language, StringRef extension) {
+      return language_ != "none" ? language_ == language : file.ends_with(extension);
+    };
+    line_.has_cuda_source |= is("cuda", ".cu");
+    line_.has_hip_source |= is("hip", ".hip");
+    const bool looks_like_option = file.starts_with("-") && file != "-";
+    line_.for_clang.push_back({(looks_like_option ? "./" : "") + file.str(), role_of(file)});
+  }
+
+  Role role_of(StringRef file) const {
+    if ((file != "-" || language_ == "none") && !sys::fs::is_regular_file(file))
+      return Role::kOther;
     if (language_ != "none") return Role::kOtherSource;
-    const StringRef extension = sys::path::extension(argument);
+    const StringRef extension = sys::path::extension(file);
     if (extension == ".c") return Role::kCSource;
     return is_contained(
                {".cu", ".hip", ".cpp", ".cc", ".cxx", ".c++", ".C", ".i", ".ii", ".s", ".S"},
@@ -141,9 +148,10 @@ class Parser {
                : Role::kOtherFile;
   }
 
-  ArrayRef<const char *> rest_;
+  ArrayRef<const char *> words_;
+  opt::InputArgList list_;
   CommandLine line_;
-  std::string language_ = "none";
+  StringRef language_ = "none";
 };
 
 }  // namespace
@@ -158,6 +166,13 @@ Expected<CommandLine> parse_command_line(int argc, char **argv) {
   cl::ExpansionContext expansion(storage, cl::TokenizeGNUCommandLine);
   if (Error error = expansion.expandResponseFiles(arguments)) return error;
   return Parser(arguments).parse();
+}
+
+Error replace_native(std::vector<std::string> &archs, ArrayRef<std::string> installed) {
+  if (installed.empty()) return createStringError("--offload-arch=native: no GPU found");
+  erase(archs, "native");
+  append_range(archs, installed);
+  return Error::success();
 }
 
 Error check_architectures(const std::vector<std::string> &archs) {

@@ -1,6 +1,7 @@
 // Splits a driver's arguments into ours and clang's.
 #pragma once
 
+#include <llvm/ADT/ArrayRef.h>
 #include <llvm/Support/Error.h>
 
 #include <string>
@@ -13,6 +14,7 @@ enum class Role : uint8_t {
   kCSource,
   kOtherSource,
   kOtherFile,
+  kLanguage,
   kCxxStandard,
   kOutput,
   kStopsBeforeLink
@@ -47,6 +49,8 @@ struct CommandLine {
 
 llvm::Expected<CommandLine> parse_command_line(int argc, char **argv);
 
+// Puts the machine's GPUs in place of "native".
+llvm::Error replace_native(std::vector<std::string> &archs, llvm::ArrayRef<std::string> installed);
 llvm::Error check_architectures(const std::vector<std::string> &archs);
 
 }  // namespace hostrpc::driver

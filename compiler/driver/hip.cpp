@@ -86,8 +86,7 @@ Error choose_amd_architectures(CommandLine &line) {
     const std::vector<std::string> installed = installed_amd_archs();
     if (installed.empty())
       return createStringError("no AMD GPU found; name one, as in --offload-arch=gfx90a");
-    erase(line.archs, "native");
-    append_range(line.archs, installed);
+    cantFail(replace_native(line.archs, installed));
   }
   for (std::string &arch : line.archs) {
     if (Error error = normalise_amd_architecture(arch)) return error;

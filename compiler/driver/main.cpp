@@ -37,14 +37,10 @@ Every other option goes to clang; --help-hidden lists them.
 )";
 
 llvm::Error choose_nvidia_architectures(CommandLine &line) {
-  const bool native = llvm::is_contained(line.archs, "native");
-  if (native || (line.archs.empty() && line.has_cuda_source)) {
-    const std::vector<std::string> installed = installed_gpu_archs();
-    if (native && installed.empty())
-      return llvm::createStringError("--offload-arch=native: no GPU found");
-    llvm::erase(line.archs, "native");
-    llvm::append_range(line.archs, installed);
+  if (llvm::is_contained(line.archs, "native")) {
+    if (llvm::Error error = replace_native(line.archs, installed_gpu_archs())) return error;
   }
+  if (line.archs.empty() && line.has_cuda_source) line.archs = installed_gpu_archs();
   if (line.archs.empty() && line.has_cuda_source) {
     llvm::errs() << HOSTRPC_DRIVER_NAME
         ": note: no GPU found; building for the CPU device "

@@ -24,16 +24,6 @@ bool compiles(const CommandLine &line) {
          line.has(Role::kStopsBeforeLink);
 }
 
-llvm::Error replace_native(std::vector<std::string> &archs) {
-  if (!llvm::is_contained(archs, "native")) return llvm::Error::success();
-  std::vector<std::string> installed = installed_gpu_archs();
-  llvm::append_range(installed, installed_amd_archs());
-  if (installed.empty()) return llvm::createStringError("--offload-arch=native: no GPU found");
-  llvm::erase(archs, "native");
-  llvm::append_range(archs, installed);
-  return llvm::Error::success();
-}
-
 // clang gives only CUDA and HIP files an id, which it too makes from the command line.
 std::string command_id(const CommandLine &line) {
   std::string words = llvm::join(line.archs, " ");
@@ -68,7 +58,11 @@ llvm::Error choose_openmp_architectures(CommandLine &line) {
     }
   }
 
-  if (llvm::Error error = replace_native(line.archs)) return error;
+  if (llvm::is_contained(line.archs, "native")) {
+    std::vector<std::string> installed = installed_gpu_archs();
+    llvm::append_range(installed, installed_amd_archs());
+    if (llvm::Error error = replace_native(line.archs, installed)) return error;
+  }
   for (std::string &arch : line.archs) {
     if (llvm::Error error =
             is_amd_arch(arch) ? normalise_amd_architecture(arch) : check_architectures({arch}))
