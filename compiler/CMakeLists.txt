@@ -55,10 +55,10 @@ add_driver(hostrpc-cc clang)
 
 add_library(hostrpc_pass STATIC
   common/signature_record.cpp
-  pass/ir/alignment_claims.cpp pass/ir/amdgpu.cpp pass/ir/bitcode.cpp pass/ir/call_graph.cpp
-  pass/ir/diagnostics.cpp pass/ir/divergence.cpp pass/ir/hidden_parameter.cpp
-  pass/ir/ordering_points.cpp pass/ir/pointer_flow.cpp pass/ir/result_reads.cpp pass/ir/target.cpp
-  pass/ir/thread_state.cpp
+  pass/ir/alignment_claims.cpp pass/ir/amdgpu.cpp pass/ir/bitcode.cpp pass/ir/building.cpp
+  pass/ir/call_graph.cpp pass/ir/diagnostics.cpp pass/ir/divergence.cpp pass/ir/formula.cpp
+  pass/ir/hidden_parameter.cpp pass/ir/ordering_points.cpp pass/ir/pointer_flow.cpp
+  pass/ir/result_reads.cpp pass/ir/target.cpp pass/ir/thread_state.cpp
   pass/plan/call_table.cpp pass/plan/callee.cpp pass/plan/device_argument.cpp
   pass/plan/errno_flow.cpp pass/plan/find_calls.cpp pass/plan/plan_call.cpp
   pass/plan/pointer_usages.cpp pass/plan/posted_calls.cpp pass/plan/remarks.cpp

@@ -96,12 +96,7 @@ class BeforeCodeGen : public CodeGenNeighbour {
       if (const auto *function = dyn_cast<FunctionDecl>(use.used))
         recorder.add(*function, use.twin);
     }
-    if (unit_->is_device) {
-      for (const PointerUse &use : code.pointer_calls) recorder.add_pointer_call(use);
-      for (const SourceLocation at : code.pointer_comparisons) recorder.add_pointer_comparison(at);
-      for (const FunctionProtoType *type : bodies_.host_pointer_types())
-        recorder.add_host_pointer(*type);
-    }
+    if (unit_->is_device) recorder.add_pointer_uses(code, bodies_.host_pointer_types());
     recorder.add_device_imports(definitions_);
 
     sema.DeclsToCheckForDeferredDiags.insert_range(unchecked_);

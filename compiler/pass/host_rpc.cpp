@@ -13,16 +13,17 @@ namespace hostrpc::pass {
 
 llvm::Error forward_host_calls(llvm::Module &program, const Options &options, CallTable &table) {
   Diagnostics diagnostics;
+  Callees callees(options.side_files);
   target_of(program).prepare(program);
-  if (openmp::is_device_program(program)) prepare_openmp_program(program);
+  if (openmp::is_device_program(program)) prepare_openmp_program(program, callees);
   refuse_device_functions_for_teams(program, diagnostics);
   lower_code_pointers(program, options.forward_only, table);
   make_aggregates_whole(program);
   inline_helpers(program);
   forward_library_variables(program, diagnostics);
-  if (llvm::Error error = adapt_calls(program, options)) return error;
-  use_device_library(program, options.forward_only, options.side_files, table);
-  std::vector<FoundCall> found = find_host_calls(program, options, diagnostics);
+  if (llvm::Error error = adapt_calls(program, options, callees)) return error;
+  use_device_library(program, options.forward_only, callees, table);
+  std::vector<FoundCall> found = find_host_calls(program, options, callees, diagnostics);
   mark_calls_that_carry_errno(program, found);
   if (!options.always_waits) allow_posting(program, found);
 

@@ -72,10 +72,7 @@ class OpenMpConsumer : public ASTConsumer {
 
     contracts.check_declarations(*context.getTranslationUnitDecl(), *relaxation_);
     for (const HostUse &use : uses.code.host_uses) record(recorder, use);
-    for (const PointerUse &use : uses.code.pointer_calls) recorder.add_pointer_call(use);
-    for (const SourceLocation at : uses.code.pointer_comparisons)
-      recorder.add_pointer_comparison(at);
-    for (const FunctionProtoType *type : uses.pointer_types) recorder.add_host_pointer(*type);
+    recorder.add_pointer_uses(uses.code, uses.pointer_types);
     run_deferred_checks(uses.code);
   }
 

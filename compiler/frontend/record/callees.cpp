@@ -86,16 +86,18 @@ void CalleeRecorder::add_pointer_call(const PointerUse &use) {
   }
 }
 
-void CalleeRecorder::add_pointer_comparison(SourceLocation at) {
-  for (const PresumedLoc &place : possible_places(at))
-    unit_.pointer_comparison_lines.insert(place.getLine());
-}
-
-void CalleeRecorder::add_host_pointer(const FunctionProtoType &type) {
-  if (!unit_.is_device ||
-      !unsupported_type(compiler_.getASTContext(), type, type.getParamTypes(), nullptr).empty())
-    return;
-  unit_.host_pointers.push_back(abi_.complete(signature_of(compiler_.getASTContext(), type), type));
+void CalleeRecorder::add_pointer_uses(const DeviceCode &code,
+                                      ArrayRef<const FunctionProtoType *> host_types) {
+  const ASTContext &context = compiler_.getASTContext();
+  for (const PointerUse &use : code.pointer_calls) add_pointer_call(use);
+  for (const SourceLocation at : code.pointer_comparisons) {
+    for (const PresumedLoc &place : possible_places(at))
+      unit_.pointer_comparison_lines.insert(place.getLine());
+  }
+  for (const FunctionProtoType *type : host_types) {
+    if (unsupported_type(context, *type, type->getParamTypes(), nullptr).empty())
+      unit_.host_pointers.push_back(abi_.complete(signature_of(context, *type), *type));
+  }
 }
 
 void CalleeRecorder::add(const FunctionDecl &function, const FunctionDecl *twin) {

@@ -23,14 +23,15 @@ class CalleeRecorder {
   void refuse(const clang::FunctionDecl &function, const std::string &reason);
   void refuse_call(const clang::FunctionDecl &function, clang::SourceLocation at,
                    const std::string &reason);
-  void add_pointer_call(const PointerUse &use);
-  void add_pointer_comparison(clang::SourceLocation at);
-  void add_host_pointer(const clang::FunctionProtoType &type);
+  // `host_types` are the types of the pointers to host functions that the file makes.
+  void add_pointer_uses(const DeviceCode &code,
+                        llvm::ArrayRef<const clang::FunctionProtoType *> host_types);
 
   // In the host pass: adds those of `definitions` that the device passes turned out to call.
   void add_device_imports(const std::vector<clang::Decl *> &definitions);
 
  private:
+  void add_pointer_call(const PointerUse &use);
   std::vector<clang::PresumedLoc> possible_places(clang::SourceLocation at) const;
   Callee describe(const clang::FunctionDecl &function, bool is_virtual_call);
 

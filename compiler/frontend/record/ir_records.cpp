@@ -9,6 +9,7 @@
 #include "compiler/common/signature_record.h"
 #include "compiler/frontend/record/unit.h"
 #include "compiler/pass/ir/call_graph.h"
+#include "compiler/pass/ir/names.h"
 
 namespace hostrpc::frontend {
 
@@ -69,8 +70,7 @@ void record_pointer_calls(Module &module, const Unit &unit) {
   LLVMContext &context = module.getContext();
   for (CallBase *call : pass::indirect_calls(module)) {
     if (const PointerCall *source = find_source(*call, unit)) {
-      call->addFnAttr(
-          Attribute::get(context, records::kSignature, records::encode(source->signature)));
+      pass::add_attribute(*call, records::kSignature, records::encode(source->signature));
     }
   }
   for (Function &function : module) {

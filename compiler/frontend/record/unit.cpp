@@ -42,7 +42,7 @@ void mark_region_calls(Function &function, const Callee &callee) {
     const auto refused =
         callee.refused_lines.find(call->getDebugLoc() ? call->getDebugLoc().getLine() : 0);
     if (refused != callee.refused_lines.end())
-      call->addFnAttr(Attribute::get(call->getContext(), records::kRefusal, refused->second));
+      pass::add_attribute(*call, records::kRefusal, refused->second);
   }
 }
 

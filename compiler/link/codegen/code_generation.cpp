@@ -10,6 +10,7 @@
 
 #include "compiler/common/records.h"
 #include "compiler/link/codegen/call_path.h"
+#include "compiler/link/inputs/tools.h"
 
 namespace hostrpc::link {
 
@@ -96,7 +97,8 @@ Error run_passes(Module &module, TargetMachine *machine, StringRef pipeline) {
 }
 
 Expected<std::unique_ptr<TargetMachine>> create_machine(Module &module, StringRef processor,
-                                                        StringRef features) {
+                                                        StringRef features,
+                                                        std::optional<CodeModel::Model> model) {
   std::string problem;
   const Target *target = TargetRegistry::lookupTarget(module.getTargetTriple(), problem);
   if (target == nullptr) return createStringError(problem);
@@ -106,7 +108,7 @@ Expected<std::unique_ptr<TargetMachine>> create_machine(Module &module, StringRe
   settings.MCOptions.MCUseDwarfDirectory = MCTargetOptions::DisableDwarfDirectory;
   std::unique_ptr<TargetMachine> machine(
       target->createTargetMachine(module.getTargetTriple(), processor, features, settings,
-                                  Reloc::PIC_, std::nullopt, CodeGenOptLevel::Aggressive));
+                                  Reloc::PIC_, model, CodeGenOptLevel::Aggressive));
   module.setDataLayout(machine->createDataLayout());
   return machine;
 }
@@ -132,6 +134,11 @@ Expected<std::string> generate_code(Module &module, TargetMachine &machine, Code
     return createStringError("code generation failed for " + machine.getTargetCPU());
   }
   return code.str().str();
+}
+
+Error write_code(Module &module, TargetMachine &machine, CodeGenFileType type, StringRef path) {
+  Expected<std::string> code = generate_code(module, machine, type);
+  return code ? write_file(path, *code) : code.takeError();
 }
 
 Error write_ir(const Module &module, StringRef path) {

@@ -12,9 +12,9 @@ llvm::Error run_passes(llvm::Module &module, llvm::TargetMachine *machine,
                        llvm::StringRef pipeline);
 
 // The back end for the module's triple, whose data layout the module takes.
-llvm::Expected<std::unique_ptr<llvm::TargetMachine>> create_machine(llvm::Module &module,
-                                                                    llvm::StringRef processor,
-                                                                    llvm::StringRef features);
+llvm::Expected<std::unique_ptr<llvm::TargetMachine>> create_machine(
+    llvm::Module &module, llvm::StringRef processor, llvm::StringRef features,
+    std::optional<llvm::CodeModel::Model> model = std::nullopt);
 
 // Leaves functions from -O0 and finished code as they are. Returns the back end.
 llvm::Expected<std::unique_ptr<llvm::TargetMachine>> optimise(llvm::Module &module,
@@ -24,6 +24,8 @@ llvm::Expected<std::unique_ptr<llvm::TargetMachine>> optimise(llvm::Module &modu
 llvm::Expected<std::string> generate_code(llvm::Module &module, llvm::TargetMachine &machine,
                                           llvm::CodeGenFileType type);
 
+llvm::Error write_code(llvm::Module &module, llvm::TargetMachine &machine,
+                       llvm::CodeGenFileType type, llvm::StringRef path);
 llvm::Error write_ir(const llvm::Module &module, llvm::StringRef path);
 
 // back_end_settings.cpp

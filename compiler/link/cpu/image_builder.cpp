@@ -4,7 +4,7 @@
 #include <llvm/IR/Verifier.h>
 #include <llvm/Transforms/IPO/ExpandVariadics.h>
 
-#include "compiler/link/cpu/native_code.h"
+#include "compiler/link/codegen/code_generation.h"
 #include "compiler/link/cpu/steps.h"
 
 namespace hostrpc::cpu {
@@ -25,16 +25,6 @@ void free_import_names(Module &program) {
     if (!function.isDeclaration() && find_import(function.getName())) {
       function.setName(function.getName() + ".device");
     }
-  }
-}
-
-// Unoptimised code passes the address of threadIdx and its like, which nothing defines or reads.
-void define_builtin_variables(Module &program) {
-  for (const char *name : {"threadIdx", "blockIdx", "blockDim", "gridDim"}) {
-    GlobalVariable *variable = program.getNamedGlobal(name);
-    if (!variable || !variable->isDeclaration()) continue;
-    variable->setInitializer(Constant::getNullValue(variable->getValueType()));
-    variable->setLinkage(GlobalValue::InternalLinkage);
   }
 }
 
@@ -89,10 +79,6 @@ Error verify(const Module &program) {
 }  // namespace
 
 Expected<std::unique_ptr<MemoryBuffer>> build_image(Module &program, const ImageOptions &options) {
-  Expected<NativeTarget> target = NativeTarget::create();
-  if (!target) return target.takeError();
-
-  define_builtin_variables(program);
   const std::vector<GlobalVariable *> variables = keep_host_visible_variables(program);
   free_import_names(program);
   if (Error error = supply_math_library(program, options.libdevice)) return error;
@@ -101,7 +87,8 @@ Expected<std::unique_ptr<MemoryBuffer>> build_image(Module &program, const Image
   if (!kernels) return kernels.takeError();
   internalise(program);
 
-  target->adopt(program);
+  auto machine = target_host(program);
+  if (!machine) return machine.takeError();
   lower_inline_ptx(program);
   lower_intrinsics(program);
   if (options.counts_bus) add_bus_counting(program);
@@ -109,7 +96,7 @@ Expected<std::unique_ptr<MemoryBuffer>> build_image(Module &program, const Image
   if (Error error = lower_shared_memory(program, *kernels)) return error;
   set_host_attributes(program);
   note_origins_of_unsupported_calls(program);
-  if (Error error = target->optimise(program)) return error;
+  if (Error error = link::run_passes(program, machine->get(), "default<O2>")) return error;
   if (Error error = check_supported(program)) return error;
 
   // No debugger knows how an image is loaded, so its debug information would only take space.
@@ -121,7 +108,7 @@ Expected<std::unique_ptr<MemoryBuffer>> build_image(Module &program, const Image
   gather_constant_memory(program);
   add_image_table(program, *kernels, variables);
   if (Error error = verify(program)) return error;
-  return target->link_image(program, kTableSymbol, options);
+  return link_image(program, **machine, options);
 }
 
 }  // namespace hostrpc::cpu

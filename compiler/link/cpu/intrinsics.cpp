@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "compiler/link/cpu/steps.h"
+#include "compiler/pass/ir/building.h"
 #include "cpu-device/common/limits.h"
 
 namespace hostrpc::cpu {
@@ -229,8 +230,7 @@ void lower_intrinsics(Module &program) {
       Value *lowered =
           lower_nvvm(builder, name, SmallVector<Value *>(call->args()), call->getType());
       if (!lowered) continue;
-      if (!call->use_empty()) call->replaceAllUsesWith(lowered);
-      call->eraseFromParent();
+      pass::replace_instruction(*call, lowered);
     }
   }
 }

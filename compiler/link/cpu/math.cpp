@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "compiler/link/cpu/steps.h"
+#include "compiler/pass/ir/building.h"
 
 namespace hostrpc::cpu {
 
@@ -41,9 +42,8 @@ void answer_reflection(Module &program) {
       auto *call = dyn_cast<CallInst>(user);
       StringRef question;
       if (!call || !getConstantStringInfo(call->getArgOperand(0), question)) continue;
-      call->replaceAllUsesWith(
-          ConstantInt::get(call->getType(), question == "__CUDA_ARCH" ? 750 : 0));
-      call->eraseFromParent();
+      pass::replace_instruction(
+          *call, ConstantInt::get(call->getType(), question == "__CUDA_ARCH" ? 750 : 0));
     }
   }
 }

@@ -11,6 +11,7 @@
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
 #include "compiler/link/cpu/steps.h"
+#include "compiler/pass/ir/building.h"
 #include "cpu-device/common/limits.h"
 
 namespace hostrpc::cpu {
@@ -65,17 +66,11 @@ Expected<DenseMap<GlobalVariable *, uint64_t>> lay_out(ArrayRef<GlobalVariable *
 }
 
 void replace_with_block_address(GlobalVariable &variable, uint64_t offset) {
-  DenseMap<Function *, Value *> addresses;
-  for (Use &use : make_early_inc_range(variable.uses())) {
-    Function *function = cast<Instruction>(use.getUser())->getFunction();
-    Value *&address = addresses[function];
-    if (!address) {
-      LaneBuilder builder(&*function->getEntryBlock().getFirstInsertionPt());
-      Value *base = builder.read_register(offsetof(Registers, shared_memory), variable.getType());
-      address = builder.CreatePtrAdd(base, builder.getInt64(offset));
-    }
-    use.set(address);
-  }
+  pass::replace_in_code(variable, [&](IRBuilder<> &start) {
+    LaneBuilder builder(&*start.GetInsertPoint());
+    Value *base = builder.read_register(offsetof(Registers, shared_memory), variable.getType());
+    return builder.CreatePtrAdd(base, builder.getInt64(offset));
+  });
   variable.eraseFromParent();
 }
 

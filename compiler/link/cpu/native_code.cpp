@@ -1,14 +1,11 @@
-// This uses LLVM's C interface, whose headers compile in a fraction of the time of PassBuilder's.
-#include "compiler/link/cpu/native_code.h"
-
-#include <llvm-c/Core.h>
-#include <llvm-c/Object.h>
-#include <llvm-c/Target.h>
-#include <llvm-c/Transforms/PassBuilder.h>
+// Compiles and links a retargeted program for the host's processor.
+#include <llvm/Object/ObjectFile.h>
 #include <llvm/Support/Program.h>
+#include <llvm/Support/TargetSelect.h>
 
+#include "compiler/link/codegen/code_generation.h"
+#include "compiler/link/cpu/steps.h"
 #include "cpu-device/common/image_format.h"
-#include "cpu-device/common/lane_abi.h"
 
 namespace hostrpc::cpu {
 
@@ -17,82 +14,43 @@ using namespace llvm;
 namespace {
 
 constexpr const char *kTriple = "x86_64-unknown-linux-gnu";
-// Not the processor at hand: programs are copied to other machines.
+// Programs are copied to other machines, so the code must not need the processor at hand.
 constexpr const char *kProcessor = "x86-64-v2";
-
-Error take_error(const Twine &context, char *message) {
-  Error error = createStringError(context + ": " + message);
-  LLVMDisposeMessage(message);
-  return error;
-}
 
 // Code generation turns some instructions into calls, which no check of the IR can see.
 Error check_imports(const std::string &object_path) {
-  auto bytes = MemoryBuffer::getFile(object_path);
-  if (!bytes) return createFileError(object_path, bytes.getError());
-  char *message = nullptr;
-  LLVMBinaryRef object = LLVMCreateBinary(wrap(bytes->get()), nullptr, &message);
-  if (!object) return take_error(object_path, message);
-  std::string missing;
-  LLVMSymbolIteratorRef symbol = LLVMObjectFileCopySymbolIterator(object);
-  LLVMSectionIteratorRef section = LLVMObjectFileCopySectionIterator(object);
-  for (; !LLVMObjectFileIsSymbolIteratorAtEnd(object, symbol); LLVMMoveToNextSymbol(symbol)) {
-    const StringRef name = LLVMGetSymbolName(symbol);
-    LLVMMoveToContainingSection(section, symbol);
+  auto file = object::ObjectFile::createObjectFile(object_path);
+  if (!file) return createFileError(object_path, file.takeError());
+  for (const object::SymbolRef &symbol : file->getBinary()->symbols()) {
+    const uint32_t flags = expectedToOptional(symbol.getFlags()).value_or(0);
+    const StringRef name = expectedToOptional(symbol.getName()).value_or("");
     const bool is_from_linker = name.starts_with("__start_") || name.starts_with("__stop_") ||
                                 name == "_GLOBAL_OFFSET_TABLE_";
-    if (LLVMObjectFileIsSectionIteratorAtEnd(object, section) && name != kTriple &&
-        !is_from_linker && !find_import(name)) {
-      missing = name;
-    }
+    if ((flags & object::SymbolRef::SF_Undefined) == 0 || is_from_linker || find_import(name))
+      continue;
+    return createStringError("the CPU device does not support '" + name +
+                             "', which the generated code calls");
   }
-  LLVMDisposeSectionIterator(section);
-  LLVMDisposeSymbolIterator(symbol);
-  LLVMDisposeBinary(object);
-  if (missing.empty()) return Error::success();
-  return createStringError("the CPU device does not support '" + missing +
-                           "', which the generated code calls");
+  return Error::success();
 }
 
 }  // namespace
 
-Expected<NativeTarget> NativeTarget::create() {
-  LLVMInitializeNativeTarget();
-  LLVMInitializeNativeAsmPrinter();
-  LLVMTargetRef target = nullptr;
-  char *message = nullptr;
-  if (LLVMGetTargetFromTriple(kTriple, &target, &message)) {
-    return take_error("the CPU device needs an x86-64 host", message);
-  }
-  return NativeTarget(LLVMCreateTargetMachine(
-      target, kTriple, kProcessor, "", LLVMCodeGenLevelDefault, LLVMRelocPIC, LLVMCodeModelMedium));
-}
-
-void NativeTarget::adopt(Module &program) const {
+Expected<std::unique_ptr<TargetMachine>> target_host(Module &program) {
+  InitializeNativeTarget();
+  InitializeNativeTargetAsmPrinter();
   program.setTargetTriple(Triple(kTriple));
-  LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(machine_.get());
-  LLVMSetModuleDataLayout(wrap(&program), layout);
-  LLVMDisposeTargetData(layout);
+  auto machine = link::create_machine(program, kProcessor, "", CodeModel::Medium);
+  if (machine) (*machine)->setOptLevel(CodeGenOptLevel::Default);
+  return machine;
 }
 
-Error NativeTarget::optimise(Module &program) const {
-  LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-  Error error = unwrap(LLVMRunPasses(wrap(&program), "default<O2>", machine_.get(), options));
-  LLVMDisposePassBuilderOptions(options);
-  return error;
-}
-
-Expected<std::unique_ptr<MemoryBuffer>> NativeTarget::link_image(
-    Module &program, StringRef entry, const ImageOptions &options) const {
+Expected<std::unique_ptr<MemoryBuffer>> link_image(Module &program, TargetMachine &machine,
+                                                   const ImageOptions &options) {
   const std::string object_path = options.work_dir + "/cpu-image.o";
   const std::string library_path = options.work_dir + "/cpu-image.so";
-  // The file's name becomes a symbol in no section, which must not pass for an import.
-  program.setSourceFileName(kTriple);
-  char *message = nullptr;
-  if (LLVMTargetMachineEmitToFile(machine_.get(), wrap(&program), object_path.c_str(),
-                                  LLVMObjectFile, &message)) {
-    return take_error("cannot write " + object_path, message);
-  }
+  if (Error error = link::write_code(program, machine, CodeGenFileType::ObjectFile, object_path))
+    return error;
   if (Error error = check_imports(object_path)) return error;
 
   ErrorOr<std::string> linker = sys::findProgramByName(options.linker);
@@ -100,7 +58,7 @@ Expected<std::unique_ptr<MemoryBuffer>> NativeTarget::link_image(
   std::string failure;
   if (sys::ExecuteAndWait(*linker,
                           {*linker, "-shared", "-s", "-z", "norelro", "-z", "max-page-size=4096",
-                           "-e", entry, object_path, "-o", library_path},
+                           "-e", kTableSymbol, object_path, "-o", library_path},
                           std::nullopt, {}, 0, 0, &failure) != 0) {
     return createStringError(*linker + " could not link the CPU device's image. " + failure);
   }

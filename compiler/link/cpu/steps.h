@@ -4,13 +4,11 @@
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringRef.h>
-#include <llvm/IR/Module.h>
-#include <llvm/Support/Error.h>
+#include <llvm/Target/TargetMachine.h>
 
-#include <cstdint>
-#include <string>
 #include <vector>
 
+#include "compiler/link/cpu/image_builder.h"
 #include "compiler/link/cpu/lane_builder.h"
 
 namespace hostrpc::cpu {
@@ -100,5 +98,11 @@ void add_hostile_accesses(llvm::Module &program);
 // support_check.cpp. The note lets an error name the function that a call was inlined from.
 void note_origins_of_unsupported_calls(llvm::Module &program);
 llvm::Error check_supported(llvm::Module &program);
+
+// native_code.cpp. target_host gives `program` the host's triple and data layout.
+llvm::Expected<std::unique_ptr<llvm::TargetMachine>> target_host(llvm::Module &program);
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> link_image(llvm::Module &program,
+                                                               llvm::TargetMachine &machine,
+                                                               const ImageOptions &options);
 
 }  // namespace hostrpc::cpu

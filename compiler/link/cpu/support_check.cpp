@@ -5,6 +5,7 @@
 #include <llvm/IR/InstIterator.h>
 
 #include "compiler/link/cpu/steps.h"
+#include "compiler/pass/ir/names.h"
 
 namespace hostrpc::cpu {
 
@@ -50,7 +51,7 @@ void note_origins_of_unsupported_calls(Module &program) {
       if (!call) continue;
       const auto *callee = dyn_cast<Function>(call->getCalledOperand());
       if (call->isInlineAsm() || (callee && !is_provided(*callee))) {
-        call->addFnAttr(Attribute::get(program.getContext(), kOriginAttribute, function.getName()));
+        pass::add_attribute(*call, kOriginAttribute, function.getName());
       }
     }
   }

@@ -139,12 +139,6 @@ void decline_hostcall_buffer(Function &kernel) {
   }
 }
 
-Error write_code(Module &module, TargetMachine &machine, CodeGenFileType type,
-                 const std::string &path) {
-  Expected<std::string> code = generate_code(module, machine, type);
-  return code ? write_file(path, *code) : code.takeError();
-}
-
 }  // namespace
 
 Error build_code_object(const Options &options, DeviceProgram &program, const std::string &stem) {

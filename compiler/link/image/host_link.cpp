@@ -78,10 +78,8 @@ Expected<std::string> generate_host_object(const Options &options, std::unique_p
   }
   auto machine = optimise(host, "", "");
   if (!machine) return machine.takeError();
-  Expected<std::string> object = generate_code(host, **machine, CodeGenFileType::ObjectFile);
-  if (!object) return object.takeError();
   const std::string path = options.work_file(platform.file_prefix() + "host-calls.o");
-  if (Error error = write_file(path, *object)) return error;
+  if (Error error = write_code(host, **machine, CodeGenFileType::ObjectFile, path)) return error;
   return path;
 }
 

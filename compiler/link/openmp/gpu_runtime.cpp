@@ -18,7 +18,6 @@
 #include "compiler/pass/ir/call_graph.h"
 #include "compiler/pass/ir/diagnostics.h"
 #include "compiler/pass/ir/names.h"
-#include "compiler/pass/ir/target.h"
 
 namespace hostrpc::link {
 

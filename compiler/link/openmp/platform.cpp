@@ -28,10 +28,9 @@ static_assert(LLVM_VERSION_MAJOR == 22 && LLVM_VERSION_MINOR == 1);
 Error build_shared_object(const Options &options, DeviceProgram &program, const std::string &stem) {
   auto machine = optimise(*program.module, "x86-64", "");
   if (!machine) return machine.takeError();
-  Expected<std::string> code =
-      generate_code(*program.module, **machine, CodeGenFileType::ObjectFile);
-  if (!code) return code.takeError();
-  if (Error error = write_file(stem + ".o", *code)) return error;
+  if (Error error =
+          write_code(*program.module, **machine, CodeGenFileType::ObjectFile, stem + ".o"))
+    return error;
 
   std::vector<std::string> arguments{"-shared",
                                      "-Wl,-Bsymbolic,--no-undefined,--as-needed",

@@ -2,7 +2,6 @@
 // be aligned tests its address, and keeps the bytes for when it is not.
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/MDBuilder.h>
-#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include "compiler/link/program/steps.h"
 #include "compiler/pass/ir/alignment_claims.h"
@@ -80,19 +79,10 @@ void guard(Instruction &access, Align likely, SlowPaths &slow_paths) {
     set_alignment(*claim.pointer, likely);
   }
   if (tests.empty()) return;
-  Instruction *slow_end = nullptr;
-  Instruction *fast_end = nullptr;
-  SplitBlockAndInsertIfThenElse(builder.CreateOr(tests), access.getIterator(), &slow_end, &fast_end,
-                                MDBuilder(access.getContext()).createUnlikelyBranchWeights());
-  BasicBlock *rest = access.getParent();
-  access.moveBefore(fast_end->getIterator());
-  builder.SetInsertPoint(slow_end);
-  CallInst *slow = slow_paths.call(builder, access);
-  if (access.use_empty()) return;
-  PHINode *either = PHINode::Create(access.getType(), 2, "", rest->begin());
-  access.replaceAllUsesWith(either);
-  either->addIncoming(slow, slow->getParent());
-  either->addIncoming(&access, access.getParent());
+  pass::replace_if(
+      access, builder.CreateOr(tests),
+      [&](IRBuilder<> &branch) { return slow_paths.call(branch, access); },
+      MDBuilder(access.getContext()).createUnlikelyBranchWeights());
 }
 
 }  // namespace

@@ -10,8 +10,6 @@
 #include <cmath>
 
 #include "compiler/link/program/steps.h"
-#include "compiler/pass/ir/target.h"
-#include "compiler/pass/ir/wire_values.h"
 
 namespace hostrpc::program {
 

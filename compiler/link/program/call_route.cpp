@@ -4,7 +4,6 @@
 #include "compiler/common/signature_record.h"
 #include "compiler/link/program/steps.h"
 #include "compiler/pass/ir/call_graph.h"
-#include "compiler/pass/ir/wire_values.h"
 #include "compiler/pass/plan/plan.h"
 
 namespace hostrpc::program {
@@ -43,14 +42,14 @@ bool says_how_much(const PointerUse &use) {
 
 }  // namespace
 
-CallRoute::CallRoute(CallInst &call, const pass::Options &options)
+CallRoute::CallRoute(CallInst &call, pass::Callees &callees)
     : call_(call), function_(dyn_cast<Function>(call.getCalledOperand())) {
   if (function_ == nullptr) return;
   symbol_ = pass::callee_symbol(call);
   is_ours_ = pass::is_of_helper(call);
   is_c_library_ = is_in_c_library(symbol_);
   add_records();
-  callee_ = pass::describe_callee(call, options.side_files);
+  callee_ = callees.of(call);
   if (!callee_.use.mistake && !callee_.use.refusal && has_plain_types(call, callee_.signature))
     usages_ = pass::find_usages({&call, callee_});
 }
@@ -98,7 +97,6 @@ CallRoute::Streams CallRoute::streams() const {
 // The front end has left them on the declaration. The optimiser's own calls have none, and a
 // call with no prototype does not fit another file's.
 void CallRoute::add_records() {
-  LLVMContext &context = call_.getContext();
   const auto signature =
       records::decode(function_->getFnAttribute(records::kSignature).getValueAsString());
   if (signature) declared_result_ = signature->result;
@@ -106,9 +104,8 @@ void CallRoute::add_records() {
   for (const StringRef key : records::kOfCallee) {
     if (fits && function_->hasFnAttribute(key)) call_.addFnAttr(function_->getFnAttribute(key));
   }
-  if (!fits) call_.addFnAttr(Attribute::get(context, records::kName, symbol_));
-  if (!is_c_library_ && !is_ours_)
-    call_.addFnAttr(Attribute::get(context, records::kOrigin, records::kUser));
+  if (!fits) pass::add_attribute(call_, records::kName, symbol_);
+  if (!is_c_library_ && !is_ours_) pass::add_attribute(call_, records::kOrigin, records::kUser);
 }
 
 // hsearch returns pointers into what hcreate allocates.

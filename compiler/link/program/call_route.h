@@ -11,7 +11,7 @@ namespace hostrpc::program {
 
 class CallRoute {
  public:
-  CallRoute(llvm::CallInst &call, const pass::Options &options);
+  CallRoute(llvm::CallInst &call, pass::Callees &callees);
 
   const pass::Callee &callee() const { return callee_; }
   std::string name() const;

@@ -5,7 +5,6 @@
 #include "compiler/link/program/steps.h"
 #include "compiler/pass/ir/call_graph.h"
 #include "compiler/pass/ir/hidden_parameter.h"
-#include "compiler/pass/ir/target.h"
 
 namespace hostrpc::program {
 
@@ -19,13 +18,6 @@ constexpr uint32_t kIntegersUsedUp = 48;
 constexpr uint32_t kFloatsUsedUp = 176;
 constexpr uint64_t kListBytes = 24;
 constexpr Align kListAlignment = Align::Constant<8>();
-
-AllocaInst *local_bytes(Function &function, uint64_t bytes, Align alignment) {
-  AllocaInst *local =
-      pass::create_local(function, ArrayType::get(Type::getInt8Ty(function.getContext()), bytes));
-  local->setAlignment(alignment);
-  return local;
-}
 
 // x86-64 passes these in registers of their own, whatever comes between them.
 bool is_floating(const Type *type) { return type->isFloatingPointTy() || type->isVectorTy(); }
@@ -55,7 +47,8 @@ void call_through_pointer(CallBase &call, Function &function) {
 // All of a function's calls share `memory`, which holds a va_list and then the arguments.
 Value *pack_list(CallInst &call, AllocaInst *&memory) {
   const DataLayout &layout = call.getDataLayout();
-  if (memory == nullptr) memory = local_bytes(*call.getFunction(), 0, Stack::kAlignment);
+  if (memory == nullptr)
+    memory = pass::create_local_bytes(*call.getFunction(), 0, Stack::kAlignment);
   IRBuilder<> builder(&call);
   const auto at = [&](uint64_t offset) {
     return builder.CreatePtrAdd(memory, builder.getInt64(offset));
@@ -117,7 +110,7 @@ void copy_own_arguments(Function &function) {
     if (type == nullptr) continue;
     const uint64_t bytes = function.getDataLayout().getTypeAllocSize(type);
     const Align alignment = parameter.getParamAlign().value_or(kListAlignment);
-    AllocaInst *copy = local_bytes(function, bytes, alignment);
+    AllocaInst *copy = pass::create_local_bytes(function, bytes, alignment);
     parameter.replaceAllUsesWith(copy);
     IRBuilder<>(&*function.front().getFirstNonPHIOrDbgOrAlloca())
         .CreateMemCpy(copy, alignment, &parameter, Align(1), bytes);

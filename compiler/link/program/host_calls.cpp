@@ -6,7 +6,6 @@
 #include "compiler/link/program/call_route.h"
 #include "compiler/link/program/steps.h"
 #include "compiler/pass/ir/pointer_flow.h"
-#include "compiler/pass/ir/wire_values.h"
 #include "compiler/pass/plan/plan.h"
 
 namespace hostrpc::program {
@@ -64,7 +63,7 @@ void prepare_copies(CallInst &call, const CallRoute &route) {
     argument.set(builder.CreatePtrAdd(
         memory, builder.CreatePtrDiff(builder.getInt8Ty(), argument.get(), memory)));
   }
-  if (route.is_exempt()) call.addFnAttr(Attribute::get(call.getContext(), pass::kForAssertion));
+  if (route.is_exempt()) pass::add_attribute(call, pass::kForAssertion);
 }
 
 void add_fences(CallInst &call) {
@@ -74,7 +73,7 @@ void add_fences(CallInst &call) {
 
 // `name` is for statistics and messages.
 void prepare_step(CallInst &step, StringRef name, const ErrnoVariable &error_number) {
-  step.addFnAttr(Attribute::get(step.getContext(), records::kName, name));
+  pass::add_attribute(step, records::kName, name);
   error_number.carry_across(step);
   add_fences(step);
 }
@@ -97,8 +96,8 @@ void make_in_place(CallInst &call, const CallRoute &route, HostSide &host, bool 
   if (may_call_back) {
     builder.CreateCall(&runtime_function(*call.getModule(), "__hostrpc_serve_callbacks"), {answer});
   }
-  if (!call.use_empty()) call.replaceAllUsesWith(Slots(builder, exchange).load(call.getType()));
-  call.eraseFromParent();
+  replace_instruction(call,
+                      call.use_empty() ? nullptr : Slots(builder, exchange).load(call.getType()));
 }
 
 std::string refusal(const CallRoute &route, const pass::Options &options) {
@@ -116,6 +115,7 @@ std::string refusal(const CallRoute &route, const pass::Options &options) {
 void route_host_calls(Module &program, const pass::Options &options, bool has_entries,
                       HostSide &host, pass::Diagnostics &diagnostics) {
   const ErrnoVariable error_number(program);
+  pass::Callees callees(options.side_files);
   SmallVector<CallInst *> calls;
   for (Function &function : program) {
     for (Instruction &instruction : instructions(function)) {
@@ -130,7 +130,7 @@ void route_host_calls(Module &program, const pass::Options &options, bool has_en
       prepare_step(*instruction, "(after a callback)", error_number);
       continue;
     }
-    const CallRoute route(*instruction, options);
+    const CallRoute route(*instruction, callees);
     if (route.stays_on_device()) continue;
     if (route.callee().use.mistake) diagnostics.add(route.callee().use.mistake->text());
     if (const std::string reason = refusal(route, options); !reason.empty())

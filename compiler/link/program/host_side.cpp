@@ -6,7 +6,6 @@
 
 #include "common/program/interface.h"
 #include "compiler/link/program/steps.h"
-#include "compiler/pass/ir/wire_values.h"
 
 namespace hostrpc::program {
 

@@ -1,11 +1,11 @@
 // Variables that the host's libraries define, such as optind. Each access is a call in place.
+// A kernel's way (pass/prepare/library_variables.cpp) would not do: that has a host function for
+// each of a few names, while a program may use any library's variable, and its address.
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 
 #include "compiler/link/program/steps.h"
-#include "compiler/pass/ir/target.h"
-#include "compiler/pass/ir/wire_values.h"
 
 namespace hostrpc::program {
 
@@ -33,27 +33,25 @@ void copy_on_host(IRBuilder<> &builder, Value *to, Value *from, Value *bytes) {
                      {to, from, builder.CreateZExt(bytes, builder.getInt64Ty())});
 }
 
-void lower_access(Instruction &access) {
-  IRBuilder<> builder(&access);
+// Returns the value that a load gets, and null for a store.
+Value *access_in_place(IRBuilder<> &builder, Instruction &access) {
   Value *address = getLoadStorePointerOperand(&access);
   Type *type = getLoadStoreType(&access);
-  if (isa<LoadInst>(access) && is_contained({"environ", "__environ"}, address->getName())) {
-    access.replaceAllUsesWith(pass::call_runtime(builder, "__hostrpc_host_environment", type, {}));
-    return;
-  }
+  if (isa<LoadInst>(access) && is_contained({"environ", "__environ"}, address->getName()))
+    return pass::call_runtime(builder, "__hostrpc_host_environment", type, {});
   Value *local = pass::create_local(*access.getFunction(), type);
   Value *bytes = builder.getInt64(access.getDataLayout().getTypeStoreSize(type));
   if (auto *store = dyn_cast<StoreInst>(&access)) {
     builder.CreateStore(store->getValueOperand(), local);
     copy_on_host(builder, address, local, bytes);
-  } else {
-    copy_on_host(builder, local, address, bytes);
-    Value *value = builder.CreateLoad(type, local);
-    if (type->isPointerTy() &&
-        is_contained({"tzname", "__tzname"}, getUnderlyingObject(address)->getName()))
-      value = pass::call_runtime(builder, "__hostrpc_host_string", type, {value});
-    access.replaceAllUsesWith(value);
+    return nullptr;
   }
+  copy_on_host(builder, local, address, bytes);
+  Value *value = builder.CreateLoad(type, local);
+  const bool is_string =
+      type->isPointerTy() &&
+      is_contained({"tzname", "__tzname"}, getUnderlyingObject(address)->getName());
+  return is_string ? pass::call_runtime(builder, "__hostrpc_host_string", type, {value}) : value;
 }
 
 // The device has its own copies of these, and the host's printf uses the originals.
@@ -72,8 +70,7 @@ void lower_accesses(Function &function) {
       copy->eraseFromParent();
     } else if (const Value *address = getLoadStorePointerOperand(instruction);
                address != nullptr && points_to_host(address)) {
-      lower_access(*instruction);
-      instruction->eraseFromParent();
+      replace_instruction(*instruction, access_in_place(builder, *instruction));
     } else if (assigns_stream(*instruction)) {
       builder.SetInsertPoint(instruction->getNextNode());
       builder.CreateCall(&runtime_function(*function.getParent(), "__hostrpc_streams_changed"));

@@ -7,7 +7,6 @@
 #include "compiler/common/installation.h"
 #include "compiler/link/program/steps.h"
 #include "compiler/pass/ir/names.h"
-#include "compiler/pass/ir/wire_values.h"
 
 namespace hostrpc::program {
 

@@ -8,8 +8,6 @@
 #include "compiler/link/program/steps.h"
 #include "compiler/pass/ir/bitcode.h"
 #include "compiler/pass/ir/call_graph.h"
-#include "compiler/pass/ir/target.h"
-#include "compiler/pass/ir/wire_values.h"
 #include "compiler/pass/plan/callee.h"
 
 namespace hostrpc::program {
@@ -67,7 +65,7 @@ Function *define_string_function(CallInst &model, const pass::Callee &callee) {
   anywhere->setAttributes(
       AttributeList::get(program.getContext(), model.getAttributes().getFnAttrs(), {}, {}));
   builder.CreateRet(anywhere->getType()->isVoidTy() ? nullptr : anywhere);
-  pass::add_alternative(*anywhere, are_programs, [&](IRBuilder<> &branch) {
+  pass::replace_if(*anywhere, are_programs, [&](IRBuilder<> &branch) {
     return pass::call_runtime(branch, "__hostrpc_libc_" + name, model.getType(), arguments);
   });
   return function;
@@ -103,9 +101,11 @@ Error link_library(Module &program, const std::string &folder) {
 }
 
 void keep_string_functions_on_device(Module &program) {
+  const contracts::ContractSet no_side_files;
+  pass::Callees callees(no_side_files);
   DenseMap<Value *, Function *> functions;
   for (CallInst *call : pass::calls_of_declarations(program)) {
-    const pass::Callee callee = pass::describe_callee(*call, {});
+    const pass::Callee &callee = callees.of(*call);
     const bool may_go_to_host = any_of(
         callee.use.parameters, [](const auto &use) { return use && use->extent != Extent::kNone; });
     if (!callee.runs_on_device || !may_go_to_host) continue;

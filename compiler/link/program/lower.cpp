@@ -115,8 +115,7 @@ Error forward_calls(Module &program, pass::Options &options, pass::CallTable &ta
   if (Error error = pass::forward_host_calls(program, options, table)) return error;
   for (CallBase *call : pass::direct_calls(*program.getFunction(pass::kProgramMemory))) {
     IRBuilder<> builder(call);
-    call->replaceAllUsesWith(load_layout(builder, offsetof(Layout, memory)));
-    call->eraseFromParent();
+    replace_instruction(*call, load_layout(builder, offsetof(Layout, memory)));
   }
   program.getFunction(pass::kProgramMemory)->eraseFromParent();
   // The lines were for the pass's tables, and generated code has none.

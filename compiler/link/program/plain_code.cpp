@@ -9,7 +9,6 @@
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 #include "compiler/link/program/steps.h"
-#include "compiler/pass/ir/target.h"
 
 namespace hostrpc::program {
 

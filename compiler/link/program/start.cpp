@@ -4,7 +4,6 @@
 #include <map>
 
 #include "compiler/link/program/steps.h"
-#include "compiler/pass/ir/wire_values.h"
 
 namespace hostrpc::program {
 

@@ -6,6 +6,7 @@
 #include <llvm/IR/ValueHandle.h>
 
 #include "compiler/link/program/host_side.h"
+#include "compiler/pass/ir/building.h"
 #include "compiler/pass/plan/options.h"
 
 namespace hostrpc::program {
@@ -23,11 +24,7 @@ constexpr unsigned kConstantSpace = 4;
 
 constexpr const char *kNoMain = "no file that was compiled with --main-on-device defines main";
 
-// `value` may be null if nothing uses the result.
-inline void replace_instruction(llvm::Instruction &old, llvm::Value *value) {
-  if (!old.use_empty()) old.replaceAllUsesWith(value);
-  old.eraseFromParent();
-}
+using pass::replace_instruction;
 
 // sections.cpp
 void gather_sections(llvm::Module &program);

@@ -33,28 +33,13 @@ GlobalVariable &layout_variable(Module &program) {
   return *variable;
 }
 
-// Gives each function that names `value` its address from `compute`.
-void replace_in_code(GlobalValue &value, function_ref<Value *(IRBuilder<> &)> compute) {
-  DenseMap<Function *, Value *> addresses;
-  for (Use &use : make_early_inc_range(value.uses())) {
-    auto *user = dyn_cast<Instruction>(use.getUser());
-    if (user == nullptr || (isa<Function>(value) && pass::is_callee(use))) continue;
-    Value *&address = addresses[user->getFunction()];
-    if (address == nullptr) {
-      IRBuilder<> builder(&user->getFunction()->front().front());
-      address = compute(builder);
-    }
-    use.set(address);
-  }
-}
-
 // The host's linker puts such an address in a variable of the program.
 void load_host_addresses(Module &program) {
   for (GlobalValue *declared : pass::global_values_of(program)) {
     if (!declared->isDeclaration() || declared->getName().starts_with("llvm.")) continue;
     convertUsersOfConstantsToInstructions({declared});
     GlobalVariable *holder = nullptr;
-    replace_in_code(*declared, [&](IRBuilder<> &builder) -> Value * {
+    pass::replace_in_code(*declared, [&](IRBuilder<> &builder) -> Value * {
       if (declared->getName() == kEntries) return load_layout(builder, offsetof(Layout, entries));
       if (holder == nullptr) {
         holder = new GlobalVariable(program, declared->getType(), false,
@@ -163,7 +148,7 @@ void move_variables(Module &program, HostSide &host, pass::Diagnostics &diagnost
   convertUsersOfConstantsToInstructions(to_vector_of<Constant *>(variables));
   give_values_to_host(program, offsets, bytes, host);
   for (GlobalVariable *variable : variables) {
-    replace_in_code(*variable, [&](IRBuilder<> &builder) {
+    pass::replace_in_code(*variable, [&](IRBuilder<> &builder) {
       return builder.CreateInBoundsPtrAdd(load_memory_start(builder),
                                           builder.getInt64(offsets[variable]));
     });

@@ -4,7 +4,7 @@
 
 #include "compiler/pass/emit/emit.h"
 #include "compiler/pass/ir/bitcode.h"
-#include "compiler/pass/ir/target.h"
+#include "compiler/pass/ir/building.h"
 
 namespace hostrpc::pass {
 
@@ -32,8 +32,7 @@ Error place_descriptors(Module &program) {
     IRBuilder<> builder(call);
     Type *words =
         ArrayType::get(builder.getInt64Ty(), divideCeil(size->getZExtValue(), sizeof(uint64_t)));
-    call->replaceAllUsesWith(to_generic(builder, create_local(*call->getFunction(), words)));
-    call->eraseFromParent();
+    replace_instruction(*call, to_generic(builder, create_local(*call->getFunction(), words)));
   }
   placeholder->eraseFromParent();
   return Error::success();

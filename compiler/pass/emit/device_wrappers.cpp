@@ -3,9 +3,9 @@
 #include <hostrpc/wire.h>
 
 #include "compiler/pass/emit/emit.h"
+#include "compiler/pass/ir/building.h"
 #include "compiler/pass/ir/pointer_flow.h"
 #include "compiler/pass/ir/thread_state.h"
-#include "compiler/pass/ir/wire_values.h"
 
 namespace hostrpc::pass {
 
@@ -13,43 +13,13 @@ using namespace llvm;
 
 namespace {
 
-Value *emit_quotient(IRBuilder<> &builder, Value *left, Value *right) {
-  Value *quotient = builder.CreateUDiv(
-      left, builder.CreateBinaryIntrinsic(Intrinsic::umax, right, builder.getInt64(1)));
-  Value *is_negative = builder.CreateIsNeg(builder.CreateOr(left, right));
-  return builder.CreateSelect(is_negative, builder.getInt64(UINT32_MAX), quotient);
-}
-
-// As the host does it, but modulo 2^64. A size that is negative here is too large to send ahead.
-Value *emit_formula(IRBuilder<> &builder, ArrayRef<Term> terms, ArrayRef<Value *> words) {
-  SmallVector<Value *> stack;
-  for (const Term &term : terms) {
-    if (term.op == Term::kConstant) {
-      stack.push_back(builder.getInt64(term.operand));
-      continue;
-    }
-    if (term.op == Term::kArgument) {
-      Value *bits = builder.CreateTrunc(words[term.operand], builder.getIntNTy(8 * term.bytes));
-      stack.push_back(builder.CreateIntCast(bits, builder.getInt64Ty(), term.is_signed));
-      continue;
-    }
-    Value *right = stack.pop_back_val();
-    Value *&left = stack.back();
-    switch (term.op) {
-      case Term::kAdd: left = builder.CreateAdd(left, right); break;
-      case Term::kSubtract: left = builder.CreateSub(left, right); break;
-      case Term::kMultiply: left = builder.CreateMul(left, right); break;
-      default: left = emit_quotient(builder, left, right);
-    }
-  }
-  return stack.back();
-}
-
 Value *emit_kind(IRBuilder<> &builder, const DeviceArgument &argument, ArrayRef<Value *> words) {
   Value *kind = builder.getInt64(argument.kind);
   if (argument.ahead.empty()) return kind;
-  Value *bytes = builder.CreateBinaryIntrinsic(
-      Intrinsic::umin, emit_formula(builder, argument.ahead, words), builder.getInt64(UINT32_MAX));
+  // A size that comes out negative is too large to send ahead.
+  Value *size = emit_formula(builder, argument.ahead, Arithmetic::kWrapping,
+                             [&](const Term &term) { return words[term.operand]; });
+  Value *bytes = builder.CreateBinaryIntrinsic(Intrinsic::umin, size, builder.getInt64(UINT32_MAX));
   return builder.CreateOr(builder.CreateShl(bytes, 32), kind);
 }
 

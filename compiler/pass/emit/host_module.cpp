@@ -4,7 +4,7 @@
 #include <llvm/Frontend/Offloading/Utility.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
-#include "compiler/pass/ir/wire_values.h"
+#include "compiler/pass/ir/building.h"
 
 namespace hostrpc::pass {
 namespace {

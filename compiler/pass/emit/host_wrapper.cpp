@@ -2,7 +2,7 @@
 
 #include "common/contracts/signature.h"
 #include "compiler/pass/emit/host_module.h"
-#include "compiler/pass/ir/wire_values.h"
+#include "compiler/pass/ir/building.h"
 
 namespace hostrpc::pass {
 

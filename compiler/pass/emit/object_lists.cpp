@@ -8,9 +8,9 @@
 #include <llvm/IR/Module.h>
 
 #include "compiler/pass/emit/emit.h"
+#include "compiler/pass/ir/building.h"
 #include "compiler/pass/ir/hidden_parameter.h"
 #include "compiler/pass/ir/pointer_flow.h"
-#include "compiler/pass/ir/target.h"
 
 namespace hostrpc::pass {
 

@@ -4,10 +4,9 @@
 
 #include "compiler/common/openmp_names.h"
 #include "compiler/pass/emit/emit.h"
+#include "compiler/pass/ir/building.h"
 #include "compiler/pass/ir/call_graph.h"
 #include "compiler/pass/ir/hidden_parameter.h"
-#include "compiler/pass/ir/target.h"
-#include "compiler/pass/ir/wire_values.h"
 
 namespace hostrpc::pass {
 
@@ -129,8 +128,7 @@ void pass_objects(Module &program, const ObjectLists &lists) {
   Function *placeholder = program.getFunction(kOwnObjects);
   if (placeholder == nullptr) return;
   for (CallBase *call : direct_calls(*placeholder)) {
-    call->replaceAllUsesWith(lists.lookup(call->getFunction()));
-    call->eraseFromParent();
+    replace_instruction(*call, lists.lookup(call->getFunction()));
   }
   placeholder->eraseFromParent();
 }

@@ -14,8 +14,8 @@
 
 #include "compiler/pass/emit/emit.h"
 #include "compiler/pass/ir/analyses.h"
+#include "compiler/pass/ir/building.h"
 #include "compiler/pass/ir/call_graph.h"
-#include "compiler/pass/ir/wire_values.h"
 
 namespace hostrpc::pass {
 

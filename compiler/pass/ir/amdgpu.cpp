@@ -7,6 +7,7 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include "compiler/common/records.h"
+#include "compiler/pass/ir/building.h"
 #include "compiler/pass/ir/call_graph.h"
 #include "compiler/pass/ir/names.h"
 #include "compiler/pass/ir/target.h"
@@ -48,8 +49,8 @@ void forward_assertions(Module &program) {
             "fprintf", FunctionType::get(builder.getInt32Ty(), {pointer, pointer}, true)),
         {load_stderr(builder), to_generic(builder, format), call->getArgOperand(1),
          call->getArgOperand(2), call->getArgOperand(3), call->getArgOperand(0)});
-    print->addFnAttr(Attribute::get(program.getContext(), records::kName, "assert"));
-    print->addFnAttr(Attribute::get(program.getContext(), kForAssertion));
+    add_attribute(*print, records::kName, "assert");
+    add_attribute(*print, kForAssertion);
     // With its result used, the call waits, and no kernel needs a receipt for its sake.
     builder.CreateFreeze(print);
     builder.CreateIntrinsic(Intrinsic::trap, {});

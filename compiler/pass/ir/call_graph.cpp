@@ -3,7 +3,6 @@
 #include <llvm/ADT/SetVector.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
-#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 namespace hostrpc::pass {
 
@@ -73,22 +72,6 @@ FunctionSet reachable_from(const Function &root) {
     }
   }
   return reached;
-}
-
-void add_alternative(CallInst &call, Value *condition, function_ref<Value *(IRBuilder<> &)> emit) {
-  Instruction *then_end = nullptr;
-  Instruction *else_end = nullptr;
-  SplitBlockAndInsertIfThenElse(condition, call.getIterator(), &then_end, &else_end);
-  BasicBlock *join = call.getParent();
-  call.moveBefore(else_end->getIterator());
-  IRBuilder<> builder(then_end);
-  builder.SetCurrentDebugLocation(call.getDebugLoc());
-  Value *alternative = emit(builder);
-  if (call.use_empty()) return;
-  PHINode *result = PHINode::Create(call.getType(), 2, "", join->begin());
-  call.replaceAllUsesWith(result);
-  result->addIncoming(alternative, then_end->getParent());
-  result->addIncoming(&call, call.getParent());
 }
 
 SmallVector<GlobalValue *> global_values_of(Module &program) {

@@ -1,4 +1,4 @@
-// Who calls whom in the device program, and how to give a call an alternative.
+// Who calls whom in the device program.
 #pragma once
 
 #include <llvm/ADT/SetVector.h>
@@ -22,10 +22,6 @@ bool add_callers(llvm::Module &program, llvm::SetVector<llvm::Function *> &funct
 
 // `root` comes first. An indirect call is taken to reach every function whose address is taken.
 FunctionSet reachable_from(const llvm::Function &root);
-
-// Where `condition` holds, what `emit` makes takes the place of `call`.
-void add_alternative(llvm::CallInst &call, llvm::Value *condition,
-                     llvm::function_ref<llvm::Value *(llvm::IRBuilder<> &)> emit);
 
 // A list that stays as it is while the module changes.
 llvm::SmallVector<llvm::GlobalValue *> global_values_of(llvm::Module &program);

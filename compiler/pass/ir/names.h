@@ -33,7 +33,7 @@ constexpr llvm::StringLiteral kProvided = "hostrpc-provided";
 // Marks a call whose result the kernel moves to its own heap.
 constexpr llvm::StringLiteral kMovesResult = "hostrpc-moves-result";
 
-inline void mark(llvm::CallBase &call, llvm::StringRef key, llvm::StringRef value = "") {
+inline void add_attribute(llvm::CallBase &call, llvm::StringRef key, llvm::StringRef value = "") {
   call.addFnAttr(llvm::Attribute::get(call.getContext(), key, value));
 }
 

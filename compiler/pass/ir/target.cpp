@@ -45,14 +45,4 @@ const DeviceTarget &target_of(const Module &program) {
   return program.getTargetTriple().isAMDGCN() ? kAmdGpuTarget : kNvptxTarget;
 }
 
-AllocaInst *create_local(Function &function, Type *type, const Twine &name) {
-  BasicBlock &entry = function.getEntryBlock();
-  return IRBuilder<>(&entry, entry.begin()).CreateAlloca(type, nullptr, name);
-}
-
-Value *to_generic(IRBuilder<> &builder, Value *value) {
-  return value->getType()->isPointerTy() ? builder.CreateAddrSpaceCast(value, builder.getPtrTy())
-                                         : value;
-}
-
 }  // namespace hostrpc::pass

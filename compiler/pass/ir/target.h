@@ -29,11 +29,4 @@ extern const DeviceTarget kAmdGpuTarget;
 // IR that names no triple counts as NVPTX.
 const DeviceTarget &target_of(const llvm::Module &program);
 
-// A variable in the frame of `function`. On some devices its address is not a generic pointer.
-llvm::AllocaInst *create_local(llvm::Function &function, llvm::Type *type,
-                               const llvm::Twine &name = "");
-
-// Anything but a pointer stays as it is.
-llvm::Value *to_generic(llvm::IRBuilder<> &builder, llvm::Value *value);
-
 }  // namespace hostrpc::pass

@@ -1,9 +1,9 @@
 #include "compiler/pass/ir/thread_state.h"
 
+#include "compiler/pass/ir/building.h"
 #include "compiler/pass/ir/call_graph.h"
 #include "compiler/pass/ir/hidden_parameter.h"
 #include "compiler/pass/ir/pointer_flow.h"
-#include "compiler/pass/ir/wire_values.h"
 
 namespace hostrpc::pass {
 
@@ -71,8 +71,7 @@ void place_thread_state(Module &program) {
   parameter.pass_down(states);
   for (User *user : make_early_inc_range(placeholder->users())) {
     auto *call = cast<Instruction>(user);
-    call->replaceAllUsesWith(states.lookup(call->getFunction()));
-    call->eraseFromParent();
+    replace_instruction(*call, states.lookup(call->getFunction()));
   }
   placeholder->eraseFromParent();
 }

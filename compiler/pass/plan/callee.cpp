@@ -55,22 +55,6 @@ void add_declared_format(const CallInst &call, contracts::FunctionUse &use) {
   use.parameters[parameter] = {Extent::kText, Access::kRead};
 }
 
-}  // namespace
-
-StringRef callee_symbol(const CallInst &call) {
-  return llvm::GlobalValue::dropLLVMManglingEscape(call.getCalledOperand()->getName());
-}
-
-std::string callee_name(const CallInst &call) {
-  if (const StringRef name = record(call, records::kName); !name.empty()) return name.str();
-  const std::string name = llvm::demangle(callee_symbol(call));
-  return name.substr(0, name.find('('));
-}
-
-bool is_through_pointer(const CallInst &call) { return callee_symbol(call) == kThroughPointer; }
-
-bool is_of_helper(const CallInst &call) { return callee_symbol(call).starts_with(kHelperPrefix); }
-
 Callee describe_callee(const CallInst &call, const contracts::ContractSet &side_files) {
   Callee callee;
   callee.signature =
@@ -100,6 +84,34 @@ Callee describe_callee(const CallInst &call, const contracts::ContractSet &side_
   callee.use.parameters.resize(callee.signature.parameters.size());
   add_declared_format(call, callee.use);
   return callee;
+}
+
+}  // namespace
+
+StringRef callee_symbol(const CallInst &call) {
+  return llvm::GlobalValue::dropLLVMManglingEscape(call.getCalledOperand()->getName());
+}
+
+std::string callee_name(const CallInst &call) {
+  if (const StringRef name = record(call, records::kName); !name.empty()) return name.str();
+  const std::string name = llvm::demangle(callee_symbol(call));
+  return name.substr(0, name.find('('));
+}
+
+bool is_through_pointer(const CallInst &call) { return callee_symbol(call) == kThroughPointer; }
+
+bool is_of_helper(const CallInst &call) { return callee_symbol(call).starts_with(kHelperPrefix); }
+
+const Callee &Callees::of(const CallInst &call) {
+  std::vector<const void *> parts{call.getFunctionType()};
+  const llvm::AttributeList attributes = call.getAttributes();
+  parts.push_back(attributes.getFnAttr(records::kTeam).getRawPointer());
+  for (const StringRef key : records::kOfCallee)
+    parts.push_back(attributes.getFnAttr(key).getRawPointer());
+  const auto [entry, is_new] = known_.try_emplace(
+      Key(callee_symbol(call), call.arg_size(), call.hasStructRetAttr(), std::move(parts)));
+  if (is_new) entry->second = describe_callee(call, side_files_);
+  return entry->second;
 }
 
 std::vector<CallInst *> calls_of_declarations(llvm::Module &program) {

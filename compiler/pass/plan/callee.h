@@ -23,7 +23,22 @@ struct Callee {
   unsigned number_of(unsigned index) const { return signature.has_this ? index : index + 1; }
 };
 
-Callee describe_callee(const llvm::CallInst &call, const contracts::ContractSet &side_files);
+// Describes each callee once, however many calls it has and however many steps ask.
+class Callees {
+ public:
+  explicit Callees(const contracts::ContractSet &side_files) : side_files_(side_files) {}
+
+  // The result lives as long as this object.
+  const Callee &of(const llvm::CallInst &call);
+
+ private:
+  // All that a description depends on: the symbol, the number of arguments, whether the result is
+  // in memory, and the call's type and records, which LLVM keeps unique.
+  using Key = std::tuple<std::string, unsigned, bool, std::vector<const void *>>;
+
+  const contracts::ContractSet &side_files_;
+  std::map<Key, Callee> known_;
+};
 
 llvm::StringRef callee_symbol(const llvm::CallInst &call);
 std::string callee_name(const llvm::CallInst &call);

@@ -120,7 +120,7 @@ void check_other_uses(Module &program, Diagnostics &diagnostics) {
 
 }  // namespace
 
-std::vector<FoundCall> find_host_calls(Module &program, const Options &options,
+std::vector<FoundCall> find_host_calls(Module &program, const Options &options, Callees &callees,
                                        Diagnostics &diagnostics) {
   check_other_uses(program, diagnostics);
   // With the front end's records, a call that has none is to a function declared __device__.
@@ -136,14 +136,14 @@ std::vector<FoundCall> find_host_calls(Module &program, const Options &options,
       report_undefined(*call, diagnostics);
       continue;
     }
-    Callee callee = describe_callee(*call, options.side_files);
+    const Callee &callee = callees.of(*call);
     if (callee.use.mistake) {
       diagnostics.add(callee.use.mistake->text());
     } else if (const std::string reason = refusal(*call, callee, options.forward_only);
                !reason.empty()) {
       diagnostics.error(*call, cannot_forward(callee_name(*call), reason));
     } else {
-      calls.push_back({call, std::move(callee)});
+      calls.push_back({call, callee});
     }
   }
   return calls;

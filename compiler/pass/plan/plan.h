@@ -13,7 +13,7 @@ namespace hostrpc::pass {
 
 struct FoundCall {
   llvm::CallInst *instruction;
-  Callee callee;
+  const Callee &callee;
   bool carries_errno = false;
   bool may_reach_errno = false;  // Through a pointer.
   bool may_post = false;
@@ -45,7 +45,7 @@ struct PointerUsages {
 
 // find_calls.cpp. Returns the calls to forward, and reports any other use of something undefined.
 std::vector<FoundCall> find_host_calls(llvm::Module &program, const Options &options,
-                                       Diagnostics &diagnostics);
+                                       Callees &callees, Diagnostics &diagnostics);
 // errno_flow.cpp
 void mark_calls_that_carry_errno(llvm::Module &program, llvm::MutableArrayRef<FoundCall> calls);
 // posted_calls.cpp. Must precede plan_call, which adds uses of errno. A call that is allowed to

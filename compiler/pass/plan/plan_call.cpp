@@ -4,8 +4,8 @@
 
 #include "compiler/common/records.h"
 #include "compiler/pass/ir/analyses.h"
+#include "compiler/pass/ir/building.h"
 #include "compiler/pass/ir/pointer_flow.h"
-#include "compiler/pass/ir/target.h"
 #include "compiler/pass/ir/thread_state.h"
 #include "compiler/pass/plan/plan.h"
 
@@ -141,7 +141,7 @@ class Planner {
     const bool is_handle = pointee.kind == Kind::kOpaque && origin.object == nullptr;
     const PointerUse use =
         usages_.arguments[i].value_or(PointerUse{is_handle ? Extent::kNone : Extent::kObject});
-    CallArgument &argument = add_pointer(pointer, number_of(i), use);
+    CallArgument &argument = add_pointer(pointer, origin, number_of(i), use);
     // To look through a team's untyped bytes for pointers would take longer than to move them.
     argument.contract.holds_pointers =
         argument.passing == Passing::kLocated &&
@@ -168,11 +168,10 @@ class Planner {
     }
   }
 
-  CallArgument &add_pointer(Value *pointer, uint16_t number, PointerUse use) {
+  CallArgument &add_pointer(Value *pointer, const Origin &origin, uint16_t number, PointerUse use) {
     CallArgument &argument = add(pointer, number);
     DeviceArgument &device = device_.back();
     device.kind = HOSTRPC_ARG_POINTER;
-    const Origin origin = find_origin(*pointer, call_);
     // The host looks for a format, and for what it describes, among the pointers.
     if (use.extent == Extent::kNone || (origin.is_null && !usages_.first_formatted))
       return argument;
@@ -211,7 +210,8 @@ class Planner {
     const HostValue &layout = prototype_.arguments[i];
     const bool holds_pointers = source_type(i).holds_pointers;
     if (layout.is_staged()) {
-      add_pointer(operand(i), number_of(i), {Extent::kBytes, Access::kRead, constant(layout.size)})
+      add_pointer(operand(i), find_origin(*operand(i), call_), number_of(i),
+                  {Extent::kBytes, Access::kRead, constant(layout.size)})
           .contract.holds_pointers = holds_pointers;
       return;
     }
@@ -227,14 +227,11 @@ class Planner {
   }
 
   Value *temporary(uint64_t size, uint64_t alignment) {
-    llvm::AllocaInst *memory = create_local(
-        *call_.getFunction(), llvm::ArrayType::get(builder_.getInt8Ty(), size), "result");
-    memory->setAlignment(llvm::Align(alignment));
-    return memory;
+    return create_local_bytes(*call_.getFunction(), size, llvm::Align(alignment), "result");
   }
 
   CallArgument &add_result_memory(Value *memory, uint64_t size) {
-    return add_pointer(memory, CallArgument::kResult,
+    return add_pointer(memory, find_origin(*memory, call_), CallArgument::kResult,
                        {Extent::kBytes, Access::kWrite, constant(size), constant(size)});
   }
 

@@ -29,7 +29,7 @@ void record_team_calls(Module &module) {
       auto *call = dyn_cast<CallInst>(&instruction);
       if (call == nullptr || !call->hasFnAttr(records::kName)) continue;
       const uint64_t team = cast<ConstantInt>(mark->getArgOperand(0))->getZExtValue();
-      call->addFnAttr(Attribute::get(module.getContext(), records::kTeam, std::to_string(team)));
+      add_attribute(*call, records::kTeam, std::to_string(team));
       // The optimiser would move or merge a pure function's call, but not a barrier.
       call->addFnAttr(Attribute::NoBuiltin);
       call->setConvergent();

@@ -5,8 +5,8 @@
 
 #include "compiler/common/records.h"
 #include "compiler/pass/ir/bitcode.h"
+#include "compiler/pass/ir/building.h"
 #include "compiler/pass/ir/pointer_flow.h"
-#include "compiler/pass/ir/wire_values.h"
 #include "compiler/pass/prepare/prepare.h"
 
 namespace hostrpc::pass {
@@ -39,10 +39,10 @@ const char *obstacle(const FoundCall &found, const Options &options) {
 }
 
 // What is wrong with the others is left for find_host_calls to report.
-std::vector<FoundCall> calls_to_adapt(Module &program, const Options &options) {
+std::vector<FoundCall> calls_to_adapt(Module &program, const Options &options, Callees &callees) {
   std::vector<FoundCall> calls;
   for (CallInst *call : calls_of_declarations(program)) {
-    FoundCall found{call, describe_callee(*call, options.side_files)};
+    const FoundCall found{call, callees.of(*call)};
     const contracts::FunctionUse &use = found.callee.use;
     const bool is_hosts =
         call->hasFnAttr(records::kName) || program.getNamedMetadata(records::kUnits) == nullptr;
@@ -52,9 +52,9 @@ std::vector<FoundCall> calls_to_adapt(Module &program, const Options &options) {
         (use.can_do_without && !may_keep_device_memory(found)))
       continue;
     if (const char *reason = obstacle(found, options); reason == nullptr) {
-      calls.push_back(std::move(found));
+      calls.push_back(found);
     } else if (!use.can_do_without) {
-      call->addFnAttr(Attribute::get(program.getContext(), records::kRefusal, reason));
+      add_attribute(*call, records::kRefusal, reason);
     }
   }
   return calls;
@@ -62,9 +62,8 @@ std::vector<FoundCall> calls_to_adapt(Module &program, const Options &options) {
 
 void replace_with_adapter(CallInst &call, StringRef adapter) {
   IRBuilder<> builder(&call);
-  call.replaceAllUsesWith(call_adapter(builder, adapter, callee_name(call), call.getType(),
-                                       SmallVector<Value *>(call.args())));
-  call.eraseFromParent();
+  replace_instruction(call, call_adapter(builder, adapter, callee_name(call), call.getType(),
+                                         SmallVector<Value *>(call.args())));
 }
 
 // Also those in a function of ours that it calls, which keep the first name that they get.
@@ -73,7 +72,7 @@ void name_helper_calls(Instruction &instruction, StringRef name) {
   Function *callee = call != nullptr ? call->getCalledFunction() : nullptr;
   if (callee == nullptr || !callee->getName().starts_with("__hostrpc_")) return;
   if (is_of_helper(*call) && !call->hasFnAttr(records::kName))
-    call->addFnAttr(Attribute::get(call->getContext(), records::kName, name));
+    add_attribute(*call, records::kName, name);
   for (Instruction &inner : instructions(*callee)) name_helper_calls(inner, name);
 }
 
@@ -114,19 +113,19 @@ Error link_adapters(Module &program, const std::string &folder) {
 CallInst *call_adapter(IRBuilder<> &builder, StringRef adapter, StringRef source_name, Type *result,
                        ArrayRef<Value *> arguments) {
   CallInst *call = call_runtime(builder, (kAdapterPrefix + adapter).str(), result, arguments);
-  call->addFnAttr(Attribute::get(call->getContext(), kOnBehalfOf, source_name));
+  add_attribute(*call, kOnBehalfOf, source_name);
   return call;
 }
 
-Error adapt_calls(Module &program, const Options &options) {
-  const std::vector<FoundCall> calls = calls_to_adapt(program, options);
+Error adapt_calls(Module &program, const Options &options, Callees &callees) {
+  const std::vector<FoundCall> calls = calls_to_adapt(program, options, callees);
   if (calls.empty()) return Error::success();
   // A function that keeps memory and returns a handle has opened a stream over it.
   const auto opener = find_if(calls, [](const FoundCall &found) {
     return found.callee.use.can_do_without && found.callee.use.result;
   });
   if (opener != calls.end())
-    keep_streams_in_step(program, options.side_files, callee_name(*opener->instruction));
+    keep_streams_in_step(program, callees, callee_name(*opener->instruction));
   for (const FoundCall &found : calls) {
     if (found.callee.use.allocated_blocks.empty()) {
       replace_with_adapter(*found.instruction, found.callee.use.adapter);

@@ -9,6 +9,7 @@
 
 #include "compiler/common/records.h"
 #include "compiler/common/signature_record.h"
+#include "compiler/pass/ir/building.h"
 #include "compiler/pass/ir/call_graph.h"
 #include "compiler/pass/prepare/prepare.h"
 
@@ -40,8 +41,7 @@ void compare_host_addresses(Module &program, CallTable &table) {
   for (User *user : make_early_inc_range(marker->users())) {
     auto *call = cast<CallInst>(user);
     IRBuilder<> builder(call);
-    call->replaceAllUsesWith(host_address(builder, call->getArgOperand(0), table));
-    call->eraseFromParent();
+    replace_instruction(*call, host_address(builder, call->getArgOperand(0), table));
   }
   marker->eraseFromParent();
 }
@@ -77,9 +77,9 @@ CallInst *call_through_host(IRBuilder<> &builder, CallInst &call, CallTable &tab
   CallInst *forwarded =
       builder.CreateCall(FunctionType::get(call.getType(), types, false), marker, arguments);
   forwarded->setAttributes(call.getAttributes());
-  forwarded->addFnAttr(Attribute::get(call.getContext(), records::kName, "(function pointer)"));
-  forwarded->addFnAttr(Attribute::get(call.getContext(), records::kOrigin, records::kUser));
-  forwarded->addFnAttr(Attribute::get(call.getContext(), kInCase));
+  add_attribute(*forwarded, records::kName, "(function pointer)");
+  add_attribute(*forwarded, records::kOrigin, records::kUser);
+  add_attribute(*forwarded, kInCase);
   return forwarded;
 }
 
@@ -99,13 +99,12 @@ void add_path_to_host(CallInst &call, ArrayRef<Function *> device_targets, CallT
   Value *is_hosts = builder.CreateIsNotNull(pointer);
   for (Function *candidate : candidates)
     is_hosts = builder.CreateAnd(is_hosts, builder.CreateICmpNE(pointer, candidate));
-  add_alternative(call, is_hosts,
-                  [&](IRBuilder<> &branch) { return call_through_host(branch, call, table); });
+  replace_if(call, is_hosts,
+             [&](IRBuilder<> &branch) { return call_through_host(branch, call, table); });
   if (!candidates.empty()) return;
   // Only null is left, and an indirect call would keep ptxas from sizing the stack.
   IRBuilder<>(&call).CreateIntrinsic(Intrinsic::trap, {});
-  call.replaceAllUsesWith(PoisonValue::get(call.getType()));
-  call.eraseFromParent();
+  replace_instruction(call, PoisonValue::get(call.getType()));
 }
 
 }  // namespace
@@ -134,7 +133,7 @@ void lower_code_pointers(Module &program, const ForwardList &forward_only, CallT
       CallBase &direct = versionCallSite(*call, token, nullptr);
       direct.setCalledFunction(function);
       copy_records(*function, direct);
-      direct.addFnAttr(Attribute::get(program.getContext(), kInCase));
+      add_attribute(direct, kInCase);
     }
     if (!forward_only.is_restricted())
       add_path_to_host(*cast<CallInst>(call), device_targets, table);

@@ -3,10 +3,10 @@
 #include <llvm/IR/Module.h>
 
 #include "compiler/common/records.h"
+#include "compiler/pass/ir/building.h"
 #include "compiler/pass/ir/call_graph.h"
 #include "compiler/pass/ir/pointer_flow.h"
 #include "compiler/pass/ir/thread_state.h"
-#include "compiler/pass/ir/wire_values.h"
 #include "compiler/pass/prepare/prepare.h"
 
 namespace hostrpc::pass {
@@ -58,7 +58,7 @@ void read_bytes(CallInst &call) {
 
 // So that the kernel's free takes it. A result that is one of the arguments was not allocated.
 void move_result_to_heap(CallInst &call) {
-  call.addFnAttr(Attribute::get(call.getContext(), kMovesResult));
+  add_attribute(call, kMovesResult);
   const auto uses = to_vector(make_pointer_range(call.uses()));
   IRBuilder<> builder(call.getNextNode());
   Value *is_allocated = builder.CreateIsNotNull(&call);
@@ -69,19 +69,19 @@ void move_result_to_heap(CallInst &call) {
   CallInst *duplicate = call_runtime(builder, "__hostrpc_libc_strdup", call.getType(), {&call});
   for (Use *use : uses) use->set(duplicate);
   builder.SetInsertPoint(duplicate);
-  add_alternative(*duplicate, builder.CreateNot(is_allocated),
-                  [&](IRBuilder<> & /*branch*/) { return &call; });
+  replace_if(*duplicate, builder.CreateNot(is_allocated),
+             [&](IRBuilder<> & /*branch*/) { return &call; });
 }
 
 }  // namespace
 
-void use_device_library(Module &program, const ForwardList &forward_only,
-                        const contracts::ContractSet &side_files, CallTable &table) {
+void use_device_library(Module &program, const ForwardList &forward_only, Callees &callees,
+                        CallTable &table) {
   for (CallInst *call : calls_of_declarations(program)) {
     const std::string_view name = contracts::library_name(callee_symbol(*call));
     if (!call->hasFnAttr(records::kName) && contracts::library().first_named(name) == nullptr)
       continue;
-    const Callee callee = describe_callee(*call, side_files);
+    const Callee &callee = callees.of(*call);
     // What the kernel does not free, it may be handing to the host to free.
     if (callee.use.result_is_allocated && (callee.has_users_contract || is_freed(*call)))
       move_result_to_heap(*call);
@@ -93,17 +93,12 @@ void use_device_library(Module &program, const ForwardList &forward_only,
     IRBuilder<> builder(call);
     Value *readable =
         forward_only.allows(callee_name(*call)) ? test_pointers(builder, *call, callee) : nullptr;
-    if (readable == nullptr) {
-      call->replaceAllUsesWith(call_on_device(builder, *call));
-      call->eraseFromParent();
-      continue;
-    }
+    replace_if(*call, readable, [&](IRBuilder<> &branch) { return call_on_device(branch, *call); });
+    if (readable == nullptr) continue;
     table.require(Image::kReadableRanges);
-    add_alternative(*call, readable,
-                    [&](IRBuilder<> &branch) { return call_on_device(branch, *call); });
     // A builtin has no record.
-    call->addFnAttr(Attribute::get(program.getContext(), records::kName, callee_name(*call)));
-    call->addFnAttr(Attribute::get(program.getContext(), kInCase, kForHostPointer));
+    add_attribute(*call, records::kName, callee_name(*call));
+    add_attribute(*call, kInCase, kForHostPointer);
   }
 }
 

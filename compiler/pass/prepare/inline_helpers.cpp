@@ -65,8 +65,7 @@ void inline_helpers(Module &program) {
       helpers.insert(helper);
       // What the caller's arguments reveal must not refuse a program that builds without inlining.
       for (CallBase *copy : inlined.InlinedCallSites) {
-        if (copy->hasFnAttr(records::kName))
-          copy->addFnAttr(Attribute::get(program.getContext(), kInCase));
+        if (copy->hasFnAttr(records::kName)) add_attribute(*copy, kInCase);
       }
     }
     if (helpers.empty()) return;

@@ -1,10 +1,9 @@
 // The C library's variables that kernels may use, such as optind.
 
 #include <llvm/IR/Operator.h>
-#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include "compiler/common/records.h"
-#include "compiler/pass/ir/wire_values.h"
+#include "compiler/pass/ir/building.h"
 #include "compiler/pass/prepare/prepare.h"
 
 namespace hostrpc::pass {
@@ -50,42 +49,28 @@ SmallVector<Instruction *> find_accesses(GlobalVariable &variable, Diagnostics &
   return accesses;
 }
 
-// Null for an assignment.
+// Returns the value that a load gets, and null for a store.
 Value *access_on_host(IRBuilder<> &builder, Instruction &access, StringRef name) {
-  builder.SetCurrentDebugLocation(access.getDebugLoc());
   auto *store = dyn_cast<StoreInst>(&access);
   CallInst *call =
       store != nullptr
           ? call_runtime(builder, (kHelperPrefix + "set_" + name).str(), builder.getVoidTy(),
                          {to_wire(builder, store->getValueOperand())})
           : call_runtime(builder, (kHelperPrefix + "get_" + name).str(), builder.getInt64Ty(), {});
-  call->addFnAttr(Attribute::get(access.getContext(), records::kName, name));
+  add_attribute(*call, records::kName, name);
   return store != nullptr ? nullptr : from_wire(builder, call, access.getType());
 }
 
 void forward_access(Instruction &access, GlobalVariable &variable) {
   IRBuilder<> builder(&access);
   Value *address = getLoadStorePointerOperand(&access);
-  if (address->stripPointerCasts() == &variable) {
-    if (Value *value = access_on_host(builder, access, variable.getName()))
-      access.replaceAllUsesWith(value);
-    access.eraseFromParent();
-    return;
-  }
-  Instruction *on_host = nullptr;
-  Instruction *elsewhere = nullptr;
-  SplitBlockAndInsertIfThenElse(
-      builder.CreateICmpEQ(to_generic(builder, address), to_generic(builder, &variable)),
-      access.getIterator(), &on_host, &elsewhere);
-  BasicBlock *join = access.getParent();
-  access.moveBefore(elsewhere->getIterator());
-  builder.SetInsertPoint(on_host);
-  Value *value = access_on_host(builder, access, variable.getName());
-  if (value == nullptr) return;
-  PHINode *either = PHINode::Create(access.getType(), 2, "", join->begin());
-  access.replaceAllUsesWith(either);
-  either->addIncoming(value, on_host->getParent());
-  either->addIncoming(&access, access.getParent());
+  Value *is_variable =
+      address->stripPointerCasts() == &variable
+          ? nullptr
+          : builder.CreateICmpEQ(to_generic(builder, address), to_generic(builder, &variable));
+  replace_if(access, is_variable, [&](IRBuilder<> &branch) {
+    return access_on_host(branch, access, variable.getName());
+  });
 }
 
 }  // namespace

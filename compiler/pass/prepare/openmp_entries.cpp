@@ -4,6 +4,7 @@
 
 #include "compiler/common/openmp_names.h"
 #include "compiler/common/records.h"
+#include "compiler/pass/ir/building.h"
 #include "compiler/pass/ir/call_graph.h"
 #include "compiler/pass/ir/target.h"
 #include "compiler/pass/prepare/prepare.h"
@@ -41,9 +42,8 @@ void expand_absolute_values(Module &program) {
       continue;
     for (CallBase *call : direct_calls(*function)) {
       IRBuilder<> builder(call);
-      call->replaceAllUsesWith(builder.CreateBinaryIntrinsic(Intrinsic::abs, call->getArgOperand(0),
-                                                             builder.getFalse()));
-      call->eraseFromParent();
+      replace_instruction(*call, builder.CreateBinaryIntrinsic(
+                                     Intrinsic::abs, call->getArgOperand(0), builder.getFalse()));
     }
   }
 }
@@ -53,9 +53,8 @@ void replace_loads(Value &address, function_ref<Constant *()> value) {
     if (isa<AddrSpaceCastOperator>(user)) replace_loads(*user, value);
     auto *load = dyn_cast<LoadInst>(user);
     if (load == nullptr) continue;
-    load->replaceAllUsesWith(
-        ConstantExpr::getPointerBitCastOrAddrSpaceCast(value(), load->getType()));
-    load->eraseFromParent();
+    replace_instruction(*load,
+                        ConstantExpr::getPointerBitCastOrAddrSpaceCast(value(), load->getType()));
   }
 }
 
@@ -137,7 +136,7 @@ SmallVector<Function *> listed_functions(Module &program, StringRef list_name) {
 
 // libomptarget runs these as it loads the image, before that can be bound. A call that may not be
 // reached is left to fail then.
-void refuse_certain_calls(ArrayRef<Function *> constructors) {
+void refuse_certain_calls(ArrayRef<Function *> constructors, Callees &callees) {
   SetVector<Function *> reached(llvm::from_range, constructors);
   for (size_t next = 0; next < reached.size(); ++next) {
     if (reached[next]->isDeclaration()) continue;
@@ -149,17 +148,17 @@ void refuse_certain_calls(ArrayRef<Function *> constructors) {
               : nullptr;
       if (callee == nullptr) continue;
       reached.insert(callee);
-      if (!call->hasFnAttr(records::kName) || describe_callee(*call, {}).runs_on_device) continue;
-      call->addFnAttr(Attribute::get(call->getContext(), records::kRefusal,
-                                     "a 'declare target' variable is constructed before the device "
-                                     "is connected to the host; make the call in a target region"));
+      if (!call->hasFnAttr(records::kName) || callees.of(*call).runs_on_device) continue;
+      add_attribute(*call, records::kRefusal,
+                    "a 'declare target' variable is constructed before the device "
+                    "is connected to the host; make the call in a target region");
     }
   }
 }
 
 }  // namespace
 
-void prepare_openmp_program(Module &program) {
+void prepare_openmp_program(Module &program, Callees &callees) {
   expand_absolute_values(program);
   name_library_variables_directly(program);
   mark_provided_functions(program);
@@ -171,7 +170,7 @@ void prepare_openmp_program(Module &program) {
   const auto destructors = listed_functions(program, "llvm.global_dtors");
   for (Function *function : concat<Function *const>(constructors, destructors))
     function->addFnAttr(kEntry);
-  refuse_certain_calls(constructors);
+  refuse_certain_calls(constructors, callees);
   for (Function *function : to_vector(make_pointer_range(program))) add_entries(*function);
 }
 

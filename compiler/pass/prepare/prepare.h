@@ -7,7 +7,7 @@
 namespace hostrpc::pass {
 
 // openmp_entries.cpp. Marks the program's entries, and what it leaves to the device's libraries.
-void prepare_openmp_program(llvm::Module &program);
+void prepare_openmp_program(llvm::Module &program, Callees &callees);
 
 // code_pointers.cpp
 void lower_code_pointers(llvm::Module &program, const ForwardList &forward_only, CallTable &table);
@@ -22,13 +22,13 @@ void inline_helpers(llvm::Module &program);
 void forward_library_variables(llvm::Module &program, Diagnostics &diagnostics);
 
 // adapters.cpp. The adapters make host calls of their own, which the later steps then find.
-llvm::Error adapt_calls(llvm::Module &program, const Options &options);
+llvm::Error adapt_calls(llvm::Module &program, const Options &options, Callees &callees);
 
 // device_library.cpp. Redirects the calls of string, memory and ctype functions, and of errno. A
 // pointer that may be the host's is tested first, and the host serves the call if the device cannot
 // read it.
-void use_device_library(llvm::Module &program, const ForwardList &forward_only,
-                        const contracts::ContractSet &side_files, CallTable &table);
+void use_device_library(llvm::Module &program, const ForwardList &forward_only, Callees &callees,
+                        CallTable &table);
 
 // The parts of adapt_calls.
 
@@ -39,8 +39,7 @@ llvm::CallInst *call_adapter(llvm::IRBuilder<> &builder, llvm::StringRef adapter
 
 // stream_calls.cpp. Has each call with a stream keep the stream's device memory and the host's
 // mirror of it in step. The host calls that this takes go by the name `opener`.
-void keep_streams_in_step(llvm::Module &program, const contracts::ContractSet &side_files,
-                          llvm::StringRef opener);
+void keep_streams_in_step(llvm::Module &program, Callees &callees, llvm::StringRef opener);
 
 // allocated_blocks.cpp. The function stores into a temporary, and the caller's pointer gets a block
 // of the kernel's heap.

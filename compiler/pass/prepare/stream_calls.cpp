@@ -34,11 +34,10 @@ SmallVector<Value *> possible_streams(const CallInst &call, const Callee &callee
 
 }  // namespace
 
-void keep_streams_in_step(Module &program, const contracts::ContractSet &side_files,
-                          StringRef opener) {
+void keep_streams_in_step(Module &program, Callees &callees, StringRef opener) {
   for (CallInst *call : calls_of_declarations(program)) {
     if (!call->hasFnAttr(records::kName)) continue;
-    const Callee callee = describe_callee(*call, side_files);
+    const Callee &callee = callees.of(*call);
     const StringRef name = callee.is_users ? "" : contracts::library_name(callee_symbol(*call));
     if (callee.runs_on_device ||
         callee.end_operand < callee.first_operand + callee.signature.parameters.size() ||

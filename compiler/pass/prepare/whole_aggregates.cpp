@@ -5,7 +5,7 @@
 
 #include "compiler/common/records.h"
 #include "compiler/common/signature_record.h"
-#include "compiler/pass/ir/target.h"
+#include "compiler/pass/ir/building.h"
 #include "compiler/pass/prepare/prepare.h"
 
 namespace hostrpc::pass {
@@ -33,7 +33,7 @@ class Regrouper {
     const AttributeList old = call_.getAttributes();
     whole->setAttributes(AttributeList::get(
         context(), old.getFnAttrs(), pieces ? AttributeSet() : old.getRetAttrs(), attributes_));
-    whole->addFnAttr(Attribute::get(context(), records::kSignature, records::encode(signature_)));
+    add_attribute(*whole, records::kSignature, records::encode(signature_));
     if (!call_.use_empty())
       call_.replaceAllUsesWith(pieces ? piece_of(*whole, pieces->front()) : whole);
     call_.eraseFromParent();
@@ -49,10 +49,8 @@ class Regrouper {
   // A piece may be wider than the struct's last bytes.
   AllocaInst *memory_for(const contracts::Type &type) {
     constexpr uint64_t kWord = 8;
-    AllocaInst *memory = create_local(
-        *call_.getFunction(), ArrayType::get(builder_.getInt8Ty(), alignTo(type.size, kWord)));
-    memory->setAlignment(Align(std::max(type.alignment, kWord)));
-    return memory;
+    return create_local_bytes(*call_.getFunction(), alignTo(type.size, kWord),
+                              Align(std::max(type.alignment, kWord)));
   }
 
   Value *at(AllocaInst *memory, uint64_t offset) {

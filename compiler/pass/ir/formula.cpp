@@ -1,0 +1,57 @@
+// Evaluates a contract's count on the device.
+#include "compiler/pass/ir/building.h"
+
+namespace hostrpc::pass {
+
+using namespace llvm;
+
+namespace {
+
+Value *emit_quotient(IRBuilder<> &builder, Value *left, Value *right, Arithmetic arithmetic) {
+  Value *one = ConstantInt::get(left->getType(), 1);
+  if (arithmetic == Arithmetic::kWrapping) {
+    Value *quotient =
+        builder.CreateUDiv(left, builder.CreateBinaryIntrinsic(Intrinsic::umax, right, one));
+    Value *is_negative = builder.CreateIsNeg(builder.CreateOr(left, right));
+    return builder.CreateSelect(is_negative, builder.getInt64(UINT32_MAX), quotient);
+  }
+  Value *is_zero = builder.CreateIsNull(right);
+  Value *quotient = builder.CreateSDiv(left, builder.CreateSelect(is_zero, one, right));
+  return builder.CreateSelect(is_zero, Constant::getNullValue(left->getType()), quotient);
+}
+
+Value *apply(IRBuilder<> &builder, Term::Op op, Value *left, Value *right, Arithmetic arithmetic) {
+  switch (op) {
+    case Term::kAdd: return builder.CreateAdd(left, right);
+    case Term::kSubtract: return builder.CreateSub(left, right);
+    case Term::kMultiply: return builder.CreateMul(left, right);
+    case Term::kEqual: return builder.CreateICmpEQ(left, right);
+    case Term::kUnequal: return builder.CreateICmpNE(left, right);
+    case Term::kLess: return builder.CreateICmpSLT(left, right);
+    case Term::kAtMost: return builder.CreateICmpSLE(left, right);
+    default: return emit_quotient(builder, left, right, arithmetic);
+  }
+}
+
+}  // namespace
+
+Value *emit_formula(IRBuilder<> &builder, ArrayRef<Term> terms, Arithmetic arithmetic,
+                    function_ref<Value *(const Term &)> word_of) {
+  Type *type = builder.getIntNTy(arithmetic == Arithmetic::kExact ? 128 : 64);
+  SmallVector<Value *> stack;
+  for (const Term &term : terms) {
+    if (term.op == Term::kConstant) {
+      stack.push_back(ConstantInt::get(type, term.operand));
+    } else if (term.op <= Term::kResult) {
+      Value *bits = builder.CreateTrunc(word_of(term), builder.getIntNTy(8 * term.bytes));
+      stack.push_back(builder.CreateIntCast(bits, type, term.is_signed));
+    } else {
+      Value *right = stack.pop_back_val();
+      stack.back() =
+          builder.CreateZExt(apply(builder, term.op, stack.back(), right, arithmetic), type);
+    }
+  }
+  return stack.back();
+}
+
+}  // namespace hostrpc::pass
