@@ -6,7 +6,7 @@
 
 namespace hostrpc::contracts {
 
-// Its operands are indices into Signature::parameters.
+// The terms' operands are indices into Signature::parameters.
 using Terms = std::vector<Term>;
 
 inline Terms constant(uint64_t value) {
@@ -32,7 +32,7 @@ struct AllocatedBlock {
 };
 
 struct FunctionUse {
-  // One for each of the signature's parameters. Nothing where the contract is silent.
+  // An entry for each of the signature's parameters. Nothing where the contract is silent.
   std::vector<std::optional<PointerUse>> parameters;
   Format format = Format::kNone;
   uint32_t format_parameter = 0;
@@ -45,13 +45,13 @@ struct FunctionUse {
   bool no_wait = false;  // Where the result is unused.
   // The kernel gets or lends memory of its own, through code that the pass puts around the call.
   bool needs_own_memory = false;
-  // Without that code the call is right too, as its `kept` pointers refuse device memory.
+  // The call is right without the pass's code too, as its `kept` pointers refuse device memory.
   bool can_do_without = false;
   std::vector<AllocatedBlock> allocated_blocks;
   std::string adapter;  // The function in device-rt/adapters that takes the call's place, if any.
   std::optional<std::string> refusal;
 
-  std::optional<Mistake> mistake;  // Then the rest means nothing.
+  std::optional<Mistake> mistake;  // If set, the other fields mean nothing.
 };
 
 bool has_same_arity(const Entry &entry, const Signature &signature);

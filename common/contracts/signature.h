@@ -43,9 +43,9 @@ struct Shape {
 struct Type : Shape {
   Shape pointee = {};
   uint64_t alignment = 1;                    // Of an aggregate.
-  std::string passing = {};                  // Likewise.
-  std::vector<uint64_t> string_fields = {};  // Of the struct that a result points to: each char *.
-  uint64_t inner_size = 0;                   // Of the T in a named function's T ** parameter.
+  std::string passing = {};                  // How the host passes an aggregate.
+  std::vector<uint64_t> string_fields = {};  // The offset of each char * in a result's struct.
+  uint64_t inner_size = 0;                   // The size of T in a named function's T ** parameter.
 
   // Where the device does not pass an aggregate as NVPTX does: the offset of each IR value that
   // stands for it, or else that an address does.

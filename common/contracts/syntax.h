@@ -10,7 +10,7 @@
 
 namespace hostrpc::contracts {
 
-// Of a side file, and of the contracts recorded in an object.
+// The language's version, in a side file and in the contracts recorded in an object.
 constexpr unsigned kLanguageVersion = 1;
 
 struct Place {
@@ -23,7 +23,7 @@ struct Mistake {
   Place place;
   std::string message;
 
-  // As a compiler would print it.
+  // The mistake as a compiler would print it.
   std::string text() const;
 };
 
@@ -82,8 +82,8 @@ struct Entry {
   bool no_wait = false;
   bool on_device = false;
   bool adapted = false;
-  bool is_variable = false;            // Then there are no parameters.
-  std::optional<std::string> refusal;  // Likewise.
+  bool is_variable = false;            // A variable has no parameters.
+  std::optional<std::string> refusal;  // A refused function has none either.
 
   Place place;
   std::string text;  // The whole line.

@@ -156,7 +156,7 @@ void for_each_conversion(Format family, std::string_view format, Visit visit) {
   }
 }
 
-// It is sent to the host too, as the conversion may not be reached.
+// An assigned object is sent to the host too, as the conversion may not be reached.
 Usage assigned(uint64_t size) { return {Extent::kBytes, Access::kReadWrite, size}; }
 
 constexpr Usage kWholeObject{Extent::kObject, Access::kReadWrite};

@@ -38,7 +38,7 @@ void find_format_usages(Format family, std::string_view format, std::span<const 
 size_t count_list_values(Format family, std::string_view format);
 void find_list_values(Format family, std::string_view format, std::span<ListValue> values);
 
-// Of a printf format.
+// The next two take a printf format.
 bool prints_errno(std::string_view format);
 bool has_precision_argument(std::string_view format);
 

@@ -13,7 +13,7 @@ class Heap {
  public:
   static constexpr size_t kAlignment = 16;
 
-  // Both are aligned.
+  // `begin` and `end` are aligned.
   Heap(char *begin, char *end) : begin_(begin), top_(begin + kAlignment), end_(end) {}
 
   size_t capacity() const { return end_ - begin_; }

@@ -35,7 +35,7 @@ constexpr uint32_t kExitEntry = UINT32_MAX - 1;
 // A request of __hostrpc_host_step is a thunk's number, shifted, and these.
 enum Request : uint32_t {
   kSharesHeap = 1,   // What the function allocates is in the program's heap.
-  kMayCallBack = 2,  // It runs on a stack of its own, so that it can be suspended.
+  kMayCallBack = 2,  // The thunk runs on a stack of its own, so that it can be suspended.
   kResume = 4,       // In place of a thunk: the callback has returned.
   kThunkShift = 3,
 };

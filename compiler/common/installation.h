@@ -21,12 +21,12 @@ std::string llvm_library_folder();
 // $CUDA_PATH, or else the toolkit that libhostrpc was configured with.
 std::string default_toolkit();
 
-// Likewise with $ROCM_PATH.
+// $ROCM_PATH, or else the ROCm that libhostrpc was configured with.
 std::string default_rocm();
 
 inline bool is_amd_arch(llvm::StringRef arch) { return arch.starts_with("gfx"); }
 
-// Of NVIDIA's GPUs, and of AMD's. Empty if there is no usable one.
+// The architectures of the machine's usable NVIDIA GPUs, and of its AMD GPUs.
 std::vector<std::string> installed_gpu_archs();
 std::vector<std::string> installed_amd_archs();
 

@@ -25,12 +25,14 @@ inline bool is_named_by_host(const llvm::GlobalValue &value) {
   return !value.hasHiddenVisibility();
 }
 
-// clang defines these from -fopenmp-assume-* and -fopenmp-target-debug, for the runtime to read.
+// clang defines the runtime's settings from -fopenmp-assume-* and -fopenmp-target-debug, for the
+// runtime to read.
 inline bool is_runtime_setting(const llvm::GlobalValue &value) {
   return value.getName().starts_with("__omp_rtl_");
 }
 
-// Such a function answers for the thread that calls it, so the host's answer would be wrong.
+// A function of OpenMP's runtime answers for the thread that calls it, so the host's answer would
+// be wrong.
 inline bool has_runtime_name(llvm::StringRef function) {
   constexpr llvm::StringLiteral kPrefixes[] = {"omp_",    "ompx_",  "llvm_omp_",  "kmp_",
                                                "__kmpc_", "__tgt_", "__llvm_omp_"};

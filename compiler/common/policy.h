@@ -26,7 +26,7 @@ class ForwardList {
   std::optional<llvm::StringSet<>> names_;
 };
 
-// For functions with C linkage.
+// `name` is that of a function with C linkage.
 inline bool has_gpu_api_name(llvm::StringRef name) {
   for (const llvm::StringRef prefix : {"cuda", "cu", "hip"}) {
     if (name.size() > prefix.size() && name.starts_with(prefix) &&

@@ -39,7 +39,7 @@ constexpr llvm::StringLiteral kUnitSection = "hostrpc_units";
 // A host function with internal linkage is exported as its symbol, this, and the unit id.
 constexpr llvm::StringLiteral kLocalInfix = ".hostrpc.";
 
-// What HOSTRPC(...) puts before its text. It does not reach the object.
+// What HOSTRPC(...) puts before its text. The prefix does not reach the object.
 constexpr llvm::StringLiteral kAnnotationPrefix = "hostrpc ";
 
 // Follows a virtual method's symbol in a call that the host is to dispatch.
@@ -68,8 +68,8 @@ constexpr llvm::StringLiteral kRefusal = "hostrpc-refusal";
 constexpr llvm::StringLiteral kOrigin = "hostrpc-origin";
 constexpr llvm::StringLiteral kUser = "user";
 
-// Of a call that a whole warp or block makes once: its hostrpc_team. It stands for the header's
-// mark.
+// The hostrpc_team of a call that a whole warp or block makes once. The attribute takes the place
+// of the header's call of kTeamMark.
 constexpr llvm::StringLiteral kTeam = "hostrpc-team";
 constexpr llvm::StringLiteral kTeamMark = "__hostrpc_next_call_is_for";
 

@@ -148,12 +148,13 @@ std::vector<std::string> hip_arguments(const CommandLine &line) {
   // clang alone would prefer the system's HIP headers to those of the ROCm that was named.
   if (const std::string folder = hip_vendor_folder(line); !folder.empty())
     append_values(arguments, "-isystem", folder + "/include");
-  // HIP's CMake package defines it with another value, and clang would warn of the difference.
+  // HIP's CMake package defines the macro with another value, and clang would warn of the
+  // difference.
   if (none_of(line.for_clang, [](const ClangArgument &argument) {
         return StringRef(argument.text).contains("__HIP_PLATFORM_AMD__");
       }))
     arguments.emplace_back("-D__HIP_PLATFORM_AMD__=");
-  // The headers need this until HIP 7, and clang no longer defines it.
+  // The headers need the wave's width as a macro until HIP 7, and clang no longer defines it.
   const std::string width = "-D__AMDGCN_WAVEFRONT_SIZE=";
   append_values(arguments, "-Xarch_host", width + "64");
   for (const std::string &arch : line.archs)

@@ -77,7 +77,7 @@ std::vector<std::string> added_arguments(const CommandLine &line, const std::str
       // clang-linker-wrapper that it finds first, which is ours.
       "--offload-new-driver", "-fgpu-rdc", "-foffload-lto", "--offload-link", "-B" + parts,
       "-fplugin=" + parts + "/libhostrpc-frontend.so",
-      // These would replace a call with CUDA's printf, or with glibc's inline checks.
+      // The builtin would call CUDA's printf, and _FORTIFY_SOURCE glibc's inline checks.
       "-Xarch_device", "-fno-builtin-printf", "-Xarch_device", "-Wp,-U_FORTIFY_SOURCE"};
   llvm::append_range(arguments, toolkit_arguments(line));
   llvm::append_values(arguments, "-idirafter", prefix + "/include");
@@ -123,7 +123,8 @@ std::vector<std::string> added_arguments(const CommandLine &line, const std::str
   return arguments;
 }
 
-// Here rather than in each of clang's passes, so that a mistake is reported once.
+// The driver checks the files, rather than each of clang's passes, so that a mistake is reported
+// once.
 bool contracts_are_sound(const CommandLine &line) {
   contracts::ContractSet set;
   bool are_sound = true;

@@ -22,7 +22,8 @@ std::vector<std::string> whole_program_arguments(const CommandLine &line) {
       "--hostrpc-main-on-device", "-DHOSTRPC_MAIN_ON_DEVICE=1", "-fno-sanitize=all",
       // glibc's inline functions would look inside the host's FILE, or call its checked variants.
       "-D__NO_INLINE__=1", "-Wp,-U_FORTIFY_SOURCE",
-      // So that a program takes its portable code rather than the processor's intrinsics.
+      // Without the SIMD macros a program takes its portable code rather than the processor's
+      // intrinsics.
       "-U__MMX__", "-U__SSE__", "-U__SSE2__"};
   // Every GPU would fuse a multiplication and an addition, which a plain x86-64 build does not.
   if (llvm::none_of(line.for_clang, [](const ClangArgument &argument) {

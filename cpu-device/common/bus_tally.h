@@ -15,7 +15,7 @@ struct alignas(64) BusTally {
   hostrpc_bus_counts counts;
 };
 
-// Each worker adds to one, so that few share a cache line.
+// Each worker adds to one tally, so that few share a cache line.
 using BusTallies = std::array<BusTally, kTallyWindow.bytes / sizeof(BusTally)>;
 
 inline BusTallies &bus_tallies(uint64_t base) {

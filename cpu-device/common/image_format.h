@@ -11,7 +11,7 @@ namespace hostrpc::cpu {
 inline constexpr std::array<char, 8> kImageMagic{'h', 'r', 'p', 'c', 'c', 'p', 'u', '1'};
 // The same format, in an image that counts its bus traffic.
 inline constexpr std::array<char, 8> kCountingImageMagic{'h', 'r', 'p', 'c', 'b', 'u', 's', '1'};
-// And in one that can run in hostile mode.
+// The same format, in an image that can run in hostile mode.
 inline constexpr std::array<char, 8> kHostileImageMagic{'h', 'r', 'p', 'c', 'h', 'o', 's', '1'};
 
 struct ImageHeader {

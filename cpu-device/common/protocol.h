@@ -25,7 +25,7 @@ struct Window {
   }
 };
 
-// Only the device process has these.
+// Only the device process has the next four windows.
 inline constexpr Window kStackWindow{0, 128 * kGiB};
 inline constexpr Window kSharedWindow{kStackWindow.end(), 32 * kGiB};
 inline constexpr Window kParameterWindow{kSharedWindow.end(), 4 * kGiB};
@@ -33,7 +33,7 @@ inline constexpr Window kHeapWindow{kParameterWindow.end(), 16 * kGiB};
 // The host cannot touch these addresses; the runtime copies through a second mapping.
 inline constexpr Window kImageWindow{kHeapWindow.end(), 16 * kGiB};
 inline constexpr Window kDeviceWindow{kImageWindow.end(), 64 * kGiB};
-// Both processes use these at the same addresses.
+// Both processes use the next windows at the same addresses.
 inline constexpr Window kManagedWindow{kDeviceWindow.end(), 64 * kGiB};
 inline constexpr Window kPinnedWindow{kManagedWindow.end(), 64 * kGiB};
 inline constexpr Window kRegisteredWindow{kPinnedWindow.end(), 16 * kGiB};

@@ -144,7 +144,7 @@ Lane *Block::pick_next() {
   }
 }
 
-// After a switch the processor mispredicts every return, so these add no frame of their own.
+// After a switch the processor mispredicts every return, so the waits add no frame of their own.
 [[gnu::always_inline]] inline void Block::wait(Lane &lane) {
   Lane *next = pick_next();
   if (next != &lane) switch_to(next, lane.context);
@@ -177,7 +177,7 @@ Block::Fiber Block::run_lanes(Fiber &&from) {
   return std::move(context_of(lane));
 }
 
-// Those that waited for this lane no longer do.
+// The lanes that waited for `lane` no longer do.
 void Block::retire(Lane &lane) {
   Warp &warp = *lane.warp;
   warp.alive &= ~lane.bit();

@@ -28,7 +28,7 @@ struct Assignment {
   uint64_t parameters;
   uint64_t index;
   uint64_t shared_memory;
-  std::vector<Stack> stacks;  // Those not in use: lanes that never wait run on the same one.
+  std::vector<Stack> stacks;  // The free stacks. Lanes that never wait run on the same one.
 };
 
 class Block {
@@ -83,7 +83,7 @@ class Block {
     uint32_t id, arrived, agreed;
   };
   Tally barrier_{};
-  Tally released_barrier_{};  // It stays valid until every lane is at the next barrier.
+  Tally released_barrier_{};  // Valid until every lane is at the next barrier.
 
   Fiber worker_;
   Fiber *switched_from_ = nullptr;  // Where the fiber that is switched to saves the one before it.

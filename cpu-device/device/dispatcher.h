@@ -30,7 +30,7 @@ class Dispatcher {
 
   void add(const Grid &grid, std::span<const char> parameters);
 
-  // This changes whenever `take` may have a block where it had none.
+  // The version changes whenever `take` may have a block where it had none.
   uint64_t version() const { return version_.load(std::memory_order_relaxed); }
   void sleep_while(uint64_t version);
 

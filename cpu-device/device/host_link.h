@@ -8,7 +8,7 @@
 
 namespace hostrpc::cpu {
 
-// The start of the address range. It is set before any worker starts.
+// The start of the address range. Set before any worker starts.
 inline uint64_t range_base = 0;
 
 inline bool is_across_bus(uint64_t address) {
@@ -24,7 +24,7 @@ void report_finished(uint64_t grid_id);
 // The host prints `text`.
 [[noreturn]] void fail(Outcome outcome, std::string_view text = {});
 
-// As above, with a line that names the kernel, block and thread that were running.
+// Like fail(), with a line that names the kernel, block and thread that were running.
 [[noreturn]] void fail_lane(Outcome outcome, const char *problem);
 
 // Turns this thread's processor faults into reports.

@@ -10,13 +10,13 @@
 
 namespace hostrpc::cpu {
 
-// It is set before any worker starts.
+// Set before any worker starts.
 inline bool accesses_pageable_memory = false;
 
-// For a fault at an address that is not mapped. False if the host cannot read it either.
+// Handles a fault at an unmapped address. False if the host cannot read that address either.
 bool borrow_host_page(uint64_t address, ucontext_t &context);
 
-// For a trap. False if it does not come from the single step.
+// Handles a trap. False if the trap does not come from the single step.
 bool finish_single_step(ucontext_t &context);
 
 }  // namespace hostrpc::cpu

@@ -8,7 +8,7 @@
 
 namespace hostrpc::cpu {
 
-// In the order of kImports. One that this system's libraries lack is zero.
+// The addresses in the order of kImports. An import that this system's libraries lack is zero.
 std::array<uint64_t, kImports.size()> import_addresses();
 
 // bus_counting.cpp

@@ -34,7 +34,8 @@ struct Lane {
   const void *entry_frame;        // The frame that called the kernel.
   uint64_t call_path;             // Where it waits for its active mask.
   WarpRequest request;
-  uint64_t converged_value;  // Its request's when it last converged, as it may since have gone on.
+  // The request's value when the lane last converged, as the lane may since have gone on.
+  uint64_t converged_value;
   uint64_t result;
   BusAccess last_bus_access;
 

@@ -45,7 +45,7 @@ class BodyScan::Visitor : public DynamicRecursiveASTVisitor {
     return true;
   }
 
-  // Such as that of dlsym's result.
+  // A cast makes a function pointer of dlsym's result, for one.
   bool VisitExplicitCastExpr(ExplicitCastExpr *cast) override {
     if (cast->getType()->isFunctionPointerType() &&
         cast->getSubExprAsWritten()->getType()->isVoidPointerType()) {

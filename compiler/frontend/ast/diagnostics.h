@@ -5,7 +5,8 @@
 
 namespace hostrpc::frontend {
 
-// Returns whether it was shown. A plugin's warnings do not follow -w and -Werror by themselves.
+// Returns whether the message was shown. A plugin's warnings do not follow -w and -Werror by
+// themselves.
 inline bool report(clang::DiagnosticsEngine &diagnostics, clang::DiagnosticsEngine::Level level,
                    clang::SourceLocation location, const std::string &text) {
   if (level == clang::DiagnosticsEngine::Warning) {

@@ -94,7 +94,7 @@ void Relaxation::apply() {
   const bool relaxed = relaxed_.back();
   options.HIPStdPar = relaxed;
   // HIPStdPar stops the host pass from preferring host overloads in a __host__ __device__ function.
-  // This brings the preference back.
+  // The option below brings the preference back.
   options.GPUExcludeWrongSideOverloads = excludes_wrong_side_ || (relaxed && !options.CUDAIsDevice);
 }
 

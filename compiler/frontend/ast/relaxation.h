@@ -26,7 +26,7 @@ class Relaxation : public std::enable_shared_from_this<Relaxation> {
   void follow_preprocessor();
   void follow_instantiations(clang::Sema &sema);
 
-  // These nest.
+  // Calls of push and pop nest.
   void push(bool relaxed);
   void pop();
 

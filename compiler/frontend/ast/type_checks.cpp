@@ -69,7 +69,8 @@ bool loses_bytes_when_returned(const ASTContext &context, QualType type) {
   return record->isUnion() && record->getNumFields() > 1 && has_padding(context, type);
 }
 
-// Such a class may point into itself, or own what it points to. A tuple adds nothing of the kind.
+// A class that is tied to its side may point into itself, or own what it points to. A tuple adds
+// nothing of the kind.
 bool is_tied_to_its_side(const ASTContext &context, QualType type) {
   const CXXRecordDecl *record = type->getAsCXXRecordDecl();
   if (record == nullptr || record->canPassInRegisters()) return false;

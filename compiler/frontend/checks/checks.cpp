@@ -98,7 +98,7 @@ bool runs_on_device(const FunctionDecl &function) {
   return entry != nullptr && entry->on_device;
 }
 
-// These are what a header defines when someone meant to write __device__.
+// Whether the function is of a kind that a header defines when someone meant to write __device__.
 bool looks_like_device_code(const FunctionDecl &function) {
   const auto *host = function.getAttr<CUDAHostAttr>();
   if (host != nullptr && !host->isImplicit()) return false;

@@ -27,7 +27,7 @@ const ValueDecl *find_device_variable(Sema &sema, Relaxation &relaxation,
     }
     const auto *call = dyn_cast<CallExpr>(node);
     if (const FunctionDecl *callee = call != nullptr ? call->getDirectCallee() : nullptr) {
-      // Such as cudaMemcpyToSymbol, which is what the placeholder is for.
+      // The placeholder is there for the toolkit's functions, such as cudaMemcpyToSymbol.
       if (relaxation.in_toolkit(callee->getLocation())) continue;
       if (sema.CUDA().IdentifyTarget(callee) == CUDAFunctionTarget::Host &&
           !relaxation.keeps_stock_rules(callee->getLocation())) {

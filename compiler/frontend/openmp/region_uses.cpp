@@ -88,7 +88,7 @@ class RegionScan : public DynamicRecursiveASTVisitor {
     return true;
   }
 
-  // Such as that of dlsym's result.
+  // A cast makes a function pointer of dlsym's result, for one.
   bool VisitExplicitCastExpr(ExplicitCastExpr *cast) override {
     if (cast->getType()->isFunctionPointerType() &&
         !relaxation_.keeps_stock_rules(cast->getExprLoc()))

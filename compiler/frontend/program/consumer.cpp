@@ -25,7 +25,8 @@ class UsedFunctions : public DynamicRecursiveASTVisitor {
     return true;
   }
 
-  // Its two halves would reach the IR with nothing to say how va_arg aligns them.
+  // A variadic 16-byte struct would reach the IR in two halves, with nothing to say how va_arg
+  // aligns them.
   bool VisitCallExpr(CallExpr *call) override {
     const auto *type =
         call->getCallee()->getType()->getPointeeOrArrayElementType()->getAs<FunctionProtoType>();

@@ -9,7 +9,7 @@
 
 namespace hostrpc::frontend {
 
-// Null, after an error, if the file cannot be part of such a program.
+// Reports an error if the file cannot be part of a whole program.
 std::unique_ptr<clang::ASTConsumer> make_program_consumer(clang::CompilerInstance &compiler,
                                                           std::shared_ptr<Relaxation> relaxation,
                                                           std::shared_ptr<Unit> unit);

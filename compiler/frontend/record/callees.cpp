@@ -61,7 +61,7 @@ std::vector<PresumedLoc> CalleeRecorder::possible_places(SourceLocation at) cons
   return places;
 }
 
-// One that could not be carried stays the device's own business.
+// A call that could not be carried stays the device's own business.
 void CalleeRecorder::add_pointer_call(const PointerUse &use) {
   const ASTContext &context = compiler_.getASTContext();
   const Expr *callee = use.call->getCallee();

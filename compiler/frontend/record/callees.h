@@ -19,7 +19,7 @@ class CalleeRecorder {
 
   // `twin` is what the call names, if it is a virtual one.
   void add(const clang::FunctionDecl &function, const clang::FunctionDecl *twin = nullptr);
-  // These two leave it to the link to report the reason.
+  // Refusals are only recorded, and the link reports the reason.
   void refuse(const clang::FunctionDecl &function, const std::string &reason);
   void refuse_call(const clang::FunctionDecl &function, clang::SourceLocation at,
                    const std::string &reason);

@@ -21,7 +21,7 @@ namespace hostrpc::frontend {
 struct Callee {
   std::string host_symbol;
   bool is_local;
-  std::vector<std::pair<llvm::StringRef, std::string>> records;  // Its attributes.
+  std::vector<std::pair<llvm::StringRef, std::string>> records;  // The function's attributes.
   std::map<unsigned, std::string> refused_lines =
       {};  // With OpenMP: why single calls cannot cross.
 };
@@ -30,7 +30,7 @@ struct Callee {
 struct PointerCall {
   unsigned line;
   unsigned column;
-  std::string caller;  // Its symbol.
+  std::string caller;  // The calling function's symbol.
   contracts::Signature signature;
 };
 

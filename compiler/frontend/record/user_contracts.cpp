@@ -68,7 +68,7 @@ class AnnotatedLine {
     auto found = annotations(decl);
     if (!llvm::all_of(found, std::mem_fn(&Attr::isInherited)))
       llvm::erase_if(found, std::mem_fn(&Attr::isInherited));
-    // This one is about the function rather than its result, and ends the line.
+    // no_wait is about the function rather than its result, and ends the line.
     const auto is_flag = [&](const AnnotateAttr *annotation) {
       return isa<FunctionDecl>(decl) && words_of(*annotation) == "no_wait";
     };

@@ -19,10 +19,10 @@ class UserContracts {
   // Covers the functions that no kernel calls too.
   void check_declarations(const clang::DeclContext &scope, Relaxation &relaxation);
 
-  // As a side file's line. Empty if there is none, or it is wrong.
+  // The function's contract, as a side file's line. Empty if it has none, or a wrong one.
   std::string find(const clang::FunctionDecl &function);
 
-  // For a function with no contract: an entry that is probably its name, misspelt.
+  // Warns of an entry that is probably the misspelt name of `function`, which has no contract.
   void suggest(const clang::FunctionDecl &function);
 
  private:

@@ -19,7 +19,7 @@ struct LowBits {
   llvm::Value *restore(llvm::IRBuilder<> &builder, llvm::Value *stripped) const;
 };
 
-// For the values that are used outside their own block.
+// Covers the values that are used outside their own block.
 llvm::DenseMap<llvm::Value *, LowBits> find_low_bits(llvm::Function &function);
 
 }  // namespace hostrpc::link

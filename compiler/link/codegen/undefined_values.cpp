@@ -13,7 +13,7 @@ using namespace llvm;
 namespace {
 
 void define_operands(Instruction &instruction) {
-  // These take a slot or poison, and nothing else.
+  // Lifetime markers take a slot or poison, and nothing else.
   if (instruction.isLifetimeStartOrEnd()) return;
   for (Use &operand : instruction.operands()) {
     auto *constant = dyn_cast<Constant>(operand);

@@ -31,7 +31,7 @@ class Interceptor {
  private:
   void intercept(Instruction &instruction) {
     if (auto *load = dyn_cast<LoadInst>(&instruction)) {
-      // Such as a special register. No kernel that is running writes these.
+      // No running kernel writes what an invariant load reads, such as a special register.
       if (load->hasMetadata(LLVMContext::MD_invariant_load)) return;
       redirect(*load, load->getOperandUse(LoadInst::getPointerOperandIndex()));
     } else if (auto *store = dyn_cast<StoreInst>(&instruction)) {
@@ -60,7 +60,7 @@ class Interceptor {
         builder.call_service(store ? Service::kHostileStore : Service::kHostileLoad,
                              {pointer, space, builder.getInt64(bytes), builder.getInt1(is_strong)});
     pointer.set(builder.from_word(address, pointer->getType()));
-    // What these say of the old pointer does not hold for the new one.
+    // What the alias metadata says of the old pointer does not hold for the new one.
     access.setAAMetadata(AAMDNodes());
   }
 
@@ -92,7 +92,8 @@ class Interceptor {
     }
   }
 
-  // For what uses memory itself: it must find the lane's stores there, and leave no stale value.
+  // An instruction that uses memory itself must find the lane's stores there, and leave no stale
+  // value.
   static void settle_around(Instruction &instruction, Value *pointer, uint64_t bytes) {
     if (!may_be_pinned(pointer)) return;
     for (Instruction *before : {&instruction, instruction.getNextNode()}) {

@@ -59,7 +59,7 @@ void set_host_attributes(Module &program) {
   }
 }
 
-// Otherwise a lane would run on into whatever code comes next.
+// Without a trap, a lane would run on into whatever code comes next.
 void trap_where_unreachable(Module &program) {
   for (Function &function : program) {
     for (BasicBlock &block : function) {

@@ -58,7 +58,7 @@ std::optional<WarpOp> warp_operation(StringRef name) {
       .Default(std::nullopt);
 }
 
-// Only barriers for the whole block: those with a count of threads end in ".count".
+// Knows only barriers for the whole block. One with a count of threads ends in ".count".
 std::optional<BarrierOp> barrier_operation(StringRef name) {
   if (!name.consume_front("barrier.cta.") || !name.ends_with(".all")) return std::nullopt;
   return StringSwitch<std::optional<BarrierOp>>(name)

@@ -18,9 +18,9 @@ using namespace llvm;
 
 namespace {
 
-// clang refers to these, and nothing on the device defines them.
+// Defines what clang refers to and nothing on the device defines.
 void define_placeholders(Module &module) {
-  // Only their addresses are used, as `this` when converting to dim3.
+  // Only the built-in variables' addresses are used, as `this` when converting to dim3.
   for (const StringRef name : {"threadIdx", "blockIdx", "blockDim", "gridDim"}) {
     GlobalVariable *variable = module.getNamedGlobal(name);
     if (variable == nullptr || !variable->isDeclaration()) continue;

@@ -11,7 +11,7 @@ namespace hostrpc::link {
 struct DeviceProgram {
   std::string arch;
   std::string features;
-  std::string stem;  // Of its files.
+  std::string stem;  // Starts the names of the program's files.
   std::unique_ptr<llvm::Module> module;
 };
 
@@ -28,9 +28,9 @@ class Platform {
 
   // Keeps apart the files of two platforms in one link.
   virtual llvm::StringRef file_prefix() const { return ""; }
-  // Whether the host can name it, as it can kernels and the variables that it copies to.
+  // Whether the host can name the value, as it can kernels and the variables that it copies to.
   virtual bool is_entry(const llvm::GlobalValue &value) const;
-  // After the pass, and ahead of our device runtime.
+  // Runs after the pass, and ahead of our device runtime's link.
   virtual llvm::Error link_vendors_runtime(DeviceProgram & /*program*/) const {
     return llvm::Error::success();
   }

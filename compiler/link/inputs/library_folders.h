@@ -10,7 +10,7 @@
 
 namespace hostrpc::link {
 
-// Whether both the linker and the loader search it unasked.
+// Whether both the linker and the loader search the folder unasked.
 inline bool is_system_folder(const llvm::Twine &folder) {
   llvm::SmallString<128> real;
   return !llvm::sys::fs::real_path(folder, real) &&

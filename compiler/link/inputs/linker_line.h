@@ -11,7 +11,7 @@
 
 namespace hostrpc::link {
 
-// Those whose value is the next argument, and can be the name of a file.
+// Whether the option's value is the next argument, and can be the name of a file.
 inline bool takes_value(llvm::StringRef option) {
   if (!option.consume_front("--") && !option.consume_front("-")) return false;
   return llvm::is_contained({"o",
@@ -55,7 +55,7 @@ inline std::vector<std::string>::iterator find_input(
   return arguments.end();
 }
 
-// Removes them all, and returns the first.
+// Removes all the wanted inputs, and returns the first.
 inline std::optional<std::string> take_inputs(std::vector<std::string> &arguments,
                                               llvm::function_ref<bool(llvm::StringRef)> is_wanted) {
   std::optional<std::string> first;

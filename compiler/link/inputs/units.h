@@ -21,7 +21,7 @@ struct Unit {
   bool is_optional;  // An archive member, which the link takes only if something needs it.
   std::map<std::string, Code> by_arch;
   bool is_openmp = false;
-  // Such a file has one code, which suits any device. These are the ones that its command named.
+  // A whole program's file has one code for any device, and lists those that its command named.
   bool is_whole_program = false;
   std::vector<std::string> program_archs = {};
 };

@@ -32,7 +32,8 @@ constexpr StringLiteral kAllocateShared = "__kmpc_alloc_shared";
 constexpr StringLiteral kFreeShared = "__kmpc_free_shared";
 constexpr StringLiteral kHeapFunctions[] = {kAllocateShared, kFreeShared, "malloc", "free"};
 
-// OpenMP's optimisations add calls of these. Without them they leave a kernel as it is.
+// OpenMP's optimisations add calls of the functions below. Without those they leave a kernel as it
+// is.
 constexpr StringLiteral kCalledByOptimiser[] = {"__kmpc_barrier_simple_generic",
                                                 "__kmpc_barrier_simple_spmd",
                                                 "__kmpc_get_hardware_num_threads_in_block",
@@ -140,9 +141,9 @@ void forget_inferred_accesses(Module &program) {
   }
 }
 
-// The runtime asks for this, but the inliner may first put a nested region into the function, which
-// makes it recursive. Every kernel would then call its regions through pointers, and hold the code
-// and the registers of all the others'.
+// The runtime asks for its fork function to be inlined, but the inliner may first put a nested
+// region into the function, which makes it recursive. Every kernel would then call its regions
+// through pointers, and hold the code and the registers of all the others'.
 void inline_forks(Module &program) {
   Function *fork = program.getFunction(openmp::kGpuFork);
   if (fork == nullptr || !fork->hasFnAttribute(Attribute::AlwaysInline)) return;

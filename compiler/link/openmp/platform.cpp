@@ -24,7 +24,7 @@ namespace {
 constexpr StringLiteral kOffloadLibrary = "libomptarget.so.22.1";
 static_assert(LLVM_VERSION_MAJOR == 22 && LLVM_VERSION_MINOR == 1);
 
-// libomptarget loads this into the host's process, once for each device.
+// libomptarget loads the shared object into the host's process, once for each device.
 Error build_shared_object(const Options &options, DeviceProgram &program, const std::string &stem) {
   auto machine = optimise(*program.module, "x86-64", "");
   if (!machine) return machine.takeError();

@@ -21,7 +21,7 @@ bool allocates(const Function &function) {
          is_contained({"malloc", "calloc", "realloc", "aligned_alloc"}, name);
 }
 
-// Whether the stores that name it are all that can change it.
+// Whether only the stores that name the variable can change it.
 bool is_private_pointer(const GlobalVariable &variable) {
   return variable.hasLocalLinkage() && variable.getValueType()->isPointerTy() &&
          all_of(variable.users(), [&](const User *user) {
@@ -32,8 +32,8 @@ bool is_private_pointer(const GlobalVariable &variable) {
          });
 }
 
-// The alignment that each pointer has in every run. It follows pointers through calls, results and
-// variables whose address is not taken, from the assumption that all are aligned.
+// The alignment that each pointer has in every run. The analysis follows pointers through calls,
+// results and variables whose address is not taken, from the assumption that all are aligned.
 class ProvenAlignments {
  public:
   explicit ProvenAlignments(Module &program) : layout_(program.getDataLayout()) {

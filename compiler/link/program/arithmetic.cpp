@@ -26,7 +26,7 @@ constexpr StringLiteral kInexactIntrinsics[] = {
 constexpr unsigned kFractionBits = 52;
 constexpr unsigned kExponentBias = 1023;
 
-// The C library's function for it, or "".
+// The C library's function for the operation, or "".
 StringRef math_name(const Instruction &operation) {
   if (operation.getOpcode() == Instruction::FRem) return "fmod";
   const auto *call = dyn_cast<IntrinsicInst>(&operation);

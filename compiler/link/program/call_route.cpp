@@ -61,7 +61,7 @@ std::string CallRoute::name() const {
 bool CallRoute::can_be_copied() const {
   if (!usages_ || !usages_->problem.empty() || function_->hasExternalWeakLinkage()) return false;
   if (!callee_.use.allocated_blocks.empty()) return false;
-  // Only then can the device read its result.
+  // The device can read such a result only if the call is copied.
   if (callee_.has_users_contract && callee_.use.result && !callee_.use.result_is_allocated)
     return true;
   if (needs_programs_heap() || (!has_contract() && !is_c_library_)) return false;
@@ -94,7 +94,7 @@ CallRoute::Streams CallRoute::streams() const {
   return used;
 }
 
-// The front end has left them on the declaration. The optimiser's own calls have none, and a
+// The front end has left the records on the declaration. The optimiser's own calls have none, and a
 // call with no prototype does not fit another file's.
 void CallRoute::add_records() {
   const auto signature =
@@ -148,8 +148,8 @@ bool CallRoute::may_be_stream(unsigned i) const {
           parameters[i].pointee.kind == Kind::kUnknown && !callee_.use.parameters[i]);
 }
 
-// Of the C library's functions with no contract, only those that take no pointer are known not
-// to.
+// Of the C library's functions with no contract, only those that take no pointer are known to use
+// no stream.
 bool CallRoute::uses_unnamed_streams(StringRef name) const {
   if (is_contained({"perror", "psignal", "warn", "warnx", "vwarn", "vwarnx", "error",
                     "error_at_line", "getwchar", "putwchar", "fcloseall", "_flushlbf"},

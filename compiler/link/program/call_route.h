@@ -22,7 +22,7 @@ class CallRoute {
   bool can_be_copied() const;
   bool copies_argument(unsigned i) const;
 
-  // For a call in place.
+  // The next three concern a call in place.
   bool shares_heap() const { return is_ours_ || !is_known() || needs_programs_heap(); }
   bool may_call_back() const { return !is_known() || takes_code(); }
   std::optional<ResultCopy> result_copy() const;

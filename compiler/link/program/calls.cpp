@@ -19,7 +19,7 @@ constexpr uint32_t kFloatsUsedUp = 176;
 constexpr uint64_t kListBytes = 24;
 constexpr Align kListAlignment = Align::Constant<8>();
 
-// x86-64 passes these in registers of their own, whatever comes between them.
+// x86-64 passes floats and vectors in registers of their own, whatever comes between them.
 bool is_floating(const Type *type) { return type->isFloatingPointTy() || type->isVectorTy(); }
 
 void match_call(CallInst &call, Function &function) {

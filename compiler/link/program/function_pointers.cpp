@@ -16,7 +16,7 @@ using namespace llvm;
 
 namespace {
 
-// So that a call of strcmp or fclose through a pointer is what a direct one would be.
+// With a forwarder, a call of strcmp or fclose through a pointer is what a direct one would be.
 Function *forwarder_to(Function &declaration) {
   Function *forwarder = pass::thunk_for_address(declaration);
   const AttributeList passing =
@@ -30,7 +30,7 @@ Constant *entries_start(Module &program) {
   return program.getOrInsertGlobal(kEntries, Type::getInt8Ty(program.getContext()));
 }
 
-// It takes the pointer, and then the call's arguments.
+// A dispatcher takes the pointer, and then the call's arguments.
 Function *define_dispatcher(const CallBase &model, ArrayRef<Type *> types,
                             ArrayRef<Function *> entries) {
   auto &program = const_cast<Module &>(*model.getModule());

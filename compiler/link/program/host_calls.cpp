@@ -123,7 +123,8 @@ void route_host_calls(Module &program, const pass::Options &options, bool has_en
       if (call != nullptr && is_for_host(*call)) calls.push_back(call);
     }
   }
-  // Such a stream's buffer is the program's, so even a call with no pointers may write to it.
+  // The buffer of a stream from fmemopen is the program's, so even a call with no pointers may
+  // write to it.
   const bool streams_use_memory = program.getFunction("fmemopen") != nullptr;
   for (CallInst *instruction : calls) {
     if (instruction->getCalledOperand()->getName() == kStep) {

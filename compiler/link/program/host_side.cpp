@@ -15,7 +15,8 @@ namespace {
 
 constexpr Align kSlotAlignment = Align::Constant<8>();
 
-// Only these say how a value is passed. The others may not hold once it has been through memory.
+// Keeps the attributes that say how a value is passed. The others may not hold once it has been
+// through memory.
 AttributeList passing_attributes(LLVMContext &context, AttributeList attributes, unsigned count) {
   const auto keep = [&](AttributeSet given) {
     AttrBuilder kept(context);

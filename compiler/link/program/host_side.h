@@ -30,7 +30,7 @@ class Slots {
 // What the device gets of a result that points to the host's own memory.
 struct ResultCopy {
   uint64_t bytes;       // 0 for a string.
-  bool may_be_written;  // It is then copied only from read-only memory.
+  bool may_be_written;  // If so, the result is copied only from read-only memory.
 };
 
 class HostSide {

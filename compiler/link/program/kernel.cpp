@@ -16,7 +16,7 @@ namespace {
 
 constexpr unsigned kMostInlined = 40;  // Instructions.
 
-// From NAME_f64 and NAME_f32.
+// `name` is NAME_f64 or NAME_f32.
 std::string vendors_math_name(StringRef name, bool is_amd) {
   if (is_amd) return ("__ocml_" + name).str();
   const auto [stem, width] = name.rsplit('_');

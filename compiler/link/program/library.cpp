@@ -74,7 +74,7 @@ Function *define_string_function(CallInst &model, const pass::Callee &callee) {
 }  // namespace
 
 bool is_in_c_library(StringRef symbol) {
-  // Its handle finds what libc has too. These are in libc_nonshared.a and libgcc.
+  // libm's handle finds what libc has too. The listed helpers are in libc_nonshared.a and libgcc.
   static void *const library = dlopen(LIBM_SO, RTLD_LAZY);
   return is_contained({"__muldc3", "__mulsc3", "__divdc3", "__divsc3"}, symbol) ||
          dlsym(library, GlobalValue::dropLLVMManglingEscape(symbol).str().c_str()) != nullptr;

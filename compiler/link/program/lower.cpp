@@ -57,7 +57,7 @@ Expected<std::unique_ptr<Module>> merge_files(std::vector<link::Unit> &units) {
 
 Error drop_dead_code(Module &program) { return link::run_passes(program, nullptr, "globaldce"); }
 
-// As the host's compiler would, which knows what the C library's functions do.
+// Optimises as the host's compiler would, which knows what the C library's functions do.
 Error check_and_optimise(Module &program, const link::Options &options) {
   pass::Diagnostics diagnostics;
   refuse_link_time_tricks(program, diagnostics);

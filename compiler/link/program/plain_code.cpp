@@ -96,7 +96,7 @@ void expand(Instruction &instruction) {
   }
 }
 
-// These depend on where a local is, so they cannot wait until it has moved.
+// Intrinsics that depend on where a local is cannot wait until the local has moved.
 void answer_about_frame(Instruction &instruction) {
   auto *call = dyn_cast<IntrinsicInst>(&instruction);
   if (call == nullptr) return;

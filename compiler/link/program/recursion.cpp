@@ -294,7 +294,7 @@ class Cycle {
   Function *loop_ = nullptr;
   PHINode *loop_point_ = nullptr;
   SwitchInst *loop_choice_ = nullptr;
-  // Of the member at hand.
+  // The next three belong to the member at hand.
   PHINode *point_ = nullptr;
   SwitchInst *choice_ = nullptr;
   BasicBlock *in_loop_ = nullptr;

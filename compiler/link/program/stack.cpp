@@ -16,7 +16,7 @@ namespace {
 
 constexpr StringLiteral kOverflow = "__hostrpc_overflow_stack";
 
-// At each use, so that only the frame's address has to stay in a register.
+// Computes the address at each use, so that only the frame's address has to stay in a register.
 void address_from_frame(AllocaInst &local, Value *frame, uint64_t offset) {
   DenseMap<BasicBlock *, Value *> at_ends;  // A phi may name a block twice.
   for (Use &use : make_early_inc_range(local.uses())) {

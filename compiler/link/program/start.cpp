@@ -40,7 +40,7 @@ void register_destructors(IRBuilder<> &builder, Module &program) {
 
 }  // namespace
 
-// Nothing outside the program can name what these would keep.
+// Nothing outside the program can name what the used lists would keep.
 void drop_used_lists(Module &program) {
   for (const StringRef name : {"llvm.used", "llvm.compiler.used", "llvm.global.annotations"}) {
     if (GlobalVariable *list = program.getNamedGlobal(name)) list->eraseFromParent();

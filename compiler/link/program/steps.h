@@ -13,12 +13,12 @@ namespace hostrpc::program {
 
 constexpr llvm::StringLiteral kKernel = "__hostrpc_main";
 constexpr llvm::StringLiteral kLayout = "__hostrpc_layout";
-// In the device's code and data, it stands for the start of the host's entries.
+// Stands for the start of the host's entries, in the device's code and data.
 constexpr llvm::StringLiteral kEntries = "__hostrpc_entries";
-// Of the C library's functions that are on the device.
+// Starts the names of the C library's functions that are on the device.
 constexpr llvm::StringLiteral kLibraryPrefix = "__hostrpc_c_";
 
-// Both kinds of GPU number these alike.
+// Both kinds of GPU number their address spaces alike.
 constexpr unsigned kGlobalSpace = 1;
 constexpr unsigned kConstantSpace = 4;
 
@@ -72,9 +72,9 @@ constexpr llvm::StringLiteral kTakesList = "hostrpc-takes-list";
 // library.cpp
 llvm::Error link_library(llvm::Module &program, const std::string &folder);
 void keep_string_functions_on_device(llvm::Module &program);
-// Whether glibc has it.
+// Whether glibc has the symbol.
 bool is_in_c_library(llvm::StringRef symbol);
-// One of the runtime's, which link_library has kept for a later step to call.
+// A function of the runtime, which link_library has kept for a later step to call.
 llvm::Function &runtime_function(llvm::Module &program, llvm::StringRef name);
 
 // function_pointers.cpp. An entry is a function whose address is taken.
@@ -103,8 +103,8 @@ class ErrnoVariable {
 void route_host_calls(llvm::Module &program, const pass::Options &options, bool has_entries,
                       HostSide &host, pass::Diagnostics &diagnostics);
 
-// alignment.cpp. It needs every call to be direct, and locals and variables to be what they were.
-// An access whose claim it cannot prove gets that claim as this metadata.
+// alignment.cpp. The analysis needs every call to be direct, and locals and variables to be what
+// they were. An access whose claim it cannot prove gets that claim as this metadata.
 void claim_only_proven_alignment(llvm::Module &program);
 constexpr llvm::StringLiteral kLikelyAlignment = "hostrpc.likely_alignment";
 void set_alignment(llvm::Use &pointer, llvm::Align alignment);

@@ -14,7 +14,7 @@ using namespace llvm;
 
 namespace {
 
-// Of the program's memory.
+// The alignment of the program's memory.
 constexpr Align kPageAlignment = Align::Constant<4096>();
 
 GlobalVariable &layout_variable(Module &program) {

@@ -17,8 +17,9 @@ using llvm::GlobalVariable;
 using llvm::StringRef;
 using llvm::Type;
 
-// That of LLVM's code for the kernels. Ours is listed after it, so the image is known only while
-// its kernels are, and is withdrawn only once unloading has waited for them.
+// The priority of LLVM's constructor that registers the kernels. Ours is listed after that one, so
+// the image is known only while its kernels are, and is withdrawn only once unloading has waited
+// for them.
 constexpr int kRegistrationPriority = 101;
 
 class HostHalf {

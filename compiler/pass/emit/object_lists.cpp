@@ -48,7 +48,7 @@ SmallVector<Value *> escaping_objects(Function &function) {
   return objects;
 }
 
-// Such a variable need not exist everywhere in its function, so its node is empty while it does
+// A globalised local need not exist everywhere in its function, so its node is empty while it does
 // not.
 Value *link_globalised_locals(Function &function, Instruction &start, Value *head) {
   IRBuilder<> builder(&start);
@@ -77,7 +77,7 @@ Value *link_objects(Function &function, ArrayRef<Value *> objects, Value *head) 
     auto *local = dyn_cast<AllocaInst>(object);
     if (local == nullptr) continue;
     local->moveBefore(entry.begin());
-    // Otherwise two listed objects could share their place on the stack.
+    // With lifetime markers, two listed objects could share their place on the stack.
     for (User *user : make_early_inc_range(local->users())) {
       if (auto *marker = dyn_cast<LifetimeIntrinsic>(user)) marker->eraseFromParent();
     }

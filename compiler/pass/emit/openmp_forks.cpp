@@ -24,8 +24,8 @@ constexpr StringLiteral kOwnObjects = "__hostrpc_own_objects";
 constexpr unsigned kForkCount = 1;
 constexpr unsigned kForkEntry = 2;
 
-// Those of kGpuFork. A generic kernel's waiting threads run the wrapper, which fetches the captured
-// variables itself.
+// The operands of kGpuFork. A generic kernel's waiting threads run the wrapper, which fetches the
+// captured variables itself.
 constexpr unsigned kGpuForkEntry = 5;
 constexpr unsigned kGpuForkWrapper = 6;
 constexpr unsigned kGpuForkVariables = 7;

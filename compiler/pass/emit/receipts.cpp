@@ -29,7 +29,7 @@ void wait_at_ordering_points(Function &function, bool has_receipt) {
 
 SmallVector<Instruction *> add_receipts_and_waits(Module &program,
                                                   MutableArrayRef<HostCall> calls) {
-  SetVector<Function *> holders;  // Of a receipt.
+  SetVector<Function *> holders;  // The functions that hold a receipt.
   for (const HostCall &call : calls) {
     if (call.posts) holders.insert(call.instruction->getFunction());
   }

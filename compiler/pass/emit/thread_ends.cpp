@@ -33,7 +33,7 @@ bool may_end_thread(const Instruction &instruction) {
   return isa<ReturnInst>(instruction) || is_thread_exit(instruction);
 }
 
-// Other assembly may have a predicate.
+// Any assembly but a plain `exit;` may have a predicate.
 bool ends_thread(const Instruction &instruction) {
   const auto *call = dyn_cast<CallBase>(&instruction);
   const auto *code = call != nullptr ? dyn_cast<InlineAsm>(call->getCalledOperand()) : nullptr;
@@ -237,7 +237,8 @@ void wait_for_all_posted(IRBuilder<> &builder) { call_wait(builder, "__hostrpc_w
 
 void wait_at_thread_ends(Instruction &receipt_address) {
   Function &kernel = *receipt_address.getFunction();
-  // Elsewhere all ways to an end share its wait, which in lockstep then holds up no working lane.
+  // On other devices all ways to an end share its wait, which in lockstep then holds up no working
+  // lane.
   const bool needs_exits =
       kernel.getCallingConv() == CallingConv::PTX_Kernel && reaches_collective(kernel);
   if (needs_exits) inline_last_calls(kernel);

@@ -7,7 +7,7 @@
 
 namespace hostrpc::pass {
 
-// Of the widest access, a vector of four words.
+// The alignment of the widest access, a vector of four words.
 inline constexpr llvm::Align kWidestAccess = llvm::Align::Constant<16>();
 
 struct AlignmentClaim {

@@ -58,7 +58,8 @@ void forward_assertions(Module &program) {
   }
 }
 
-// HIP 5's headers call this for every fence, and later device libraries do not define it.
+// HIP 5's headers call __atomic_work_item_fence for every fence, and later device libraries do not
+// define it.
 void define_work_item_fence(Module &program) {
   Function *fence = program.getFunction("__atomic_work_item_fence");
   if (fence == nullptr || !fence->isDeclaration()) return;
@@ -98,7 +99,7 @@ void access_locals_directly(Function &function) {
 void prepare_for_amdgpu(Module &program) {
   forward_assertions(program);
   define_work_item_fence(program);
-  // The link supplies these again, also for the functions of the C library that allocate.
+  // The link supplies malloc and free again, also for the functions of the C library that allocate.
   for (const StringRef name : {"malloc", "free"}) {
     if (Function *function = headers_definition(program, name)) {
       function->deleteBody();

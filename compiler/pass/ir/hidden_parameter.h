@@ -9,7 +9,7 @@ namespace hostrpc::pass {
 
 // Replaces `function` by one that also takes a pointer. Its calls are left as they are.
 llvm::Function *add_last_parameter(llvm::Function &function);
-// Likewise for any type that starts with the function's parameters.
+// Replaces `function` by one of `type`, which must start with the function's parameters.
 llvm::Function *change_type(llvm::Function &function, llvm::FunctionType &type);
 
 // Defines a function that only calls `declaration`, and takes its place wherever it is not called.

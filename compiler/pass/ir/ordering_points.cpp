@@ -45,7 +45,7 @@ AtomicOrdering ordering_of(const Instruction &instruction) {
   return AtomicOrdering::NotAtomic;
 }
 
-// AMDGPU has a second name for it, which orders only one address space.
+// AMDGPU has a second name for the system scope, which orders only one address space.
 bool has_system_scope(const Instruction &instruction) {
   const SyncScope::ID scope = getAtomicSyncScopeID(&instruction).value_or(SyncScope::SingleThread);
   return scope == SyncScope::System || instruction.getContext().getSyncScopeName(scope) == "one-as";

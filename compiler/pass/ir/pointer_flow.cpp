@@ -55,7 +55,7 @@ bool is_literal(const Value &value) {
   return variable != nullptr && string_bytes(*variable).has_value();
 }
 
-// Any pointer that is read from it is null or a literal.
+// Whether any pointer that is read from `data` is null or a literal.
 bool holds_only_literals(const Constant &data) {
   if (data.getType()->isPointerTy())
     return data.isNullValue() || is_literal(*getUnderlyingObject(&data));

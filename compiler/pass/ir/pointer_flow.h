@@ -10,7 +10,7 @@
 
 namespace hostrpc::pass {
 
-// Whether it is the address of a struct that was passed by value.
+// Whether the parameter is the address of a struct that was passed by value.
 bool is_own_copy(const llvm::Argument &parameter);
 
 bool is_shared(const llvm::GlobalVariable &variable);
@@ -18,7 +18,7 @@ bool is_shared(const llvm::GlobalVariable &variable);
 // A call with which OpenMP places a local variable where other threads can reach it.
 bool is_globalised_local(const llvm::Value &value);
 
-// Stands for all of a whole program's memory as one object. Its argument is the size.
+// Stands for all of a whole program's memory as one object. The call's argument is the size.
 constexpr llvm::StringLiteral kProgramMemory = "__hostrpc_memory";
 
 struct StringConstant {
@@ -30,21 +30,22 @@ struct StringConstant {
 std::optional<std::string> string_bytes(const llvm::GlobalVariable &variable);
 std::optional<StringConstant> pointed_string(llvm::Value &pointer, const llvm::DataLayout &layout);
 
-// Whether it is certainly null or in a string constant, as `ok ? "yes" : "no"` and `names[i]` are.
+// Whether the pointer is certainly null or in a string constant, as `ok ? "yes" : "no"` and
+// `names[i]` are.
 bool is_some_literal(llvm::Value &pointer);
 
 struct Origin {
-  llvm::Value *object = nullptr;  // Set if it is null or points into this one.
+  llvm::Value *object = nullptr;  // Set if the pointer is null or points into this object.
   bool is_null = false;
   bool may_be_on_chip = true;  // In a stack frame or in shared memory.
 };
 
 Origin find_origin(llvm::Value &pointer, llvm::Instruction &at);
 
-// The parameter that it is certainly derived from, or null.
+// The parameter that the pointer is certainly derived from, or null.
 llvm::Argument *source_parameter(llvm::Value &pointer);
 
-// Whether it certainly points into a device variable, a frame or a block from malloc.
+// Whether the pointer certainly points into a device variable, a frame or a block from malloc.
 bool is_device_memory(llvm::Value &pointer);
 
 std::optional<uint64_t> constant_size(const llvm::Value &object, const llvm::DataLayout &layout);
@@ -58,7 +59,7 @@ bool escapes(const llvm::Value &object);
 // Whether the pointer is seen to be read or written through, or to be given to the device's free.
 bool is_dereferenced(const llvm::Value &pointer);
 bool is_freed(const llvm::Value &pointer);
-// An instruction that writes through it, or null.
+// An instruction that writes through the pointer, or null.
 const llvm::Instruction *find_write(const llvm::Value &pointer);
 
 }  // namespace hostrpc::pass

@@ -14,7 +14,7 @@ using namespace llvm;
 
 namespace {
 
-// They take room on the stack.
+// The bytes that come back take room on the stack.
 constexpr uint64_t kMostBytes = 256;
 
 class Reads {

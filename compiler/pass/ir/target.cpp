@@ -26,7 +26,7 @@ constexpr DeviceTarget kNvptxTarget{
       return builder.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_dynamic_smem_size, {});
     }};
 
-// OpenMP's stand-in for a GPU, which has no shared arrays.
+// OpenMP's x86-64 device, which has no shared arrays.
 constexpr DeviceTarget kX86Target{
     .name = "x86_64",
     .global_space = 0,

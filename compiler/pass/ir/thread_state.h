@@ -9,7 +9,7 @@
 
 namespace hostrpc::pass {
 
-// These are placeholders until place_thread_state().
+// The three addresses are placeholders until place_thread_state().
 llvm::Value *errno_address(llvm::IRBuilder<> &builder);
 llvm::Value *next_token_address(llvm::IRBuilder<> &builder);
 llvm::Value *receipt_address(llvm::IRBuilder<> &builder);

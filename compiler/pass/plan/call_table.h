@@ -28,7 +28,7 @@ class CallTable {
   uint32_t add_site(const Site &site);
   uint32_t add_constant(const std::string &bytes);
   Formula add_formula(const std::vector<Term> &terms);
-  // One whose address device code needs.
+  // Adds a host function whose address device code needs.
   uint32_t add_function(const std::string &symbol);
 
   const std::vector<Prototype> &prototypes() const { return prototypes_; }
@@ -36,7 +36,7 @@ class CallTable {
   const std::vector<std::string> &constants() const { return constants_; }
   const std::vector<Term> &terms() const { return terms_; }
   const std::vector<std::string> &functions() const { return functions_; }
-  // Of the wire::Binding and the addresses after it.
+  // The size of the wire::Binding and the addresses after it.
   uint64_t binding_bytes() const;
 
   void require(Image::Need need) { needs_ |= need; }

@@ -11,7 +11,7 @@ namespace hostrpc::pass {
 struct Callee {
   contracts::Signature signature;
   contracts::FunctionUse use;
-  unsigned first_operand = 0;  // That of the first parameter; a result in memory precedes it.
+  unsigned first_operand = 0;  // The first parameter's operand; a result in memory precedes it.
   unsigned end_operand = 0;    // After the last argument.
   unsigned team = 0;           // A hostrpc_team, or 0 if each thread calls for itself.
   bool is_users = false;
@@ -19,7 +19,7 @@ struct Callee {
   bool has_users_contract = false;
   bool runs_on_device = false;
 
-  // As messages count arguments: from 1, with `this` as 0.
+  // Messages count arguments from 1, with `this` as 0.
   unsigned number_of(unsigned index) const { return signature.has_this ? index : index + 1; }
 };
 

@@ -16,12 +16,12 @@ struct DeviceArgument {
   bool host_finds_object = false;
   bool is_omitted = false;  // The host knows the value.
 
-  // For a pointer that the host may need a copy for. Nothing is sent ahead that it may not need.
+  // Plans a pointer that the host may need a copy for. Only what it must have is sent ahead.
   void choose_kind(const contracts::PointerUse &use);
-  // For one of several literals, which the host finds among its own.
+  // Plans a pointer to one of several literals, which the host finds among its own.
   void send_address_only();
   bool is_located() const;
-  // From memory of which the device knows only that it can read it.
+  // Whether bytes can go ahead from memory that the device knows only to be readable.
   bool can_send_ahead() const;
   // Whether the device can tell that it has sent all that the function reads.
   bool can_be_posted() const;

@@ -16,7 +16,7 @@ using namespace llvm;
 
 namespace {
 
-// These look undefined, but the driver, the math library or the device runtime has them.
+// Whether the driver, the math library or the device runtime has a function that looks undefined.
 bool device_provides(const Function &function) {
   const StringRef name = function.getName();
   return function.isIntrinsic() || function.hasFnAttribute(kProvided) ||

@@ -20,7 +20,7 @@ using llvm::Attribute;
 using llvm::CallInst;
 using llvm::Value;
 
-// That a load can need.
+// The most alignment that a load can need.
 constexpr uint64_t kMostAlignment = 32;
 
 HostValue host_value(const contracts::Type &source, llvm::Type *type) {

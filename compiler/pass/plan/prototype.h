@@ -22,10 +22,10 @@ struct HostValue {
   std::string passing = {};  // See contracts::Type.
 
   bool is_in_pieces() const { return size != 0; }
-  // As an argument: through a pointer, or else in this many words.
+  // An argument goes through a pointer if it is staged, and else in num_words() words.
   bool is_staged() const { return size > kMostBytesInWords; }
   unsigned num_words() const { return is_in_pieces() && !is_staged() ? (size + 7) / 8 : 1; }
-  // As a result: through one more pointer argument.
+  // A large result comes back through one more pointer argument.
   bool is_returned_in_memory() const { return size > 8; }
 
   bool operator==(const HostValue &) const = default;

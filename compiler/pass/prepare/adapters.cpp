@@ -16,7 +16,7 @@ using namespace llvm;
 namespace {
 
 constexpr StringLiteral kAdapterPrefix = "__hostrpc_adapter_";
-// Of an adapter's call: the name that its host calls go by.
+// The attribute of an adapter's call that holds the name that its host calls go by.
 constexpr StringLiteral kOnBehalfOf = "hostrpc-on-behalf-of";
 
 // The host has its own copy of a literal, which lasts.
@@ -66,7 +66,7 @@ void replace_with_adapter(CallInst &call, StringRef adapter) {
                                          SmallVector<Value *>(call.args())));
 }
 
-// Also those in a function of ours that it calls, which keep the first name that they get.
+// Also names the helper calls inside our own functions, which keep the first name that they get.
 void name_helper_calls(Instruction &instruction, StringRef name) {
   auto *call = dyn_cast<CallInst>(&instruction);
   Function *callee = call != nullptr ? call->getCalledFunction() : nullptr;
@@ -76,7 +76,8 @@ void name_helper_calls(Instruction &instruction, StringRef name) {
   for (Instruction &inner : instructions(*callee)) name_helper_calls(inner, name);
 }
 
-// Inlined, its host calls have the source's line, and the objects that the caller names are known.
+// Once an adapter is inlined, its host calls have the source's line, and the objects that the
+// caller names are known.
 Error expand_adapter(CallBase &call) {
   const std::string name = call.getFnAttr(kOnBehalfOf).getValueAsString().str();
   Function *adapter = call.getCalledFunction();

@@ -56,7 +56,8 @@ void read_bytes(CallInst &call) {
   call.replaceUsesWithIf(items, [&](const Use &use) { return use.getUser() != items; });
 }
 
-// So that the kernel's free takes it. A result that is one of the arguments was not allocated.
+// The kernel's free takes only blocks of its own heap. A result that is one of the arguments was
+// not allocated.
 void move_result_to_heap(CallInst &call) {
   add_attribute(call, kMovesResult);
   const auto uses = to_vector(make_pointer_range(call.uses()));

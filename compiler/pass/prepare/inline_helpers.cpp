@@ -16,7 +16,7 @@ using namespace llvm;
 
 namespace {
 
-// These bound the code's growth. Beyond them the object is looked up at run time.
+// The two limits bound the code's growth. Beyond them the object is looked up at run time.
 constexpr unsigned kMostInstructions = 200;
 constexpr unsigned kMostLevels = 4;
 

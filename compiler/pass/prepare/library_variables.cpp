@@ -81,7 +81,7 @@ void forward_library_variables(Module &program, Diagnostics &diagnostics) {
     variable.removeDeadConstantUsers();
     for (Instruction *access : find_accesses(variable, diagnostics))
       forward_access(*access, variable);
-    // Only its address is still of use, to tell it from others.
+    // Only the variable's address is still of use, to tell it from others.
     variable.setInitializer(Constant::getNullValue(variable.getValueType()));
     variable.setLinkage(GlobalValue::InternalLinkage);
   }

@@ -32,7 +32,8 @@ void mark_provided_functions(Module &program) {
   }
 }
 
-// For AMD GPUs clang treats none of the C library as built in, and these would be forwarded.
+// For AMD GPUs clang treats none of the C library as built in, so abs and its like would be
+// forwarded.
 void expand_absolute_values(Module &program) {
   for (const StringRef name : {"abs", "labs", "llabs"}) {
     Function *function = program.getFunction(name);
@@ -59,7 +60,8 @@ void replace_loads(Value &address, function_ref<Constant *()> value) {
 }
 
 // With unified shared memory, clang reaches each variable through a pointer that libomptarget sets.
-// Those to the C library's stay null, as these are 'declare target' only to the device.
+// The pointers to the C library's variables stay null, as those are 'declare target' only to the
+// device.
 void name_library_variables_directly(Module &program) {
   IRBuilder<> types(program.getContext());
   for (GlobalVariable *pointer : to_vector(make_pointer_range(program.globals()))) {
@@ -83,7 +85,7 @@ void mark_provided_variables(Module &program) {
   }
 }
 
-// clang stores these in the descriptors of tasks and of their reductions.
+// clang stores such functions in the descriptors of tasks and of their reductions.
 bool is_stored_for_runtime(const Function &function) {
   const StringRef name = function.getName().ltrim("._");
   const bool is_generated = function.getName().find_first_of(".$") != StringRef::npos;
@@ -134,8 +136,8 @@ SmallVector<Function *> listed_functions(Module &program, StringRef list_name) {
   return functions;
 }
 
-// libomptarget runs these as it loads the image, before that can be bound. A call that may not be
-// reached is left to fail then.
+// libomptarget runs constructors as it loads the image, before that can be bound. A call that may
+// not be reached is left to fail then.
 void refuse_certain_calls(ArrayRef<Function *> constructors, Callees &callees) {
   SetVector<Function *> reached(llvm::from_range, constructors);
   for (size_t next = 0; next < reached.size(); ++next) {

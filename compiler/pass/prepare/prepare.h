@@ -1,5 +1,5 @@
 // The rewrites after which every use of the host is a direct call in the form that plan/ reads.
-// They are listed in the order in which they run, each with the file that says why it is needed.
+// The rewrites are listed in the order in which they run, each with the file that explains it.
 #pragma once
 
 #include "compiler/pass/plan/plan.h"

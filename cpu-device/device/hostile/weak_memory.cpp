@@ -58,7 +58,8 @@ void WeakMemory::store(const Accessor &accessor, uint64_t word, uint64_t value, 
   const Origin origin = accessor.block.origin(accessor.thread, now_);
   if (slot.word == word && slot.origin.block == origin.block &&
       slot.origin.thread == origin.thread) {
-    // It keeps the first store's moments, so that a loop of stores cannot put it off for ever.
+    // The slot keeps the first store's moments, so that a loop of stores cannot put it off for
+    // ever.
     slot.value = overlay(slot.value, value, mask);
     slot.mask |= mask;
     return;

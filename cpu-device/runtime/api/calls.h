@@ -38,7 +38,7 @@ cudaError_t plain_call(Body body) noexcept {
   return error;
 }
 
-// One on a stream or event, which may be another device's than the current one.
+// An API call on a stream or event, which may be another device's than the current one.
 template <typename Body>
 cudaError_t call_on(const void *handle, Body body) noexcept {
   return plain_call([&] { body(*usable_context_of(handle)); });

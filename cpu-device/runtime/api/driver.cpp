@@ -128,7 +128,7 @@ CUresult cuCtxGetCurrent(CUcontext *handle) {
       [&] { out(handle) = has_current_context ? context_handle(current_device) : nullptr; });
 }
 
-// This still answers after a kernel's fault, until a reset.
+// A context's id is still given after a kernel's fault, until a reset.
 CUresult cuCtxGetId(CUcontext handle, unsigned long long *id) {
   return driver_result_of([&] { out(id) = started_context(handle)->id(); });
 }

@@ -78,7 +78,7 @@ cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
   return context_call([&](Context &) { Graphs::instance().destroy(graph); });
 }
 
-// These two flags concern allocations and priorities, which no graph here has.
+// The two accepted flags concern allocations and priorities, which no graph here has.
 cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t *executable, cudaGraph_t graph,
                                           unsigned long long flags) {
   constexpr unsigned long long kHarmless =

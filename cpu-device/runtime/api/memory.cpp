@@ -27,7 +27,7 @@ VariableEntry variable(Context &context, const void *symbol) {
   return context.variable(Runtime::instance().symbol(symbol, cudaErrorInvalidSymbol));
 }
 
-// In the current device, whichever the stream belongs to.
+// The symbol's address in the current device, whichever the stream belongs to.
 uint64_t address_in(const void *symbol, size_t offset, size_t bytes) {
   const VariableEntry entry = variable(*Runtime::instance().context(), symbol);
   require(bytes <= entry.bytes && offset <= entry.bytes - bytes);

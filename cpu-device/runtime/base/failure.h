@@ -18,7 +18,7 @@ inline void require(bool condition, cudaError_t error = cudaErrorInvalidValue) {
   if (!condition) throw Failure{error};
 }
 
-// For failures that no CUDA error explains.
+// Reports a failure that no CUDA error explains.
 [[noreturn]] inline void fail_to_start(const char *step, int error_number) {
   std::fprintf(stderr, "hostrpc CPU device: cannot %s: %s\n", step, std::strerror(error_number));
   throw Failure{cudaErrorInitializationError};

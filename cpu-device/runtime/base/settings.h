@@ -9,7 +9,7 @@ namespace hostrpc::cpu {
 
 inline constexpr int kMaxDevices = 8;
 
-// As in CUDA, these are read at their first use, so a program may set them itself before that.
+// As in CUDA, a setting is read at its first use, so a program may set it itself before that.
 int device_count();
 bool launches_block();
 bool loads_lazily();
@@ -31,7 +31,7 @@ void require_hostile_image_if_set();
 bool read_switch(const char *name);
 
 void print_line(const std::string &text);
-// Without exit handlers, which would wait for running kernels.
+// Runs no exit handlers, which would wait for running kernels.
 [[noreturn]] void end_process(const std::string &problem);
 
 }  // namespace hostrpc::cpu

@@ -21,19 +21,19 @@ class Captures {
   Graph end(const StreamName &stream);
   cudaStreamCaptureStatus status(const StreamName &stream);
 
-  // Each is false if no capture is involved, and the caller is to do the real thing.
+  // Each take_ function is false if no capture is involved, and the caller is to do the real thing.
   bool take_work(const StreamName &stream, Context &context, const Streams::Work &work);
   bool take_record(const StreamName &stream, cudaEvent_t event);
   bool take_wait(const StreamName &stream, cudaEvent_t event, bool is_really_recorded);
 
-  // For a call that no capture would see, such as an allocation. The modes say who may make one.
+  // Checks a call that no capture would see, such as an allocation. The modes say who may make one.
   void check_unsafe_call();
-  // For a call that needs real work, as a synchronisation does. No mode allows it.
+  // Checks a call that needs real work, as a synchronisation does. No mode allows it.
   void check_not_captured(const StreamName &stream);
   void check_not_captured(cudaEvent_t event);
   void check_not_captured(int device);
 
-  // These drop the captures that can no longer be ended.
+  // The forget_ functions drop the captures that can no longer be ended.
   void forget_stream(cudaStream_t stream);
   void forget_device(int device);
 
@@ -57,7 +57,7 @@ class Captures {
     [[noreturn]] void invalidate(cudaError_t error);
   };
 
-  // These expect the lock to be held.
+  // The private functions expect the lock to be held.
   Capture *capture_of(const StreamName &stream);
   Capture *capture_of(cudaEvent_t event);
   // As `capture_of`, for a stream that is to get work.

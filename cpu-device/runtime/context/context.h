@@ -37,7 +37,7 @@ class Context : public std::enable_shared_from_this<Context> {
  public:
   Context(int device, uint64_t id) : device_(device), id_(id) {}
 
-  // Both wait for all work. `stop` ends the process; `destroy` frees the memory too.
+  // `stop` waits for all work and ends the process; `destroy` frees the memory too.
   void stop();
   void destroy();
 

@@ -28,7 +28,7 @@ class QueuedFrees {
   }
 
   std::optional<uint64_t> reuse(cudaStream_t stream, uint64_t bytes) {
-    if (stream == cudaStreamPerThread) return std::nullopt;  // It names many streams.
+    if (stream == cudaStreamPerThread) return std::nullopt;  // The handle names many streams.
     const std::lock_guard lock(mutex_);
     const auto found = std::find_if(blocks_.begin(), blocks_.end(), [&](const auto &entry) {
       return entry.second.stream == stream && entry.second.bytes >= bytes;

@@ -7,7 +7,8 @@
 namespace hostrpc::cpu {
 namespace {
 
-// This runs after the destructors and exit handlers of everything that links the library.
+// A library's destructor runs after the destructors and exit handlers of everything that links the
+// library.
 [[gnu::destructor]] void shut_down_at_exit() {
   result_of([] { Runtime::instance().shut_down(); });
 }

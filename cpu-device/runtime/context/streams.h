@@ -95,7 +95,7 @@ class Streams : public std::enable_shared_from_this<Streams> {
     std::shared_ptr<Clock::time_point> time;
   };
 
-  // These expect the lock to be held.
+  // The private functions expect the lock to be held.
   static bool reached(const Marks &marks);
   std::shared_ptr<Stream> find(cudaStream_t handle);
   Event &find(cudaEvent_t handle);

@@ -129,7 +129,7 @@ class Loader {
 LoadedImage load_image(const void *image, Memory &memory, DeviceProcess &process) {
   const auto *bytes = static_cast<const char *>(image);
   const auto magic = read_record<ImageHeader>(bytes).magic;
-  // Such as a GPU's fat binary, or an image from another version.
+  // Refuses a GPU's fat binary, or an image from another version.
   require(magic == kImageMagic || magic == kCountingImageMagic || magic == kHostileImageMagic,
           cudaErrorNoKernelImageForDevice);
   require_hostile_image_if_set();

@@ -48,7 +48,7 @@ Descriptor new_memory_file(const char *name) {
   return file;
 }
 
-// It lasts while any device has a context.
+// The file lasts while any device has a context.
 std::shared_ptr<Descriptor> common_memory_file() {
   static std::mutex mutex;
   static auto &known = *new std::weak_ptr<Descriptor>;

@@ -59,7 +59,8 @@ int become_device(void *argument) {
   return 1;
 }
 
-// This ends at once and orphans the device. It never execs, which would make it an ordinary child.
+// The intermediate process ends at once and orphans the device. It never execs, which would make it
+// an ordinary child.
 int start_orphan(void *argument) {
   auto &handover = *static_cast<Handover *>(argument);
   if (__clone(become_device, handover.stacks.data() + kCloneStackBytes,
