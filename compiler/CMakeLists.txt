@@ -127,7 +127,7 @@ hostrpc_build_quickly(hostrpc_program <llvm/IR/IRBuilder.h>)
 
 add_executable(hostrpc_link
   link/image/device_link.cpp link/image/host_link.cpp
-  link/cuda/assembler.cpp link/cuda/fat_binary.cpp link/cuda/platform.cpp
+  link/cuda/assembler.cpp link/cuda/platform.cpp
   link/hip/amdgpu_code.cpp link/hip/platform.cpp
   link/openmp/gpu_runtime.cpp link/openmp/platform.cpp
   link/main.cpp)

@@ -32,12 +32,11 @@ target_link_libraries(hostrpc_cpu_process PRIVATE
 add_library(hostrpc_cpu_device SHARED
   runtime/api/device.cpp runtime/api/driver.cpp runtime/api/errors.cpp runtime/api/graphs.cpp
   runtime/api/launch.cpp runtime/api/memory.cpp runtime/api/modules.cpp runtime/api/streams.cpp
-  runtime/base/hostile_setting.cpp runtime/base/settings.cpp runtime/context/captures.cpp
-  runtime/context/context.cpp runtime/context/graph.cpp runtime/context/kernels.cpp
-  runtime/context/runtime.cpp runtime/context/streams.cpp runtime/process/arena.cpp
-  runtime/process/bus_counter.cpp runtime/process/device_process.cpp
-  runtime/process/loaded_image.cpp runtime/process/memory.cpp runtime/process/pageable_server.cpp
-  runtime/process/spawn.cpp)
+  runtime/base/settings.cpp runtime/context/captures.cpp runtime/context/context.cpp
+  runtime/context/graph.cpp runtime/context/kernels.cpp runtime/context/runtime.cpp
+  runtime/context/streams.cpp runtime/process/arena.cpp runtime/process/bus_counter.cpp
+  runtime/process/device_process.cpp runtime/process/loaded_image.cpp runtime/process/memory.cpp
+  runtime/process/pageable_server.cpp runtime/process/spawn.cpp)
 set(exports "${CMAKE_CURRENT_SOURCE_DIR}/runtime/exports.map")
 set_target_properties(hostrpc_cpu_device PROPERTIES
   OUTPUT_NAME hostrpc-cpu-device SOVERSION 0 LINK_DEPENDS "${exports}")

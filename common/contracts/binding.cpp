@@ -129,7 +129,8 @@ class Binder {
           clause.counts.empty() ? constant(each) : bytes(clause.counts[0], each, Time::kAfterCall);
       if (size.empty()) fail(clause.column, "'unbounded' stands only in out(unbounded, WRITTEN)");
       if (signature_ != nullptr && !can_evaluate(size))
-        fail(clause.column, verb + " needs the function's source types; compile its caller again");
+        fail(clause.column,
+             verb + " needs the function's source types, which its caller's IR lacks");
     } else if (type.inner_size > 1) {
       fail(clause.column, verb + " needs a pointer to a pointer to char");
     }

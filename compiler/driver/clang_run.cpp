@@ -1,5 +1,4 @@
 // Runs clang. As with nvcc, and unlike clang++, a .c file is C whichever driver is given it.
-
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileUtilities.h>
 #include <llvm/Support/Program.h>

@@ -1,5 +1,4 @@
 // What the drivers do for HIP.
-
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Config/llvm-config.h>
 #include <llvm/Support/FileSystem.h>

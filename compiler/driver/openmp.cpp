@@ -1,5 +1,4 @@
 // What the drivers tell clang for OpenMP offloading.
-
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/MD5.h>
 #include <llvm/TargetParser/Host.h>

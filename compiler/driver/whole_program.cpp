@@ -1,5 +1,4 @@
 // The drivers' part in --main-on-device.
-
 #include <llvm/ADT/StringExtras.h>
 
 #include "compiler/driver/driver.h"

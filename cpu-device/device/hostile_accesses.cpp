@@ -1,5 +1,4 @@
 // The services that an image linked for hostile mode calls. lane_abi.h says what each does.
-
 #include <cstring>
 
 #include "cpu-device/device/host_link.h"

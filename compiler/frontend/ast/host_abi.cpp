@@ -1,10 +1,7 @@
 // How the host passes a struct by value, which device IR does not show.
-
 #include <clang/AST/ASTContext.h>
-#include <clang/AST/DeclCXX.h>
 #include <clang/AST/RecordLayout.h>
 
-#include "common/contracts/signature.h"
 #include "compiler/frontend/ast/signature.h"
 
 namespace hostrpc::frontend {

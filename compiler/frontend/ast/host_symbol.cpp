@@ -1,8 +1,6 @@
 // The host's name for a function, which the device pass mangles differently if it takes a va_list.
-
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
-#include <clang/AST/DeclCXX.h>
 #include <clang/Basic/TargetInfo.h>
 
 #include "compiler/frontend/ast/signature.h"

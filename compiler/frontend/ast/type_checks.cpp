@@ -1,5 +1,4 @@
 // Finds the types that cannot cross between the device and the host.
-
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
 #include <clang/AST/DeclTemplate.h>

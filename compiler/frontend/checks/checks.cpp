@@ -9,7 +9,6 @@
 
 #include "common/contracts/contract_set.h"
 #include "compiler/frontend/ast/body_scan.h"
-#include "compiler/frontend/ast/diagnostics.h"
 #include "compiler/frontend/ast/signature.h"
 
 namespace hostrpc::frontend {

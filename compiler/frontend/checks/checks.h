@@ -1,6 +1,8 @@
 // Refuses, with its source line, each use of the host that cannot be carried.
 #pragma once
 
+#include <clang/Basic/Diagnostic.h>
+
 #include "compiler/common/policy.h"
 #include "compiler/frontend/ast/device_walk.h"
 #include "compiler/frontend/ast/relaxation.h"
@@ -9,6 +11,18 @@ namespace hostrpc::frontend {
 
 void check_host_uses(clang::Sema &sema, const DeviceCode &code, Relaxation &relaxation,
                      const ForwardList &forward_only);
+
+// Shows a message in clang's own form, and returns whether it did. A plugin's warnings do not
+// follow -w and -Werror by themselves.
+inline bool report(clang::DiagnosticsEngine &diagnostics, clang::DiagnosticsEngine::Level level,
+                   clang::SourceLocation location, const std::string &text) {
+  if (level == clang::DiagnosticsEngine::Warning) {
+    if (diagnostics.getIgnoreAllWarnings()) return false;
+    if (diagnostics.getWarningsAsErrors()) level = clang::DiagnosticsEngine::Error;
+  }
+  diagnostics.Report(location, diagnostics.getCustomDiagID(level, "%0")) << text;
+  return true;
+}
 
 // overloads.cpp. Returns a device function that the call could have used instead, or null.
 const clang::FunctionDecl *find_device_rival(clang::Sema &sema, const HostUse &use);

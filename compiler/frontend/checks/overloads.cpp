@@ -1,6 +1,5 @@
 // Host functions take part in overload resolution here, so one could win a call that plain clang
 // gives to a device function. This finds that device function.
-
 #include <clang/AST/ExprCXX.h>
 #include <clang/Sema/Overload.h>
 #include <clang/Sema/Sema.h>

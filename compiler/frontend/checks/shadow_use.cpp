@@ -1,6 +1,5 @@
 // On the host, the name of a device variable stands for a placeholder that holds nothing. clang
 // lets host code read it, so a function that lacks its __device__ would quietly compute with zeros.
-
 #include <clang/AST/ExprCXX.h>
 #include <clang/Sema/Sema.h>
 #include <clang/Sema/SemaCUDA.h>

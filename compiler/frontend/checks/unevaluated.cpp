@@ -1,6 +1,5 @@
 // A host function that wins a call inside decltype or sizeof is never called, but it changes a type
 // or a constant without a trace. This finds such calls, so that they are checked like the others.
-
 #include <clang/AST/DynamicRecursiveASTVisitor.h>
 #include <clang/Sema/Sema.h>
 #include <clang/Sema/SemaCUDA.h>

@@ -1,7 +1,5 @@
 // With OpenMP, clang runs no pass while it has the host's source. So the symbols that the link
 // expects of a host object (compiler/common/records.h) are made as declarations.
-
-#include <clang/AST/ASTConsumer.h>
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
 #include <clang/Frontend/CompilerInstance.h>

@@ -3,7 +3,6 @@
 // OpenMP compiles for the device each function that a region reaches and that the file defines, and
 // another file may define more. So only the link knows which calls are the host's. The front end
 // describes every function that could be, wherever the file uses it.
-
 #include <clang/AST/Attr.h>
 #include <clang/AST/DynamicRecursiveASTVisitor.h>
 #include <clang/AST/ExprCXX.h>

@@ -6,8 +6,8 @@
 
 #include "compiler/common/records.h"
 #include "compiler/common/signature_record.h"
-#include "compiler/frontend/ast/diagnostics.h"
 #include "compiler/frontend/ast/signature.h"
+#include "compiler/frontend/checks/checks.h"
 #include "compiler/frontend/record/user_contracts.h"
 
 namespace hostrpc::frontend {

@@ -1,8 +1,6 @@
 // The host pass does not see calls under #ifdef __CUDA_ARCH__. It learns of them from the device
 // passes' output, which clang hands it to embed.
-
 #include <llvm/Bitcode/BitcodeReader.h>
-#include <llvm/IR/Module.h>
 #include <llvm/Object/OffloadBinary.h>
 
 #include "compiler/common/records.h"

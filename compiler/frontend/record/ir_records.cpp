@@ -1,5 +1,4 @@
 // The parts of a unit's records that take some work to place in its IR.
-
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InstIterator.h>

@@ -1,5 +1,4 @@
 // The object file of a whole program's source: its IR, and no code for the host.
-
 #include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/Object/OffloadBinary.h>

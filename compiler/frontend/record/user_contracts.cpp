@@ -7,8 +7,8 @@
 #include <llvm/Support/FormatVariadic.h>
 
 #include "compiler/common/records.h"
-#include "compiler/frontend/ast/diagnostics.h"
 #include "compiler/frontend/ast/signature.h"
+#include "compiler/frontend/checks/checks.h"
 
 namespace hostrpc::frontend {
 namespace {

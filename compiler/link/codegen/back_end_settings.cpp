@@ -1,5 +1,4 @@
 // The options that plain clang would give its back end and ptxas, and that the IR does not hold.
-
 #include "compiler/common/records.h"
 #include "compiler/link/codegen/code_generation.h"
 

@@ -1,6 +1,5 @@
 // Code that clang has optimised and the link has nothing to add to. A second run of the optimiser
 // would make it differ from what clang alone builds.
-
 #include "compiler/common/records.h"
 #include "compiler/link/codegen/call_path.h"
 #include "compiler/link/codegen/code_generation.h"

@@ -2,9 +2,7 @@
 //
 // ptxas gives a callee the registers above those that are live in its caller. Told to use fewer, it
 // spills the caller's values where they are defined and used, which is in the hot code.
-
 #include <llvm/ADT/SmallVectorExtras.h>
-#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Support/NVPTXAddrSpace.h>

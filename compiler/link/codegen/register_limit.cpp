@@ -1,5 +1,4 @@
 // How many registers a kernel with host calls may have (docs/cold-calls.md).
-
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/DataLayout.h>
 #include <llvm/IR/Instructions.h>

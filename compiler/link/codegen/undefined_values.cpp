@@ -1,6 +1,5 @@
 // ptxas takes a register that a callee may read before writing it to be live from the start of the
 // kernel, where it crowds the hot code.
-
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/InstIterator.h>
 

@@ -1,4 +1,3 @@
-#include "compiler/link/cpu/image_builder.h"
 
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/Verifier.h>

@@ -1,5 +1,4 @@
 // From a device program to PTX and machine code.
-
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Transforms/Utils/Cloning.h>

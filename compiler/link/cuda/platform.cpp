@@ -9,6 +9,7 @@
 #include "compiler/link/codegen/code_generation.h"
 #include "compiler/link/cpu/image_builder.h"
 #include "compiler/link/inputs/linker_line.h"
+#include "compiler/link/inputs/tools.h"
 #include "compiler/pass/ir/bitcode.h"
 
 namespace hostrpc::link {
@@ -33,6 +34,32 @@ bool is_cuda_runtime(StringRef argument) {
 
 bool is_cuda_driver(StringRef argument) {
   return argument == "-lcuda" || names_file(argument, "libcuda.so");
+}
+
+bool includes_ptx(const Options &options, StringRef arch, bool is_newest) {
+  bool included = is_newest;
+  for (const auto &[name, include] : options.ptx_choices) {
+    if (name == arch || name == "all") included = include;
+  }
+  return included;
+}
+
+// Machine code for each architecture, and PTX for newer ones. `programs` are oldest first.
+Expected<std::unique_ptr<MemoryBuffer>> build_fat_binary(const Options &options,
+                                                         ArrayRef<DeviceProgram> programs) {
+  const std::string output = options.work_file("device.fatbin");
+  std::vector<std::string> arguments{"-64", "--create", output};
+  for (const DeviceProgram &program : programs) {
+    const std::string stem = options.work_file(program.arch);
+    if (Error error = assemble(options, program, stem)) return error;
+    const std::string place = ",sm=" + program.arch.substr(std::strlen("sm_")) + ",file=" + stem;
+    arguments.push_back("--image3=kind=elf" + place + ".cubin");
+    if (includes_ptx(options, program.arch, &program == &programs.back())) {
+      arguments.push_back("--image3=kind=ptx" + place + ".ptx");
+    }
+  }
+  if (Error error = run_tool(options, options.toolkit + "/bin/fatbinary", arguments)) return error;
+  return errorOrToExpected(MemoryBuffer::getFile(output));
 }
 
 // Bus counts are to describe what a GPU would run, whose back end also merges adjacent accesses.

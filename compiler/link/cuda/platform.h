@@ -10,8 +10,4 @@ std::unique_ptr<Platform> cuda_platform(const Options &options, bool for_cpu_dev
 // assembler.cpp. Writes `stem`.ptx and `stem`.cubin.
 llvm::Error assemble(const Options &options, const DeviceProgram &program, const std::string &stem);
 
-// fat_binary.cpp. `programs` are oldest first.
-llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> build_fat_binary(
-    const Options &options, llvm::ArrayRef<DeviceProgram> programs);
-
 }  // namespace hostrpc::link

@@ -1,5 +1,4 @@
 // From a device program to an AMD GPU's code object.
-
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/IntrinsicsAMDGPU.h>
 #include <llvm/Linker/Linker.h>

@@ -4,7 +4,6 @@
 #include <llvm/Frontend/Offloading/Utility.h>
 
 #include "compiler/common/installation.h"
-#include "compiler/link/inputs/library_folders.h"
 #include "compiler/link/inputs/linker_line.h"
 #include "compiler/link/inputs/tools.h"
 

@@ -1,10 +1,9 @@
 #include "compiler/link/inputs/options.h"
 
 #include <llvm/Support/CommandLine.h>
-#include <llvm/Support/Path.h>
 
 #include "compiler/common/installation.h"
-#include "compiler/link/inputs/library_folders.h"
+#include "compiler/link/inputs/linker_line.h"
 
 namespace hostrpc::link {
 

@@ -3,7 +3,6 @@
 #include <llvm/Object/Archive.h>
 #include <llvm/Object/ObjectFile.h>
 #include <llvm/Object/OffloadBinary.h>
-#include <llvm/Support/FileSystem.h>
 
 #include "compiler/common/installation.h"
 #include "compiler/common/records.h"

@@ -1,5 +1,4 @@
 // OpenMP's own runtime for GPUs, which is bitcode.
-
 #include <llvm/ADT/StringSet.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/Assumptions.h>
@@ -14,7 +13,6 @@
 #include "compiler/link/codegen/code_generation.h"
 #include "compiler/link/openmp/bitcode_archives.h"
 #include "compiler/link/openmp/platform.h"
-#include "compiler/pass/ir/bitcode.h"
 #include "compiler/pass/ir/call_graph.h"
 #include "compiler/pass/ir/diagnostics.h"
 #include "compiler/pass/ir/names.h"

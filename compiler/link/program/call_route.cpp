@@ -4,7 +4,6 @@
 #include "compiler/common/signature_record.h"
 #include "compiler/link/program/steps.h"
 #include "compiler/pass/ir/call_graph.h"
-#include "compiler/pass/plan/plan.h"
 
 namespace hostrpc::program {
 

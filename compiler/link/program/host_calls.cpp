@@ -6,7 +6,6 @@
 #include "compiler/link/program/call_route.h"
 #include "compiler/link/program/steps.h"
 #include "compiler/pass/ir/pointer_flow.h"
-#include "compiler/pass/plan/plan.h"
 
 namespace hostrpc::program {
 

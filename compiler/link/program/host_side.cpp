@@ -1,4 +1,3 @@
-#include "compiler/link/program/host_side.h"
 
 #include <llvm/Frontend/Offloading/Utility.h>
 #include <llvm/Support/FormatVariadic.h>

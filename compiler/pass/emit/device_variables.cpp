@@ -1,5 +1,4 @@
 // The two variables through which the host and an image's kernels find each other.
-
 #include <hostrpc/wire.h>
 #include <llvm/IR/Module.h>
 

@@ -1,5 +1,4 @@
 // Replaces each host call with a call of a device wrapper, which speaks the ABI.
-
 #include <hostrpc/wire.h>
 
 #include "compiler/pass/emit/emit.h"

@@ -1,5 +1,4 @@
 // Generates the host's call of one function, as the x86-64 System V ABI has it.
-
 #include "common/contracts/signature.h"
 #include "compiler/pass/emit/host_module.h"
 #include "compiler/pass/ir/building.h"

@@ -1,7 +1,6 @@
 // Lets a host call find the bounds of a stack or shared object whose address reached it by any
 // route. Each function on the way links its escaping objects onto a list, which it hands down in a
 // hidden parameter. Unlike inlining, this holds for recursion and for calls through pointers.
-
 #include <hostrpc/abi.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>

@@ -1,7 +1,6 @@
 // Carries the list of a thread's objects (object_lists.cpp) into the parallel and
 // teams regions that it starts, as one more captured variable. Such a region ends before those
 // objects do. A task need not, so it gets no list.
-
 #include "compiler/common/openmp_names.h"
 #include "compiler/pass/emit/emit.h"
 #include "compiler/pass/ir/building.h"

@@ -3,7 +3,6 @@
 // On NVIDIA GPUs a barrier or a full-mask shuffle counts on lanes that return early having exited.
 // ptxas makes a branch to a bare `ret` an exit. Any code before that `ret`, such as our wait, makes
 // it a point of reconvergence instead, where those lanes would wait for the ones at the barrier.
-
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/InlineCost.h>
 #include <llvm/IR/InlineAsm.h>

@@ -2,7 +2,6 @@
 #include <hostrpc/image.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicsAMDGPU.h>
-#include <llvm/IR/Module.h>
 #include <llvm/Support/AMDGPUAddrSpace.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 

@@ -1,6 +1,5 @@
 #include "compiler/pass/ir/call_graph.h"
 
-#include <llvm/ADT/SetVector.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 

@@ -1,6 +1,5 @@
 // Which of an NVPTX kernel's branches can split a warp. LLVM's own analysis needs a target machine,
 // which the pass does not have.
-
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Dominators.h>

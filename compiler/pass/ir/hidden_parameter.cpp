@@ -1,6 +1,5 @@
 #include "compiler/pass/ir/hidden_parameter.h"
 
-#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
 
 #include "compiler/pass/ir/call_graph.h"

@@ -1,5 +1,4 @@
 // The instructions at which something outside a thread depends on it.
-
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InlineAsm.h>

@@ -1,6 +1,5 @@
 // Recognises a result that the kernel only reads at once, as in `table->at(i)` or
 // `options()->size`. Those bytes can come back with the call, so the result needs no contract.
-
 #include <llvm/ADT/SetVector.h>
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/DataLayout.h>

@@ -1,7 +1,6 @@
 #include "compiler/pass/ir/thread_state.h"
 
 #include "compiler/pass/ir/building.h"
-#include "compiler/pass/ir/call_graph.h"
 #include "compiler/pass/ir/hidden_parameter.h"
 #include "compiler/pass/ir/pointer_flow.h"
 

@@ -1,5 +1,4 @@
 // Decides which calls carry errno. A kernel in which nothing can look at it pays nothing for it.
-
 #include <llvm/IR/Module.h>
 
 #include "common/format/format.h"

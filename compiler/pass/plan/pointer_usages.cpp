@@ -1,5 +1,4 @@
 // What a call does with each of its pointers, from its callee's contract, types and format.
-
 #include "common/format/format.h"
 #include "compiler/pass/ir/pointer_flow.h"
 #include "compiler/pass/ir/target.h"

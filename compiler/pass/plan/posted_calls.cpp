@@ -1,5 +1,4 @@
 // Which calls need not wait for the host.
-
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 

@@ -1,5 +1,4 @@
 // What -Rpass=host-rpc says about a call.
-
 #include <hostrpc/abi.h>
 #include <llvm/ADT/StringExtras.h>
 

@@ -1,5 +1,4 @@
 // What is special about the calls of <hostrpc/collective.h>.
-
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/InstIterator.h>

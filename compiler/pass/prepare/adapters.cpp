@@ -1,5 +1,4 @@
 // Gives the calls that need the kernel's own memory their device code, from device-rt/adapters.
-
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 

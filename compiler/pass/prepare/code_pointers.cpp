@@ -1,7 +1,6 @@
 // Host functions that device code reaches through a pointer. A call compares its pointer with the
 // tokens, which keeps each function's name and contract, and sends a pointer that is none of the
 // device's to the host.
-
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Module.h>

@@ -1,5 +1,4 @@
 // The part of the C library that runs on the device.
-
 #include <llvm/IR/Module.h>
 
 #include "compiler/common/records.h"

@@ -1,6 +1,5 @@
 // Inlines a helper where its caller knows the object that it hands to the host. The call is then
 // planned for that object: a literal need not cross, and a buffer goes with the first message.
-
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/InlineCost.h>
 #include <llvm/IR/Module.h>

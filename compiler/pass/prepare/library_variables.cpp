@@ -1,5 +1,4 @@
 // The C library's variables that kernels may use, such as optind.
-
 #include <llvm/IR/Operator.h>
 
 #include "compiler/common/records.h"

@@ -1,7 +1,6 @@
 // The pass hands each thread's state down from its kernel, in hidden parameters. OpenMP's runtime
 // calls parallel regions and tasks itself, on other threads and without those. So each such call
 // goes through an entry, which the pass treats as a kernel.
-
 #include "compiler/common/openmp_names.h"
 #include "compiler/common/records.h"
 #include "compiler/pass/ir/building.h"

@@ -1,5 +1,4 @@
 // The calls that may be on a stream over device memory, as fmemopen and open_memstream make.
-
 #include "compiler/common/records.h"
 #include "compiler/pass/prepare/prepare.h"
 

@@ -1,6 +1,5 @@
 // The pass reads a call as NVPTX has it: each struct argument is one pointer to a copy, and a
 // struct result is a struct or is in memory. Other devices spread structs over several values.
-
 #include <llvm/ADT/SmallVectorExtras.h>
 
 #include "compiler/common/records.h"

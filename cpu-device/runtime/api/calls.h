@@ -1,6 +1,8 @@
 // The frames that the entry points run in: which context a call uses, and what it returns.
 #pragma once
 
+#include <cuda.h>
+
 #include "cpu-device/runtime/base/handles.h"
 #include "cpu-device/runtime/context/captures.h"
 #include "cpu-device/runtime/context/runtime.h"
@@ -38,7 +40,14 @@ cudaError_t plain_call(Body body) noexcept {
   return error;
 }
 
-// An API call on a stream or event, which may be another device's than the current one.
+// A call of the driver API leaves the runtime's last error alone. The two APIs give the same
+// numbers to the errors that can arise here.
+template <typename Body>
+CUresult driver_result_of(Body body) {
+  return static_cast<CUresult>(result_of(body));
+}
+
+// A runtime API call on a stream or event, which may be another device's than the current one.
 template <typename Body>
 cudaError_t call_on(const void *handle, Body body) noexcept {
   return plain_call([&] { body(*usable_context_of(handle)); });

@@ -31,13 +31,6 @@ std::shared_ptr<Context> started_context(CUcontext handle = nullptr) {
   return context;
 }
 
-// The driver leaves the runtime's last error alone. The two APIs give the same numbers to the
-// errors that can arise here.
-template <typename Body>
-CUresult driver_result_of(Body body) {
-  return static_cast<CUresult>(result_of(body));
-}
-
 template <typename Body>
 CUresult driver_call_on(const void *handle, Body body) {
   return driver_result_of(

@@ -1,5 +1,4 @@
 // The driver's view of the images that are linked into the program. None can be loaded from a file.
-#include <cuda.h>
 #include <cuda_runtime_api.h>
 
 #include "cpu-device/runtime/api/calls.h"
@@ -19,35 +18,35 @@ cudaError_t cudaGetFuncBySymbol(cudaFunction_t *function, const void *stub) {
 }
 
 CUresult cuFuncGetModule(CUmodule *module, CUfunction function) {
-  return static_cast<CUresult>(result_of([&] {
+  return driver_result_of([&] {
     const Symbol symbol = Runtime::instance().symbol(function, cudaErrorInvalidResourceHandle);
     out(module) = static_cast<CUmodule>(const_cast<void *>(symbol.image));
-  }));
+  });
 }
 
 CUresult cuModuleGetFunctionCount(unsigned *count, CUmodule module) {
-  return static_cast<CUresult>(result_of([&] {
+  return driver_result_of([&] {
     require(Runtime::instance().has_image(module), cudaErrorInvalidResourceHandle);
     out(count) = Kernels::instance().stubs_of(module).size();
-  }));
+  });
 }
 
 CUresult cuModuleEnumerateFunctions(CUfunction *functions, unsigned count, CUmodule module) {
-  return static_cast<CUresult>(result_of([&] {
+  return driver_result_of([&] {
     require(Runtime::instance().has_image(module), cudaErrorInvalidResourceHandle);
     require(functions != nullptr);
     const std::vector<const void *> stubs = Kernels::instance().stubs_of(module);
     for (size_t i = 0; i < count && i < stubs.size(); ++i)
       functions[i] = static_cast<CUfunction>(const_cast<void *>(stubs[i]));
-  }));
+  });
 }
 
 CUresult cuFuncLoad(CUfunction function) {
-  return static_cast<CUresult>(result_of([&] {
+  return driver_result_of([&] {
     require(has_current_context, cudaErrorDeviceUninitialized);
     Runtime::instance().symbol(function, cudaErrorInvalidResourceHandle);
     Kernels::instance().load(*usable_context_of(nullptr), function);
-  }));
+  });
 }
 
 CUresult cuModuleGetGlobal_v2(CUdeviceptr *address, size_t *bytes, CUmodule module,

@@ -3,9 +3,13 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
+#include <charconv>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 
+#include "cpu-device/common/image_format.h"
 #include "cpu-device/common/protocol.h"
 
 namespace hostrpc::cpu {
@@ -27,8 +31,23 @@ int read_device_count() {
               ", not '" + value + "'");
 }
 
+std::atomic<bool> has_hostile_image = false;
+
+std::optional<uint64_t> read_hostile_seed() {
+  const char *text = std::getenv("HOSTRPC_HOSTILE");
+  if (!text) return std::nullopt;
+  const char *end = text + std::strlen(text);
+  uint64_t seed = 0;
+  if (std::from_chars(text, end, seed) != std::from_chars_result{end, std::errc{}}) {
+    end_process("HOSTRPC_HOSTILE must be a seed from 0 to 2^64 - 1, not '" + std::string(text) +
+                "'");
+  }
+  return seed;
+}
+
 // A bad setting is reported before the program has done any work.
 [[gnu::constructor]] void check_settings_at_start() {
+  hostile_seed();
   read_device_count();
   read_switch(kPageableSetting);
 }
@@ -66,6 +85,23 @@ uint32_t worker_count() {
   if (hostile_seed() || has_pageable_access()) return 1;
   // One core is left for a host thread that spins.
   return std::max(usable_cores(), 2U) - 1;
+}
+
+std::optional<uint64_t> hostile_seed() {
+  static const std::optional<uint64_t> seed = read_hostile_seed();
+  return seed;
+}
+
+void note_if_hostile(const void *image) {
+  if (std::memcmp(image, kHostileImageMagic.data(), kHostileImageMagic.size()) == 0) {
+    has_hostile_image = true;
+  }
+}
+
+void require_hostile_image_if_set() {
+  if (hostile_seed() && !has_hostile_image) {
+    end_process("HOSTRPC_HOSTILE needs kernels that were linked with --hostrpc-hostile");
+  }
 }
 
 bool read_switch(const char *name) {

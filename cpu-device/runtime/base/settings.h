@@ -19,7 +19,7 @@ bool has_pageable_access();
 
 uint32_t worker_count();
 
-// hostile_setting.cpp
+// HOSTRPC_HOSTILE, which turns on hostile mode in every device process that the program starts.
 std::optional<uint64_t> hostile_seed();
 // Call note_if_hostile as an image is registered, and the check before an image is loaded. The
 // check ends the process if the setting would leave all memory as it is, and a test pass for no

@@ -1,5 +1,4 @@
 // Starts the device process from the executable that this library holds.
-
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/mman.h>
@@ -10,7 +9,6 @@
 #include <array>
 #include <vector>
 
-#include "cpu-device/common/protocol.h"
 #include "cpu-device/runtime/process/device_process.h"
 
 // From embed_program.cmake.
