@@ -1,5 +1,4 @@
-#include "compiler/driver/clang_run.h"
-
+// Runs clang. As with nvcc, and unlike clang++, a .c file is C whichever driver is given it.
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileUtilities.h>
 #include <llvm/Support/Program.h>
@@ -7,6 +6,8 @@
 
 #include <cstring>
 #include <list>
+
+#include "compiler/driver/driver.h"
 
 namespace hostrpc::driver {
 
@@ -22,7 +23,7 @@ Command make_command(const std::string &clang, ArrayRef<ClangArgument> arguments
   bool in_c = false;
   for (const auto &[text, role] : arguments) {
     if (is_contained(left_out, role)) continue;
-    if (text.starts_with("-x")) in_c = false;
+    if (role == Role::kLanguage) in_c = false;
     const bool is_file = is_contained({Role::kCSource, Role::kOtherSource, Role::kOtherFile}, role);
     if (is_file && in_c != (role == Role::kCSource)) {
       in_c = !in_c;
@@ -30,8 +31,7 @@ Command make_command(const std::string &clang, ArrayRef<ClangArgument> arguments
     }
     command.push_back(text);
   }
-  // Only files may follow a "--".
-  command.insert(find(command, "--"), added.begin(), added.end());
+  append_range(command, added);
   return command;
 }
 

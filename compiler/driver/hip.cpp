@@ -1,5 +1,4 @@
-#include "compiler/driver/hip.h"
-
+// What the drivers do for HIP.
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Config/llvm-config.h>
 #include <llvm/Support/FileSystem.h>
@@ -9,6 +8,7 @@
 
 #include "common/rocm/rocm_files.h"
 #include "compiler/common/installation.h"
+#include "compiler/driver/driver.h"
 
 namespace hostrpc::driver {
 
@@ -85,8 +85,7 @@ Error choose_amd_architectures(CommandLine &line) {
     const std::vector<std::string> installed = installed_amd_archs();
     if (installed.empty())
       return createStringError("no AMD GPU found; name one, as in --offload-arch=gfx90a");
-    erase(line.archs, "native");
-    append_range(line.archs, installed);
+    cantFail(replace_native(line.archs, installed));
   }
   for (std::string &arch : line.archs) {
     if (Error error = normalise_amd_architecture(arch)) return error;
@@ -148,12 +147,13 @@ std::vector<std::string> hip_arguments(const CommandLine &line) {
   // clang alone would prefer the system's HIP headers to those of the ROCm that was named.
   if (const std::string folder = hip_vendor_folder(line); !folder.empty())
     append_values(arguments, "-isystem", folder + "/include");
-  // HIP's CMake package defines it with another value, and clang would warn of the difference.
+  // HIP's CMake package defines the macro with another value, and clang would warn of the
+  // difference.
   if (none_of(line.for_clang, [](const ClangArgument &argument) {
         return StringRef(argument.text).contains("__HIP_PLATFORM_AMD__");
       }))
     arguments.emplace_back("-D__HIP_PLATFORM_AMD__=");
-  // The headers need this until HIP 7, and clang no longer defines it.
+  // The headers need the wave's width as a macro until HIP 7, and clang no longer defines it.
   const std::string width = "-D__AMDGCN_WAVEFRONT_SIZE=";
   append_values(arguments, "-Xarch_host", width + "64");
   for (const std::string &arch : line.archs)

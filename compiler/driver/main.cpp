@@ -5,10 +5,7 @@
 
 #include "common/contracts/contract_set.h"
 #include "compiler/common/installation.h"
-#include "compiler/driver/clang_run.h"
-#include "compiler/driver/hip.h"
-#include "compiler/openmp/driver.h"
-#include "compiler/program/driver.h"
+#include "compiler/driver/driver.h"
 
 namespace hostrpc::driver {
 namespace {
@@ -40,14 +37,10 @@ Every other option goes to clang; --help-hidden lists them.
 )";
 
 llvm::Error choose_nvidia_architectures(CommandLine &line) {
-  const bool native = llvm::is_contained(line.archs, "native");
-  if (native || (line.archs.empty() && line.has_cuda_source)) {
-    const std::vector<std::string> installed = installed_gpu_archs();
-    if (native && installed.empty())
-      return llvm::createStringError("--offload-arch=native: no GPU found");
-    llvm::erase(line.archs, "native");
-    llvm::append_range(line.archs, installed);
+  if (llvm::is_contained(line.archs, "native")) {
+    if (llvm::Error error = replace_native(line.archs, installed_gpu_archs())) return error;
   }
+  if (line.archs.empty() && line.has_cuda_source) line.archs = installed_gpu_archs();
   if (line.archs.empty() && line.has_cuda_source) {
     llvm::errs() << HOSTRPC_DRIVER_NAME
         ": note: no GPU found; building for the CPU device "
@@ -62,15 +55,7 @@ llvm::Error choose_architectures(CommandLine &line) {
     if (llvm::Error error = check_whole_program(line)) return error;
   }
   if (offloads_openmp(line)) return choose_openmp_architectures(line);
-  if (llvm::Error error =
-          is_for_hip(line) ? choose_amd_architectures(line) : choose_nvidia_architectures(line))
-    return error;
-  if ((line.counts_bus || line.is_hostile) && !line.archs.empty() &&
-      line.archs.front() != kCpuArch) {
-    const std::string option = line.counts_bus ? "--hostrpc-count-bus" : "--hostrpc-hostile";
-    return llvm::createStringError(option + " needs --offload-arch=cpu, not " + line.archs.front());
-  }
-  return llvm::Error::success();
+  return is_for_hip(line) ? choose_amd_architectures(line) : choose_nvidia_architectures(line);
 }
 
 std::vector<std::string> toolkit_arguments(const CommandLine &line) {
@@ -92,7 +77,7 @@ std::vector<std::string> added_arguments(const CommandLine &line, const std::str
       // clang-linker-wrapper that it finds first, which is ours.
       "--offload-new-driver", "-fgpu-rdc", "-foffload-lto", "--offload-link", "-B" + parts,
       "-fplugin=" + parts + "/libhostrpc-frontend.so",
-      // These would replace a call with CUDA's printf, or with glibc's inline checks.
+      // The builtin would call CUDA's printf, and _FORTIFY_SOURCE glibc's inline checks.
       "-Xarch_device", "-fno-builtin-printf", "-Xarch_device", "-Wp,-U_FORTIFY_SOURCE"};
   llvm::append_range(arguments, toolkit_arguments(line));
   llvm::append_values(arguments, "-idirafter", prefix + "/include");
@@ -122,8 +107,6 @@ std::vector<std::string> added_arguments(const CommandLine &line, const std::str
   // The link sees the whole program, so it reports if there is one.
   if (line.wants_remarks)
     line.has(Role::kStopsBeforeLink) ? to_front_end("remarks") : to_link("remarks");
-  if (line.counts_bus) to_link("count-bus");
-  if (line.is_hostile) to_link("hostile");
   for (const std::string &option : line.link_options) to_link(option);
   for (const std::string &arch : line.archs) {
     // The triples' own options may name more, which the link finds in the objects.
@@ -140,7 +123,8 @@ std::vector<std::string> added_arguments(const CommandLine &line, const std::str
   return arguments;
 }
 
-// Here rather than in each of clang's passes, so that a mistake is reported once.
+// The driver checks the files, rather than each of clang's passes, so that a mistake is reported
+// once.
 bool contracts_are_sound(const CommandLine &line) {
   contracts::ContractSet set;
   bool are_sound = true;

@@ -6,12 +6,11 @@
 #include <clang/Sema/SemaConsumer.h>
 #include <llvm/Support/MD5.h>
 
-#include "compiler/frontend/body_scan.h"
-#include "compiler/frontend/callees.h"
-#include "compiler/frontend/checks.h"
-#include "compiler/frontend/instrumentation.h"
-#include "compiler/openmp/consumer.h"
-#include "compiler/program/consumer.h"
+#include "compiler/frontend/ast/body_scan.h"
+#include "compiler/frontend/checks/checks.h"
+#include "compiler/frontend/openmp/consumer.h"
+#include "compiler/frontend/program/consumer.h"
+#include "compiler/frontend/record/callees.h"
 
 namespace hostrpc::frontend {
 namespace {
@@ -97,12 +96,7 @@ class BeforeCodeGen : public CodeGenNeighbour {
       if (const auto *function = dyn_cast<FunctionDecl>(use.used))
         recorder.add(*function, use.twin);
     }
-    if (unit_->is_device) {
-      for (const PointerUse &use : code.pointer_calls) recorder.add_pointer_call(use);
-      for (const SourceLocation at : code.pointer_comparisons) recorder.add_pointer_comparison(at);
-      for (const FunctionProtoType *type : bodies_.host_pointer_types())
-        recorder.add_host_pointer(*type);
-    }
+    if (unit_->is_device) recorder.add_pointer_uses(code, bodies_.host_pointer_types());
     recorder.add_device_imports(definitions_);
 
     sema.DeclsToCheckForDeferredDiags.insert_range(unchecked_);
@@ -144,6 +138,25 @@ class BeforeCodeGen : public CodeGenNeighbour {
   std::vector<Decl *> definitions_;
   std::vector<Decl *> unchecked_;
 };
+
+// Keeps coverage and profile counters out of device code, which has no runtime to write them. clang
+// does so only for NVPTX, and its driver has no option that takes back --coverage.
+void remove_counters(CodeGenOptions &options) {
+  options.CoverageNotesFile.clear();
+  options.CoverageDataFile.clear();
+
+  options.setProfileInstr(llvm::driver::ProfileInstrKind::ProfileNone);
+  options.InstrProfileOutput.clear();
+  options.CoverageMapping = false;
+  options.MCDCCoverage = false;
+
+  options.SanitizeCoverageType = 0;
+  options.SanitizeCoverageIndirectCalls = false;
+  options.SanitizeCoverageTraceCmp = false;
+  options.SanitizeCoverageTraceLoads = false;
+  options.SanitizeCoverageTraceStores = false;
+  options.SanitizeCoverageControlFlow = false;
+}
 
 // clang's own id covers the arguments and the path as written, but not the folder that it is in.
 std::string unit_id(const CompilerInstance &compiler, const std::string &clangs_id) {

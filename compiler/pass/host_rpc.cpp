@@ -2,45 +2,28 @@
 
 #include <hostrpc/wire.h>
 
-#include "compiler/openmp/entries.h"
-#include "compiler/openmp/names.h"
-#include "compiler/pass/adapters.h"
-#include "compiler/pass/code_pointers.h"
-#include "compiler/pass/device_library.h"
-#include "compiler/pass/device_variables.h"
-#include "compiler/pass/device_wrappers.h"
-#include "compiler/pass/errno_flow.h"
-#include "compiler/pass/inline_helpers.h"
-#include "compiler/pass/library_variables.h"
-#include "compiler/pass/posted_calls.h"
-#include "compiler/pass/remarks.h"
-#include "compiler/pass/target.h"
-#include "compiler/pass/team_calls.h"
-#include "compiler/pass/thread_ends.h"
-#include "compiler/pass/thread_state.h"
-#include "compiler/pass/whole_aggregates.h"
+#include "compiler/common/openmp_names.h"
+#include "compiler/pass/emit/emit.h"
+#include "compiler/pass/ir/target.h"
+#include "compiler/pass/ir/thread_state.h"
+#include "compiler/pass/plan/plan.h"
+#include "compiler/pass/prepare/prepare.h"
 
 namespace hostrpc::pass {
 
-llvm::Error Options::add_contracts(const std::string &path) {
-  Diagnostics diagnostics;
-  for (const contracts::Mistake &mistake : side_files.add_file(path))
-    diagnostics.add(mistake.text());
-  return diagnostics.take();
-}
-
 llvm::Error forward_host_calls(llvm::Module &program, const Options &options, CallTable &table) {
   Diagnostics diagnostics;
+  Callees callees(options.side_files);
   target_of(program).prepare(program);
-  if (openmp::is_device_program(program)) openmp::prepare_program(program);
+  if (openmp::is_device_program(program)) prepare_openmp_program(program, callees);
   refuse_device_functions_for_teams(program, diagnostics);
   lower_code_pointers(program, options.forward_only, table);
   make_aggregates_whole(program);
   inline_helpers(program);
   forward_library_variables(program, diagnostics);
-  if (llvm::Error error = adapt_calls(program, options)) return error;
-  use_device_library(program, options.forward_only, options.side_files, table);
-  std::vector<FoundCall> found = find_host_calls(program, options, diagnostics);
+  if (llvm::Error error = adapt_calls(program, options, callees)) return error;
+  use_device_library(program, options.forward_only, callees, table);
+  std::vector<FoundCall> found = find_host_calls(program, options, callees, diagnostics);
   mark_calls_that_carry_errno(program, found);
   if (!options.always_waits) allow_posting(program, found);
 

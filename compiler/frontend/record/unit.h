@@ -1,0 +1,70 @@
+// What the front end learned about a source file, and the IR pass that writes it into the object.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include <llvm/IR/Module.h>
+
+#include "compiler/pass/plan/options.h"
+
+namespace llvm {
+class PassBuilder;
+}
+
+namespace hostrpc::frontend {
+
+struct Callee {
+  std::string host_symbol;
+  bool is_local;
+  std::vector<std::pair<llvm::StringRef, std::string>> records;  // The function's attributes.
+  std::map<unsigned, std::string> refused_lines =
+      {};  // With OpenMP: why single calls cannot cross.
+};
+
+// The IR of such a call has nothing of its source type, so it is recognised by its place.
+struct PointerCall {
+  unsigned line;
+  unsigned column;
+  std::string caller;  // The calling function's symbol.
+  contracts::Signature signature;
+};
+
+struct Unit {
+  std::string id;  // The same in the host pass and every device pass.
+  bool is_device = false;
+  bool is_openmp = false;
+  std::optional<std::string> program_archs;  // With --main-on-device.
+  bool for_cpu_device = false;
+  unsigned optimisation_level = 0;
+  bool fuses_freely = false;  // -ffp-contract=fast, which is CUDA's default.
+  pass::Options options;
+  std::map<std::string, Callee> callees;  // By symbol.
+  std::vector<PointerCall> pointer_calls;
+  std::set<unsigned> pointer_comparison_lines;
+  std::vector<contracts::Signature> host_pointers;
+};
+
+// Under which the host exports a function with internal linkage.
+std::string exported_name(const std::string &symbol, const Unit &unit);
+
+void record_in_pipeline(llvm::PassBuilder &builder, const std::shared_ptr<const Unit> &unit);
+
+// ir_records.cpp. Gives each call through a pointer its records::kSignature, marks the comparisons
+// of such pointers, and lists records::kHostPointers.
+void record_pointer_calls(llvm::Module &module, const Unit &unit);
+// HOSTRPC(...) has been read, and what CodeGen made of it would only hinder the optimiser.
+void drop_annotations(llvm::Module &module);
+
+// program_object.cpp. Moves all that `module` has into an offloading section of it.
+void pack_for_link(llvm::Module &module, llvm::StringRef archs);
+
+// device_imports.cpp. The symbols of the functions that the device code leaves undefined, as the
+// source has them.
+llvm::StringSet<> device_imports(llvm::ArrayRef<std::string> offload_files);
+
+}  // namespace hostrpc::frontend
