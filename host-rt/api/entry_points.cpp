@@ -1,7 +1,7 @@
 // What libhostrpc exports to generated code, the hooks and a whole program's launcher.
 #include <hostrpc/abi.h>
+#include <hostrpc/detail/own_runtime.h>
 #include <hostrpc/image.h>
-#include <hostrpc/kernel_source.h>
 #include <hostrpc/leaving.h>
 #include <hostrpc/whole_program.h>
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <hostrpc/allocations.h>
+#include <hostrpc/detail/own_runtime.h>
 #include <hostrpc/leaving.h>
 
 extern "C" [[gnu::visibility("hidden")]] void *__dso_handle;
@@ -15,15 +16,6 @@ struct Place {
   int device;
   const void *context;  // Null for a runtime API, which does not name it.
 };
-
-// Makes a call of our own, whose error the program must not find as its last error.
-template <int (*kPeekAtLastError)(), int (*kGetLastError)(), typename Call>
-bool succeeds_unseen(Call call) {
-  const bool had_error = kPeekAtLastError() != kSuccess;
-  if (call() == kSuccess) return true;
-  if (!had_error) kGetLastError();
-  return false;
-}
 
 // At exit, the last of an object's fat binaries to go is followed by the runtime's own teardown.
 // The loader runs one constructor or destructor at a time.

@@ -2,8 +2,8 @@
 // modules.
 #pragma once
 
+#include <hostrpc/detail/own_runtime.h>
 #include <hostrpc/image.h>
-#include <hostrpc/kernel_source.h>
 
 #include <array>
 #include <atomic>

@@ -1,6 +1,6 @@
 // Stands between a program and CUDA when its fat binaries come and go.
 
-#include <hostrpc/kernel_source.h>
+#include <hostrpc/detail/own_runtime.h>
 
 #include "host-rt/hooks/cuda/last_error.h"
 

@@ -4,20 +4,16 @@
 #include <cuda_runtime_api.h>
 #include <hostrpc/detail/host_symbols.h>
 #include <hostrpc/detail/module_state.h>
-#include <hostrpc/kernel_source.h>
+#include <hostrpc/detail/own_runtime.h>
 
 // Each file has its own of all this, as without -rdc each is a module, and each library may have
 // a CUDA runtime of its own.
 namespace hostrpc::detail {
 namespace {
 
-// The program must not see an error that is not its own.
 template <typename Call>
-bool succeeds_unseen(Call call) {
-  const bool had_error = cudaPeekAtLastError() != cudaSuccess;
-  if (call() == cudaSuccess) return true;
-  if (!had_error) cudaGetLastError();
-  return false;
+bool cuda_succeeds(Call call) {
+  return succeeds_unseen<cudaPeekAtLastError, cudaGetLastError>(call);
 }
 
 class Registration {
@@ -34,7 +30,7 @@ class Registration {
  private:
   static uint64_t variable_address(const void *shadow) {
     void *address = nullptr;
-    const bool found = succeeds_unseen([&] { return cudaGetSymbolAddress(&address, shadow); });
+    const bool found = cuda_succeeds([&] { return cudaGetSymbolAddress(&address, shadow); });
     return found ? reinterpret_cast<uint64_t>(address) : 0;
   }
 
@@ -66,7 +62,7 @@ class KernelRegistration {
  private:
   static void *function_of(const void *stub) {
     cudaFunction_t function = nullptr;
-    const bool found = succeeds_unseen([&] { return cudaGetFuncBySymbol(&function, stub); });
+    const bool found = cuda_succeeds([&] { return cudaGetFuncBySymbol(&function, stub); });
     return found ? function : nullptr;
   }
 };
