@@ -1,5 +1,5 @@
 // hostrpc-soak: very many calls, none of which may be lost, repeated, reordered or damaged, in flat
-// memory. See docs/verification.md.
+// memory. See docs/internals/verification.md.
 #include <chrono>
 #include <cinttypes>
 #include <csignal>

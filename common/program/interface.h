@@ -1,5 +1,5 @@
 // What a whole program's kernel, its launcher and the link agree on. All three come from one
-// installation at one link, so none of this has a version. See docs/compiler.md.
+// installation at one link, so none of this has a version. See docs/internals/whole-programs.md.
 #pragma once
 
 #include <stdint.h>

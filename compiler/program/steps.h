@@ -1,5 +1,5 @@
 // The steps that turn a whole program's IR, which is the host's, into a kernel. lower.cpp has their
-// order, and docs/compiler.md the reasons.
+// order, and docs/internals/whole-programs.md the reasons.
 #pragma once
 
 #include <llvm/IR/IRBuilder.h>

@@ -1,5 +1,5 @@
 // The HIP runtime calls that the back end makes, found at run time so that libhostrpc builds and
-// starts without ROCm. docs/hip.md says what each is relied on for.
+// starts without ROCm. docs/internals/hip.md says what each is relied on for.
 #pragma once
 
 #include <cstddef>

@@ -1,6 +1,6 @@
-// What a module that was compiled without the pass shares with libhostrpc. docs/protocol.md tells
-// the story. Such a module has no table of call sites: it describes each at its first use, and
-// keeps the number that the host answers.
+// What a module that was compiled without the pass shares with libhostrpc.
+// docs/internals/protocol.md tells the story. Such a module has no table of call sites: it
+// describes each at its first use, and keeps the number that the host answers.
 #pragma once
 
 #include <hostrpc/wire.h>

@@ -1,4 +1,5 @@
-// The wire format, defined once for the device and the host. docs/protocol.md tells the story.
+// The wire format, defined once for the device and the host. docs/internals/protocol.md tells the
+// story.
 //
 // The device writes the ring, and the host writes `consumed` and the replies. A mailbox's staging
 // area changes hands with each message and reply. So every word has one writer at a time.

@@ -1,4 +1,4 @@
-# See docs/hip.md. No AMD GPU is used.
+# See docs/internals/hip.md. No AMD GPU is used.
 if(NOT HOSTRPC_WITH_HIP OR NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   add_test(NAME hip.all COMMAND echo "skipped: it needs HOSTRPC_WITH_HIP, and clang as the compiler")
   set_tests_properties(hip.all PROPERTIES SKIP_REGULAR_EXPRESSION skipped)

@@ -1,4 +1,5 @@
-# The real device runtime on waves in lockstep, against the real Channel. See docs/verification.md.
+# The real device runtime on waves in lockstep, against the real Channel.
+# See docs/internals/verification.md.
 if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   return()
 endif()

@@ -1,4 +1,4 @@
-# Exhaustive searches of the ring's model, and of mutants of it. See docs/verification.md.
+# Exhaustive searches of the ring's model, and of mutants of it. See docs/internals/verification.md.
 
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 find_program(HOSTRPC_SPIN spin REQUIRED)

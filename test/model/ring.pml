@@ -1,4 +1,4 @@
-/* A model of the ring protocol; see docs/verification.md. CMakeLists.txt sets the bounds:
+/* A model of the ring protocol; see docs/internals/verification.md. CMakeLists.txt sets the bounds:
  *
  *   RING       words in the ring          CALLS   by each warp, at most 4
  *   TAGS       lap tags, at most 4        KINDS   those that each call chooses from

@@ -1,5 +1,5 @@
 # Shows that hostile mode can fail. Each mutant is the real runtime less one safeguard, and lives in
-# a folder of its name, with its own `probe`. See docs/hostile-mode.md.
+# a folder of its name, with its own `probe`. See docs/internals/hostile-mode.md.
 
 set(here "${CMAKE_CURRENT_BINARY_DIR}")
 get_target_property(toolchain hostrpc-toolchain MANUALLY_ADDED_DEPENDENCIES)

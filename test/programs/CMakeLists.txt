@@ -1,4 +1,4 @@
-# See docs/whole-programs.md.
+# See docs/internals/whole-programs.md.
 file(GLOB cases CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.c zlib/*.case)
 foreach(case IN LISTS cases)
   string(REGEX REPLACE "\\.[a-z]+$" "" name "${case}")

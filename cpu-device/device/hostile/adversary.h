@@ -1,5 +1,5 @@
-// The state of hostile mode, which docs/hostile-mode.md describes. The device then has one worker,
-// and only that thread uses this.
+// The state of hostile mode, which docs/internals/hostile-mode.md describes. The device then has
+// one worker, and only that thread uses this.
 #pragma once
 
 #include <memory>

@@ -1,4 +1,4 @@
-// An untaken fprintf costs a kernel no more than an untaken CUDA printf (docs/cold-calls.md).
+// An untaken fprintf costs a kernel no more than an untaken CUDA printf (docs/internals/cold-calls.md).
 // RUN: rm -rf %t && mkdir %t
 // RUN: %cxx-gpu -O3 -DHOST_CALL -Xcuda-ptxas -v --hostrpc-keep=%t %s -o %t.exe 2> %t/sm_90.log
 // RUN: clang++ --offload-arch=sm_90 --cuda-path=%cuda -Wno-unknown-cuda-version -O3 -Xcuda-ptxas -v \
