@@ -35,5 +35,6 @@ export(EXPORT hostrpcTargets NAMESPACE hostrpc:: FILE "${built}/hostrpcTargets.c
 
 configure_file("${from}/hostrpc.pc.in" "${HOSTRPC_LIB_DIR}/pkgconfig/hostrpc.pc" @ONLY)
 install(FILES "${HOSTRPC_LIB_DIR}/pkgconfig/hostrpc.pc" DESTINATION lib/pkgconfig)
-install(FILES "${PROJECT_SOURCE_DIR}/README.md" DESTINATION share/doc/hostrpc)
+install(FILES "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/CHANGELOG.md"
+              "${PROJECT_SOURCE_DIR}/CONTRIBUTING.md" DESTINATION share/doc/hostrpc)
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/docs" DESTINATION share/doc/hostrpc)

@@ -19,23 +19,25 @@ INTRODUCTION = """\
 <!-- Generated from common/contracts/libc.contracts by scripts/c_library_page.py. -->
 # The C library
 
-These functions have their [contracts](contracts.md) already.
+A kernel calls the C library as host code does. These tables give each function's
+[contract](contracts.md), which says what a call copies. For example, `fwrite` has
+`buffer: in(size * count bytes)`, so only those bytes of the buffer go to the host.
 
-- A function that takes no pointers, or only `FILE *` and `DIR *` handles, needs no contract. It is
-  not listed unless it runs on the device, returns host memory or is refused.
-- Any other function that is not listed follows [the rules for no contract](calls.md#pointers).
+| In a table | Means that the function |
+| --- | --- |
+| `no_wait` | [returns at once](calls.md#calls-that-do-not-wait) if its result is unused |
+| `uses_errno` | reads the calling thread's `errno` |
+| `adapted` | [works with device memory](library-memory.md), even where it is `kept` |
+| `variable` | is a variable, which a kernel reads and assigns at a round trip each time |
+| device | runs on the device, in the "C" locale |
+
+- An unlisted function works too, and copies [whole objects](calls.md#how-much-is-copied). One
+  whose only pointers are `FILE *` or `DIR *` needs no contract.
 - glibc's aliases (the `64`, `_unlocked`, `__isoc99_` and `__isoc23_` forms) share their function's
   contract.
-- A function that runs on the device (`on_device`) makes no round trip and uses the "C" locale.
-  Those under [Strings and memory](#strings-and-memory) go to the host, with the contract shown,
-  only when a pointer is host memory, or device memory that libhostrpc does not know.
-- `no_wait` means that a call whose result is unused
-  [does not wait](calls.md#calls-that-do-not-wait).
-- `uses_errno` means that the function reads the calling thread's `errno`.
-- `adapted` means that device code runs around the host's function, so that it
-  [works with the kernel's own memory](calls.md#library-functions-that-allocate-or-keep-memory).
-  There `kept` refuses device memory only in a warp or block call, or a call by name.
-- A kernel can read and assign a `variable`, at a round trip each time.
+- The [string and memory functions](#strings-and-memory) go to the host after all when a pointer is
+  to host memory, or to device memory that libhostrpc does not know.
+- A warp or block call, or a call by name, is not adapted, so there `kept` refuses device memory.
 """
 
 
