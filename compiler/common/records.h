@@ -1,6 +1,5 @@
 // What the front end records in an object file for the device link. Objects outlive releases, so a
-// change here needs a new kObjectVersion and a reader for the old one. See
-// docs/internals/compiler.md.
+// change here needs a new kObjectVersion and a reader for the old one. See docs/compiler.md.
 #pragma once
 
 #include <llvm/ADT/StringRef.h>
