@@ -1,5 +1,6 @@
 // What the front end records in an object file for the device link. Objects outlive releases, so a
-// change here needs a new kObjectVersion, as the link step reads only one. See docs/compiler.md.
+// change here needs a new kObjectVersion, as the link step reads only one. See
+// docs/internals/compiler.md.
 #pragma once
 
 #include <llvm/IR/Constants.h>

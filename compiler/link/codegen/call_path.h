@@ -1,5 +1,5 @@
 // Where a program's own code ends and the code that carries its host calls begins, and what keeps
-// that code from costing a kernel anything (docs/cold-calls.md).
+// that code from costing a kernel anything (docs/internals/cold-calls.md).
 #pragma once
 
 #include <llvm/IR/InstrTypes.h>

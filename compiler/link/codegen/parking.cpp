@@ -1,4 +1,5 @@
-// Keeps a caller's values on the stack for the length of a host call (docs/cold-calls.md).
+// Keeps a caller's values on the stack for the length of a host call
+// (docs/internals/cold-calls.md).
 //
 // ptxas gives a callee the registers above those that are live in its caller. Told to use fewer, it
 // spills the caller's values where they are defined and used, which is in the hot code.

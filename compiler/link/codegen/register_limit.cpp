@@ -1,4 +1,4 @@
-// How many registers a kernel with host calls may have (docs/cold-calls.md).
+// How many registers a kernel with host calls may have (docs/internals/cold-calls.md).
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/DataLayout.h>
 #include <llvm/IR/Instructions.h>
