@@ -210,10 +210,14 @@ Range Copies::span_of_host_addresses() const {
   return all;
 }
 
-// The place for such a pointer may be pinned, managed or host memory.
+// The place for such a pointer may be pinned, managed or host memory. A copy is about to go, so a
+// pointer into one is always translated. A twin stays, and the host may keep a pointer to it in an
+// object of its own, so that is translated only in an output that the kernel can read.
 void Copies::translate_in_place(const PointerArgument &pointer) const {
   uint64_t size = pointer.usage().size;
-  if (size == Usage::kUnbounded || (fetched_.empty() && outputs_.empty())) return;
+  const bool is_for_kernel =
+      pointer.contract().access == Access::kWrite && !pointer.twin() && pointer.bounds();
+  if (size == Usage::kUnbounded || (!is_for_kernel && fetched_.empty() && outputs_.empty())) return;
   // With no contract the place may be the first of an array.
   if (const auto object =
           pointer.usage().extent == Extent::kObject ? pointer.bounds() : std::nullopt) {
@@ -223,7 +227,8 @@ void Copies::translate_in_place(const PointerArgument &pointer) const {
   const uint64_t begin = pointer.host_address();
   for_each_word({begin, begin + readable_bytes({begin, begin + size})}, [&](uint64_t place) {
     auto &word = *reinterpret_cast<uint64_t *>(place);
-    if (const std::optional<uint64_t> address = buffer_to_device(word)) word = *address;
+    if (const auto address = is_for_kernel ? to_device(word) : buffer_to_device(word))
+      word = *address;
   });
 }
 

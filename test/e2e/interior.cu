@@ -23,10 +23,26 @@ __global__ void work(FILE *file) {
   printf("aliased %d\n", write_then_read(values + 2, values + 2));
 }
 
+// The host works on its own twin of a literal or of a host-owned result.
+__global__ void store_end(char **rest) {
+  const char *literal = "12.5cm";
+  strtod(literal, rest);
+  printf("in a literal, offset %d\n", (int)(*rest - literal));
+  const char *result = getenv("LENGTH");
+  strtod(result, rest);
+  printf("in a result, offset %d\n", (int)(*rest - result));
+}
+
 int main() {
   FILE *file = tmpfile();
   fputs("6.5e2kg\n", file);
   rewind(file);
   work<<<1, 1>>>(file);
+  setenv("LENGTH", "300km", 1);
+  char **pinned, **managed;
+  cudaMallocHost(&pinned, sizeof *pinned);
+  cudaMallocManaged(&managed, sizeof *managed);
+  store_end<<<1, 1>>>(pinned);
+  store_end<<<1, 1>>>(managed);
   return cudaDeviceSynchronize() != cudaSuccess;
 }

@@ -12,11 +12,13 @@
 #include <optional>
 #include <string>
 
+constexpr std::chrono::seconds kAsLongAsAHang{40};
+
 // Returns once `holds()`. Ends the process, naming `state`, if that takes as long as a hang.
 template <typename Condition>
 void await(const char *state, Condition holds) {
   constexpr int kNeverReached = 70;
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(40);
+  const auto deadline = std::chrono::steady_clock::now() + kAsLongAsAHang;
   while (!holds()) {
     if (std::chrono::steady_clock::now() > deadline) {
       dprintf(STDERR_FILENO, "the test waited in vain until %s\n", state);

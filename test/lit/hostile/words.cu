@@ -77,7 +77,11 @@ static void test_tearing() {
   Sightings of_host{};
   count_up<<<1, 1>>>(pair, seen);
   // The host sees a torn pair only if it happens to look in time, so this goes on until it has.
-  for (uint64_t round = 2; round <= kRounds || !of_host.torn_pair; *seen = round, round += 2) {
+  const auto deadline = std::chrono::steady_clock::now() + kAsLongAsAHang;
+  const auto is_still_looking = [&] {
+    return !of_host.torn_pair && std::chrono::steady_clock::now() < deadline;
+  };
+  for (uint64_t round = 2; round <= kRounds || is_still_looking(); *seen = round, round += 2) {
     watch_until("a round's stores arrive",
                 [&] { return of_host.note(*pair), of_host.has_reached(round); });
   }
