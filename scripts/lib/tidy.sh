@@ -28,6 +28,8 @@ run_tidy() {
     # The only source that includes each kind of device's intrinsics.
     device-rt/call.cpp) for_device nvptx64-nvidia-cuda nvptx.h -march=sm_70 &&
       for_device amdgcn-amd-amdhsa amdgpu.h && for_device x86_64-linux-gnu openmp/x86_64.h ;;
+    # Compiled for the host's processor and against its C library, as a whole program's files are.
+    device-rt/program/*) "${tidy[@]}" -- "${ours[@]}" -std=c++20 ;;
     device-rt/*) for_device nvptx64-nvidia-cuda nvptx.h -march=sm_70 ;;
     */Unity/*) "${tidy[@]}" -p "$build" "--config-file=$root/.clang-tidy" \
       --checks=-bugprone-suspicious-include ;;
