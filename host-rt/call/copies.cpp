@@ -16,6 +16,24 @@ void allocate_for(const PointerArgument &pointer, Make make) {
   }
 }
 
+bool may_store_pointers(const PointerArgument &pointer) {
+  return pointer.usage().writes() && pointer.contract().holds_pointers;
+}
+
+// Returns where to look for stored pointers in an argument that has no copy.
+Range searched_in_place(const PointerArgument &pointer) {
+  uint64_t size = pointer.usage().size;
+  if (size == Usage::kUnbounded) return {};
+  // With no contract the place may be the first of an array.
+  if (const auto object =
+          pointer.usage().extent == Extent::kObject ? pointer.bounds() : std::nullopt) {
+    constexpr uint64_t kMostBytesSearched = 16 << 10;
+    size = std::min(object->end - pointer.address(), std::max(size, kMostBytesSearched));
+  }
+  const uint64_t begin = pointer.host_address();
+  return {begin, begin + readable_bytes({begin, begin + size})};
+}
+
 }  // namespace
 
 // Ranges that overlap share a copy, so aliased arguments stay aliased. So do ranges that touch: a
@@ -100,7 +118,10 @@ OutputBuffer &Copies::output_of(const PointerArgument &pointer) {
 }
 
 uint64_t Copies::prepare(const PointerArgument &pointer) {
-  if (!pointer.needs_copy()) return pointer.host_address();
+  if (!pointer.needs_copy()) {
+    note_earlier_twin_pointers(pointer);
+    return pointer.host_address();
+  }
   const Usage &usage = pointer.usage();
   if (!pointer.is_output()) {
     FetchedBuffer &buffer = fetched_of(pointer);
@@ -188,7 +209,7 @@ void Copies::check_output(const PointerArgument &pointer, std::optional<uint64_t
 
 // Translates pointers that the function stored, such as strtod's end pointer.
 void Copies::translate_stored_pointers(const PointerArgument &pointer) {
-  if (!pointer.usage().writes() || !pointer.contract().holds_pointers) return;
+  if (!may_store_pointers(pointer)) return;
   if (!pointer.needs_copy()) return translate_in_place(pointer);
   const ToDevice translate{span_of_host_addresses(),
                            [this](uint64_t word) { return to_device(word); }};
@@ -211,24 +232,46 @@ Range Copies::span_of_host_addresses() const {
 }
 
 // The place for such a pointer may be pinned, managed or host memory. A copy is about to go, so a
-// pointer into one is always translated. A twin stays, and the host may keep a pointer to it in an
-// object of its own, so that is translated only in an output that the kernel can read.
+// pointer into one is always translated. A twin stays, and either side may be the one to use a
+// pointer into it. Only an `out` contract says that this is the kernel.
 void Copies::translate_in_place(const PointerArgument &pointer) const {
-  uint64_t size = pointer.usage().size;
-  const bool is_for_kernel =
-      pointer.contract().access == Access::kWrite && !pointer.twin() && pointer.bounds();
-  if (size == Usage::kUnbounded || (!is_for_kernel && fetched_.empty() && outputs_.empty())) return;
-  // With no contract the place may be the first of an array.
-  if (const auto object =
-          pointer.usage().extent == Extent::kObject ? pointer.bounds() : std::nullopt) {
-    constexpr uint64_t kMostBytesSearched = 16 << 10;
-    size = std::min(object->end - pointer.address(), std::max(size, kMostBytesSearched));
-  }
-  const uint64_t begin = pointer.host_address();
-  for_each_word({begin, begin + readable_bytes({begin, begin + size})}, [&](uint64_t place) {
+  const bool may_get_twin = may_show_kernel_a_twin(pointer);
+  if (!may_get_twin && fetched_.empty() && outputs_.empty()) return;
+  const bool is_for_kernel = may_get_twin && pointer.contract().access == Access::kWrite;
+  for_each_word(searched_in_place(pointer), [&](uint64_t place) {
     auto &word = *reinterpret_cast<uint64_t *>(place);
-    if (const auto address = is_for_kernel ? to_device(word) : buffer_to_device(word))
+    if (const auto address = is_for_kernel ? to_device(word) : buffer_to_device(word)) {
       word = *address;
+    } else if (may_get_twin && is_in_twin(word) &&
+               !std::ranges::count(earlier_twin_pointers_, std::pair(place, word))) {
+      pointer.refuse(
+          "is pinned or managed memory, in which the function stored a pointer into a literal or a "
+          "host-owned result. The kernel and the host have different addresses for that. If the "
+          "kernel uses the pointer, declare the parameter 'out' or pass device memory. If only the "
+          "host does, declare it 'handle'");
+    }
+  });
+}
+
+bool Copies::may_show_kernel_a_twin(const PointerArgument &pointer) const {
+  const auto has_twin = [](const PointerArgument &other) { return other.twin().has_value(); };
+  return may_store_pointers(pointer) && !has_twin(pointer) &&
+         std::ranges::any_of(pointers_, has_twin) && pointer.bounds();
+}
+
+// A twin's end does not count, as another of the host's objects may start there.
+bool Copies::is_in_twin(uint64_t host_address) const {
+  return std::ranges::any_of(pointers_, [&](const PointerArgument &pointer) {
+    const std::optional<Range> twin = pointer.twin();
+    return twin && host_address - twin->begin < twin->size();
+  });
+}
+
+void Copies::note_earlier_twin_pointers(const PointerArgument &pointer) {
+  if (pointer.contract().access == Access::kWrite || !may_show_kernel_a_twin(pointer)) return;
+  for_each_word(searched_in_place(pointer), [&](uint64_t place) {
+    const uint64_t word = *reinterpret_cast<const uint64_t *>(place);
+    if (is_in_twin(word)) earlier_twin_pointers_.emplace_back(place, word);
   });
 }
 

@@ -39,6 +39,9 @@ class Copies {
   void check_output(const PointerArgument &pointer, std::optional<uint64_t> written);
   Range span_of_host_addresses() const;
   void translate_in_place(const PointerArgument &pointer) const;
+  bool may_show_kernel_a_twin(const PointerArgument &pointer) const;
+  bool is_in_twin(uint64_t host_address) const;
+  void note_earlier_twin_pointers(const PointerArgument &pointer);
   std::optional<uint64_t> buffer_to_device(uint64_t host_address) const;
   bool is_written_through_another(const PointerArgument &pointer) const;
 
@@ -46,6 +49,8 @@ class Copies {
   RecycledVector<Range> ranges_;  // One for each fetched buffer. Disjoint and sorted.
   RecycledVector<FetchedBuffer> fetched_;
   RecycledVector<std::pair<const PointerArgument *, OutputBuffer>> outputs_;
+  // The place and value of each pointer into a twin that was there before the call.
+  RecycledVector<std::pair<uint64_t, uint64_t>> earlier_twin_pointers_;
 };
 
 }  // namespace hostrpc

@@ -1,4 +1,6 @@
 // Pointers into an argument come back as device pointers, and aliased arguments stay aliased.
+#include <hostrpc/contract.h>
+
 #include <cstdio>
 #include <cstdlib>
 
@@ -33,6 +35,17 @@ __global__ void store_end(char **rest) {
   printf("in a result, offset %d\n", (int)(*rest - result));
 }
 
+void remember(HOSTRPC(handle) const char **place, const char *text) { *place = text; }
+int is_remembered(const char **place, const char *text) { return *place == text; }
+
+// A pointer that was there before a call is not that call's mistake.
+__global__ void store_for_host(const char **place) {
+  const char *name = getenv("LENGTH");
+  remember(place, name);
+  printf("remembered %d\n", is_remembered(place, name));
+  remember(place, "for the host");
+}
+
 int main() {
   FILE *file = tmpfile();
   fputs("6.5e2kg\n", file);
@@ -44,5 +57,7 @@ int main() {
   cudaMallocManaged(&managed, sizeof *managed);
   store_end<<<1, 1>>>(pinned);
   store_end<<<1, 1>>>(managed);
-  return cudaDeviceSynchronize() != cudaSuccess;
+  store_for_host<<<1, 1>>>(const_cast<const char **>(pinned));
+  if (cudaDeviceSynchronize() != cudaSuccess) return 1;
+  puts(*pinned);
 }

@@ -1,6 +1,6 @@
 // What only shows at run time ends the process with the function, the argument and the line.
 // Each case runs in a process of its own.
-// processes: 21
+// processes: 23
 #include <hostrpc/contract.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -67,6 +67,24 @@ __global__ void run(int which, char *huge, char *foreign) {
   break_contract(which, huge, node);
 }
 
+void skip_first(const char *text, const char **rest) { *rest = text + 1; }
+
+__global__ void store_in(int which, const char **rest) {
+  printf("case %d\n", which);
+  if (which == 21) skip_first("literal", rest);
+  if (which == 22) skip_first(getenv("WORD"), rest);
+}
+
+int run_storing_case(int which) {
+  setenv("WORD", "result", 1);
+  const char **rest = nullptr;
+  if (which == 21) cudaMallocHost(&rest, sizeof *rest);
+  if (which == 22) cudaMallocManaged(&rest, sizeof *rest);
+  *rest = nullptr;
+  store_in<<<1, 1>>>(which, rest);
+  return cudaDeviceSynchronize();
+}
+
 // As a library that hostrpc-c++ did not link would call it.
 extern "C" cudaError_t __real_cudaMalloc(void *address, size_t size);
 
@@ -74,6 +92,7 @@ extern "C" cudaError_t __real_cudaMalloc(void *address, size_t size);
 constexpr int kReadsHostResult = 19;
 
 int run_case(int which) {
+  if (which > 20) return run_storing_case(which);
   char *huge = nullptr;
   cudaMalloc(&huge, 65 << 20);
   cudaMemset(huge, 0, 1);
@@ -119,7 +138,7 @@ bool suits_device(const std::string &outcome) {
 
 int main(int argc, char **argv) {  // NOLINT(bugprone-exception-escape): fail() runs elsewhere.
   if (argc > 1) return run_case(static_cast<int>(strtol(argv[1], nullptr, 10)));
-  for (int which = 0; which < 21; ++which) {
+  for (int which = 0; which < 23; ++which) {
     const std::string outcome = outcome_of(argv[0], which);
     puts(suits_device(outcome) ? "case 19\nright for this device" : outcome.c_str());
   }
