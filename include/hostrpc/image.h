@@ -8,7 +8,7 @@
 namespace hostrpc {
 
 // Covers this file, wire.h and the entry points of the hooks.
-constexpr uint32_t kImageVersion = 5;
+constexpr uint32_t kImageVersion = 6;
 
 enum class Passing : uint8_t {
   kValue,     // A scalar, a handle or eight bytes of a struct.
