@@ -46,6 +46,9 @@ inline wire::Origin origin() {
            __builtin_amdgcn_workitem_id_z()}};
 }
 
+// Differs between launches that run at the same time, as each holds its packet until it ends.
+inline uint64_t launch_id() { return reinterpret_cast<uint64_t>(__builtin_amdgcn_dispatch_ptr()); }
+
 // Differs between most waves that run at the same time. The register that names a wave's place is
 // not the same in any two generations.
 inline uint32_t warp_hint() {
@@ -111,10 +114,7 @@ inline bool is_private(const void *address) {
   return __builtin_amdgcn_is_private(as_flat(address));
 }
 
-// True for the memories that only the device can address.
-inline bool is_on_chip(const void *address) {
-  return is_private(address) || __builtin_amdgcn_is_shared(as_flat(address));
-}
+inline bool is_shared(const void *address) { return __builtin_amdgcn_is_shared(as_flat(address)); }
 
 // Without a ring, only HIP's hostcall could print the message, and every kernel would then need
 // PCIe atomics.

@@ -1,5 +1,5 @@
 // The intrinsics that clang spells the same way for every target. A vendor's header includes this
-// once it has declared gpu::Global and gpu::kStateScope.
+// after its own.
 #pragma once
 
 #include <hostrpc/wire.h>
@@ -14,6 +14,11 @@ uint32_t lowest_bit(T bits) {
 template <typename T>
 uint32_t count_bits(T bits) {
   return __builtin_popcountg(bits);
+}
+
+// True for the memories that only the device can address.
+inline bool is_on_chip(const void *address) {
+  return is_private(address) || is_shared(address) || is_constant(address);
 }
 
 // ---- The wire::DeviceState, which only this device uses. All are relaxed. ----
@@ -42,6 +47,13 @@ inline uint32_t exchange(Global<uint32_t> *to, uint32_t value) {
 
 inline void raise_to(Global<uint64_t> *to, uint64_t value) {
   __scoped_atomic_fetch_max(to, value, __ATOMIC_RELAXED, kStateScope);
+}
+
+inline void release_to_device() {
+  __scoped_atomic_thread_fence(__ATOMIC_RELEASE, __MEMORY_SCOPE_DEVICE);
+}
+inline void acquire_from_device() {
+  __scoped_atomic_thread_fence(__ATOMIC_ACQUIRE, __MEMORY_SCOPE_DEVICE);
 }
 
 // ---- Pinned memory, which gets no read-modify-write. ----

@@ -33,7 +33,8 @@ struct Descriptor {
 [[gnu::always_inline]] void *__kmpc_host_rpc_get_desc(int32_t call_no, int32_t num_args,
                                                       void *arg_info) {
   auto *desc = static_cast<Descriptor *>(__hostrpc_frame_bytes(sizeof(Descriptor)));
-  void *values = __hostrpc_frame_bytes(sizeof(uint64_t) * (1 + wire::Location::kValues) * num_args);
+  void *values = __hostrpc_frame_bytes(
+      sizeof(uint64_t) * ((1 + wire::Location::kValues) * num_args + wire::Caller::kValues));
   void *buffers = __hostrpc_frame_bytes(sizeof(device::Buffer) * num_args);
   *desc = {.call = {.call_no = static_cast<uint32_t>(call_no),
                     .num_args = static_cast<uint32_t>(num_args),
@@ -52,6 +53,7 @@ struct Descriptor {
   const hostrpc_arg_object &first = *arg_info[index];
   if ((first.kind & (HOSTRPC_ARG_TO_HOST | HOSTRPC_ARG_FROM_HOST)) != 0)
     call.buffers[call.num_buffers++] = {static_cast<uint64_t>(value), &first};
+  call.names_caller |= (first.kind & HOSTRPC_ARG_NAMES_CALLER) != 0;
 }
 
 [[gnu::always_inline]] void __kmpc_host_rpc_add_errno(void *desc, int *error_number,

@@ -40,6 +40,9 @@ inline wire::Origin origin() {
            index(__nvvm_read_ptx_sreg_tid_z())}};
 }
 
+// Differs between launches that run at the same time.
+inline uint64_t launch_id() { return static_cast<uint32_t>(__nvvm_read_ptx_sreg_gridid()); }
+
 // Differs between most warps that run at the same time.
 inline uint32_t warp_hint() {
   return __nvvm_read_ptx_sreg_smid() * 67 + __nvvm_read_ptx_sreg_warpid();
@@ -71,10 +74,7 @@ inline bool is_constant(const void *address) { return __nvvm_isspacep_const(addr
 // No other thread can use such an address.
 inline bool is_private(const void *address) { return __nvvm_isspacep_local(address); }
 
-// True for the memories that only the device can address.
-inline bool is_on_chip(const void *address) {
-  return is_private(address) || __nvvm_isspacep_shared(address) || is_constant(address);
-}
+inline bool is_shared(const void *address) { return __nvvm_isspacep_shared(address); }
 
 [[noreturn]] inline void fail(const char *message) {
   __assertfail(message, "libhostrpc", 0, "host call", 1);

@@ -2,7 +2,7 @@
 #
 #   base             errors, settings, threads, recycled memory, the loader, glibc's internals
 #   reports          statistics and traces
-#   memory           the table of allocations, and copies of host-owned results
+#   memory           allocations, the pages that copies are lent in, and host-owned results
 #   call             one message's host calls: the fast path and the general one
 #   service          the ring, channels, and the threads that serve them
 #   modules          calls by name, from modules that the pass has not linked
@@ -22,14 +22,15 @@
 
 # An object library, so that the unit tests can reach what the shared library hides.
 add_library(hostrpc_core OBJECT
-  base/address_space.cpp base/fatal.cpp base/flush.cpp base/loader.cpp base/locality.cpp
-  base/messages.cpp base/recycling.cpp base/settings.cpp
+  base/address_space.cpp base/fatal.cpp base/flush.cpp base/last_words.cpp base/loader.cpp
+  base/locality.cpp base/messages.cpp base/recycling.cpp base/settings.cpp
   reports/observer.cpp reports/statistics.cpp reports/trace.cpp reports/trace_file.cpp
-  memory/allocation_table.cpp memory/host_results.cpp
+  memory/allocation_table.cpp memory/closed_pages.cpp memory/guarded_pages.cpp
+  memory/host_results.cpp
   call/argument_list.cpp call/bounce_buffer.cpp call/bound_image.cpp call/conversation.cpp
   call/copies.cpp call/fast_path.cpp call/faults.cpp call/fetched_buffer.cpp call/formula.cpp
   call/invoke.cpp call/lane_call.cpp call/output_buffer.cpp call/pointer_argument.cpp
-  call/target.cpp
+  call/target.cpp call/translation.cpp call/write_log.cpp
   service/channel.cpp service/driver_frames.cpp service/idle_policy.cpp service/ring.cpp
   service/ring_audit.cpp service/service.cpp service/service_thread.cpp service/thread_pool.cpp
   service/waiting_calls.cpp service/watchdog.cpp

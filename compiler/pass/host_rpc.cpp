@@ -6,6 +6,7 @@
 #include "compiler/pass/emit/emit.h"
 #include "compiler/pass/ir/target.h"
 #include "compiler/pass/ir/thread_state.h"
+#include "compiler/pass/plan/lending.h"
 #include "compiler/pass/plan/plan.h"
 #include "compiler/pass/prepare/prepare.h"
 
@@ -24,6 +25,7 @@ llvm::Error forward_host_calls(llvm::Module &program, const Options &options, Ca
   if (llvm::Error error = adapt_calls(program, options, callees)) return error;
   use_device_library(program, options.forward_only, callees, table);
   std::vector<FoundCall> found = find_host_calls(program, options, callees, diagnostics);
+  mark_calls_that_meet_kept_copies(found);
   mark_calls_that_carry_errno(program, found);
   if (!options.always_waits) allow_posting(program, found);
 

@@ -15,6 +15,7 @@ using Extent = std::array<uint32_t, 3>;
 struct Registers {
   Extent tid, ntid, ctaid, nctaid;
   uint32_t laneid, warpid, smid, dynamic_smem_size;
+  uint32_t gridid;
   uint64_t shared_memory;
   int32_t polls_left;  // The lane yields when its volatile and atomic reads have used this up.
   int32_t has_stored;  // Set by volatile and atomic stores: the lane is not merely spinning.

@@ -48,6 +48,7 @@ void Block::start(Assignment assignment, uint32_t worker) {
   registers.ctaid = position_of(assignment_.index, grid().blocks);
   registers.nctaid = grid().blocks;
   registers.smid = worker;
+  registers.gridid = static_cast<uint32_t>(grid().id);
   registers.dynamic_smem_size = grid().dynamic_shared_bytes;
   registers.shared_memory = assignment_.shared_memory;
   registers.polls_left = kPollsPerTurn;

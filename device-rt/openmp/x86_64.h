@@ -30,6 +30,9 @@ inline wire::Origin origin() {
           {static_cast<uint32_t>(omp_get_thread_num()), 0, 0}};
 }
 
+// No address here has two meanings, so nothing needs to tell launches apart.
+inline uint64_t launch_id() { return 0; }
+
 // Differs between most threads.
 inline uint32_t warp_hint() {
   constexpr uint64_t kGoldenRatio = 0x9E37'79B9'7F4A'7C15;
@@ -67,7 +70,7 @@ inline void sleep_ns(uint32_t nanoseconds) {
 
 inline bool is_constant(const void * /*address*/) { return false; }
 inline bool is_private(const void * /*address*/) { return false; }
-inline bool is_on_chip(const void * /*address*/) { return false; }
+inline bool is_shared(const void * /*address*/) { return false; }
 
 [[noreturn]] inline void fail(const char *message) {
   constexpr uint64_t kWrite = 1;

@@ -8,9 +8,9 @@
 namespace hostrpc::modules {
 namespace {
 
-// hostrpc::module_state<1>.
-constexpr const char *kStateSymbol = "_ZN7hostrpc12module_stateILi1EEE";
-static_assert(wire::kModuleVersion == 1);
+// hostrpc::module_state<2>.
+constexpr const char *kStateSymbol = "_ZN7hostrpc12module_stateILi2EEE";
+static_assert(wire::kModuleVersion == 2);
 
 // A program that was built for the CPU device has that loaded.
 const char *likely_driver() {

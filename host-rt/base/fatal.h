@@ -29,6 +29,8 @@ void tell_last(const char *severity, const std::string &message);
 
 // The start of a message about a call.
 std::string about(const CallSite &site);
+// The subject of a sentence about an argument, with a space after it.
+std::string about(const CallArgument &argument);
 std::string in_seconds(std::chrono::nanoseconds time);
 
 // Flushes what was written so far, prints the message and exits with status 1. Exit handlers do not
@@ -41,9 +43,7 @@ std::string in_seconds(std::chrono::nanoseconds time);
 
 [[noreturn]] inline void fatal(const CallSite &site, const CallArgument &argument,
                                const std::string &problem) {
-  if (argument.number == CallArgument::kThis) fatal(site, "its object " + problem);
-  if (argument.number == CallArgument::kResult) fatal(site, "its result " + problem);
-  fatal(site, "argument " + std::to_string(argument.number) + " " + problem);
+  fatal(site, about(argument) + problem);
 }
 
 // Ends the process over a message that no device runtime would have sent.

@@ -39,6 +39,39 @@ inline bool for_each_stream(void (*visit)(FILE *)) {
   return true;
 }
 
+// Likewise without the list's lock, for a signal handler.
+inline void for_each_stream_unlocked(void (*visit)(FILE *)) {
+  if (_IO_iter_begin == nullptr) return;
+  for (FILE *stream = _IO_iter_begin(); stream != nullptr; stream = _IO_iter_next(stream))
+    visit(stream);
+}
+
+// Takes out of a stream the output that fflush would only have to write at the file's position.
+struct Pending {
+  const char *bytes;
+  long size;
+};
+inline Pending take_pending(FILE *stream) {
+  constexpr int kAppends = 0x1000;
+  const bool needs_seek =
+      (stream->_flags & kAppends) == 0 && stream->_IO_read_end != stream->_IO_write_base;
+  if (stream->_fileno < 0 || stream->_mode > 0 || needs_seek) return {};
+  const Pending pending{stream->_IO_write_base, stream->_IO_write_ptr - stream->_IO_write_base};
+  stream->_IO_write_ptr = stream->_IO_write_base;
+  stream->_offset = -1;
+  return pending;
+}
+
+// What glibc printed before it called abort, or null. `slot` is the address of its __abort_msg.
+inline const char *abort_message(const void *slot) {
+  struct Message {
+    unsigned size;
+    char text[1];
+  };
+  const Message *message = slot != nullptr ? *static_cast<Message *const *>(slot) : nullptr;
+  return message != nullptr ? message->text : nullptr;
+}
+
 // A stream's buffer, through the fields that glibc's own getc and putc macros use.
 inline char *&read_position(FILE *stream) { return stream->_IO_read_ptr; }
 inline char *&write_position(FILE *stream) { return stream->_IO_write_ptr; }

@@ -6,6 +6,7 @@
 
 #include "host-rt/base/fatal.h"
 #include "host-rt/base/flush.h"
+#include "host-rt/base/last_words.h"
 
 namespace hostrpc {
 
@@ -30,6 +31,8 @@ void tell_last(const char *severity, const std::string &message) {
 std::string about(const CallSite &site) {
   return std::string(site.location) + ": host call to '" + site.function + "': ";
 }
+
+std::string about(const CallArgument &argument) { return (LastWords() << argument).text(); }
 
 std::string in_seconds(std::chrono::nanoseconds time) {
   char text[32];

@@ -1,5 +1,9 @@
 #include "host-rt/call/bound_image.h"
 
+#include <mutex>
+#include <set>
+
+#include "host-rt/base/fatal.h"
 #include "host-rt/call/formula.h"
 
 namespace hostrpc {
@@ -23,7 +27,9 @@ bool has_plain_contract(const Image &image, const CallSite &site) {
     if (argument.passing != Passing::kLocated) continue;
     const Contract &contract = argument.contract;
     const bool is_sized = contract.extent == Extent::kBytes && contract.size.count != 0;
-    if (reads_memory(image, contract.size) || reads_memory(image, contract.written)) return false;
+    if (contract.lending == Lending::kClosed || reads_memory(image, contract.size) ||
+        reads_memory(image, contract.written))
+      return false;
     if (contract.access == Access::kRead && !contract.checks_access &&
         (is_sized || is_narrow_text(contract)))
       continue;
@@ -32,7 +38,26 @@ bool has_plain_contract(const Image &image, const CallSite &site) {
       return false;
     output = &contract;
   }
-  return output == nullptr || !output->holds_pointers || pointers == 1;
+  return output == nullptr || !output->holds_pointers ||
+         (pointers == 1 && !output->has_pointer_type);
+}
+
+const char *for_ever(std::string text) {
+  static std::mutex mutex;
+  static auto &texts = *new std::set<std::string>;
+  const std::lock_guard lock(mutex);
+  return texts.insert(std::move(text)).first->c_str();
+}
+
+std::vector<const char *> describe_borrowers(const CallSite &site) {
+  std::vector<const char *> borrowers;
+  for (uint32_t i = 0; i < site.shape.num_arguments; ++i) {
+    const CallArgument &argument = site.arguments[i];
+    if (argument.contract.lending == Lending::kTrusted) continue;
+    borrowers.resize(site.shape.num_arguments);
+    borrowers[i] = for_ever(about(site) + about(argument));
+  }
+  return borrowers;
 }
 
 }  // namespace
@@ -40,7 +65,8 @@ bool has_plain_contract(const Image &image, const CallSite &site) {
 BoundSite::BoundSite(const Image &image, const CallSite &site)
     : path(site.shape.direct                 ? Path::kValues
            : has_plain_contract(image, site) ? Path::kBuffers
-                                             : Path::kGeneral) {
+                                             : Path::kGeneral),
+      borrowers(describe_borrowers(site)) {
   const CallShape &shape = site.shape;
   const std::span all(site.arguments, shape.num_arguments);
   const bool has_constants =

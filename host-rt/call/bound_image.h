@@ -33,6 +33,9 @@ struct BoundSite {
 
   Path path;
   std::optional<SiteObserver> observer;
+  // Empty, or for each argument that the function may keep: the start of a message about that. The
+  // text outlives the image, as the pointer may.
+  std::vector<const char *> borrowers;
   // The rest is for the fast path. The first two are empty if a lane's values are its arguments.
   std::vector<uint64_t> arguments;  // With the constants in place.
   std::vector<Place> sent;          // The other arguments.
@@ -47,6 +50,7 @@ class BoundImage {
   const Image &image() const { return image_; }
   // Not operator[], which may check the size while another thread adds a site.
   const BoundSite &site(uint32_t call_no) const { return *(sites_.data() + call_no); }
+  int device() const { return device_; }
   bool device_reads_host_memory() const { return reads_host_memory_; }
   // Returns null unless this image or an earlier one of the context has host-owned results.
   HostResults *results() const { return results_.get(); }

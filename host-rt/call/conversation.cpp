@@ -12,14 +12,18 @@ constexpr wire::Reply kWait{.step = wire::Step::kPatch};
 }  // namespace
 
 Conversation::Conversation(const ReceivedCall &call, FastPlan &tried)
-    : replies_(call.lanes), staging_(call.staging) {
+    : call_(call), replies_(call.lanes) {
   lanes_.reserve(call.lanes);
+  uint64_t first_stamp = WriteLog::kNever;
   for (uint32_t rank = 0; rank < call.lanes; ++rank) {
+    const Sender sender = call.sender_of(rank);
+    if (sender.log != nullptr) first_stamp = std::min(first_stamp, sender.stamp);
     lanes_.emplace_back(call.bound, call.call_no, call.values_of(rank), call.share_of(rank),
-                        call.origin_of(rank));
+                        call.origin_of(rank), sender);
     for (const FastPlan::Buffer &buffer : tried.buffers_of(call, rank))
       lanes_.back().set_target(buffer.index, buffer.target);
   }
+  if (first_stamp != WriteLog::kNever) pin_.emplace(*call.log, first_stamp);
 }
 
 uint64_t Conversation::gather() {
@@ -27,7 +31,7 @@ uint64_t Conversation::gather() {
   is_gathering_ = true;
   for (size_t rank = 0; rank < lanes_.size(); ++rank) {
     LaneCall &lane = lanes_[rank];
-    if (lane.has_run()) continue;
+    if (lane.has_run() || lane.missed().is_stale) continue;
     if (lane.measure()) return 0;
     if (lane.bytes_to_copy() > kLargeCopyBytes) continue;
     if (lane.fill()) return 0;
@@ -37,44 +41,79 @@ uint64_t Conversation::gather() {
   return ready;
 }
 
+// Returns what to ask the lane for, if anything.
+std::optional<Fetch> Conversation::try_to_run(uint32_t rank, bool may_copy_large, bool may_run) {
+  LaneCall &lane = lanes_[rank];
+  while (!lane.has_run()) {
+    if (const auto &[is_stale, awaited] = lane.missed(); is_stale) {
+      if (awaited != nullptr && !awaited->is_confirmed()) {
+        wait_for(awaited);
+        break;
+      }
+      Sender sender = call_.sender_of(rank);
+      sender.stamp = sender.log->next_stamp();
+      lane = LaneCall(call_.bound, call_.call_no, call_.values_of(rank), {}, call_.origin_of(rank),
+                      sender);
+    }
+    if (const std::optional<Fetch> fetch = lane.measure()) return fetch;
+    if (lane.bytes_to_copy() > kLargeCopyBytes && !may_copy_large) break;
+    if (const std::optional<Fetch> fetch = lane.fill()) return fetch;
+    if (!may_run) break;
+    lane.run();
+  }
+  return std::nullopt;
+}
+
+// The oldest write waits for none of this call's, so calls cannot wait for each other in a circle.
+void Conversation::wait_for(WriteLog::Handle write) {
+  if (awaited_ == nullptr || write->serial() < awaited_->serial()) awaited_ = std::move(write);
+}
+
 Conversation::Progress Conversation::advance(bool may_copy_large) {
   staging_used_ = 0;
+  // Lanes run in order, so a warp's lines come out as its threads are numbered. As many as can run
+  // before any patch is staged, as a later lane may change the same bytes.
+  for (uint32_t rank = 0; !is_gathering_ && rank < lanes_.size(); ++rank) {
+    try_to_run(rank, false, true);
+    if (!lanes_[rank].has_run()) break;
+  }
+  awaited_ = nullptr;
   bool earlier_have_run = !is_gathering_;
   bool earlier_are_done = true;
-  for (size_t rank = 0; rank < lanes_.size(); ++rank) {
+  for (uint32_t rank = 0; rank < lanes_.size(); ++rank) {
     LaneCall &lane = lanes_[rank];
-    wire::Reply &reply = replies_[rank] = kWait;
-    if (!lane.has_run()) {
-      std::optional<Fetch> fetch = lane.measure();
-      if (!fetch &&
-          (lane.bytes_to_copy() <= kLargeCopyBytes || (may_copy_large && earlier_are_done))) {
-        fetch = lane.fill();
-        // Lanes run in order, so a warp's lines come out as its threads are numbered.
-        if (!fetch && earlier_have_run) lane.run();
-      }
-      if (fetch) reply = request(*fetch);
-    }
-    if (lane.has_run()) reply = stage_patches(lane);
+    const std::optional<Fetch> fetch =
+        try_to_run(rank, may_copy_large && earlier_are_done, earlier_have_run);
+    replies_[rank] = fetch ? request(*fetch) : lane.has_run() ? stage_patches(lane) : kWait;
     earlier_have_run &= lane.has_run();
-    earlier_are_done &= lane.has_run() && !lane.has_patches();
+    const bool is_done = lane.has_run() && !lane.has_patches();
+    earlier_are_done &= is_done;
   }
   // A reply that returns has less room for its count.
   const auto can_return = [](const wire::Reply &reply) {
     return reply.count <= wire::Reply::kMostReturnedPatches;
   };
-  if (!earlier_are_done || !std::ranges::all_of(replies_, can_return))
-    return staging_used_ == 0 ? Progress::kNeedsTurn : Progress::kTransferring;
+  if (earlier_are_done && std::ranges::all_of(replies_, can_return)) {
+    make_last_replies();
+    return Progress::kReturning;
+  }
+  if (staging_used_ != 0) return Progress::kTransferring;
+  return awaited_ != nullptr ? Progress::kAwaitsWrite : Progress::kNeedsTurn;
+}
+
+void Conversation::make_last_replies() {
+  const bool confirms = pin_ && call_.log->has_deliveries(call_.mailbox);
   for (size_t rank = 0; rank < lanes_.size(); ++rank) {
     replies_[rank].step = wire::Step::kReturn;
     replies_[rank].value = lanes_[rank].outcome().value;
     replies_[rank].error_number = lanes_[rank].outcome().error_number;
+    replies_[rank].confirms = confirms;
   }
-  return Progress::kReturning;
 }
 
 wire::Reply Conversation::request(const Fetch &fetch) {
   const uint64_t address = fetch.range.begin;
-  const uint64_t room = staging_.size() - staging_used_;
+  const uint64_t room = call_.staging.size() - staging_used_;
   // Two chunks hold a whole character at any alignment.
   if (room < 2 * uint64_t{wire::kChunkBytes}) return kWait;
   const uint64_t size =
@@ -86,10 +125,14 @@ wire::Reply Conversation::request(const Fetch &fetch) {
 
 wire::Reply Conversation::stage_patches(LaneCall &lane) {
   wire::Reply reply{.step = wire::Step::kPatch, .offset = staging_used_};
-  for (; staging_used_ + sizeof(wire::Patch) <= staging_.size() && lane.has_patches();
+  if (WriteLog::Handle earlier = lane.await_earlier_writes()) {
+    wait_for(std::move(earlier));
+    return kWait;
+  }
+  for (; staging_used_ + sizeof(wire::Patch) <= call_.staging.size() && lane.has_patches();
        ++reply.count) {
     const wire::Patch patch = lane.take_patch();
-    std::memcpy(&staging_[staging_used_], &patch, sizeof patch);
+    std::memcpy(&call_.staging[staging_used_], &patch, sizeof patch);
     staging_used_ += sizeof patch;
   }
   return reply;
@@ -100,7 +143,8 @@ bool Conversation::resume(uint32_t rank, uint64_t bytes_staged) {
   if (asked.step == wire::Step::kPatch) return bytes_staged == 0;
   if (bytes_staged == 0 || bytes_staged > asked.count) return false;
   lanes_[rank].receive(
-      asked.value, staging_.subspan(asked.offset + asked.value % wire::kChunkBytes, bytes_staged));
+      asked.value,
+      call_.staging.subspan(asked.offset + asked.value % wire::kChunkBytes, bytes_staged));
   return true;
 }
 

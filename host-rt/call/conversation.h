@@ -14,18 +14,15 @@ namespace hostrpc {
 
 class Conversation : public Recycled {
  public:
-  // Copies above this are made for one lane at a time on each service thread, which bounds the
-  // host's memory however many threads call.
-  static constexpr uint64_t kLargeCopyBytes = 16 << 10;
-
   enum class Progress : uint8_t {
     kReturning,     // The replies end the call.
     kTransferring,  // The replies ask for a transfer.
     kNeedsTurn,     // No replies: ask again with `may_copy_large`.
+    kAwaitsWrite,   // No replies: ask again once awaited() is confirmed.
   };
 
-  // The call's origins must outlive the conversation. The pointers that `tried` has classified are
-  // not looked up again.
+  // The call's values and origins must outlive the conversation. The pointers that `tried` has
+  // classified are not looked up again.
   Conversation(const ReceivedCall &call, FastPlan &tried);
 
   // With a thread pool, this precedes each advance(). Returns a bit for each lane that the caller
@@ -36,17 +33,23 @@ class Conversation : public Recycled {
 
   Progress advance(bool may_copy_large);
   std::span<const wire::Reply> replies() const { return replies_; }
+  const WriteLog::Write &awaited() const { return *awaited_; }
 
   // Takes a lane's answer to the last replies. Returns false if it cannot be one.
   bool resume(uint32_t rank, uint64_t bytes_staged);
 
  private:
+  std::optional<Fetch> try_to_run(uint32_t rank, bool may_copy_large, bool may_run);
+  void wait_for(WriteLog::Handle write);
+  void make_last_replies();
   wire::Reply request(const Fetch &fetch);
   wire::Reply stage_patches(LaneCall &lane);
 
+  ReceivedCall call_;
+  std::optional<WriteLog::Pin> pin_;
+  WriteLog::Handle awaited_;
   RecycledVector<LaneCall> lanes_;
   RecycledVector<wire::Reply> replies_;
-  std::span<uint8_t> staging_;
   uint32_t staging_used_ = 0;
   bool is_gathering_ = false;
 };

@@ -16,41 +16,54 @@ void allocate_for(const PointerArgument &pointer, Make make) {
   }
 }
 
-bool may_store_pointers(const PointerArgument &pointer) {
-  return pointer.usage().writes() && pointer.contract().holds_pointers;
-}
-
-// Returns where to look for stored pointers in an argument that has no copy.
-Range searched_in_place(const PointerArgument &pointer) {
-  uint64_t size = pointer.usage().size;
-  if (size == Usage::kUnbounded) return {};
-  // With no contract the place may be the first of an array.
-  if (const auto object =
-          pointer.usage().extent == Extent::kObject ? pointer.bounds() : std::nullopt) {
-    constexpr uint64_t kMostBytesSearched = 16 << 10;
-    size = std::min(object->end - pointer.address(), std::max(size, kMostBytesSearched));
-  }
-  const uint64_t begin = pointer.host_address();
-  return {begin, begin + readable_bytes({begin, begin + size})};
-}
-
 }  // namespace
+
+void Copies::Span::add(const PointerArgument &pointer) {
+  range.end = std::max(range.end, pointer.needed().end);
+  own_begin = std::min(own_begin, pointer.own_bytes().begin);
+  alignment = std::max(alignment, pointer.alignment());
+  may_change |= pointer.usage().writes() || pointer.contract().checks_access;
+  gives_a_size |= pointer.gives_a_size();
+  if (pointer.contract().lending <= lending) return;
+  lending = pointer.contract().lending;
+  least_trusted = &pointer;
+}
 
 // Ranges that overlap share a copy, so aliased arguments stay aliased. So do ranges that touch: a
 // pointer just past one object may have been taken for the start of the next.
-void Copies::plan(std::span<PointerArgument> pointers) {
+void Copies::plan(std::span<PointerArgument> pointers, const Sender &sender, int device) {
   pointers_ = pointers;
+  sender_ = sender;
+  device_ = device;
   join_neighbours();
   fetch_shared_outputs();
-  RecycledVector<Range> needed;
+  RecycledVector<const PointerArgument *> fetched;
   for (const PointerArgument &pointer : pointers_) {
-    if (pointer.needs_copy() && !pointer.is_output()) needed.push_back(pointer.needed());
+    if (pointer.needs_copy() && !pointer.is_output()) fetched.push_back(&pointer);
   }
-  std::ranges::sort(needed, {}, &Range::begin);
-  for (const Range &range : needed) {
-    if (ranges_.empty() || !ranges_.back().reaches(range.begin)) ranges_.push_back(range);
-    ranges_.back().end = std::max(ranges_.back().end, range.end);
+  std::ranges::sort(fetched, {},
+                    [](const PointerArgument *pointer) { return pointer->needed().begin; });
+  for (const PointerArgument *pointer : fetched) {
+    const Range range = pointer->needed();
+    if (spans_.empty() || !spans_.back().range.reaches(range.begin))
+      spans_.push_back({range, pointer, pointer, range.end, 1});
+    spans_.back().add(*pointer);
   }
+  if (!may_leave_pointers_unseen()) return;
+  for (Span &span : spans_) {
+    if (span.lending == Lending::kGuarded && span.least_trusted->borrower() != nullptr)
+      span.lending = Lending::kClosed;
+  }
+}
+
+// An array of pointers that is used in place may reach further than it is searched.
+bool Copies::may_leave_pointers_unseen() const {
+  return std::ranges::any_of(pointers_, [](const PointerArgument &pointer) {
+    if (pointer.needs_copy() || !pointer.may_be_pointer_array() || is_marker(pointer.address()))
+      return false;
+    const std::optional<Range> object = pointer.bounds();
+    return !object || object->end - pointer.address() > kMostBytesSearched;
+  });
 }
 
 void Copies::join_neighbours() {
@@ -77,7 +90,7 @@ void Copies::fetch_shared_outputs() {
 
 uint64_t Copies::size() const {
   uint64_t total = 0;
-  for (const Range &range : ranges_) total += range.size();
+  for (const Span &span : spans_) total += span.range.size();
   for (const PointerArgument &pointer : pointers_)
     total += pointer.is_output() ? pointer.needed().size() : 0;
   return total;
@@ -92,61 +105,108 @@ std::optional<Fetch> Copies::fill() {
         buffer.append(pointer.known_bytes(buffer.unfilled().begin));
       }
       if (buffer.unfilled() == missing) return Fetch{wire::Step::kFetch, missing};
-    } else if (fetched_.size() < ranges_.size()) {
-      const Range range = ranges_[fetched_.size()];
-      const auto in_range = [&](const PointerArgument &pointer) {
-        return range.reaches(pointer.address());
-      };
-      allocate_for(*std::ranges::find_if(pointers_, in_range),
-                   [&] { fetched_.emplace_back(range); });
+    } else if (fetched_.size() < spans_.size()) {
+      const Span &span = spans_[fetched_.size()];
+      const uint64_t alignment =
+          span.lending == Lending::kTrusted ? span.alignment : wire::kChunkBytes;
+      allocate_for(*span.first, [&] { fetched_.emplace_back(span.range, alignment); });
     } else {
       return std::nullopt;
     }
   }
 }
 
-FetchedBuffer &Copies::fetched_of(const PointerArgument &pointer) {
-  return *std::ranges::find_if(fetched_, [&](const FetchedBuffer &buffer) {
-    return buffer.device().reaches(pointer.address());
-  });
+RecycledVector<WriteLog::Claim::Use> Copies::uses() const {
+  RecycledVector<WriteLog::Claim::Use> uses;
+  for (const PointerArgument &pointer : pointers_) {
+    if (!pointer.needs_copy() || !sender_.shares(pointer.scope())) continue;
+    // An object has only one set of closed pages.
+    const Span *span = pointer.is_output() ? nullptr : &spans_[span_of(pointer)];
+    const bool is_exclusive = pointer.usage().writes() || span->lending == Lending::kClosed;
+    uses.push_back({sender_.place_of(pointer.scope(), pointer.own_bytes()), is_exclusive});
+  }
+  return uses;
 }
 
-OutputBuffer &Copies::output_of(const PointerArgument &pointer) {
-  return std::ranges::find_if(outputs_,
-                              [&](const auto &output) { return output.first == &pointer; })
-      ->second;
+WriteLog::Missed Copies::catch_up() {
+  for (size_t i = 0; i < spans_.size(); ++i) {
+    const Span &span = spans_[i];
+    if (!sender_.shares(span.first->scope()) || span.range.size() == 0) continue;
+    WriteLog::Missed missed =
+        sender_.log->catch_up(sender_.place_of(span.first->scope(), span.range), sender_.stamp,
+                              fetched_[i].bytes(), span.gives_a_size);
+    if (missed.is_stale) return missed;
+  }
+  return {};
 }
 
-uint64_t Copies::prepare(const PointerArgument &pointer) {
-  if (!pointer.needs_copy()) {
-    note_earlier_twin_pointers(pointer);
-    return pointer.host_address();
-  }
-  const Usage &usage = pointer.usage();
-  if (!pointer.is_output()) {
-    FetchedBuffer &buffer = fetched_of(pointer);
-    if (usage.writes() || pointer.contract().checks_access)
-      allocate_for(pointer, [&] { buffer.snapshot(); });
-    return buffer.to_host(pointer.address());
-  }
-  const bool has_stated_size = usage.size != Usage::kUnbounded;
-  // Outputs are drained from the back, and a later argument's bytes should land later.
-  allocate_for(pointer, [&] {
-    outputs_.emplace(outputs_.begin(), &pointer, OutputBuffer(pointer.needed(), has_stated_size));
-  });
-  OutputBuffer &output = outputs_.front().second;
-  if (usage.extent != Extent::kBytes) {
-    output.expect_text(has_stated_size);
-  } else if (pointer.contract().written.count == 0) {
-    output.expect_all();
-  }
-  return output.host().begin;
+Placement Copies::placement_of(const Span &span) const {
+  const wire::Scope scope = span.first->scope();
+  const uint64_t owner = sender_.place_of(scope, {}).owner ^ static_cast<uint64_t>(device_) << 56;
+  // A whole object has the same address in every function, whatever alignment each one needs.
+  const bool is_object = span.least_trusted->usage().extent == Extent::kObject;
+  return {.lending = span.lending,
+          .alignment = span.alignment,
+          .starts_at_guard = span.own_begin != span.range.begin,
+          .object = {owner, span.own_begin, span.range.end, is_object ? kPageBytes : span.alignment,
+                     scope != wire::Scope::kDevice},
+          .borrower = span.least_trusted->borrower()};
 }
 
-Range Copies::host_range(const PointerArgument &pointer) {
-  if (!pointer.needs_copy() || pointer.is_output()) return {};
-  const FetchedBuffer &buffer = fetched_of(pointer);
-  return {buffer.to_host(pointer.needed().begin), buffer.to_host(pointer.needed().end)};
+void Copies::lend() {
+  for (size_t i = 0; i < spans_.size(); ++i) {
+    const Span &span = spans_[i];
+    if (span.lending == Lending::kTrusted && !span.may_change) continue;
+    const bool checks_margins = span.may_change || span.lending == Lending::kClosed;
+    allocate_for(*span.first, [&] { fetched_[i].lend(placement_of(span), checks_margins); });
+  }
+  for (const PointerArgument &pointer : pointers_) {
+    if (!pointer.is_output()) continue;
+    const Usage &usage = pointer.usage();
+    const bool has_stated_size = usage.size != Usage::kUnbounded;
+    const bool is_text = usage.extent != Extent::kBytes;
+    const Placement placement{
+        .lending = pointer.contract().lending,
+        .alignment = pointer.alignment(),
+        .needs_zeros =
+            !has_stated_size && pointer.needed().size() > OutputBuffer::kMostMarkedBytes};
+    // Outputs are drained from the back, and a later argument's bytes should land later.
+    allocate_for(pointer, [&] {
+      outputs_.emplace(outputs_.begin(), &pointer, OutputBuffer(pointer.needed(), placement));
+    });
+    OutputBuffer &output = outputs_.front().second;
+    output.view().fill_margins();
+    if (is_text) output.expect_text(has_stated_size);
+    if (!is_text && placement.lending != Lending::kTrusted) output.view().mark_unwritten();
+  }
+}
+
+size_t Copies::span_of(const PointerArgument &pointer) const {
+  const auto holds = [&](const Span &span) { return span.range.reaches(pointer.address()); };
+  return std::ranges::find_if(spans_, holds) - spans_.begin();
+}
+
+size_t Copies::output_of(const PointerArgument &pointer) const {
+  const auto is_own = [&](const auto &output) { return output.first == &pointer; };
+  return std::ranges::find_if(outputs_, is_own) - outputs_.begin();
+}
+
+const View *Copies::view_of(const PointerArgument &pointer) const {
+  if (!pointer.needs_copy()) return nullptr;
+  return pointer.is_output() ? &outputs_[output_of(pointer)].second.view()
+                             : &fetched_[span_of(pointer)].view();
+}
+
+uint64_t Copies::host_address(const PointerArgument &pointer) const {
+  const View *view = view_of(pointer);
+  return view != nullptr ? view->to_host(pointer.address()) : pointer.host_address();
+}
+
+RecycledVector<const View *> Copies::views() const {
+  RecycledVector<const View *> views;
+  for (const FetchedBuffer &buffer : fetched_) views.push_back(&buffer.view());
+  for (const auto &[pointer, output] : outputs_) views.push_back(&output.view());
+  return views;
 }
 
 void Copies::check(const PointerArgument &pointer, std::optional<uint64_t> written) {
@@ -154,13 +214,9 @@ void Copies::check(const PointerArgument &pointer, std::optional<uint64_t> writt
   if (pointer.is_output()) return check_output(pointer, written);
   const bool writes = pointer.usage().writes();
   if (!writes && !pointer.contract().checks_access) return;
-  const FetchedBuffer &buffer = fetched_of(pointer);
-  if (buffer.overrun()) {
-    pointer.refuse(pointer.usage().extent == Extent::kObject ||
-                           pointer.needed().size() == pointer.room()
-                       ? "was written outside its object"
-                       : "was written outside the bytes that its contract names");
-  }
+  const FetchedBuffer &buffer = fetched_[span_of(pointer)];
+  if (!buffer.view().margins_are_intact())
+    pointer.refuse(overrun_problem(pointer.boundary(), true));
   if ((writes && !pointer.read_only()) || !buffer.changed(pointer.needed())) return;
   if (pointer.read_only()) pointer.refuse("points to constant memory, which the function changed");
   if (!is_written_through_another(pointer)) {
@@ -175,24 +231,18 @@ bool Copies::is_written_through_another(const PointerArgument &pointer) const {
 }
 
 void Copies::check_output(const PointerArgument &pointer, std::optional<uint64_t> written) {
-  OutputBuffer &output = output_of(pointer);
+  OutputBuffer &output = outputs_[output_of(pointer)].second;
   const Usage &usage = pointer.usage();
-  if (usage.extent != Extent::kBytes) {
+  const View &view = output.view();
+  const bool is_text = usage.extent != Extent::kBytes;
+  if (is_text)
     written = output.text_written(usage.extent == Extent::kWideText ? sizeof(wchar_t) : 1);
-  } else if (!written) {
-    written = output.all_written();
-  }
-  if (!written) {
-    pointer.refuse(
-        "was only partly written, though its contract says 'out'. Say how much with "
-        "out(ROOM, WRITTEN), or make it 'inout'");
-  }
   // snprintf's result counts what did not fit.
-  const uint64_t size = std::min(*written, output.device().size());
-  if (size > pointer.room() || (output.overrun() && usage.size >= pointer.room())) {
-    pointer.refuse("was written outside its object");
-  }
-  if (output.overrun()) pointer.refuse("was written outside the bytes that its contract names");
+  const uint64_t size = std::min(written.value_or(0), view.device.size());
+  if (size > pointer.room()) pointer.refuse(overrun_problem(Boundary::kObject, true));
+  if (!view.margins_are_intact()) pointer.refuse(overrun_problem(pointer.boundary(), true));
+  if (!is_text && pointer.contract().lending != Lending::kTrusted && view.has_unwritten(size))
+    pointer.refuse(kPartlyWritten);
   if (size != 0 && pointer.read_only())
     pointer.refuse("points to constant memory, which the function changed");
   const auto is_reached = [&](const PointerArgument &other) {
@@ -207,100 +257,56 @@ void Copies::check_output(const PointerArgument &pointer, std::optional<uint64_t
   output.set_written(size);
 }
 
-// Translates pointers that the function stored, such as strtod's end pointer.
-void Copies::translate_stored_pointers(const PointerArgument &pointer) {
-  if (!may_store_pointers(pointer)) return;
-  if (!pointer.needs_copy()) return translate_in_place(pointer);
-  const ToDevice translate{span_of_host_addresses(),
-                           [this](uint64_t word) { return to_device(word); }};
-  if (pointer.is_output()) return output_of(pointer).translate_stored_pointers(translate);
-  fetched_of(pointer).translate_stored_pointers(pointer.needed(), translate);
+void Copies::translate_stored_pointers(const PointerArgument &pointer, const ToDevice &to_device) {
+  if (pointer.is_output())
+    return outputs_[output_of(pointer)].second.translate_stored_pointers(to_device);
+  fetched_[span_of(pointer)].translate_stored_pointers(pointer.needed(), to_device);
 }
 
-Range Copies::span_of_host_addresses() const {
-  Range all{UINT64_MAX, 0};
-  const auto add = [&](Range host) {
-    all = {std::min(all.begin, host.begin - wire::kGuardBytes),
-           std::max(all.end, host.end + wire::kGuardBytes)};
-  };
-  for (const FetchedBuffer &buffer : fetched_) add(buffer.host());
-  for (const auto &[pointer, output] : outputs_) add(output.host());
-  for (const PointerArgument &pointer : pointers_) {
-    if (const std::optional<Range> twin = pointer.twin()) add(*twin);
+void Copies::log(wire::Scope scope, const WriteLog::Handle &write) {
+  if (!sender_.shares(scope)) return;
+  sender_.log->record(write, sender_.mailbox);
+  logged_.push_back(write);
+}
+
+void Copies::take_back() {
+  for (size_t i = 0; i < spans_.size(); ++i) {
+    Patches patches = spans_[i].may_change ? fetched_[i].changes() : Patches();
+    if (patches.empty()) continue;
+    const wire::Scope scope = spans_[i].first->scope();
+    changes_.push_back(WriteLog::make_write(sender_.place_of(scope, {}), std::move(patches)));
+    log(scope, changes_.back());
   }
-  return all;
-}
-
-// The place for such a pointer may be pinned, managed or host memory. A copy is about to go, so a
-// pointer into one is always translated. A twin stays, and either side may be the one to use a
-// pointer into it. Only an `out` contract says that this is the kernel.
-void Copies::translate_in_place(const PointerArgument &pointer) const {
-  const bool may_get_twin = may_show_kernel_a_twin(pointer);
-  if (!may_get_twin && fetched_.empty() && outputs_.empty()) return;
-  const bool is_for_kernel = may_get_twin && pointer.contract().access == Access::kWrite;
-  for_each_word(searched_in_place(pointer), [&](uint64_t place) {
-    auto &word = *reinterpret_cast<uint64_t *>(place);
-    if (const auto address = is_for_kernel ? to_device(word) : buffer_to_device(word)) {
-      word = *address;
-    } else if (may_get_twin && is_in_twin(word) &&
-               !std::ranges::count(earlier_twin_pointers_, std::pair(place, word))) {
-      pointer.refuse(
-          "is pinned or managed memory, in which the function stored a pointer into a literal or a "
-          "host-owned result. The kernel and the host have different addresses for that. If the "
-          "kernel uses the pointer, declare the parameter 'out' or pass device memory. If only the "
-          "host does, declare it 'handle'");
-    }
-  });
-}
-
-bool Copies::may_show_kernel_a_twin(const PointerArgument &pointer) const {
-  const auto has_twin = [](const PointerArgument &other) { return other.twin().has_value(); };
-  return may_store_pointers(pointer) && !has_twin(pointer) &&
-         std::ranges::any_of(pointers_, has_twin) && pointer.bounds();
-}
-
-// A twin's end does not count, as another of the host's objects may start there.
-bool Copies::is_in_twin(uint64_t host_address) const {
-  return std::ranges::any_of(pointers_, [&](const PointerArgument &pointer) {
-    const std::optional<Range> twin = pointer.twin();
-    return twin && host_address - twin->begin < twin->size();
-  });
-}
-
-void Copies::note_earlier_twin_pointers(const PointerArgument &pointer) {
-  if (pointer.contract().access == Access::kWrite || !may_show_kernel_a_twin(pointer)) return;
-  for_each_word(searched_in_place(pointer), [&](uint64_t place) {
-    const uint64_t word = *reinterpret_cast<const uint64_t *>(place);
-    if (is_in_twin(word)) earlier_twin_pointers_.emplace_back(place, word);
-  });
-}
-
-std::optional<uint64_t> Copies::buffer_to_device(uint64_t host_address) const {
-  for (const FetchedBuffer &buffer : fetched_) {
-    if (const auto address = buffer.to_device(host_address)) return address;
+  fetched_.clear();
+  std::erase_if(outputs_, [](const auto &output) { return !output.second.has_changes(); });
+  for (auto &[pointer, output] : outputs_) {
+    if (output.view().device.size() <= kLargeCopyBytes) output.leave_guarded_pages();
+    if (sender_.shares(pointer->scope()))
+      log(pointer->scope(),
+          WriteLog::make_write(sender_.place_of(pointer->scope(), output.written())));
   }
-  for (const auto &[pointer, output] : outputs_) {
-    if (const auto address = output.to_device(host_address)) return address;
-  }
-  return std::nullopt;
 }
 
-std::optional<uint64_t> Copies::to_device(uint64_t host_address) const {
-  if (const auto address = buffer_to_device(host_address)) return address;
-  for (const PointerArgument &pointer : pointers_) {
-    if (const auto address = pointer.twin_to_device(host_address)) return address;
-  }
-  return std::nullopt;
+WriteLog::Handle Copies::await_earlier_writes() {
+  if (is_leaving_ || logged_.empty()) return nullptr;
+  WriteLog::Handle earlier = sender_.log->clear_to_leave(logged_);
+  is_leaving_ = earlier == nullptr;
+  return earlier;
 }
 
 bool Copies::has_patches() {
   while (!outputs_.empty() && !outputs_.back().second.has_changes()) outputs_.pop_back();
-  while (!fetched_.empty() && !fetched_.back().has_changes()) fetched_.pop_back();
-  return !outputs_.empty() || !fetched_.empty();
+  for (; !changes_.empty() && next_patch_ == changes_.back()->patches().size(); next_patch_ = 0)
+    changes_.pop_back();
+  if (!outputs_.empty() || !changes_.empty()) return true;
+  if (!logged_.empty()) sender_.log->deliver(logged_, sender_.mailbox);
+  logged_.clear();
+  return false;
 }
 
 wire::Patch Copies::take_patch() {
-  return outputs_.empty() ? fetched_.back().take_patch() : outputs_.back().second.take_patch();
+  return outputs_.empty() ? changes_.back()->patches()[next_patch_++]
+                          : outputs_.back().second.take_patch();
 }
 
 }  // namespace hostrpc

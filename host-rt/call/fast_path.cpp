@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "host-rt/call/bounce_buffer.h"
 
@@ -35,36 +36,20 @@ bool place(const ReceivedCall &call, std::span<const uint64_t> values,
 
   buffer.host = reinterpret_cast<uint64_t>(buffer.staged);
   buffer.device = {address, address + size};
-  const bool has_guards = call.has_guard && room.data() == call.staging.data() &&
-                          span + wire::kGuardBytes <= room.size();
-  buffer.moves =
-      !call.site().shape.is_c_library &&
-      ((buffer.host - address) % wire::kGuardBytes != 0 || (buffer.is_output && !has_guards));
+  buffer.scope = location.scope;
+  buffer.alignment = alignment_for(contract, buffer.device, target.object);
+  buffer.moves = contract.lending != Lending::kTrusted ||
+                 ((buffer.host - address) & (buffer.alignment - 1)) != 0;
   return true;
 }
 
-void return_output(const ReceivedCall &call, std::span<const uint64_t> values, const Buffer &output,
-                   wire::Reply &reply) {
-  const CallSite &site = call.site();
-  const CallArgument &argument = site.arguments[output.index];
-  const Range host{output.host, output.host + output.device.size()};
-  if (!site.shape.is_c_library && !guards_are_intact(host))
-    fatal(site, argument, "was written outside the bytes that its contract names");
-  const uint64_t written =
-      std::min(call.bytes_of(argument.contract.written, values, reply.value), host.size());
-  if (argument.contract.holds_pointers) {
-    for_each_pointer_place({host.begin, host.begin + written}, [&](uint64_t place) {
-      uint64_t word = 0;
-      std::memcpy(&word, reinterpret_cast<const void *>(place), sizeof word);
-      if (!is_near(host, word)) return;
-      word += output.device.begin - host.begin;
-      std::memcpy(reinterpret_cast<void *>(place), &word, sizeof word);
-    });
+GuardedPages take_pages(const CallSite &site, const CallArgument &argument, uint64_t size) {
+  try {
+    return GuardedPages(size);
+  } catch (const std::bad_alloc &) {
+    fatal(site, argument,
+          "needs " + std::to_string(size) + " bytes, which the host cannot allocate");
   }
-  if (output.moves) std::memcpy(output.staged, reinterpret_cast<const void *>(host.begin), written);
-  reply.step = wire::Step::kReturnBytes;
-  reply.count = written;
-  call.bound.count_bytes(call.call_no, 0, written);
 }
 
 }  // namespace
@@ -98,6 +83,33 @@ bool FastPlan::place_buffers(const ReceivedCall &call) {
   return true;
 }
 
+// Returns false if another call, or another lane, writes where a lane reads or writes.
+bool FastPlan::is_undisturbed(const ReceivedCall &call) {
+  Range hull{UINT64_MAX, 0};
+  for (uint32_t rank = 0; rank < call.lanes; ++rank) {
+    const Sender sender = call.sender_of(rank);
+    for (const Buffer &buffer : buffers_of(call, rank)) {
+      if (buffer.staged == nullptr || !sender.shares(buffer.scope)) continue;
+      // With several threads, another function could come between this check and the write.
+      if ((buffer.is_output && sender.log->is_shared()) ||
+          !sender.log->is_quiet(sender.place_of(buffer.scope, buffer.device),
+                                buffer.is_output ? WriteLog::kNever : sender.stamp))
+        return false;
+      const auto meets = [](Range one, Range other) {
+        return one.begin < other.end && other.begin < one.end;
+      };
+      const auto disturbs = [&](const Buffer &other) {
+        return (other.is_output || buffer.is_output) && meets(other.device, buffer.device);
+      };
+      if (buffers_.back().is_output && meets(hull, buffer.device) &&
+          std::any_of(std::as_const(buffers_).data(), &buffer, disturbs))
+        return false;
+      hull = {std::min(hull.begin, buffer.device.begin), std::max(hull.end, buffer.device.end)};
+    }
+  }
+  return true;
+}
+
 void FastCall::run(const ReceivedCall &call, FastPlan &plan, uint32_t first,
                    std::span<wire::Reply> replies) {
   const BoundSite &site = call.bound_site();
@@ -125,43 +137,85 @@ void FastCall::run(const ReceivedCall &call, FastPlan &plan, uint32_t first,
   }
   for (uint32_t rank = first; wire::Reply &reply : replies) {
     for (const auto [argument, value] : sent) arguments[argument] = values[value];
-    const Buffer *output = prepare_buffers(call, plan.buffers_of(call, rank++));
+    const Buffer *output = prepare_buffers(call, plan.buffers_of(call, rank));
     invoke.set_copies(copied_);
     reply = invoke(arguments).reply();
-    if (output != nullptr) return_output(call, {values, count}, *output, reply);
+    if (output != nullptr) return_output(call, rank, *output, reply);
     values += count;
+    ++rank;
   }
+  if (!call.site().shape.names_caller || call.log == nullptr ||
+      !call.log->has_deliveries(call.mailbox))
+    return;
+  for (wire::Reply &reply : replies) reply.confirms = true;
 }
 
 const Buffer *FastCall::prepare_buffers(const ReceivedCall &call, std::span<Buffer> buffers) {
   const CallSite &site = call.site();
-  const size_t most_moved = call.share_bytes + buffers.size() * 3 * wire::kGuardBytes;
-  if (moved_.size() < most_moved && std::ranges::any_of(buffers, &Buffer::moves))
-    moved_.resize(most_moved);
-  auto next = reinterpret_cast<uint64_t>(moved_.data());
+  if (pages_.size() < buffers.size()) pages_.resize(buffers.size());
   copied_.clear();
   const Buffer *output = nullptr;
-  for (Buffer &buffer : buffers) {
-    const uint64_t size = buffer.device.size();
-    if (buffer.moves) {
-      buffer.host = next + wire::kGuardBytes + (buffer.device.begin - next) % wire::kGuardBytes;
-      next = buffer.host + size + wire::kGuardBytes;
-      if (!buffer.is_output)
-        std::memcpy(reinterpret_cast<void *>(buffer.host), buffer.staged, size);
-    }
+  for (GuardedPages *pages = pages_.data(); const Buffer &buffer : buffers) {
     arguments_[buffer.index] = buffer.host;
-    const CallArgument &argument = site.arguments[buffer.index];
     if (buffer.staged == nullptr) continue;
+    const CallArgument &argument = site.arguments[buffer.index];
+    const bool is_checked = argument.contract.lending != Lending::kTrusted;
+    const uint64_t size = buffer.device.size();
+    View view{buffer.device, {buffer.host, buffer.host + size}, {}};
+    if (buffer.moves) {
+      const uint64_t needed = View::bytes_needed(buffer.device, buffer.alignment);
+      if (pages->open().size() != needed) *pages = take_pages(site, argument, needed);
+      view = View::in(*pages++, buffer.device, buffer.alignment);
+      arguments_[buffer.index] = view.host.begin;
+    }
     if (buffer.is_output) {
       output = &buffer;
-      if (!site.shape.is_c_library) fill_guards({buffer.host, buffer.host + size});
-      continue;
+      output_ = view;
+      if (is_checked) view.fill_margins();
+      if (is_checked) view.mark_unwritten();
+    } else {
+      if (buffer.moves) std::memcpy(view.at(buffer.device.begin), buffer.staged, size);
+      call.bound.count_bytes(call.call_no, size, 0);
     }
-    call.bound.count_bytes(call.call_no, size, 0);
-    if (argument.contract.holds_pointers)
-      copied_.push_back({&argument, {buffer.host, buffer.host + size}});
+    if (!is_checked && !argument.contract.holds_pointers) continue;
+    const Boundary boundary = size == buffer.target.room(buffer.device.begin) ? Boundary::kObject
+                              : is_narrow_text(argument.contract) ? Boundary::kTerminator
+                                                                  : Boundary::kContract;
+    copied_.push_back({&argument, view, boundary, buffer.is_output});
   }
   return output;
+}
+
+void FastCall::return_output(const ReceivedCall &call, uint32_t rank, const Buffer &output,
+                             wire::Reply &reply) const {
+  const CallSite &site = call.site();
+  const CallArgument &argument = site.arguments[output.index];
+  const Contract &contract = argument.contract;
+  const Range &host = output_.host;
+  const uint64_t written =
+      std::min(call.bytes_of(contract.written, call.values_of(rank), reply.value), host.size());
+  if (contract.lending != Lending::kTrusted) {
+    if (!output_.margins_are_intact())
+      fatal(site, argument, overrun_problem(copied_.back().boundary, true));
+    if (output_.has_unwritten(written)) fatal(site, argument, kPartlyWritten);
+  }
+  if (contract.holds_pointers) {
+    const ToDevice to_device{output_.near(),
+                             [&](uint64_t word) { return output_.to_device(word); }};
+    for_each_pointer_place({host.begin, host.begin + written},
+                           [&](uint64_t place) { to_device.rewrite(place); });
+  }
+  if (output.moves) std::memcpy(output.staged, output_.at(output.device.begin), written);
+  reply.step = wire::Step::kReturnBytes;
+  reply.count = written;
+  call.bound.count_bytes(call.call_no, 0, written);
+
+  const Sender sender = call.sender_of(rank);
+  if (written == 0 || !sender.shares(output.scope)) return;
+  const WriteLog::Handle write = WriteLog::make_write(
+      sender.place_of(output.scope, {output.device.begin, output.device.begin + written}));
+  sender.log->record(write, call.mailbox);
+  sender.log->deliver({&write, 1}, call.mailbox);
 }
 
 }  // namespace hostrpc

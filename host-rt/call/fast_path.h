@@ -17,7 +17,9 @@ class FastPlan {
     Target target;
     uint32_t index = 0;
     bool is_output = false;
-    bool moves = false;         // The staging area lacks the alignment, or room for guards.
+    bool moves = false;  // The staging area lacks the alignment, or guards.
+    wire::Scope scope = wire::Scope::kDevice;
+    uint64_t alignment = 1;
     uint64_t host = 0;          // What the function gets, unless `moves`.
     uint8_t *staged = nullptr;  // Null if the host has the bytes anyway.
     Range device = {};
@@ -27,7 +29,8 @@ class FastPlan {
     const BoundSite::Path path = call.bound_site().path;
     buffers_.clear();
     applies_ = path == BoundSite::Path::kValues ||
-               (path == BoundSite::Path::kBuffers && place_buffers(call));
+               (path == BoundSite::Path::kBuffers && place_buffers(call) &&
+                (!call.site().shape.names_caller || is_undisturbed(call)));
   }
   bool applies() const { return applies_; }
 
@@ -40,6 +43,7 @@ class FastPlan {
 
  private:
   bool place_buffers(const ReceivedCall &call);
+  bool is_undisturbed(const ReceivedCall &call);
 
   bool applies_ = false;
   RecycledVector<Buffer> buffers_;
@@ -57,10 +61,14 @@ class FastCall {
   const FastPlan::Buffer *prepare_buffers(const ReceivedCall &call,
                                           std::span<FastPlan::Buffer> buffers);
 
+  void return_output(const ReceivedCall &call, uint32_t rank, const FastPlan::Buffer &output,
+                     wire::Reply &reply) const;
+
   // These keep their capacity from call to call.
   RecycledVector<uint64_t> arguments_;
   RecycledVector<CopiedArgument> copied_;
-  RecycledVector<uint8_t> moved_;
+  RecycledVector<GuardedPages> pages_;  // For each of a lane's buffers.
+  View output_;
 };
 
 }  // namespace hostrpc

@@ -1,18 +1,29 @@
-// Explains a host function's fault, which usually means that it followed a device pointer.
+// Explains a fault, which usually means that a host function followed a device pointer, went
+// outside its copy, or used a pointer that it had kept.
 #pragma once
 
 #include <hostrpc/image.h>
 
 #include <span>
 
-#include "host-rt/base/address_space.h"
+#include "host-rt/call/bounce_buffer.h"
 
 namespace hostrpc {
 
-// Where to look for a device pointer that the function has tried to follow.
+// What a copy ends with.
+enum class Boundary : uint8_t { kObject, kContract, kTerminator };
+
+// These follow an argument's name in a message.
+const char *overrun_problem(Boundary boundary, bool is_write);
+constexpr const char *kPartlyWritten =
+    "was not written as far as its contract says. Correct WRITTEN in out(ROOM, WRITTEN), or leave "
+    "it out";
+
 struct CopiedArgument {
   const CallArgument *argument;
-  Range host;
+  View view;
+  Boundary boundary;
+  bool is_output;
 };
 
 // The `desc` of the host half of the ABI.
@@ -34,6 +45,10 @@ struct Serving {
 // The handlers for SIGSEGV and SIGABRT go in front of the program's own, which get every signal
 // that is not a host call's, and every SIGABRT.
 void install_fault_handlers();
+
+// Says that a function got the device's own address for an object, and may keep it. `borrower`
+// starts the message if that address is followed later, and must last for ever.
+void note_kept_address(Range object, const char *borrower);
 
 // Looks into an EFAULT. A system call does not fault, and the kernel would see a failure that it
 // has not caused.

@@ -27,63 +27,60 @@ void prefer_huge_pages(Range range) {
   constexpr uint64_t kHugePage = 2 << 20;
   const uint64_t begin = (range.begin + kHugePage - 1) / kHugePage * kHugePage;
   const uint64_t end = range.end / kHugePage * kHugePage;
+  const KeptErrno kept;
   if (begin < end) madvise(reinterpret_cast<void *>(begin), end - begin, MADV_HUGEPAGE);
 }
 
 }  // namespace
 
-FetchedBuffer::FetchedBuffer(Range device)
-    : BounceBuffer(device), next_patch_(device.begin - device.begin % wire::kChunkBytes) {
-  prefer_huge_pages(host());
+FetchedBuffer::FetchedBuffer(Range device, uint64_t alignment)
+    : fetched_(device, {.alignment = alignment}) {
+  prefer_huge_pages(fetched_.host);
 }
 
 void FetchedBuffer::append(std::span<const uint8_t> bytes) {
   const uint64_t size = std::min<uint64_t>(bytes.size(), unfilled().size());
-  std::copy_n(bytes.data(), size, at(unfilled().begin));
+  std::copy_n(bytes.data(), size, fetched_.at(unfilled().begin));
   filled_ += size;
 }
 
-void FetchedBuffer::snapshot() {
-  if (original_) return;
-  const uint64_t size = device().size() + 2 * kMargin;
-  original_ = take_bytes(size);
-  const auto begin = reinterpret_cast<uint64_t>(original_.get());
-  prefer_huge_pages({begin, begin + size});
-  std::memcpy(original_.get(), at(device().begin) - kMargin, size);
+void FetchedBuffer::lend(const Placement &placement, bool checks_margins) {
+  const View &lent = lent_.emplace(device(), placement);
+  prefer_huge_pages(lent.host);
+  std::memcpy(lent.at(device().begin), bytes(), device().size());
+  if (checks_margins) lent.fill_margins();
 }
 
 bool FetchedBuffer::changed(Range part) const {
-  return original_ && std::memcmp(at(part.begin), original(part.begin), part.size()) != 0;
+  return lent_ && std::memcmp(lent_->at(part.begin), fetched_.at(part.begin), part.size()) != 0;
 }
 
-void FetchedBuffer::translate_stored_pointers(Range part, const ToDevice &to_device) {
-  if (!original_) return;
+void FetchedBuffer::translate_stored_pointers(Range part, const ToDevice &to_device) const {
   for_each_pointer_place(part, [&](uint64_t word) {
-    if (std::memcmp(at(word), original(word), sizeof word) != 0) translate_word(word, to_device);
+    if (changed({word, word + sizeof word})) to_device.rewrite(view().to_host(word));
   });
 }
 
-bool FetchedBuffer::has_changes() {
-  if (!original_) return false;
-  while (next_patch_ < device().end &&
-         std::memcmp(at(next_patch_), original(next_patch_), wire::Patch::kBytes) == 0) {
-    next_patch_ += wire::Patch::kBytes;
+Patches FetchedBuffer::changes() const {
+  Patches patches;
+  if (!changed(device())) return patches;
+  for (uint64_t address = device().begin - device().begin % wire::Patch::kBytes;
+       address < device().end; address += wire::Patch::kBytes) {
+    const Range part{std::max(address, device().begin),
+                     std::min(address + wire::Patch::kBytes, device().end)};
+    if (!changed(part)) continue;
+    wire::Patch &patch = patches.emplace_back();
+    patch.address = address;
+    uint8_t before[wire::Patch::kBytes] = {};
+    std::memcpy(patch.bytes + (part.begin - address), view().at(part.begin), part.size());
+    std::memcpy(before + (part.begin - address), fetched_.at(part.begin), part.size());
+    for (size_t i = 0; i < wire::Patch::kChunks; ++i) {
+      const size_t offset = i * wire::kChunkBytes;
+      patch.changed[i] = differing_bytes(patch.bytes + offset, before + offset) |
+                         differing_bytes(patch.bytes + offset + 8, before + offset + 8) << 8;
+    }
   }
-  return next_patch_ < device().end;
-}
-
-wire::Patch FetchedBuffer::take_patch() {
-  wire::Patch patch{};
-  patch.address = next_patch_;
-  std::memcpy(patch.bytes, at(next_patch_), sizeof patch.bytes);
-  const uint8_t *before = original(next_patch_);
-  for (size_t i = 0; i < wire::Patch::kChunks; ++i) {
-    const size_t offset = i * wire::kChunkBytes;
-    patch.changed[i] = differing_bytes(patch.bytes + offset, before + offset) |
-                       differing_bytes(patch.bytes + offset + 8, before + offset + 8) << 8;
-  }
-  next_patch_ += wire::Patch::kBytes;
-  return patch;
+  return patches;
 }
 
 }  // namespace hostrpc

@@ -23,7 +23,7 @@ Integer apply(Term::Op op, Integer left, Integer right) {
   switch (op) {
     case Term::kAdd: return left + right;
     case Term::kSubtract: return left - right;
-    case Term::kDivide: return right != 0 ? left / right : 0;
+    case Term::kDivide: return left / right;
     case Term::kEqual: return left == right ? 1 : 0;
     case Term::kUnequal: return left != right ? 1 : 0;
     case Term::kLess: return left < right ? 1 : 0;
@@ -51,6 +51,7 @@ uint64_t evaluate(std::span<const Term> terms, const std::function<uint64_t(cons
       stack[depth++] = extended(read(term), term);
     } else {
       --depth;
+      if (term.op == Term::kDivide && stack[depth] == 0) return UINT64_MAX;
       stack[depth - 1] = std::clamp(apply(term.op, stack[depth - 1], stack[depth]), -kHuge, kHuge);
     }
   }

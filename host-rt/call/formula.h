@@ -13,7 +13,8 @@ inline std::span<const Term> terms_of(const Image &image, Formula formula) {
 }
 
 // `read` gives the bits of an argument, a pointee or the result. The arithmetic is exact rather
-// than C's, and the outcome is clamped, so a failed call's -1 is 0 bytes.
+// than C's, and the outcome is clamped, so a failed call's -1 is 0 bytes. A division by zero
+// gives the largest number, which stands for an unknown size.
 uint64_t evaluate(std::span<const Term> terms, const std::function<uint64_t(const Term &)> &read);
 
 }  // namespace hostrpc

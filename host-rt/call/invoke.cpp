@@ -20,6 +20,13 @@ void Invoker::call_observed(int32_t call_no, void *desc) {
   if (!invoker.is_in_child) observed.end();
 }
 
+// A function may return an earlier call's pointer, or an address as an integer. The other kinds of
+// result have a translation of their own.
+void Invoker::translate_kept_result() {
+  if (site.shape.result != Result::kValue) return;
+  invocation.result = ClosedPages::to_device(invocation.result).value_or(invocation.result);
+}
+
 void Invoker::explain_exception() const {
   try {
     throw;

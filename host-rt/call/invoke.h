@@ -77,12 +77,15 @@ class Invoker : private Serving {
       end_child();
     if (left_errno == EFAULT && given_errno != EFAULT) [[unlikely]]
       explain_bad_address(*this);
+    if (ClosedPages::holds(invocation.result)) [[unlikely]]
+      translate_kept_result();
     return {invocation.result, carries_errno ? left_errno : 0};
   }
 
  private:
   // Takes the wrappers' place, so a call that nobody observes pays nothing for it.
   static void call_observed(int32_t call_no, void *desc);
+  void translate_kept_result();
   [[noreturn]] void explain_exception() const;
   [[noreturn]] void end_child() const;
 

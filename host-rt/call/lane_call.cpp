@@ -16,8 +16,7 @@ namespace hostrpc {
 namespace {
 
 void check_code(const CallSite &site, const CallArgument &argument, uint64_t address) {
-  constexpr uint64_t kLastMarker = 2;  // SIG_HOLD.
-  if (address <= kLastMarker || is_host_memory(address)) return;
+  if (is_marker(address) || is_host_memory(address)) return;
   fatal(site, argument,
         "is a device function, which the host cannot run. Pass a host function, or a number that "
         "selects one");
@@ -39,12 +38,13 @@ RecycledVector<Usage> usages_of(Format family, std::string_view format,
 }  // namespace
 
 LaneCall::LaneCall(const BoundImage &bound, uint32_t call_no, std::span<const uint64_t> values,
-                   std::span<const uint8_t> share, const wire::Origin *origin)
+                   std::span<const uint8_t> share, const wire::Origin *origin, const Sender &sender)
     : bound_(&bound),
       site_(&bound.image().sites[call_no]),
       call_no_(call_no),
       origin_(origin),
-      arguments_(values.data(), values.data() + site_->shape.num_arguments) {
+      arguments_(values.data(), values.data() + site_->shape.num_arguments),
+      sender_(sender) {
   pointers_.reserve(site_->shape.num_located);
   const uint64_t *packed = values.data() + arguments_.size();
   for (uint32_t index = 0; index < arguments_.size(); ++index) {
@@ -57,7 +57,7 @@ LaneCall::LaneCall(const BoundImage &bound, uint32_t call_no, std::span<const ui
       location = received_location(arguments_[index], packed);
       packed += wire::Location::kValues;
     }
-    if (location.staged != 0) {
+    if (location.staged != 0 && share.data() != nullptr) {
       const uint64_t from = location.from_pointer ? arguments_[index] : location.base;
       const uint64_t span = wire::staged_span(from, location.staged);
       if (span > share.size()) corrupt_message("more staged bytes than there is room for");
@@ -132,9 +132,12 @@ void LaneCall::unpack_list(PointerArgument &list) {
   const RecycledVector<uint64_t> values = list_->decode({list.peek(), list_->device_bytes()});
   const PointerArgument *format = find_pointer(site_->shape.format_argument);
   const RecycledVector<Usage> usages = usages_of(site_->shape.format, format->text(), values);
-  const CallArgument element{.contract = {.extent = Extent::kFormatted, .holds_pointers = false},
-                             .number = list.argument().number,
-                             .passing = Passing::kLocated};
+  const CallArgument element{
+      .contract = {.extent = Extent::kFormatted,
+                   .holds_pointers = false,
+                   .lending = std::min(list.contract().lending, Lending::kGuarded)},
+      .number = list.argument().number,
+      .passing = Passing::kLocated};
   list.forget();
   for (size_t i = 0; i < values.size(); ++i) {
     if (usages[i].extent != Extent::kNone) {
@@ -159,7 +162,7 @@ std::optional<Fetch> LaneCall::measure() {
       unpack_list(pointer);
     }
   }
-  if (!std::exchange(is_measured_, true)) copies_.plan(pointers_);
+  if (!std::exchange(is_measured_, true)) copies_.plan(pointers_, sender_, bound_->device());
   return std::nullopt;
 }
 
@@ -183,46 +186,66 @@ void LaneCall::run() {
   std::unique_lock lock(reused_results, std::defer_lock);
   if (site_->shape.result_is_reused) lock.lock();
 
+  std::optional<WriteLog::Claim> claim;
+  if (sender_.log != nullptr && sender_.log->is_shared())
+    claim.emplace(*sender_.log, copies_.uses());
+  missed_ = copies_.catch_up();
+  if (missed_.is_stale) return;
+
+  copies_.lend();
+  const Translation translation(pointers_, copies_);
   RecycledVector<uint64_t> translated = arguments_;
+  call_function(translated);
+  has_run_ = true;
+  if (site_->shape.result == Result::kReadAtOnce) copy_what_is_read(translated, translation);
+
+  for (const PointerArgument &pointer : pointers_)
+    copies_.check(pointer, bytes_written(pointer, translated));
+  for (const PointerArgument &pointer : pointers_) {
+    translation.rewrite_stored_pointers(pointer);
+    pointer.refresh_twin();
+  }
+  if (site_->shape.result != Result::kValue) translate_result(translated, translation);
+  copies_.take_back();
+}
+
+void LaneCall::call_function(RecycledVector<uint64_t> &translated) {
   RecycledVector<CopiedArgument> copied;
   for (const PointerArgument &pointer : pointers_) {
-    translated[pointer.index()] = copies_.prepare(pointer);
-    if (pointer.contract().holds_pointers)
-      copied.push_back({&pointer.argument(), copies_.host_range(pointer)});
+    translated[pointer.index()] = copies_.host_address(pointer);
+    if (const View *view = copies_.view_of(pointer))
+      copied.push_back({&pointer.argument(), *view, pointer.boundary(), pointer.is_output()});
   }
   if (list_) {
     translated[site_->shape.first_formatted] =
         list_->build(std::span(translated).subspan(site_->shape.num_arguments));
   }
-  {
-    Invoker invoke(*bound_, call_no_, origin_);
-    invoke.set_copies(copied);
-    outcome_ = invoke(translated.data());
-  }
-  has_run_ = true;
-  if (site_->shape.result == Result::kReadAtOnce) copy_what_is_read(translated);
+  Invoker invoke(*bound_, call_no_, origin_);
+  invoke.set_copies(copied);
+  outcome_ = invoke(translated.data());
+}
 
-  for (const PointerArgument &pointer : pointers_) {
-    const Formula written = pointer.contract().written;
-    copies_.check(
-        pointer, written.count != 0 ? std::optional(evaluate(written, &translated)) : std::nullopt);
-  }
-  for (const PointerArgument &pointer : pointers_) {
-    copies_.translate_stored_pointers(pointer);
-    pointer.refresh_twin();
-  }
-  if (site_->shape.result != Result::kValue) translate_result(translated);
+std::optional<uint64_t> LaneCall::bytes_written(const PointerArgument &pointer,
+                                                const RecycledVector<uint64_t> &translated) {
+  const Formula formula = pointer.contract().written;
+  if (formula.count == 0) return std::nullopt;
+  const uint64_t written = evaluate(formula, &translated);
+  if (written != 0 || !pointer.is_output() || !site_->shape.prints_to_buffer) return written;
+  // When snprintf fails, it leaves the text so far, with a terminator.
+  const auto *text = reinterpret_cast<const char *>(translated[pointer.index()]);
+  return strnlen(text, pointer.needed().size()) + 1;
 }
 
 // Returns false for memory that the device has too.
-bool LaneCall::is_hosts_own(uint64_t address) const {
+bool LaneCall::is_hosts_own(uint64_t address, const Translation &translation) const {
   const HostResults *results = bound_->results();
-  return !copies_.to_device(address) && !AllocationTable::instance().lookup(address) &&
+  return !translation.of_result(address) && !AllocationTable::instance().lookup(address) &&
          (results == nullptr || !results->memory().reaches(address)) && is_host_memory(address);
 }
 
-void LaneCall::copy_what_is_read(const RecycledVector<uint64_t> &translated) {
-  if (bound_->device_reads_host_memory() || !is_hosts_own(outcome_.value)) return;
+void LaneCall::copy_what_is_read(const RecycledVector<uint64_t> &translated,
+                                 const Translation &translation) {
+  if (bound_->device_reads_host_memory() || !is_hosts_own(outcome_.value, translation)) return;
   const PointerArgument &memory =
       *std::ranges::find(pointers_, CallArgument::kResult,
                          [](const PointerArgument &pointer) { return pointer.argument().number; });
@@ -233,15 +256,22 @@ void LaneCall::copy_what_is_read(const RecycledVector<uint64_t> &translated) {
   outcome_.value = translated[memory.index()];
 }
 
-void LaneCall::translate_result(const RecycledVector<uint64_t> &translated) {
+void LaneCall::translate_result(const RecycledVector<uint64_t> &translated,
+                                const Translation &translation) {
   const CallShape &shape = site_->shape;
   uint64_t &result = outcome_.value;
-  if (const auto address = copies_.to_device(result)) {
+  if (const auto address = translation.of_result(result)) {
     result = *address;
     return;
   }
+  if (ClosedPages::holds(result)) {
+    fatal(
+        *site_,
+        "it returned a pointer far outside the copies of its arguments, which may belong to any of "
+        "them. Pass all the bytes that it may point to, or return an index");
+  }
   if (shape.result == Result::kPointer || shape.result == Result::kReadAtOnce ||
-      !is_hosts_own(result))
+      !is_hosts_own(result, translation))
     return;
   if (shape.result == Result::kReadPointer) {
     if (bound_->device_reads_host_memory()) return;

@@ -8,15 +8,17 @@
 #include "host-rt/call/argument_list.h"
 #include "host-rt/call/copies.h"
 #include "host-rt/call/invoke.h"
+#include "host-rt/call/translation.h"
 
 namespace hostrpc {
 
 class LaneCall {
  public:
-  // `values` are as sent, and `share` is the lane's part of the staging area. An `origin` must
-  // outlive the call.
+  // `values` are as sent, and `share` is the lane's part of the staging area, or empty to have all
+  // bytes fetched afresh. An `origin` must outlive the call.
   LaneCall(const BoundImage &bound, uint32_t call_no, std::span<const uint64_t> values,
-           std::span<const uint8_t> share, const wire::Origin *origin = nullptr);
+           std::span<const uint8_t> share, const wire::Origin *origin = nullptr,
+           const Sender &sender = {});
 
   void set_target(uint32_t index, const Target &target) { find_pointer(index)->set_target(target); }
 
@@ -26,9 +28,12 @@ class LaneCall {
   uint64_t bytes_to_copy() const { return copies_.size(); }
   std::optional<Fetch> fill() { return copies_.fill(); }
   void receive(uint64_t from, std::span<const uint8_t> bytes);
+  // Runs the function, unless the bytes prove stale. The call must then be made anew.
   void run();
+  const WriteLog::Missed &missed() const { return missed_; }
   bool has_run() const { return has_run_; }
   const Outcome &outcome() const { return outcome_; }
+  WriteLog::Handle await_earlier_writes() { return copies_.await_earlier_writes(); }
   bool has_patches() { return copies_.has_patches(); }
   wire::Patch take_patch();
 
@@ -39,9 +44,13 @@ class LaneCall {
   void apply_format(std::string_view format);
   void unpack_list(PointerArgument &list);
   uint64_t evaluate(Formula formula, const RecycledVector<uint64_t> *translated);
-  bool is_hosts_own(uint64_t address) const;
-  void copy_what_is_read(const RecycledVector<uint64_t> &translated);
-  void translate_result(const RecycledVector<uint64_t> &translated);
+  void call_function(RecycledVector<uint64_t> &translated);
+  std::optional<uint64_t> bytes_written(const PointerArgument &pointer,
+                                        const RecycledVector<uint64_t> &translated);
+  bool is_hosts_own(uint64_t address, const Translation &translation) const;
+  void copy_what_is_read(const RecycledVector<uint64_t> &translated,
+                         const Translation &translation);
+  void translate_result(const RecycledVector<uint64_t> &translated, const Translation &translation);
 
   const BoundImage *bound_;
   const CallSite *site_;
@@ -54,7 +63,9 @@ class LaneCall {
   size_t num_measured_ = 0;
   bool is_measured_ = false;
   PointerArgument *asking_ = nullptr;
+  Sender sender_;
   Copies copies_;
+  WriteLog::Missed missed_;
   Outcome outcome_;
   bool has_run_ = false;
 };

@@ -8,10 +8,6 @@ namespace hostrpc {
 namespace {
 
 constexpr uint8_t kNoTerminator = 0xFF;
-// Arbitrary, so that no data looks like it.
-constexpr uint64_t kUnwritten = 0x7FF4'C96B'1ED2'835A;
-
-uint8_t unwritten_byte(uint64_t address) { return kUnwritten >> 8 * (address % sizeof kUnwritten); }
 
 bool is_zero(const uint8_t *bytes, uint64_t size) {
   return std::all_of(bytes, bytes + size, [](uint8_t byte) { return byte == 0; });
@@ -23,18 +19,18 @@ bool is_zero(const uint8_t *bytes, uint64_t size) {
 // With no stated size the room may be gigabytes, and only its start is marked.
 void OutputBuffer::expect_text(bool has_stated_size) {
   constexpr uint64_t kMarkedStart = 16 << 10;
-  marked_ = has_stated_size || device().size() <= kMostMarkedBytes ? device().size() : kMarkedStart;
-  std::memset(at(device().begin), kNoTerminator, marked_);
+  const Range &device = buffer_.device;
+  marked_ = has_stated_size || device.size() <= kMostMarkedBytes ? device.size() : kMarkedStart;
+  std::memset(buffer_.at(device.begin), kNoTerminator, marked_);
 }
 
 uint64_t OutputBuffer::text_written(uint64_t char_size) const {
-  const uint8_t *text = at(device().begin);
+  const uint8_t *text = buffer_.at(buffer_.device.begin);
   // Past the mark the memory was zero, and the text goes on until a page of it still is.
-  constexpr uint64_t kPage = 4096;
-  const uint64_t room = device().size();
+  const uint64_t room = buffer_.device.size();
   uint64_t end = marked_;
-  while (end < room && !is_zero(text + end, std::min(kPage, room - end)))
-    end = std::min(end + kPage, room);
+  while (end < room && !is_zero(text + end, std::min(kPageBytes, room - end)))
+    end = std::min(end + kPageBytes, room);
   end -= end % char_size;
   const auto is_character = [&](uint64_t offset) {
     return text[offset] != kNoTerminator && !is_zero(text + offset, char_size);
@@ -54,40 +50,23 @@ uint64_t OutputBuffer::text_written(uint64_t char_size) const {
   return end;
 }
 
-void OutputBuffer::expect_all() {
-  for_each_word(device(), [&](uint64_t word) { std::memcpy(at(word), &kUnwritten, sizeof word); });
-  for (const uint64_t edge : {device().begin, device().end - sizeof kUnwritten}) {
-    for (uint64_t byte = edge; byte < edge + sizeof kUnwritten; ++byte)
-      *at(byte) = unwritten_byte(byte);
-  }
+void OutputBuffer::translate_stored_pointers(const ToDevice &to_device) const {
+  for_each_pointer_place(written(),
+                         [&](uint64_t word) { to_device.rewrite(buffer_.to_host(word)); });
 }
 
-// A loop that is off by one leaves less than a word, so the ends are looked at more closely.
-std::optional<uint64_t> OutputBuffer::all_written() const {
-  bool any_written = false;
-  bool any_left = false;
-  for_each_word(device(), [&](uint64_t word) {
-    (std::memcmp(at(word), &kUnwritten, sizeof word) == 0 ? any_left : any_written) = true;
-  });
-  for (const uint64_t edge : {device().begin, device().end - sizeof(int)}) {
-    bool is_left = true;
-    for (uint64_t byte = edge; byte < edge + sizeof(int); ++byte)
-      is_left &= *at(byte) == unwritten_byte(byte);
-    (is_left ? any_left : any_written) = true;
-  }
-  if (any_written && any_left) return std::nullopt;
-  return any_written ? device().size() : 0;
-}
-
-void OutputBuffer::translate_stored_pointers(const ToDevice &to_device) {
-  for_each_pointer_place({device().begin, end_},
-                         [&](uint64_t word) { translate_word(word, to_device); });
+void OutputBuffer::leave_guarded_pages() {
+  if (buffer_.gap == 0) return;
+  BounceBuffer moved(written());
+  std::memcpy(moved.at(next_), buffer_.at(next_), written().size());
+  buffer_ = std::move(moved);
 }
 
 wire::Patch OutputBuffer::take_patch() {
   wire::Patch patch{};
   patch.address = next_ - next_ % wire::kChunkBytes;
-  std::memcpy(patch.bytes, at(patch.address), sizeof patch.bytes);
+  std::memcpy(patch.bytes + (next_ - patch.address), buffer_.at(next_),
+              std::min(end_, patch.address + wire::Patch::kBytes) - next_);
   std::ranges::fill(patch.changed, UINT16_MAX);
   const bool is_whole = next_ == patch.address && end_ - next_ >= wire::Patch::kBytes;
   for (uint32_t i = 0; !is_whole && i < wire::Patch::kChunks; ++i) {

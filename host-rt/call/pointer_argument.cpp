@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "host-rt/base/fatal.h"
+#include "host-rt/call/bounce_buffer.h"
 #include "host-rt/memory/allocation_table.h"
 
 namespace hostrpc {
@@ -45,15 +46,14 @@ void PointerArgument::refuse(const std::string &problem) const {
 void PointerArgument::set_usage(const Usage &given) {
   Usage &usage = usage_.emplace(given);
   if (usage.extent == Extent::kNone) return;
+  if (usage.extent == Extent::kAddress) return pass_address();
   if (usage.problem != nullptr) refuse(usage.problem);
   // An enormous size, as in snprintf(buffer, SIZE_MAX, ...), only says that there is room.
   constexpr uint64_t kMoreThanAnyMemory = uint64_t{1} << 44;
   if (usage.size >= kMoreThanAnyMemory) usage.size = Usage::kUnbounded;
   const bool says_what_is_written = usage.extent != Extent::kBytes || contract().written.count != 0;
-  if (usage.access == Access::kWrite && !says_what_is_written &&
-      usage.size <= wire::kSmallOutputBytes) {
-    usage.access = Access::kReadWrite;
-  }
+  // Only a comparison with the old bytes shows which of them the function has left alone.
+  if (usage.access == Access::kWrite && !says_what_is_written) usage.access = Access::kReadWrite;
   // With a contract the function uses what follows the pointer, which an object ending there lacks.
   const bool may_be_end = usage.extent == Extent::kObject || usage.size == 0;
   if (argument_.passing == Passing::kConstant) {
@@ -70,9 +70,11 @@ void PointerArgument::set_usage(const Usage &given) {
   }
   if (usage.access == Access::kWrite) {
     needed_ = output_range();
+    if (contract().lending == Lending::kClosed) copy_both_ways();
   } else if (is_text(usage.extent)) {
     needed_ = {address_, address_};
     measured_ = false;
+    gives_a_size_ = true;
   } else {
     needed_ = usage.extent == Extent::kBytes && usage.size != Usage::kUnbounded ? sized_range()
                                                                                 : whole_object();
@@ -80,16 +82,53 @@ void PointerArgument::set_usage(const Usage &given) {
   }
 }
 
+void PointerArgument::pass_address() {
+  target_ = argument_.passing == Passing::kConstant
+                ? Target::of_constant(bound_->image().constants[argument_.constant],
+                                      address_ - argument_.offset)
+                : Target::of_address(*bound_, address_);
+  if (target_.has_twin() || is_marker(address_)) return;
+  std::optional<Range> object;
+  if (location_.base != 0) {
+    object = Range{location_.base, location_.base + location_.size};
+  } else if (const wire::GlobalObject *global = bound_->find_global(address_)) {
+    object = Range{global->base, global->base + global->size};
+  } else if (const auto allocation = AllocationTable::instance().lookup(address_);
+             allocation && allocation->kind != MemoryKind::kHostVisible) {
+    object = allocation->range;
+  }
+  if (object) note_kept_address(*object, borrower());
+}
+
 // The start of one object may be meant as the end of another. All of that one would be too much to
-// copy for every pointer to a start.
+// copy for every pointer to a start, unless the function is seen to go backwards. A shorter piece
+// starts at a page, so a function that goes further faults.
 void PointerArgument::include_end_of_neighbour() {
-  constexpr uint64_t kMostBytesBefore = 4096;
   if (needed_.begin != address_) return;
   std::optional<Range> before = AllocationTable::instance().find(address_ - 1);
   if (const wire::GlobalObject *global = bound_->find_global(address_ - 1))
     before = Range{global->base, global->base + global->size};
-  if (before && before->end == address_)
-    needed_.begin -= std::min(before->size(), kMostBytesBefore);
+  if (!before || before->end != address_) return;
+  if (contract().steps_back && before->size() <= kMaxObjectBytes) {
+    needed_.begin = before->begin;
+    return;
+  }
+  needed_.begin = std::max(before->begin, (address_ - kPageBytes) & -kPageBytes);
+  bytes_of_neighbour_ = address_ - needed_.begin;
+}
+
+uint64_t PointerArgument::alignment() const {
+  return bytes_of_neighbour_ != 0 ? kPageBytes : alignment_for(contract(), needed_, target_.object);
+}
+
+Boundary PointerArgument::boundary() const {
+  if (usage().extent == Extent::kObject || needed_.size() >= room()) return Boundary::kObject;
+  return is_text(usage().extent) && !is_output() ? Boundary::kTerminator : Boundary::kContract;
+}
+
+const char *PointerArgument::borrower() const {
+  const auto &borrowers = bound_->site(site_ - bound_->image().sites).borrowers;
+  return index_ < borrowers.size() ? borrowers[index_] : nullptr;
 }
 
 std::optional<Range> PointerArgument::bounds() const {
@@ -107,10 +146,14 @@ void PointerArgument::copy_with_neighbour() {
   target_.read_only |= target_.has_twin();
   target_.kind = Target::kDevice;
   target_.object = bounds().value_or(Range{address_, address_});
+  bytes_of_neighbour_ = 0;
   needed_ = whole_object();
 }
 
 Range PointerArgument::whole_object() const {
+  if (!target_.object && usage().extent == Extent::kBytes) {
+    refuse("has a count that divides by zero or that no memory could hold. Correct the contract");
+  }
   if (!target_.object) {
     refuse(
         "points to device memory of unknown size, from an allocator that libhostrpc does not "
@@ -138,8 +181,6 @@ Range PointerArgument::sized_range() const {
 // nothing.
 Range PointerArgument::output_range() const {
   if (usage().size != Usage::kUnbounded) return {address_, address_ + usage().size};
-  if (usage().extent == Extent::kBytes && contract().written.count == 0)
-    refuse("has a size that no memory has");
   constexpr uint64_t kMostThatIntCounts = uint64_t{1} << 31;
   constexpr uint64_t kSlack = 4096;
   return {address_, address_ + (target_.object ? room() + kSlack : kMostThatIntCounts)};
@@ -205,7 +246,8 @@ std::optional<Fetch> PointerArgument::measure() {
                {needed_.end, needed_.end + piece}};
 }
 
-std::optional<Fetch> PointerArgument::read_ahead(uint64_t size) const {
+std::optional<Fetch> PointerArgument::read_ahead(uint64_t size) {
+  gives_a_size_ = true;
   const uint64_t known = known_bytes(address_).size();
   if (!needs_copy() || known >= size) return std::nullopt;
   if (size > room()) refuse("points past the end of its object");

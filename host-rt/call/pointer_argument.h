@@ -10,12 +10,16 @@
 
 #include "common/format/format.h"
 #include "host-rt/base/recycling.h"
+#include "host-rt/call/faults.h"
 #include "host-rt/call/target.h"
 
 namespace hostrpc {
 
 // Without a contract the whole object crosses the bus on every call, so there is a limit.
 constexpr uint64_t kMaxObjectBytes = 64 << 20;
+
+// Likewise for the search for stored pointers in pinned or managed memory.
+constexpr uint64_t kMostBytesSearched = 16 << 10;
 
 struct Fetch {
   wire::Step step;
@@ -49,7 +53,7 @@ class PointerArgument {
   std::optional<Fetch> measure();
   // Returns pieces to ask for until peek() has `size` bytes, for what another argument's size
   // depends on.
-  std::optional<Fetch> read_ahead(uint64_t size) const;
+  std::optional<Fetch> read_ahead(uint64_t size);
   void receive(uint64_t from, std::span<const uint8_t> bytes);
   const uint8_t *peek() const;
   void forget() { target_.kind = Target::kAsIs; }
@@ -63,6 +67,22 @@ class PointerArgument {
   bool needs_copy() const { return target_.kind == Target::kDevice; }
   bool read_only() const { return target_.read_only; }
   Range needed() const { return needed_; }
+  // The same, less the end of a neighbouring object that comes along just in case.
+  Range own_bytes() const { return {needed_.begin + bytes_of_neighbour_, needed_.end}; }
+  wire::Scope scope() const { return location_.scope; }
+  uint64_t alignment() const;
+  // Whether the size of a copy depends on this pointer's bytes.
+  bool gives_a_size() const { return gives_a_size_; }
+  // What the bytes end with, for a message about an access beyond them.
+  Boundary boundary() const;
+  // Whether this is a T ** with no contract, through which the function may store any number of
+  // pointers.
+  bool may_be_pointer_array() const {
+    return usage().extent == Extent::kObject && usage().writes() &&
+           usage().size == sizeof(void *) && argument_.number != CallArgument::kThis;
+  }
+  // See BoundSite::borrowers. Null for a pointer in a va_list.
+  const char *borrower() const;
 
   // An output is not fetched, unless it shares memory with another argument.
   bool is_output() const { return needs_copy() && usage().access == Access::kWrite; }
@@ -83,6 +103,7 @@ class PointerArgument {
   std::optional<uint64_t> twin_to_device(uint64_t address) const;
 
  private:
+  void pass_address();
   void include_end_of_neighbour();
   bool ends_text(std::span<const uint8_t> character);
   Range whole_object() const;
@@ -103,6 +124,8 @@ class PointerArgument {
   Range needed_;
   bool measured_ = true;
   bool in_number_ = false;
+  bool gives_a_size_ = false;
+  uint64_t bytes_of_neighbour_ = 0;
 };
 
 }  // namespace hostrpc

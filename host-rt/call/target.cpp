@@ -14,6 +14,15 @@ bool is_host_readable(uint64_t address, const std::optional<Allocation> &near) {
 
 }  // namespace
 
+Target Target::of_address(const BoundImage &bound, uint64_t address) {
+  const wire::GlobalObject *global = bound.find_global(address);
+  if (global != nullptr && global->constant != wire::kNoConstant)
+    return of_constant(bound.image().constants[global->constant], global->base);
+  const HostResults *results = bound.results();
+  const auto original = results != nullptr ? results->original_of(address) : std::nullopt;
+  return original ? Target{kHostResult, false, original->copy, original->begin} : Target{};
+}
+
 Target Target::look_up(const BoundImage &bound, uint64_t address, const wire::Location &location,
                        bool may_be_end) {
   const wire::GlobalObject *global = bound.find_global(address);

@@ -68,6 +68,13 @@ std::optional<Range> AllocationTable::find(uint64_t address) const {
   return allocation ? std::optional(allocation->range) : std::nullopt;
 }
 
+bool AllocationTable::is_seen_to_hold(uint64_t address) const {
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock) return false;
+  const auto after = live_.upper_bound(address);
+  return after != live_.begin() && std::prev(after)->second.range.reaches(address);
+}
+
 uint64_t AllocationTable::serial_of(uint64_t base) const {
   const std::lock_guard lock(mutex_);
   const Entry *entry = unfreed_at(base);

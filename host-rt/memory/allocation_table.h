@@ -46,6 +46,8 @@ class AllocationTable {
   // places again takes no lock.
   std::optional<Allocation> lookup(uint64_t address) const;
   std::optional<Range> find(uint64_t address) const;
+  // For a signal handler, so it says no rather than wait.
+  bool is_seen_to_hold(uint64_t address) const;
 
   // Names the allocation that a free of `base` would end now; 0 if there is none.
   uint64_t serial_of(uint64_t base) const;

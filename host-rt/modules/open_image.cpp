@@ -15,7 +15,8 @@ constexpr size_t kMostTerms = 16 * kMostSites;
 SiteDescription describing_site() {
   constexpr wire::Operand kBytes{wire::TypeKind::kVoid, 0, true, true, wire::Given::kIn, 1};
   constexpr wire::Operand kWord{wire::TypeKind::kUnsigned, 8, false, false, wire::Given::kValue, 1};
-  return {kWord, {kBytes, kBytes, kBytes, kWord, kWord, kWord}, wire::kSiteFields};
+  return {
+      kWord, {kBytes, kBytes, kBytes, kWord, kWord, kWord}, wire::kSiteFields, wire::kIsStandard};
 }
 
 std::string_view bytes_of_field(const uint64_t *fields, wire::SiteField field) {

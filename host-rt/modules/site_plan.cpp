@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <span>
 
+#include "common/contracts/outputs.h"
+
 namespace hostrpc::modules {
 namespace {
 
@@ -105,6 +107,8 @@ class SitePlanner {
     shape.num_arguments = plan_.arguments.size();
     shape.carries_errno = site_.has(wire::kCarriesErrno);
     shape.is_c_library = function_ != nullptr && function_->is_c_library;
+    shape.prints_to_buffer = shape.is_c_library && use_.format == Format::kPrintf;
+    shape.names_caller = !site_.has(wire::kIsStandard) && shape.num_located != 0;
     shape.direct = shape.num_located == 0 && shape.result == Result::kValue;
     return std::move(plan_);
   }
@@ -126,7 +130,12 @@ class SitePlanner {
     plan_.arguments.resize(first_word + operand.words, argument);
     if (!operand.is_located()) return;
 
-    const PointerUse use = use_of(index);
+    const Lending lending = is_result ? Lending::kTrusted : lending_of(index);
+    PointerUse use = use_of(index);
+    if (lending != Lending::kTrusted) use = with_gaps_kept(use, operand.kind == TypeKind::kRecord);
+    // Closed pages are compared anyway, so a change to a mutable member can go back.
+    if (lending == Lending::kClosed && use.extent == Extent::kBytes && use.access == Access::kRead)
+      use.access = Access::kReadWrite;
     if (operand.is_sized()) ++next_size_word_;
     // Only a type that the host's compiler has seen proves that the function does not write.
     const bool is_trusted = function_ == nullptr || function_->is_c_library ||
@@ -135,12 +144,25 @@ class SitePlanner {
     argument.contract = {.extent = use.extent,
                          .access = use.access,
                          .holds_pointers = may_hold_pointers(operand),
-                         .checks_access = use.access == Access::kRead && !is_trusted,
+                         .checks_access = use.access == Access::kRead &&
+                                          (!is_trusted || lending == Lending::kClosed),
+                         .has_pointer_type = operand.kind == TypeKind::kPointer,
+                         .lending = lending,
                          .size = add_formula(use.size),
                          .written = add_formula(use.written)};
+    if (use.extent == Extent::kText) argument.contract.alignment_shift = 0;
     argument.passing = Passing::kLocated;
     plan_.arguments[first_word] = argument;
     ++plan_.shape.num_located;
+  }
+
+  // The function's code is never in sight, so only a promise rules out that it keeps the pointer.
+  Lending lending_of(size_t index) const {
+    const bool has_contract = use_.parameters[index].has_value() ||
+                              (use_.format != Format::kNone && index >= site_.num_parameters);
+    if (site_.has(wire::kIsStandard) || (has_contract && function_->is_c_library))
+      return Lending::kTrusted;
+    return has_contract || operands_[index].is_borrowed ? Lending::kGuarded : Lending::kClosed;
   }
 
   PointerUse use_of(size_t index) const {

@@ -25,10 +25,12 @@ Channel::Found Channel::try_poll() {
   if (!begin_reading()) return Found::kAnotherReader;
   const bool found = serve_next() || (is_abandoned_.load(std::memory_order_acquire) && salvage());
   const std::optional<uint32_t> mailbox = std::exchange(accepted_mailbox_, std::nullopt);
+  const bool has_confirmed = std::exchange(has_confirmed_, false);
   end_reading();
-  if (mailbox) {
+  if (has_confirmed || mailbox) {
     const ThreadPool::BlockingScope blocking(pool_);
-    waiting_.proceed(*mailbox);
+    if (has_confirmed) waiting_.wake();
+    if (mailbox) waiting_.proceed(*mailbox);
   }
   return found ? Found::kMessage : Found::kNothing;
 }
@@ -91,6 +93,8 @@ bool Channel::resume_call(const wire::Header &header, const BoundImage &bound) {
   if (!ring_.take(header.lanes, 1, bound.origin_words())) return false;
   audit_.on_taken(ring_);
   ring_.release();
+  has_confirmed_ = log_.confirm(header.mailbox, ring_.start());
+  if (has_confirmed_ && !waiting_.is_in_use(header.mailbox)) return true;  // The call has returned.
   waiting_.accept_answer(header.mailbox, {ring_.values(0).data(), header.lanes});
   accepted_mailbox_ = header.mailbox;
   return true;
@@ -112,7 +116,10 @@ void Channel::dispatch(const wire::Header &header, ReceivedCall &call) {
   if (!header.posted) {
     ring_.release();
     call.staging = ring_.staging(header.mailbox);
-    call.has_guard = Ring::is_bulk(header.mailbox);
+    call.log = &log_;
+    call.mailbox = header.mailbox;
+    call.position = ring_.start();
+    if (call.site().shape.names_caller) log_.note_lag(call.position, call.sender_of(0).stamp);
     call.share_bytes = call.lanes == 1 ? call.staging.size() : wire::staging_share(call.lanes);
   } else if (call.site().shape.num_located != 0) {
     unpack_bytes(call, header.byte_words);

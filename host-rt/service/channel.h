@@ -26,6 +26,7 @@ class Channel : public CallOwner {
       : ring_(ring_shift, settings.wrap_after),
         pool_(pool),
         audit_(settings),
+        log_(pool != nullptr),
         waiting_(*this, ring_, pool) {}
 
   const Ring &ring() const { return ring_; }
@@ -74,6 +75,7 @@ class Channel : public CallOwner {
   // Only the thread that is reading uses these.
   bool is_salvaged_ = false;
   std::optional<uint32_t> accepted_mailbox_;
+  bool has_confirmed_ = false;
   RingAudit audit_;
   FastPlan plan_;
   FastCall fast_;
@@ -83,6 +85,7 @@ class Channel : public CallOwner {
   PostedErrnos posted_errnos_;
   std::vector<uint8_t> posted_bytes_;
 
+  WriteLog log_;
   WaitingCalls waiting_;
 };
 

@@ -1,5 +1,7 @@
 #include "host-rt/service/waiting_calls.h"
 
+#include <algorithm>
+
 #include "host-rt/base/fatal.h"
 #include "host-rt/call/conversation.h"
 
@@ -98,13 +100,35 @@ void WaitingCalls::proceed(uint32_t mailbox) {
 void WaitingCalls::advance(Job *job) {
   while (job != nullptr) {
     Conversation &conversation = *job->conversation;
-    const Conversation::Progress progress = conversation.advance(job->has_turn);
-    if (progress != Conversation::Progress::kNeedsTurn) {
-      job = reply(*job, conversation.replies(), progress == Conversation::Progress::kReturning);
-    } else if (!take_turn(*job)) {
+    using Progress = Conversation::Progress;
+    const Progress progress = conversation.advance(job->has_turn);
+    if (progress == Progress::kReturning || progress == Progress::kTransferring) {
+      job = reply(*job, conversation.replies(), progress == Progress::kReturning);
+    } else if (!(progress == Progress::kNeedsTurn ? take_turn(*job) : is_write_confirmed(*job))) {
       return;
     }
   }
+}
+
+bool WaitingCalls::is_write_confirmed(Job &job) {
+  const std::unique_lock lock = lock_if_shared();
+  if (job.conversation->awaited().is_confirmed()) return true;
+  awaiting_writes_.push_back(&job);
+  return false;
+}
+
+void WaitingCalls::wake() {
+  const auto take_ready = [&]() -> Job * {
+    const std::unique_lock lock = lock_if_shared();
+    const auto ready = std::ranges::find_if(awaiting_writes_, [](const Job *job) {
+      return job->conversation->awaited().is_confirmed();
+    });
+    if (ready == awaiting_writes_.end()) return nullptr;
+    Job *job = *ready;
+    awaiting_writes_.erase(ready);
+    return job;
+  };
+  while (Job *job = take_ready()) advance(job);
 }
 
 bool WaitingCalls::take_turn(Job &job) {

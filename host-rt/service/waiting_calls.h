@@ -30,6 +30,8 @@ class WaitingCalls {
 
   // Takes the call to its next reply, and may block in a host function.
   void proceed(uint32_t mailbox);
+  // Likewise for the calls that were waiting for a write which is now confirmed.
+  void wake();
 
  private:
   class Job;
@@ -38,7 +40,9 @@ class WaitingCalls {
     return pool_ != nullptr ? std::unique_lock(mutex_) : std::unique_lock<std::mutex>();
   }
   void advance(Job *job);
+  // These return false if the job has to wait, and then another message takes it on.
   bool take_turn(Job &job);
+  bool is_write_confirmed(Job &job);
   // Returns the job that gets this one's turn, if any.
   Job *reply(Job &job, std::span<const wire::Reply> replies, bool is_last);
 
@@ -51,6 +55,7 @@ class WaitingCalls {
   // The turns that are free. With one for each thread, a blocked call holds up no other.
   uint32_t large_copy_turns_;
   std::deque<Job *> awaiting_turns_;
+  std::vector<Job *> awaiting_writes_;
 };
 
 }  // namespace hostrpc

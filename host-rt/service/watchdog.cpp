@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "host-rt/base/last_words.h"
 #include "host-rt/base/threads.h"
 #include "host-rt/reports/observer.h"
 
@@ -13,8 +14,7 @@ Watchdog::Watchdog(Service &service, Service::Clock::duration stuck_time)
 
 void Watchdog::set_running(bool is_wanted) {
   const std::lock_guard lock(mutex_);
-  is_wanted_ = is_wanted;
-  changed_.notify_one();
+  if (std::exchange(is_wanted_, is_wanted) && !is_wanted) end_wait_for_last_words();
   if (is_wanted && !std::exchange(is_running_, true))
     start_helper_thread("hostrpc-watch", [this] { run(); });
 }
@@ -22,8 +22,8 @@ void Watchdog::set_running(bool is_wanted) {
 void Watchdog::run() {
   std::unique_lock lock(mutex_);
   while (is_wanted_) {
-    changed_.wait_for(lock, period_, [&] { return !is_wanted_; });
     lock.unlock();
+    wait_for_last_words(period_);
     service_.report_stuck_calls();
     Reports::instance().save();
     lock.lock();

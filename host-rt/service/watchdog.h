@@ -1,7 +1,6 @@
 // A thread for what has to happen even if every service thread is stuck.
 #pragma once
 
-#include <condition_variable>
 #include <mutex>
 
 #include "host-rt/service/service.h"
@@ -21,7 +20,6 @@ class Watchdog {
   Service &service_;
   const Service::Clock::duration period_;
   std::mutex mutex_;
-  std::condition_variable changed_;
   bool is_wanted_ = false;
   bool is_running_ = false;
 };

@@ -15,7 +15,7 @@ enum hostrpc_arg_kind {
   HOSTRPC_ARG_TEXT = 8,   /* Probably a string, so the bytes up to its terminator are sent first. */
   HOSTRPC_ARG_SIZED = 16, /* The high half is the most bytes, from the pointer on, to send first. */
   HOSTRPC_ARG_EXACT = 32, /* The size or the terminator is the contract's, and no guess. */
-  HOSTRPC_ARG_IF_SMALL = 64, /* An output, which is sent first only if it is small. */
+  HOSTRPC_ARG_NAMES_CALLER = 64, /* The call says who makes it, and since when. */
 };
 
 /* One of the objects that an argument may point into. `arg_info` holds one list of these for each

@@ -28,9 +28,20 @@ enum class Extent : uint8_t {
   kNumber,     // Text, as far as it could be a number.
   kKept,       // The function keeps the pointer, so no copy will do.
   kList,       // A device va_list, which holds what the call's format says.
+  kAddress,    // As kNone, but the address may outlast the call, so a literal's must be the host's.
 };
 
 enum class Access : uint8_t { kRead, kReadWrite, kWrite };
+
+// Where a function gets its copy of device memory. Each form is safer than the one before.
+enum class Lending : uint8_t {
+  kTrusted,  // Anywhere: the function is known to keep to its contract.
+  kGuarded,  // Between unmapped pages that later calls use again: the function keeps no pointer.
+  kClosed,   // At an address of the object's own, which is closed after the call.
+};
+
+// A copy keeps its alignment up to this.
+constexpr uint64_t kPageBytes = 4096;
 
 // One step of a formula in postfix order.
 struct Term {
@@ -71,9 +82,14 @@ struct Contract {
   Extent extent = Extent::kObject;
   Access access = Access::kReadWrite;
   bool holds_pointers = true;
-  bool checks_access = false;  // Only the contract says that the function does not write.
+  bool checks_access = false;     // Only the contract says that the function does not write.
+  bool has_pointer_type = false;  // The type pointed to holds pointers, and is not merely unknown.
+  bool steps_back = false;        // The function goes backwards from the pointer.
+  Lending lending = Lending::kTrusted;
+  // The function needs no more alignment than 1 << this, which lets its copy end at a guard page.
+  uint8_t alignment_shift = 12;
   Formula size = {};     // With Extent::kObject: that of the type pointed to, if it holds pointers.
-  Formula written = {};  // With Access::kWrite.
+  Formula written = {};  // With Access::kWrite. An output that has none is copied both ways.
 };
 
 struct CallArgument {
@@ -87,7 +103,7 @@ struct CallArgument {
   Passing passing = Passing::kValue;
   uint8_t unused = 0;
 };
-static_assert(sizeof(CallArgument) == 32);
+static_assert(sizeof(CallArgument) == 36);
 
 enum class Format : uint8_t { kNone, kPrintf, kScanf };
 
@@ -111,8 +127,11 @@ struct CallShape {
   bool carries_errno = false;  // As the last argument.
   bool result_is_reused = false;  // The next call overwrites it, so each caller gets its own copy.
   bool frees_result = false;      // The kernel moves the copy to its own heap at once.
-  uint8_t num_omitted = 0;    // Unless 0, no Passing::kConstant is sent, and there are this many.
-  bool is_c_library = false;  // It keeps to its contract, and asks little of a buffer's alignment.
+  uint8_t num_omitted = 0;  // Unless 0, no Passing::kConstant is sent, and there are this many.
+  bool is_c_library = false;
+  bool names_caller = false;      // A wire::Caller follows the locations.
+  bool prints_to_buffer = false;  // It is the C library's, and has a printf format.
+  uint8_t unused[6] = {};
   Formula result_size = {};
   Formula result_strings = {};  // Constants: the offsets of the result's pointers to strings.
 };
@@ -123,7 +142,7 @@ struct CallSite {
   const CallArgument *arguments;
   CallShape shape;
 };
-static_assert(sizeof(CallSite) == 64);
+static_assert(sizeof(CallSite) == 72);
 
 struct ConstantBytes {
   const char *bytes;

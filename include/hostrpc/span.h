@@ -32,7 +32,17 @@ class span {
   size_t size_;
 };
 
-// Elements that the function writes all of, or none of. They are not copied to the host.
+// A span that the function does not keep a pointer to, which spares the host two system calls.
+template <typename T>
+struct borrowed {
+  HOSTRPC_ANYWHERE constexpr borrowed(T *data, size_t size) : elements(data, size) {}
+  template <size_t kSize>
+  HOSTRPC_ANYWHERE constexpr explicit borrowed(T (&array)[kSize]) : elements(array) {}
+
+  span<T> elements;
+};
+
+// Elements that the function writes. Those that it leaves alone keep their values.
 template <typename T>
 struct out {
   HOSTRPC_ANYWHERE constexpr out(T *data, size_t size) : elements(data, size) {}

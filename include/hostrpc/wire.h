@@ -47,7 +47,9 @@ struct Header {
   uint32_t image;
   uint32_t mailbox;
   uint32_t lanes;
-  bool resumes;  // Answers a reply that asked for a transfer, with one value a lane.
+  // Answers a reply that asked for a transfer, with one value a lane. After a reply that returned,
+  // one lane confirms that the group has stored the bytes, and waits for nothing.
+  bool resumes;
   // Nobody waits for a reply. In place of a mailbox the header has `byte_words`: the words that
   // follow each lane's values, with the bytes that it would have staged.
   bool posted = false;
@@ -181,6 +183,9 @@ struct ErrnoValue {
   }
 };
 
+// The threads to which an address means the same byte.
+enum class Scope : uint8_t { kDevice, kBlock, kThread };
+
 // What a lane knows about a pointer whose bytes the host may need. These follow the arguments as
 // two values each.
 struct Location {
@@ -191,11 +196,12 @@ struct Location {
   bool on_device;     // Certainly not a host address.
   bool read_only;
   bool text = false;  // They end at a terminator.
+  Scope scope = Scope::kDevice;
 
   static constexpr uint32_t kValues = 2;
 
   HOSTRPC_ANYWHERE constexpr uint64_t pack_base() const {
-    return base | uint64_t{staged >> 16} << 60;
+    return base | uint64_t{staged >> 16} << 60 | static_cast<uint64_t>(scope) << 62;
   }
 
   HOSTRPC_ANYWHERE constexpr uint64_t pack_details() const {
@@ -206,11 +212,32 @@ struct Location {
   HOSTRPC_ANYWHERE static constexpr Location unpack(uint64_t base, uint64_t details) {
     return {/*base=*/low_bits(base, 60),
             /*size=*/low_bits(details, 44),
-            /*staged=*/static_cast<uint32_t>(low_bits(details >> 44, 16) | base >> 60 << 16),
+            /*staged=*/
+            static_cast<uint32_t>(low_bits(details >> 44, 16) | low_bits(base >> 60, 2) << 16),
             /*from_pointer=*/low_bits(details >> 60, 1) != 0,
             /*on_device=*/low_bits(details >> 61, 1) != 0,
             /*read_only=*/low_bits(details >> 62, 1) != 0,
-            /*text=*/details >> 63 != 0};
+            /*text=*/details >> 63 != 0,
+            /*scope=*/static_cast<Scope>(base >> 62)};
+  }
+};
+
+// Who makes a call, and since when. With these the host tells apart the memories that share
+// addresses, and knows which of its own writes the lane's bytes may lack.
+struct Caller {
+  uint64_t block;   // Differs between any two blocks that run at the same time.
+  uint32_t thread;  // In the block.
+  uint32_t stamp;   // The low half of the ring's next position, before the lane read any byte.
+
+  static constexpr uint32_t kValues = 2;
+
+  HOSTRPC_ANYWHERE constexpr void pack(uint64_t *values) const {
+    values[0] = block;
+    values[1] = uint64_t{thread} << 32 | stamp;
+  }
+
+  HOSTRPC_ANYWHERE static constexpr Caller unpack(const uint64_t *values) {
+    return {values[0], static_cast<uint32_t>(values[1] >> 32), static_cast<uint32_t>(values[1])};
   }
 };
 
@@ -219,9 +246,6 @@ struct Location {
 // Bytes keep their offset within a 16-byte chunk, so both ends of a copy use aligned accesses.
 
 constexpr uint32_t kChunkBytes = 16;
-
-// Up to this size, an output that does not say how much of it is written is sent to the host too.
-constexpr uint64_t kSmallOutputBytes = 256;
 
 // The staging space taken by `size` bytes that start at device address `address`.
 HOSTRPC_ANYWHERE constexpr uint64_t staged_span(uint64_t address, uint64_t size) {
@@ -288,7 +312,8 @@ struct Reply {
   Step step = Step::kReturn;
   uint32_t offset = 0;  // Into the staging area; a multiple of kChunkBytes.
   uint32_t count = 0;
-  uint32_t error_number = 0;  // If it returns, which leaves `offset` and `count` 19 bits.
+  uint32_t error_number = 0;  // If it returns, which leaves `offset` and `count` 18 bits.
+  bool confirms = false;      // If it returns: the host must be told once the bytes are stored.
 
   HOSTRPC_ANYWHERE constexpr bool returns() const {
     return step == Step::kReturn || step == Step::kReturnBytes;
@@ -297,8 +322,8 @@ struct Reply {
   HOSTRPC_ANYWHERE constexpr ReplyCell pack(uint64_t tag) const {
     return {/*low=*/tag | low_bits(value, kReplyTagShift),
             /*high=*/tag | value >> kReplyTagShift | static_cast<uint64_t>(step) << 16 |
-                uint64_t{offset / kChunkBytes} << 19 |
-                uint64_t{count} << (step == Step::kReturnBytes ? 19 : 31) |
+                uint64_t{confirms} << 19 | uint64_t{offset / kChunkBytes} << 20 |
+                uint64_t{count} << (step == Step::kReturnBytes ? 20 : 31) |
                 uint64_t{error_number < kLargeErrno ? error_number : kLargeErrno} << 38};
   }
 
@@ -309,16 +334,17 @@ struct Reply {
     Reply reply{/*value=*/low_bits(cell.low, kReplyTagShift) | cell.high << kReplyTagShift,
                 /*step=*/static_cast<Step>(field(16, 3))};
     if (reply.returns()) reply.error_number = field(38, 10);
+    reply.confirms = field(19, 1) != 0;
     if (reply.step == Step::kReturnBytes) {
-      reply.count = field(19, 19);
+      reply.count = field(20, 18);
     } else {
-      reply.offset = field(19, 12) * kChunkBytes;
+      reply.offset = field(20, 11) * kChunkBytes;
       reply.count = field(31, reply.returns() ? 7 : 17);
     }
     return reply;
   }
 };
-static_assert(kStagingBytes / kChunkBytes <= 1U << 12);
+static_assert(kStagingBytes / kChunkBytes <= 1U << 11);
 
 // ---- Memory ----
 
@@ -335,17 +361,14 @@ struct LargeErrnos {
   uint64_t words[kMailboxes][kMaxLanes];
 };
 
-// A host function may write this far outside a buffer and be caught.
-constexpr uint32_t kGuardBytes = 256;
-// Beside a buffer of 128 KiB there is room for its guard and for small arguments.
-constexpr uint32_t kBulkStagingBytes = 132 * 1024 - 2 * kGuardBytes;
+// Beside a buffer of 128 KiB there is room for small arguments.
+constexpr uint32_t kBulkStagingBytes = 132 * 1024 - 512;
 
 // One lane speaks for its warp or block.
 struct alignas(4096) BulkMailbox {
+  uint8_t staging[kBulkStagingBytes];
   ReplyCell reply;
   uint64_t large_errno;
-  alignas(kGuardBytes) uint8_t guard[kGuardBytes];
-  uint8_t staging[kBulkStagingBytes];
 };
 static_assert(sizeof(BulkMailbox) == size_t{132} * 1024);
 

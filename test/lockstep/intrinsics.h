@@ -22,6 +22,7 @@ uint32_t lane_id();
 uint32_t block_size();
 inline uint32_t rank_in_block() { return lane_id(); }
 inline wire::Origin origin() { return {{0, 0, 0}, {lane_id(), 0, 0}}; }
+inline uint64_t launch_id() { return 0; }
 
 // The worst of hints: every wave tries the same mailbox first.
 inline uint32_t warp_hint() { return 0; }
@@ -40,7 +41,7 @@ inline void sleep_ns(uint32_t /*nanoseconds*/) {}
 
 inline bool is_constant(const void * /*address*/) { return false; }
 inline bool is_private(const void * /*address*/) { return false; }
-inline bool is_on_chip(const void * /*address*/) { return false; }
+inline bool is_shared(const void * /*address*/) { return false; }
 
 // Not marked noreturn, as control_flow.h would take that for a way out of the caller.
 void fail(const char *message);

@@ -25,6 +25,7 @@ std::optional<size_t> register_offset(StringRef name) {
                           .Case("laneid", offsetof(Registers, laneid))
                           .Case("warpid", offsetof(Registers, warpid))
                           .Case("smid", offsetof(Registers, smid))
+                          .Case("gridid", offsetof(Registers, gridid))
                           .Case("dynamic_smem_size", offsetof(Registers, dynamic_smem_size))
                           .Default(std::nullopt);
   const size_t index = StringRef("xyz").find(axis);

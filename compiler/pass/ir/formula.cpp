@@ -12,8 +12,9 @@ Value *emit_quotient(IRBuilder<> &builder, Value *left, Value *right, Arithmetic
   if (arithmetic == Arithmetic::kWrapping) {
     Value *quotient =
         builder.CreateUDiv(left, builder.CreateBinaryIntrinsic(Intrinsic::umax, right, one));
-    Value *is_negative = builder.CreateIsNeg(builder.CreateOr(left, right));
-    return builder.CreateSelect(is_negative, builder.getInt64(UINT32_MAX), quotient);
+    Value *is_unknown = builder.CreateOr(builder.CreateIsNeg(builder.CreateOr(left, right)),
+                                         builder.CreateIsNull(right));
+    return builder.CreateSelect(is_unknown, builder.getInt64(UINT32_MAX), quotient);
   }
   Value *is_zero = builder.CreateIsNull(right);
   Value *quotient = builder.CreateSDiv(left, builder.CreateSelect(is_zero, one, right));

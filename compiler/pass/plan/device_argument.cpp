@@ -24,7 +24,7 @@ void DeviceArgument::choose_kind(const contracts::PointerUse &use) {
   kind = HOSTRPC_ARG_POINTER | (is_fetched ? HOSTRPC_ARG_TO_HOST : 0) |
          (!is_fetched || use.access != Access::kRead ? HOSTRPC_ARG_FROM_HOST : 0);
   if (use.access == Access::kWrite && use.extent == Extent::kBytes && use.written.empty())
-    kind |= HOSTRPC_ARG_TO_HOST | HOSTRPC_ARG_IF_SMALL;
+    kind |= HOSTRPC_ARG_TO_HOST;
   if (use.extent == Extent::kNumber || (use.extent == Extent::kWideText && use.size.empty())) {
     ahead = constant(kLikelyNumberBytes);
   } else if (use.extent == Extent::kFormatted && use.access != Access::kRead) {
@@ -51,6 +51,7 @@ bool DeviceArgument::can_send_ahead() const {
 }
 
 bool DeviceArgument::can_be_posted() const {
+  if (is_closed()) return false;
   return !is_located() || (kind & (HOSTRPC_ARG_EXACT | HOSTRPC_ARG_FROM_HOST)) == HOSTRPC_ARG_EXACT;
 }
 

@@ -14,13 +14,16 @@ struct DeviceArgument {
   llvm::WeakTrackingVH object = {};  // Known here, or else...
   bool needs_list = false;  // ...sought among the stack and shared objects, or else by the host.
   bool host_finds_object = false;
-  bool is_omitted = false;  // The host knows the value.
+  bool is_omitted = false;      // The host knows the value.
+  bool is_shared = false;       // Other threads' calls may write the same bytes.
+  const char *why_closed = "";  // See Loan::reason.
 
   // Plans a pointer that the host may need a copy for. Only what it must have is sent ahead.
   void choose_kind(const contracts::PointerUse &use);
   // Plans a pointer to one of several literals, which the host finds among its own.
   void send_address_only();
   bool is_located() const;
+  bool is_closed() const { return *why_closed != '\0'; }
   // Whether bytes can go ahead from memory that the device knows only to be readable.
   bool can_send_ahead() const;
   // Whether the device can tell that it has sent all that the function reads.

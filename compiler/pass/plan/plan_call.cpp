@@ -7,6 +7,7 @@
 #include "compiler/pass/ir/building.h"
 #include "compiler/pass/ir/pointer_flow.h"
 #include "compiler/pass/ir/thread_state.h"
+#include "compiler/pass/plan/lending.h"
 #include "compiler/pass/plan/plan.h"
 
 namespace hostrpc::pass {
@@ -28,6 +29,22 @@ HostValue host_value(const contracts::Type &source, llvm::Type *type) {
     return {.size = source.size, .alignment = source.alignment, .passing = source.passing};
   if (type->isIntegerTy(128)) return {.scalar = type, .size = 16, .alignment = 16};
   return {.scalar = type};
+}
+
+// The whole object then takes the place of the count.
+bool may_divide_by_zero(const Terms &terms) {
+  return std::ranges::adjacent_find(terms, [](const Term &divisor, const Term &next) {
+           return next.op == Term::kDivide &&
+                  (divisor.op != Term::kConstant || divisor.operand == 0);
+         }) != terms.end();
+}
+
+// A whole program has only one thread. OpenMP's threads may share a frame on the x86-64 device.
+bool is_one_threads(const Value &object) {
+  if (const auto *call = dyn_cast<CallInst>(&object))
+    return call->getCalledOperand()->getName() == kProgramMemory;
+  const auto *local = dyn_cast<llvm::AllocaInst>(&object);
+  return local != nullptr && local->getModule()->getTargetTriple().isGPU();
 }
 
 class Planner {
@@ -52,6 +69,9 @@ class Planner {
       add(call_.getArgOperand(callee_.end_operand), CallArgument::kThis).passing = Passing::kCode;
     plan_result();
     if (found_.carries_errno) add(errno_address(builder_), CallArgument::kResult);
+    const bool posts =
+        found_.may_post && llvm::all_of(device_, std::mem_fn(&DeviceArgument::can_be_posted));
+    if (!posts) name_caller();
     finish_shape();
 
     site_.prototype = table_.add_prototype(prototype_);
@@ -60,8 +80,6 @@ class Planner {
     const bool may_lead_to_data = result.kind == Kind::kPointer
                                       ? result.pointee.kind != Kind::kOpaque
                                       : result.holds_pointers;
-    const bool posts =
-        found_.may_post && llvm::all_of(device_, std::mem_fn(&DeviceArgument::can_be_posted));
     return {.instruction = &call_,
             .call_no = table_.add_site(site_),
             .arguments = std::move(device_),
@@ -139,9 +157,15 @@ class Planner {
     Value *pointer = operand(i);
     const Origin origin = find_origin(*pointer, call_);
     const bool is_handle = pointee.kind == Kind::kOpaque && origin.object == nullptr;
-    const PointerUse use =
-        usages_.arguments[i].value_or(PointerUse{is_handle ? Extent::kNone : Extent::kObject});
+    const Loan loan =
+        choose_loan(found_, i,
+                    is_handle ? usages_.arguments[i].value_or(PointerUse{Extent::kNone})
+                              : usages_.arguments[i]);
+    const PointerUse &use = loan.use;
     CallArgument &argument = add_pointer(pointer, origin, number_of(i), use);
+    if (argument.passing == Passing::kLocated) lend(loan, origin, argument.contract);
+    argument.contract.has_pointer_type =
+        argument.passing == Passing::kLocated && pointee.holds_pointers;
     // To look through a team's untyped bytes for pointers would take longer than to move them.
     argument.contract.holds_pointers =
         argument.passing == Passing::kLocated &&
@@ -150,9 +174,6 @@ class Planner {
     if (use.extent == Extent::kObject && pointee.holds_pointers && !pointee.is_const) {
       argument.contract.size = table_.add_formula(constant(pointee.size));
     }
-    argument.contract.checks_access =
-        callee_.has_users_contract && use.access == Access::kRead && !pointee.is_const &&
-        i < callee_.signature.parameters.size() && use.extent != Extent::kList;
     if (callee_.use.no_wait && number_of(i) == CallArgument::kThis && origin.object != nullptr) {
       diagnostics_.error(call_, cannot_forward(site_.function,
                                                "a 'no_wait' method gets 'this' as it is, and this "
@@ -168,6 +189,29 @@ class Planner {
     }
   }
 
+  void lend(const Loan &loan, const Origin &origin, Contract &contract) {
+    contract.lending = loan.lending;
+    contract.alignment_shift = loan.alignment_shift;
+    contract.steps_back = loan.steps_back;
+    contract.checks_access = loan.checks_access;
+    if (loan.use.extent == Extent::kAddress || is_some_literal(*device_.back().value)) return;
+    device_.back().why_closed = loan.reason;
+    // The C library's inputs and outputs race between threads in any program. Its updates need not.
+    const bool is_ordered =
+        loan.lending != Lending::kTrusted ||
+        (loan.use.access == Access::kReadWrite && loan.use.extent == Extent::kBytes);
+    device_.back().is_shared =
+        is_ordered && (origin.object == nullptr || !is_one_threads(*origin.object));
+  }
+
+  void name_caller() {
+    const auto first = llvm::find_if(device_, [](const DeviceArgument &argument) {
+      return argument.is_shared || argument.is_closed();
+    });
+    site_.shape.names_caller = first != device_.end();
+    if (site_.shape.names_caller) first->kind |= HOSTRPC_ARG_NAMES_CALLER;
+  }
+
   CallArgument &add_pointer(Value *pointer, const Origin &origin, uint16_t number, PointerUse use) {
     CallArgument &argument = add(pointer, number);
     DeviceArgument &device = device_.back();
@@ -176,12 +220,11 @@ class Planner {
     if (use.extent == Extent::kNone || (origin.is_null && !usages_.first_formatted))
       return argument;
     use.size = on_wire(use.size);
-    argument.contract = {use.extent,
-                         use.access,
-                         false,
-                         false,
-                         table_.add_formula(use.size),
-                         table_.add_formula(on_wire(use.written))};
+    argument.contract = {.extent = use.extent,
+                         .access = use.access,
+                         .holds_pointers = false,
+                         .size = table_.add_formula(use.size),
+                         .written = table_.add_formula(on_wire(use.written))};
     if (const auto string = pointed_string(*pointer, call_.getDataLayout())) {
       argument.passing = Passing::kConstant;
       argument.constant = table_.add_constant(string->bytes);
@@ -189,20 +232,24 @@ class Planner {
       return argument;
     }
     argument.passing = Passing::kLocated;
-    if (use.access != Access::kWrite && use.extent != Extent::kList && is_some_literal(*pointer)) {
+    if (use.extent == Extent::kAddress ||
+        (use.access != Access::kWrite && use.extent != Extent::kList &&
+         is_some_literal(*pointer))) {
       device.send_address_only();
+      device.object = use.extent == Extent::kAddress ? origin.object : nullptr;
       return argument;
     }
     device.choose_kind(use);
     device.object = origin.object;
     device.host_finds_object = origin.object == nullptr;
     // What is only read has its own end, so its object's bounds are not worth a list.
-    const bool needs_bounds =
-        origin.object == nullptr && use.access != Access::kRead && use.extent != Extent::kKept;
+    const bool may_be_whole = use.extent == Extent::kObject || may_divide_by_zero(use.size);
+    const bool needs_bounds = origin.object == nullptr && use.extent != Extent::kKept &&
+                              (use.access != Access::kRead || may_be_whole);
     device.needs_list = needs_bounds && origin.may_be_on_chip;
     if (origin.object == nullptr && device.can_send_ahead())
       table_.require(Image::kDeviceOnlyRanges);
-    if (needs_bounds && use.size.empty()) table_.require(Image::kBounds);
+    if (needs_bounds && (use.size.empty() || may_be_whole)) table_.require(Image::kBounds);
     return argument;
   }
 
@@ -248,7 +295,8 @@ class Planner {
                                               std::max<uint64_t>(layout.alignment, 8));
     }
     if (layout.is_returned_in_memory()) {
-      add_result_memory(result_memory_, layout.size).contract.holds_pointers = type.holds_pointers;
+      Contract &contract = add_result_memory(result_memory_, layout.size).contract;
+      contract.holds_pointers = contract.has_pointer_type = type.holds_pointers;
     } else if (layout.is_in_pieces()) {
       if (type.holds_pointers && has_pointer_argument) site_.shape.result = Result::kPointer;
     } else if (type.kind != Kind::kPointer || call_.use_empty()) {
@@ -303,6 +351,7 @@ class Planner {
                             argument.passing == Passing::kCode;
                    });
     shape.is_c_library = callee_.has_library_contract;
+    shape.prints_to_buffer = shape.is_c_library && callee_.use.format == Format::kPrintf;
     if (shape.direct) omit_constants();
   }
 

@@ -104,14 +104,22 @@ class Describer {
   std::string pointer(const CallArgument &argument, const DeviceArgument &device) const {
     if (argument.passing == Passing::kConstant) return "a constant, not copied";
     if (argument.passing == Passing::kCode) return "a host function's address";
-    if (argument.passing == Passing::kValue || argument.contract.extent == Extent::kKept) {
+    if (argument.passing == Passing::kValue || argument.contract.extent == Extent::kKept ||
+        argument.contract.extent == Extent::kAddress) {
       return device.kind != 0 ? "passed as it is" : "";
     }
     if (!sends_bytes(device)) return "a constant, not copied";
     constexpr const char *kDirections[] = {" to the host", " to the host, and changes back",
                                            " from the host"};
-    return extent(argument.contract, device) +
-           kDirections[static_cast<int>(argument.contract.access)];
+    const Contract &contract = argument.contract;
+    const bool keeps_gaps = contract.extent == Extent::kBytes && contract.written.count == 0;
+    const Access access =
+        contract.access == Access::kWrite && keeps_gaps ? Access::kReadWrite : contract.access;
+    std::string text = extent(contract, device) + kDirections[static_cast<int>(access)];
+    if (access != Access::kRead && device.is_shared) text += " in turn with other threads' calls";
+    if (contract.lending == Lending::kClosed)
+      text += std::string(", in pages that are closed after the call, as ") + device.why_closed;
+    return text;
   }
 
   std::string result() const {

@@ -45,6 +45,11 @@ struct PointerArgument : Words<kCount, true> {
   }
 
   template <typename T>
+  HOSTRPC_INLINED PointerArgument(const borrowed<T> &given) : PointerArgument(given.elements) {
+    this->operand.is_borrowed = true;
+  }
+
+  template <typename T>
   HOSTRPC_INLINED PointerArgument(const out<T> &output) {
     static_assert(!kIsConst<Target>,
                   "hostrpc: the function takes this as const, so it is no output");
@@ -172,6 +177,11 @@ HOSTRPC_INLINED inline auto extra_argument(const T &value) {
 template <typename T>
 HOSTRPC_INLINED inline auto extra_argument(const out<T> &output) {
   return Argument<T *, true>(output);
+}
+
+template <typename T>
+HOSTRPC_INLINED inline auto extra_argument(const borrowed<T> &given) {
+  return Argument<T *, true>(given);
 }
 
 template <typename T>

@@ -13,7 +13,6 @@ HOSTRPC_INLINED inline hostrpc_arg_object object_of(const Argument &argument) {
   const wire::Operand &operand = argument.operand;
   uint64_t kind = HOSTRPC_ARG_POINTER | HOSTRPC_ARG_FROM_HOST;
   if (!operand.is_output()) kind |= HOSTRPC_ARG_TO_HOST;
-  if (operand.given == wire::Given::kOut) kind |= HOSTRPC_ARG_IF_SMALL;
   if (operand.given == wire::Given::kText) {
     kind |= HOSTRPC_ARG_TEXT;
     if (argument.is_terminated) kind |= HOSTRPC_ARG_EXACT;
@@ -42,21 +41,23 @@ class LaidOut {
  public:
   static constexpr size_t kBuffers = (0 + ... + Arguments::kBuffers);
 
-  HOSTRPC_INLINED void set(uint32_t call_no, const int *error_number,
+  HOSTRPC_INLINED void set(uint32_t call_no, bool is_standard, const int *error_number,
                            const Arguments &...arguments) {
     device::Call call{call_no, 0, 0, values_, buffers_, error_number != nullptr};
     (add_words(call, objects_, arguments), ...);
     const auto add = [&](uint64_t word) { values_[call.num_args++] = word; };
     ((arguments.operand.is_sized() ? add(arguments.bytes) : void()), ...);
     if (error_number != nullptr) add(wire::ErrnoValue{*error_number, 0}.pack());
+    call.names_caller = !is_standard && call.num_buffers != 0;
     call_ = call;
   }
 
   HOSTRPC_INLINED const device::Call &call() const { return call_; }
 
  private:
-  static constexpr size_t kValues =
-      (1 + ... + Arguments::kWords) + kBuffers * (1 + wire::Location::kValues);
+  static constexpr size_t kValues = (1 + ... + Arguments::kWords) +
+                                    kBuffers * (1 + wire::Location::kValues) +
+                                    (kBuffers != 0 ? wire::Caller::kValues : 0);
   static_assert(kValues <= wire::kMaxSharedValues, "hostrpc: this call has too many arguments");
 
   device::Call call_;
@@ -66,10 +67,10 @@ class LaidOut {
 };
 
 template <typename... Arguments>
-HOSTRPC_INLINED inline uint64_t deliver(uint32_t call_no, int *error_number,
+HOSTRPC_INLINED inline uint64_t deliver(uint32_t call_no, bool is_standard, int *error_number,
                                         const Arguments &...arguments) {
   LaidOut<Arguments...> layout;
-  layout.set(call_no, error_number, arguments...);
+  layout.set(call_no, is_standard, error_number, arguments...);
   // The fences of a call with buffers also cover what a handle points to.
   const device::Outcome outcome = LaidOut<Arguments...>::kBuffers == 0
                                       ? send_values(layout.call())

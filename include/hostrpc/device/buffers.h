@@ -28,14 +28,30 @@ struct Call {
   uint64_t *values;  // The arguments, then a wire::Location for each buffer.
   Buffer *buffers;
   bool carries_errno;
+  bool names_caller = false;  // In a wire::Caller, after the locations.
 
   HOSTRPC_DEVICE uint32_t num_values() const {
-    return num_args + num_buffers * wire::Location::kValues;
+    return num_args + num_buffers * wire::Location::kValues +
+           (names_caller ? wire::Caller::kValues : 0);
   }
   HOSTRPC_DEVICE uint64_t *location(uint32_t buffer) const {
     return values + num_args + size_t{buffer} * wire::Location::kValues;
   }
 };
+
+// Precedes the call's first read of a buffer. That read then sees every write that was confirmed
+// before the stamp, and the host supplies the others.
+HOSTRPC_INLINED inline void name_caller(const Call &call) {
+  if (!call.names_caller) return;
+  const auto stamp = static_cast<uint32_t>(gpu::load_relaxed(&device_state()->next_position));
+  gpu::acquire_from_device();
+  // The factor spreads launches far apart among the blocks' numbers.
+  const wire::Origin place = gpu::origin();
+  const uint64_t block = gpu::launch_id() * 0x9E37'79B9'7F4A'7C15 + place.block[0] +
+                         (uint64_t{place.block[1] | place.block[2] << 16} << 32);
+  const uint32_t thread = place.thread[0] | place.thread[1] << 11 | place.thread[2] << 22;
+  wire::Caller{block, thread, stamp}.pack(call.location(call.num_buffers));
+}
 
 struct Outcome {
   uint64_t value;
@@ -64,9 +80,7 @@ HOSTRPC_DEVICE inline Ahead choose_bytes(const Buffer &buffer, const wire::Locat
                                          uint32_t room) {
   const uint32_t wanted = buffer.stated_size();
   if (buffer.address == 0 || wanted == 0) return {0, 0, buffer.is(HOSTRPC_ARG_EXACT)};
-  if (!buffer.is(HOSTRPC_ARG_TO_HOST) || room == 0 ||
-      (buffer.is(HOSTRPC_ARG_IF_SMALL) && wanted > wire::kSmallOutputBytes))
-    return {};
+  if (!buffer.is(HOSTRPC_ARG_TO_HOST) || room == 0) return {};
   if (!location.from_pointer) {
     if (wire::staged_span(location.base, location.size) > room) return {};
     return {location.base, static_cast<uint32_t>(location.size)};
@@ -81,18 +95,26 @@ HOSTRPC_DEVICE inline Ahead choose_bytes(const Buffer &buffer, const wire::Locat
   return {buffer.address, size, buffer.is(HOSTRPC_ARG_EXACT) && (ends || size == wanted)};
 }
 
+HOSTRPC_DEVICE inline wire::Scope scope_of(const void *address) {
+  if (gpu::is_private(address)) return wire::Scope::kThread;
+  return gpu::is_shared(address) ? wire::Scope::kBlock : wire::Scope::kDevice;
+}
+
 // Fills in a buffer's wire::Location. `room` is staging space, in whole chunks.
 HOSTRPC_CALLED inline Ahead plan_ahead(const Buffer &buffer, uint64_t *packed, uint32_t room) {
   const auto [base, size] = find_object(buffer.address, buffer.objects);
   const auto *address = generic_at<const void>(buffer.address);
+  const wire::Scope scope = scope_of(address);
+  const bool is_constant = gpu::is_constant(address);
   wire::Location location{
       /*base=*/base,
       /*size=*/size,
       /*staged=*/0,
       /*from_pointer=*/buffer.is(HOSTRPC_ARG_TEXT) || buffer.is(HOSTRPC_ARG_SIZED),
-      /*on_device=*/base != 0 || gpu::is_on_chip(address),
-      /*read_only=*/gpu::is_constant(address),
-      /*text=*/buffer.is(HOSTRPC_ARG_TEXT)};
+      /*on_device=*/base != 0 || scope != wire::Scope::kDevice || is_constant,
+      /*read_only=*/is_constant,
+      /*text=*/buffer.is(HOSTRPC_ARG_TEXT),
+      /*scope=*/scope};
   const Ahead ahead = choose_bytes(buffer, location, room);
   location.staged = ahead.size;
   packed[0] = location.pack_base();

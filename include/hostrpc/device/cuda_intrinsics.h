@@ -30,6 +30,13 @@ HOSTRPC_DEVICE inline wire::Origin origin() {
   return {{blockIdx.x, blockIdx.y, blockIdx.z}, {threadIdx.x, threadIdx.y, threadIdx.z}};
 }
 
+// Differs between launches that run at the same time.
+HOSTRPC_DEVICE inline uint64_t launch_id() {
+  uint64_t grid = 0;
+  asm("mov.u64 %0, %%gridid;" : "=l"(grid));
+  return grid;
+}
+
 // Differs between most warps that run at the same time.
 HOSTRPC_DEVICE inline uint32_t warp_hint() {
   uint32_t processor = 0;
@@ -61,9 +68,14 @@ HOSTRPC_DEVICE inline void sleep_ns(uint32_t nanoseconds) {
 
 HOSTRPC_DEVICE inline bool is_constant(const void *address) { return __isConstant(address) != 0; }
 
+// No other thread can use such an address.
+HOSTRPC_DEVICE inline bool is_private(const void *address) { return __isLocal(address) != 0; }
+
+HOSTRPC_DEVICE inline bool is_shared(const void *address) { return __isShared(address) != 0; }
+
 // True for the memories that only the device can address.
 HOSTRPC_DEVICE inline bool is_on_chip(const void *address) {
-  return __isLocal(address) != 0 || __isShared(address) != 0 || is_constant(address);
+  return is_private(address) || is_shared(address) || is_constant(address);
 }
 
 // A volatile access is a relaxed one at system scope.
@@ -107,6 +119,11 @@ HOSTRPC_DEVICE inline uint32_t exchange(uint32_t *to, uint32_t value) {
 HOSTRPC_DEVICE inline void raise_to(uint64_t *to, uint64_t value) {
   asm volatile("red.relaxed.sys.max.u64 [%0], %1;" : : "l"(to), "l"(value) : "memory");
 }
+
+HOSTRPC_DEVICE inline void release_to_device() {
+  asm volatile("fence.acq_rel.gpu;" : : : "memory");
+}
+HOSTRPC_DEVICE inline void acquire_from_device() { release_to_device(); }
 
 HOSTRPC_DEVICE inline uint64_t load_pinned(const uint64_t *from) { return load_relaxed(from); }
 HOSTRPC_DEVICE inline void store_pinned(uint64_t *to, uint64_t value) { store_relaxed(to, value); }

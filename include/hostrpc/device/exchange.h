@@ -34,8 +34,7 @@ class Exchange {
 
   // Every lane sends `count` values and gets its own reply.
   HOSTRPC_INLINED wire::Reply round_trip(const uint64_t *values, uint32_t count, bool resumes) {
-    const uint32_t mailbox = lease_.index + (is_bulk_ ? wire::kMailboxes : 0);
-    Message message(group_, {call_no_, 0, mailbox, 0, resumes}, wire::words_for(count));
+    Message message(group_, {call_no_, 0, mailbox(), 0, resumes}, wire::words_for(count));
     message.put_values(values, count);
     const wire::Reply reply = await_reply(message);
     // The reply shows how far the host is, which spares everyone a read across the bus. A store
@@ -57,6 +56,18 @@ class Exchange {
     }
   }
 
+  // Tells the host that the last reply's bytes are stored, so that the next call to change them may
+  // return. Whoever sees this ticket taken, and acquires, sees those bytes.
+  HOSTRPC_INLINED void confirm() const {
+    group_.sync();
+    if (!group_.leads()) return;
+    gpu::release_to_device();
+    const uint64_t staged = 0;
+    const Message message(LaneGroup::alone(), {call_no_, 0, mailbox(), 0, true},
+                          wire::words_for(1));
+    message.put_values(&staged, 1);
+  }
+
   HOSTRPC_INLINED void finish() {
     group_.sync();  // Every lane must have read its reply before the cells can be reused.
     if (is_bulk_) {
@@ -67,6 +78,10 @@ class Exchange {
   }
 
  private:
+  HOSTRPC_DEVICE uint32_t mailbox() const {
+    return lease_.index + (is_bulk_ ? wire::kMailboxes : 0);
+  }
+
   HOSTRPC_DEVICE Global<wire::BulkMailbox> *bulk() const {
     return global_at<wire::BulkMailbox>(
         binding().pinned + wire::bulk_mailbox_offset(binding().ring_shift, lease_.index));

@@ -41,6 +41,7 @@ class Speaker {
     require_binding();
     const bool is_bulk = needs_bulk_mailbox(call_);
     is_bulk ? exchange_.open_bulk() : exchange_.open();
+    name_caller(call_);
     share_ = {exchange_.staging(), is_bulk ? wire::kBulkStagingBytes : wire::kStagingBytes};
   }
 
@@ -59,7 +60,10 @@ class Speaker {
     return order;
   }
 
-  HOSTRPC_INLINED void finish() { exchange_.finish(); }
+  HOSTRPC_INLINED void finish() {
+    if (confirms_) exchange_.confirm();
+    exchange_.finish();
+  }
 
  private:
   HOSTRPC_INLINED Transfer ask_host(Order &order) {
@@ -72,6 +76,7 @@ class Speaker {
       order.result = reply.value;
       order.error_number = exchange_.errno_of(reply);
       order.is_last = 1;
+      confirms_ = reply.confirms;
     } else {
       call_.values[0] = transfer.bytes_staged();
       resumes_ = true;
@@ -84,6 +89,7 @@ class Speaker {
   Share share_;
   uint32_t planned_ = 0;
   bool resumes_ = false;
+  bool confirms_ = false;
 };
 
 template <typename Team>

@@ -23,6 +23,7 @@ class CallWithBuffers {
 
   HOSTRPC_INLINED void open() {
     exchange_.open();
+    name_caller(call_);
     const uint32_t room = wire::staging_share(exchange_.group().size());
     share_ = {exchange_.staging() + size_t{room} * exchange_.group().rank(), room};
   }
@@ -31,7 +32,9 @@ class CallWithBuffers {
 
   // Each lane fences for itself and then writes ring words of its own, so no lane depends on
   // another's fence. The same pair covers pinned and managed memory that the host uses in place.
+  // An answer also confirms every lane's patches, so its ticket comes after them all.
   HOSTRPC_INLINED Transfer ask_host(bool resumes) {
+    if (resumes) exchange_.group().sync();
     release_to_host();
     reply_ = exchange_.round_trip(call_.values, resumes ? 1 : call_.num_values(), resumes);
     acquire_from_host();
@@ -45,6 +48,7 @@ class CallWithBuffers {
   // The bytes have been read, and stored, before the staging area passes to its next owner.
   HOSTRPC_INLINED Outcome finish() {
     const Outcome outcome{reply_.value, exchange_.errno_of(reply_)};
+    if (reply_.confirms) exchange_.confirm();
     exchange_.finish();
     return outcome;
   }

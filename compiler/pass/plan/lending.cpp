@@ -1,0 +1,97 @@
+#include "compiler/pass/plan/lending.h"
+
+#include <llvm/IR/Module.h>
+
+#include "common/contracts/outputs.h"
+
+namespace hostrpc::pass {
+namespace {
+
+using contracts::PointerEffects;
+using contracts::PointerUse;
+
+bool is_trusted(const FoundCall &call) {
+  return call.callee.has_library_contract ||
+         callee_symbol(*call.instruction).starts_with("__hostrpc_");
+}
+
+bool may_follow(const PointerEffects &effects) {
+  return effects.reads || effects.writes || effects.frees || effects.reaches_unseen_code;
+}
+
+// Returns null if the pages can be used again.
+const char *reason_to_close(const PointerEffects *effects, bool has_contract) {
+  if (effects != nullptr && effects->keeps)
+    return "the function may keep the pointer (pinned memory needs no copy)";
+  if (effects != nullptr && effects->frees) return "the function may free the pointer";
+  if (effects != nullptr && effects->shows_address)
+    return "the function uses the address (pass that apart, as an integer)";
+  if (has_contract) return nullptr;
+  if (effects == nullptr)
+    return "the function's code is not in the build (give it a contract, or build it with "
+           "hostrpc-c++)";
+  return effects->reaches_unseen_code ? "the function hands the pointer to code that is not in the "
+                                        "build (give it a contract)"
+                                      : nullptr;
+}
+
+// A function that never follows a pointer gets the device's own address, unless another could have
+// kept a different one for the same object, or a later use would not fault.
+bool passes_address(const FoundCall &call, const PointerEffects &effects) {
+  const bool host_reads_stale_bytes = call.instruction->getModule()->getTargetTriple().isAMDGCN();
+  if (may_follow(effects) || (effects.keeps && host_reads_stale_bytes)) return false;
+  return !call.meets_kept_copies || !(effects.keeps || effects.shows_address);
+}
+
+}  // namespace
+
+Loan choose_loan(const FoundCall &call, unsigned index, const std::optional<PointerUse> &stated) {
+  const Callee &callee = call.callee;
+  Loan loan{stated.value_or(PointerUse{})};
+  if (is_trusted(call) || loan.use.extent == Extent::kNone || loan.use.extent == Extent::kKept)
+    return loan;
+  const bool is_parameter = index < callee.signature.parameters.size();
+  const contracts::Shape pointee =
+      is_parameter ? callee.signature.parameters[index].pointee : contracts::Shape{};
+  const PointerEffects *effects =
+      index < callee.use.effects.size() && loan.use.extent != Extent::kList
+          ? &callee.use.effects[index]
+          : nullptr;
+  loan.lending = Lending::kGuarded;
+  if (!stated && effects != nullptr && passes_address(call, *effects)) {
+    loan.use = {effects->keeps || effects->shows_address ? Extent::kAddress : Extent::kNone,
+                Access::kRead};
+    return loan;
+  }
+  if (const char *reason = reason_to_close(effects, stated.has_value())) {
+    loan.lending = Lending::kClosed;
+    loan.reason = reason;
+  }
+  loan.use = with_gaps_kept(loan.use, pointee.kind == contracts::Kind::kAggregate);
+
+  const bool is_all_seen = effects != nullptr && !effects->reaches_unseen_code;
+  const bool only_reads = is_all_seen && !effects->writes && !effects->frees;
+  if (!stated && only_reads && loan.lending == Lending::kGuarded) loan.use.access = Access::kRead;
+  loan.checks_access = stated && is_parameter && loan.use.access == Access::kRead &&
+                       loan.use.extent != Extent::kList && !only_reads &&
+                       ((callee.has_users_contract && !pointee.is_const) || is_all_seen);
+  loan.steps_back = effects != nullptr && effects->steps_back;
+  if (is_all_seen && loan.lending == Lending::kGuarded) {
+    loan.alignment_shift = llvm::Log2_64(std::clamp<uint64_t>(effects->alignment, 1, kPageBytes));
+  } else if (loan.use.extent == Extent::kText) {
+    loan.alignment_shift = 0;
+  }
+  return loan;
+}
+
+void mark_calls_that_meet_kept_copies(llvm::MutableArrayRef<FoundCall> calls) {
+  const auto keeps_copy = [](const PointerEffects &effects) {
+    return effects.keeps && may_follow(effects);
+  };
+  const bool any_keeps = llvm::any_of(calls, [&](const FoundCall &call) {
+    return llvm::any_of(call.callee.use.effects, keeps_copy);
+  });
+  for (FoundCall &call : calls) call.meets_kept_copies = any_keeps;
+}
+
+}  // namespace hostrpc::pass
