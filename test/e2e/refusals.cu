@@ -20,7 +20,7 @@ int follow(const Node *node) { return *node->value; }
 int follow_second(int /*first*/, Node node) { return *node.value; }
 long write_out(const Node *node) { return write(STDOUT_FILENO, node->value, 1); }
 void scribble(HOSTRPC(in(4)) char *bytes) { ++bytes[0]; }
-void fill_half(HOSTRPC(out(1000)) char *bytes) { memset(bytes, 0, 500); }
+void fill_half(HOSTRPC(out(1000, 1000)) char *bytes) { memset(bytes, 0, 500); }
 void overfill(HOSTRPC(out(2, 2)) char *bytes) { memset(bytes, 0, 3); }
 int apply(int (*function)()) { return function(); }
 const int *find() { return new int(1); }

@@ -13,4 +13,6 @@ endfunction()
 
 add_property_test(O0 --seed 1 --cases 120 --level 0 --canaries)
 add_property_test(O2 --seed 2 --cases 120 --level 2 --canaries)
+add_property_test(sharing.O0 --kind sharing --seed 4 --cases 24 --level 0)
+add_property_test(sharing.O2 --kind sharing --seed 5 --cases 24 --level 2)
 add_property_test(sm_90 --seed 3 --cases 6 --level 2 --arch sm_90 --build-only)

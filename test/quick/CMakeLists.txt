@@ -13,7 +13,7 @@ set(slow_tests
   "e2e\\..*(\\.O[^2]|@two-slots|@wrap)"
   "e2e\\.(probe|benchmark|soak)"
   "e2e\\.sample\\.(compress|host_library|read_input)\\."
-  "e2e\\.(diagnosis|flood|huge|large_grid|launch_blocking|no_starvation)\\."
+  "e2e\\.(diagnosis|flood|huge|misused_copies|large_grid|launch_blocking|no_starvation)\\."
   "e2e\\.(header_calls|header_refusals|host_functions|implicit_calls|library_memory)\\."
   "e2e\\.(many_streams|neighbours|scalars|standard_library)\\."
   "e2e\\.endings.*@"
@@ -27,7 +27,7 @@ set(slow_tests
   "lit\\.runtime/pageable_memory"
   "model\\.(killed|mixed|mutant|refuses|servers)"
   "program\\.(.*\\.O0|streams|zlib/)"
-  "property\\.(O0|sm_90)")
+  "property\\.(O0|sharing\\.O0|sm_90)")
 
 list(TRANSFORM slow_folders PREPEND "${PROJECT_SOURCE_DIR}/")
 

@@ -11,22 +11,21 @@ namespace {
 
 using Changes = std::map<uint64_t, uint8_t>;
 
-FetchedBuffer zeroed(Range device) {
-  FetchedBuffer region(device);
+FetchedBuffer zeroed(Range device, const Placement &placement = {}) {
+  FetchedBuffer region(device, wire::kChunkBytes);
   region.append(std::vector<uint8_t>(device.size()));
-  region.snapshot();
+  region.lend(placement, true);
   return region;
 }
 
-uint8_t *host_bytes(const BounceBuffer &region) {
-  return reinterpret_cast<uint8_t *>(region.host().begin);
+template <typename Buffer>
+uint8_t *host_bytes(const Buffer &region) {
+  return reinterpret_cast<uint8_t *>(region.view().host.begin);
 }
 
-template <typename Copy>
-Changes drain(Copy &region) {
+Changes changes_in(const Patches &patches) {
   Changes changes;
-  while (region.has_changes()) {
-    const wire::Patch patch = region.take_patch();
+  for (const wire::Patch &patch : patches) {
     EXPECT_EQ(patch.address % wire::kChunkBytes, 0);
     for (uint32_t i = 0; i < wire::Patch::kBytes; ++i) {
       if ((patch.changed[i / 16] >> i % 16 & 1) != 0) changes[patch.address + i] = patch.bytes[i];
@@ -35,15 +34,29 @@ Changes drain(Copy &region) {
   return changes;
 }
 
+Changes drain(OutputBuffer &output) {
+  Patches patches;
+  while (output.has_changes()) patches.push_back(output.take_patch());
+  return changes_in(patches);
+}
+
 TEST(FetchedBuffer, KeepsAlignmentAndReturnsExactlyTheChangedBytes) {
-  for (uint64_t begin = 0x1000; begin < 0x1000 + 300; ++begin) {
-    FetchedBuffer region = zeroed({begin, begin + 1000});
-    EXPECT_EQ(region.host().begin % 256, begin % 256);
-    host_bytes(region)[0] = 1;
-    host_bytes(region)[500] = 2;
-    host_bytes(region)[999] = 3;
-    EXPECT_FALSE(region.overrun());
-    EXPECT_EQ(drain(region), (Changes{{begin, 1}, {begin + 500, 2}, {begin + 999, 3}}));
+  for (const Lending lending : {Lending::kTrusted, Lending::kGuarded, Lending::kClosed}) {
+    for (const uint64_t alignment : {1, 256, 4096}) {
+      for (uint64_t begin = 0x1000; begin < 0x1000 + 300; begin += 7) {
+        const Range device{begin, begin + 1000};
+        const FetchedBuffer region = zeroed(device, {.lending = lending,
+                                                     .alignment = alignment,
+                                                     .object = {0, begin, device.end, alignment}});
+        EXPECT_EQ(region.view().host.begin % alignment, begin % alignment);
+        host_bytes(region)[0] = 1;
+        host_bytes(region)[500] = 2;
+        host_bytes(region)[999] = 3;
+        EXPECT_TRUE(region.view().margins_are_intact());
+        EXPECT_EQ(changes_in(region.changes()),
+                  (Changes{{begin, 1}, {begin + 500, 2}, {begin + 999, 3}}));
+      }
+    }
   }
 }
 
@@ -51,17 +64,25 @@ TEST(FetchedBuffer, NoticesAWriteOnEitherSide) {
   for (const int offset : {-1, 10, 200}) {
     const FetchedBuffer region = zeroed({0x1000, 0x100A});
     host_bytes(region)[offset] = 0;
-    EXPECT_TRUE(region.overrun()) << offset;
+    EXPECT_FALSE(region.view().margins_are_intact()) << offset;
   }
 }
 
+TEST(FetchedBuffer, HasNoReadableByteBeyondItsGuardedEnds) {
+  const FetchedBuffer region =
+      zeroed({0x1000, 0x4000}, {.lending = Lending::kGuarded, .starts_at_guard = true});
+  EXPECT_FALSE(host_can_read(region.view().host.begin - 1));
+  EXPECT_FALSE(host_can_read(region.view().host.end));
+  EXPECT_FALSE(host_can_read(region.view().host.end + (100 << 20)));
+}
+
 TEST(FetchedBuffer, TranslatesOnlyTheWordsThatTheFunctionStored) {
-  FetchedBuffer region = zeroed({0x1000, 0x1010});
+  const FetchedBuffer region = zeroed({0x1000, 0x1010});
   host_bytes(region)[8] = 7;
   region.translate_stored_pointers(
       region.device(),
       {{0, 7}, [](uint64_t word) { return word == 0 || word == 7 ? word + 1 : word; }});
-  EXPECT_EQ(drain(region), (Changes{{0x1008, 8}}));
+  EXPECT_EQ(changes_in(region.changes()), (Changes{{0x1008, 8}}));
 }
 
 TEST(OutputBuffer, ReturnsExactlyWhatIsWrittenAtAnyAlignment) {
@@ -78,7 +99,7 @@ TEST(OutputBuffer, ReturnsExactlyWhatIsWrittenAtAnyAlignment) {
 }
 
 uint64_t measured_text(uint64_t size, uint64_t char_size, bool has_stated_size) {
-  OutputBuffer output({0x1000, 0x1000 + 100'000});
+  OutputBuffer output({0x1000, 0x1000 + 100'000}, {.needs_zeros = !has_stated_size});
   output.expect_text(has_stated_size);
   uint8_t *text = host_bytes(output);
   std::memset(text, 'x', size);
@@ -102,14 +123,13 @@ TEST(OutputBuffer, FindsTheEndOfTextThatHoldsZerosOrOutgrowsTheMark) {
   }
 }
 
-TEST(OutputBuffer, TellsAllFromNothingFromAPart) {
-  OutputBuffer output({0x1003, 0x1003 + 500});
-  output.expect_all();
-  EXPECT_EQ(output.all_written(), 0);
-  std::memset(host_bytes(output), 0, 496);
-  EXPECT_EQ(output.all_written(), std::nullopt);
-  std::memset(host_bytes(output), 0, 500);
-  EXPECT_EQ(output.all_written(), 500);
+TEST(OutputBuffer, ShowsAGapInWhatIsSaidToBeWritten) {
+  const OutputBuffer output({0x1003, 0x1003 + 500});
+  output.view().mark_unwritten();
+  EXPECT_FALSE(output.view().has_unwritten(0));
+  std::memset(host_bytes(output), 0, 480);
+  EXPECT_FALSE(output.view().has_unwritten(480));
+  EXPECT_TRUE(output.view().has_unwritten(500));
 }
 
 }  // namespace

@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 from random import Random
 
-from . import canaries, pointers, printing, runner, scanning, signatures
+from . import canaries, pointers, printing, runner, scanning, sharing, signatures
 from .case import WARP_SIZE, Case
 
 KINDS = {
@@ -27,7 +27,8 @@ def parse_options() -> argparse.Namespace:
     add("--seed", type=int, default=1)
     add("--cases", type=int, default=60, help="how many (default 60)")
     add("--first", type=int, default=0, help="the first case's number")
-    add("--kind", choices=KINDS, help="only cases of this kind")
+    add("--kind", choices=[*KINDS, "sharing"],
+        help="only cases of this kind; sharing has a program of its own, and is run only if named")
     add("--level", choices=list("0123s"), default="2", help="as in -O2, the default")
     add("--arch", default="cpu", help="cpu, the default, or sm_XX")
     add("--build-only", action="store_true")
@@ -46,14 +47,17 @@ def make_case(seed: int, number: int, kind: str | None) -> Case:
     return case
 
 
+def compiler_command(options: argparse.Namespace) -> list[str]:
+    return [options.compiler, f"--offload-arch={options.arch}", f"-O{options.level}"]
+
+
 def check(options: argparse.Namespace, folder: Path) -> int:
     end = options.first + options.cases
     cases = [make_case(options.seed, number, options.kind) for number in range(options.first, end)]
     wrong = canaries.generate(end) if options.canaries else []
     everything = cases + [case for case, _ in wrong]
     program = folder.resolve() / "cases"
-    compiler = [options.compiler, f"--offload-arch={options.arch}", f"-O{options.level}"]
-    if not runner.build(everything, compiler, program):
+    if not runner.build(everything, compiler_command(options), program):
         print(f"seed {options.seed} does not build; --keep saves its source")
         return 1
     if options.build_only:
@@ -75,13 +79,41 @@ def check(options: argparse.Namespace, folder: Path) -> int:
     return 1 if failed or missed else 0
 
 
+def check_sharing(options: argparse.Namespace, folder: Path) -> int:
+    end = options.first + options.cases
+    cases = [sharing.make_case(options.seed, number) for number in range(options.first, end)]
+    everything = [*cases, sharing.make_canary(end)]
+    program = folder.resolve() / "cases"
+    if not sharing.build(everything, compiler_command(options), program):
+        print(f"seed {options.seed} does not build; --keep saves its source")
+        return 1
+    if options.build_only:
+        return 0
+    outcomes = runner.run(everything, program)
+    if outcomes is None:
+        print("no CUDA device")
+        return runner.NO_DEVICE
+
+    refused = [case for case in cases if case.may_be_refused and outcomes[case.number].was_refused]
+    failed = [case for case in cases if not outcomes[case.number].passed and case not in refused]
+    for case in failed:
+        print(f"case {case.number} failed: {outcomes[case.number].output}", case.definitions(),
+              case.source(), sep="\n")
+    if outcomes[end].passed:
+        print("the canary was not reported")
+    print(f"seed {options.seed}, -O{options.level}: {len(failed)} of {len(cases)} cases failed, "
+          f"and {len(refused)} were refused")
+    return 1 if failed or outcomes[end].passed else 0
+
+
 def main() -> int:
     options = parse_options()
+    run = check_sharing if options.kind == "sharing" else check
     if options.keep:
         options.keep.mkdir(parents=True, exist_ok=True)
-        return check(options, options.keep)
+        return run(options, options.keep)
     with tempfile.TemporaryDirectory() as folder:
-        return check(options, Path(folder))
+        return run(options, Path(folder))
 
 
 if __name__ == "__main__":

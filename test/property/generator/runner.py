@@ -2,19 +2,29 @@
 
 import re
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from .case import Case, program_source, side_file
 
 HEADERS = Path(__file__).resolve().parent.parent
 NO_DEVICE = 77
 TIME_LIMIT_SECONDS = 120
+REFUSAL = re.compile(r"^hostrpc: error: \S+:\d+:\d+: host call to '.*': argument \d ", re.M)
 
 
 class Outcome(NamedTuple):
     passed: bool
     output: str
+    was_refused: bool = False
+
+
+class Numbered(Protocol):
+    number: int
+
+    def source(self) -> str:
+        """What to show of a case that ends the program."""
 
 
 def build(cases: list[Case], compiler: list[str], program: Path) -> bool:
@@ -36,7 +46,7 @@ def _run_from(program: Path, first: int) -> tuple[str, int | None]:
     return done.stdout.decode(errors="replace"), done.returncode
 
 
-def run(cases: list[Case], program: Path) -> dict[int, Outcome] | None:
+def run(cases: Sequence[Numbered], program: Path) -> dict[int, Outcome] | None:
     """Starts the program again after each case that ends it. Returns None without a device."""
     outcomes: dict[int, Outcome] = {}
     while pending := [case for case in cases if case.number not in outcomes]:
@@ -50,7 +60,8 @@ def run(cases: list[Case], program: Path) -> dict[int, Outcome] | None:
                 ending = "timed out" if status is None else f"ended with status {status}"
                 last_words = output.rpartition(f"RUN {number}\n")[2]
                 outcomes[number] = Outcome(
-                    False, f"{last_words}the program {ending}\n{case.source()}\n")
+                    False, f"{last_words}the program {ending}\n{case.source()}\n",
+                    status == 1 and REFUSAL.search(last_words) is not None)
                 break
             outcomes[number] = Outcome(found[2] == "PASS", found[1])
     return outcomes
