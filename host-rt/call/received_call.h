@@ -1,6 +1,7 @@
 // A group's call, as it came out of the ring.
 #pragma once
 
+#include <algorithm>
 #include <span>
 
 #include "host-rt/base/fatal.h"
@@ -64,7 +65,9 @@ struct ReceivedCall {
   Sender sender_of(uint32_t rank) const {
     if (log == nullptr || !site().shape.names_caller) return {};
     const auto caller = wire::Caller::unpack(values_of(rank).last(wire::Caller::kValues).data());
-    return {log, mailbox, caller, position - static_cast<uint32_t>(position - caller.stamp)};
+    // A lane may read its stamp after its group's first has taken the ticket.
+    const int32_t lag = std::max(static_cast<int32_t>(position - caller.stamp), 0);
+    return {log, mailbox, caller, position - lag};
   }
 
   // Evaluates a formula that reads no memory.

@@ -22,7 +22,7 @@ void add_to_pair(HOSTRPC(inout(2)) int *pair) {
   pair[1] += 256;
 }
 void put(int *slots, int index) { slots[index] = index + 1; }
-void grow(HOSTRPC(inout(1)) int *size, HOSTRPC(inout(*size + 1)) char *text) {
+void grow(HOSTRPC(inout) int *size, HOSTRPC(inout(*size + 1)) char *text) {
   text[(*size)++] = 'x';
 }
 void add_to_all(int *values, int count) {
