@@ -7,6 +7,7 @@
 #include <clang/Sema/SemaCUDA.h>
 
 #include "compiler/common/records.h"
+#include "compiler/frontend/ast/library_builtins.h"
 #include "compiler/frontend/ast/signature.h"
 
 namespace hostrpc::frontend {
@@ -23,6 +24,7 @@ class BodyScan::Visitor : public DynamicRecursiveASTVisitor {
   }
 
   bool VisitCallExpr(CallExpr *call) override {
+    redirect_builtin(*call, nullptr);
     Expr *callee = call->getCallee()->IgnoreParenImpCasts();
     callees_.insert(callee);
     const auto *method = dyn_cast_or_null<CXXMethodDecl>(call->getDirectCallee());

@@ -7,36 +7,18 @@
 #include <clang/Sema/Sema.h>
 #include <clang/Sema/SemaCUDA.h>
 
+#include "compiler/frontend/ast/library_builtins.h"
+
 namespace hostrpc::frontend {
 namespace {
 
 using namespace clang;
 
-// Calls `visit` for each function and variable whose address is part of `value`.
-// A device variable's initialiser runs in the compiler, so only what its value refers to is device
-// code.
-void for_each_address(const APValue &value, llvm::function_ref<void(const ValueDecl *)> visit) {
-  const auto visit_parts = [&](unsigned count, auto part) {
-    for (unsigned i = 0; i < count; ++i) for_each_address(part(i), visit);
-  };
-  const ValueDecl *target = nullptr;
-  if (value.isLValue()) {
-    target = value.getLValueBase().dyn_cast<const ValueDecl *>();
-  } else if (value.isMemberPointer()) {
-    target = value.getMemberPointerDecl();
-  } else if (value.isUnion() && value.getUnionField() != nullptr) {
-    for_each_address(value.getUnionValue(), visit);
-  } else if (value.isStruct()) {
-    visit_parts(value.getStructNumBases(),
-                [&](unsigned i) -> auto & { return value.getStructBase(i); });
-    visit_parts(value.getStructNumFields(),
-                [&](unsigned i) -> auto & { return value.getStructField(i); });
-  } else if (value.isArray()) {
-    visit_parts(value.getArrayInitializedElts(),
-                [&](unsigned i) -> auto & { return value.getArrayInitializedElt(i); });
-    if (value.hasArrayFiller()) for_each_address(value.getArrayFiller(), visit);
-  }
-  if (target != nullptr) visit(target);
+// clang's version for the device, made of builtins, would print to stdout. The host's has the same
+// symbol.
+bool reports_library_assertion(const FunctionDecl &function) {
+  return function.getIdentifier() != nullptr && function.getName() == "__glibcxx_assert_fail" &&
+         function.isInStdNamespace() && function.getNumParams() != 0;
 }
 
 class DeviceWalk {
@@ -103,6 +85,8 @@ class DeviceWalk {
     if (function == nullptr || function->isTrivial()) return;
     if (sema_.CUDA().IdentifyTarget(function) == CUDAFunctionTarget::Host || is_printf(*function)) {
       uses_.push_back({function, call, user_, at});
+    } else if (sema_.getLangOpts().CUDAIsDevice && reports_library_assertion(*function)) {
+      uses_.push_back({function, call, user_, at, nullptr, true});
     } else {
       reach(function->getDefinition());
     }
@@ -126,6 +110,8 @@ class DeviceWalk {
     if (record != nullptr && record->hasDefinition()) use_function(record->getDestructor(), at);
   }
 
+  // A device variable's initialiser runs in the compiler, so only what its value refers to is
+  // device code.
   void walk_variable(const VarDecl &variable) {
     const Expr *initializer = variable.getInit();
     if (initializer == nullptr || initializer->isValueDependent()) return;
@@ -185,7 +171,16 @@ class DeviceWalk {
     }
   }
 
+  // The host pass shares the code of __host__ __device__ functions, and must leave it as it is.
+  void use_builtin(const CallExpr &call) {
+    if (!sema_.getLangOpts().CUDAIsDevice || call.getBuiltinCallee() == 0) return;
+    redirect_builtin(const_cast<CallExpr &>(call), user_);
+    if (const FunctionDecl *function = host_function_of(*call.getDirectCallee()))
+      uses_.push_back({function, &call, user_, call.getExprLoc(), nullptr, true});
+  }
+
   void walk_call(const CallExpr &call) {
+    use_builtin(call);
     const Expr *callee = call.getCallee()->IgnoreParenImpCasts();
     if (call.getDirectCallee() == nullptr || !isa<DeclRefExpr, MemberExpr>(callee)) {
       if (call.getCallee()->getType()->isFunctionPointerType() || isa<CXXMemberCallExpr>(call))
@@ -274,6 +269,30 @@ class DeviceWalk {
 };
 
 }  // namespace
+
+void for_each_address(const APValue &value, llvm::function_ref<void(const ValueDecl *)> visit) {
+  const auto visit_parts = [&](unsigned count, auto part) {
+    for (unsigned i = 0; i < count; ++i) for_each_address(part(i), visit);
+  };
+  const ValueDecl *target = nullptr;
+  if (value.isLValue()) {
+    target = value.getLValueBase().dyn_cast<const ValueDecl *>();
+  } else if (value.isMemberPointer()) {
+    target = value.getMemberPointerDecl();
+  } else if (value.isUnion() && value.getUnionField() != nullptr) {
+    for_each_address(value.getUnionValue(), visit);
+  } else if (value.isStruct()) {
+    visit_parts(value.getStructNumBases(),
+                [&](unsigned i) -> auto & { return value.getStructBase(i); });
+    visit_parts(value.getStructNumFields(),
+                [&](unsigned i) -> auto & { return value.getStructField(i); });
+  } else if (value.isArray()) {
+    visit_parts(value.getArrayInitializedElts(),
+                [&](unsigned i) -> auto & { return value.getArrayInitializedElt(i); });
+    if (value.hasArrayFiller()) for_each_address(value.getArrayFiller(), visit);
+  }
+  if (target != nullptr) visit(target);
+}
 
 DeviceCode find_device_code(Sema &sema, llvm::ArrayRef<Decl *> definitions) {
   DeviceWalk walk(sema);

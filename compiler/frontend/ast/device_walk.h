@@ -3,12 +3,14 @@
 #pragma once
 
 #include <llvm/ADT/ArrayRef.h>
+#include <llvm/ADT/STLFunctionalExtras.h>
 
 #include <vector>
 
 #include <clang/Basic/SourceLocation.h>
 
 namespace clang {
+class APValue;
 class CallExpr;
 class Decl;
 class Sema;
@@ -24,6 +26,8 @@ struct HostUse {
   const clang::Decl *user;
   clang::SourceLocation location;
   const clang::FunctionDecl *twin = nullptr;  // What a virtual call names instead; see body_scan.h.
+  // Whether `used` stands for something that clang supplies, such as __builtin_abort.
+  bool is_builtin = false;
 };
 
 struct PointerUse {
@@ -40,6 +44,10 @@ struct DeviceCode {
 
 // `definitions` are the source file's top-level declarations and instantiations.
 DeviceCode find_device_code(clang::Sema &sema, llvm::ArrayRef<clang::Decl *> definitions);
+
+// Calls `visit` for each function and variable whose address is part of `value`.
+void for_each_address(const clang::APValue &value,
+                      llvm::function_ref<void(const clang::ValueDecl *)> visit);
 
 // CUDA declares a device printf and vprintf, which we replace with the host's.
 bool is_printf(const clang::FunctionDecl &function);

@@ -115,6 +115,8 @@ std::string source_name(const ValueDecl &decl) {
 
 bool is_from_system_header(const FunctionDecl &function) {
   const SourceManager &sources = function.getASTContext().getSourceManager();
+  // What stands for a builtin has no header; see library_builtins.h.
+  if (function.isImplicit() && function.hasAttr<AsmLabelAttr>()) return true;
   return llvm::any_of(function.redecls(), [&](const FunctionDecl *decl) {
     return sources.isInSystemHeader(decl->getLocation());
   });

@@ -117,7 +117,8 @@ class Checker {
       : sema_(sema), relaxation_(relaxation), forward_only_(forward_only) {}
 
   void check(const HostUse &use) {
-    if (!is_new(use)) return;
+    // The optimiser removes most of the C++ library's builtins, and the link judges the rest.
+    if (!is_new(use) || (use.is_builtin && relaxation_.keeps_stock_rules(use.location))) return;
     if (const auto *function = dyn_cast<FunctionDecl>(use.used)) {
       check_function(*function, use);
     } else if (cast<VarDecl>(use.used)->getTLSKind() != VarDecl::TLS_None) {
@@ -156,7 +157,8 @@ class Checker {
 
   void check_function(const FunctionDecl &function, const HostUse &use) {
     const std::string name = source_name(function);
-    const FunctionDecl *rival = is_printf(function) ? nullptr : find_device_rival(sema_, use);
+    const FunctionDecl *rival =
+        is_printf(function) || use.is_builtin ? nullptr : find_device_rival(sema_, use);
     const std::string reason = refusal(function, name, use, rival);
     if (!reason.empty()) {
       refuse(use, reason, rival);

@@ -4,6 +4,7 @@
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Sema/Sema.h>
 
+#include "compiler/frontend/ast/library_builtins.h"
 #include "compiler/frontend/ast/signature.h"
 #include "compiler/frontend/record/callees.h"
 
@@ -81,6 +82,7 @@ class OpenMpConsumer : public ASTConsumer {
     definitions_.push_back(&decl);
     share_library_variables(decl);
     if (!unit_->is_device || !compiler_.hasSema()) return;
+    redirect_builtin_printfs(decl);
     auto &pending = compiler_.getSema().DeclsToCheckForDeferredDiags;
     llvm::append_range(unchecked_, pending);
     pending.clear();

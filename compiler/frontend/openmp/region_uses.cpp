@@ -12,6 +12,7 @@
 #include <llvm/Support/SaveAndRestore.h>
 
 #include "compiler/common/openmp_names.h"
+#include "compiler/frontend/ast/library_builtins.h"
 #include "compiler/frontend/ast/signature.h"
 #include "compiler/frontend/openmp/consumer.h"
 
@@ -71,7 +72,8 @@ class RegionScan : public DynamicRecursiveASTVisitor {
   bool VisitCallExpr(CallExpr *call) override {
     if (const FunctionDecl *callee = call->getDirectCallee()) {
       callees_.insert(call->getCallee()->IgnoreParenImpCasts());
-      add(callee, call->getExprLoc(), call);
+      const FunctionDecl *of_builtin = host_function_of(*callee);
+      add(of_builtin != nullptr ? of_builtin : callee, call->getExprLoc(), call);
     } else if (user_ != nullptr && !call->isInstantiationDependent() &&
                call->getCallee()->getType()->isFunctionPointerType()) {
       found_.code.pointer_calls.push_back({call, user_});
@@ -112,7 +114,7 @@ class RegionScan : public DynamicRecursiveASTVisitor {
  private:
   // The C++ library's inner workings follow pointers between the device's objects.
   bool is_inner_working(const FunctionDecl &function, SourceLocation at) {
-    return relaxation_.keeps_stock_rules(function.getLocation()) &&
+    return !function.isImplicit() && relaxation_.keeps_stock_rules(function.getLocation()) &&
            (function.isExternC() || (relaxation_.keeps_stock_rules(at) && !function.isNoReturn()));
   }
 
