@@ -70,6 +70,9 @@ TEST(HipDeclarations, HookedCallsMatchTheHeader) {
   EXPECT_EQ(offsetof(hooks::LaunchParameters, stream), offsetof(hipLaunchParams, stream));
   EXPECT_EQ(offsetof(hooks::PitchedPointer, pitch), offsetof(hipPitchedPtr, pitch));
 #if HIP_VERSION_MAJOR >= 7
+  EXPECT_EQ(sizeof(hooks::ModuleLaunchParameters), sizeof(hipFunctionLaunchParams));
+  EXPECT_EQ(offsetof(hooks::ModuleLaunchParameters, stream),
+            offsetof(hipFunctionLaunchParams, hStream));
   EXPECT_EQ(offsetof(hooks::LaunchConfiguration, stream), offsetof(hipLaunchConfig_t, stream));
   EXPECT_EQ(offsetof(hooks::LaunchConfiguration, stream), offsetof(HIP_LAUNCH_CONFIG, hStream));
 #endif
@@ -83,6 +86,7 @@ TEST(HipDeclarations, ConstantsMatchTheHeader) {
   EXPECT_EQ(kHostMallocNonCoherent, hipHostMallocNonCoherent);
   EXPECT_EQ(kHostRegisterMapped, hipHostRegisterMapped);
   EXPECT_EQ(kHostRegisterCoarseGrained, hipExtHostRegisterCoarseGrained);
+  EXPECT_EQ(kAdviseCoarseGrain, hipMemAdviseSetCoarseGrain);
   EXPECT_EQ(kNonBlockingStream, hipStreamNonBlocking);
   EXPECT_EQ(kRelaxedCaptureMode, hipStreamCaptureModeRelaxed);
   EXPECT_EQ(kHostToDevice, hipMemcpyHostToDevice);

@@ -15,6 +15,18 @@ struct LaunchParameters {
   void *stream;
 };
 
+struct ModuleLaunchParameters {
+  void *function;
+  Dim3 grid, block;
+  unsigned shared_bytes;
+  void *stream;
+  void **arguments;
+};
+
+struct MemoryLocation {
+  int type, id;
+};
+
 // Argument number kStream, from 0, is the stream.
 template <size_t kStream, typename... Args>
 int launch_in(int (*real)(Args...), Args... args) {
@@ -28,9 +40,9 @@ int launch_later(int (*real)(Args...), Args... args) {
   return real(args...);
 }
 
-template <typename Real>
-int launch_each(Real real, LaunchParameters *launches, int count, unsigned flags) {
-  for (int i = 0; launches != nullptr && i < count; ++i)
+template <typename Real, typename Parameters, typename Count>
+int launch_each(Real real, Parameters *launches, Count count, unsigned flags) {
+  for (Count i = 0; launches != nullptr && i < count; ++i)
     HipApi::prepare_launch_in(launches[i].stream);
   return real(launches, count, flags);
 }
@@ -53,6 +65,15 @@ int register_on_host(Real real, void *base, size_t size, unsigned flags) {
   const bool is_coherent = (flags & hip::kHostRegisterCoarseGrained) == 0;
   if (status == hip::kOk)
     record<HipApi>(is_coherent ? Allocated::kPinned : Allocated::kDevice, base, size);
+  return status;
+}
+
+// Advice that is taken back leaves the memory copied, which is always right.
+template <typename Real, typename Location>
+int advise(Real real, const void *base, size_t size, int advice, Location location) {
+  const int status = real(base, size, advice, location);
+  if (status == hip::kOk && advice == hip::kAdviseCoarseGrain)
+    __hostrpc_hip_lost_coherence(base, size, HipApi::device());
   return status;
 }
 

@@ -14,6 +14,10 @@ hipError_t hipMalloc(void **memory, size_t size) {
 hipError_t hipMallocManaged(void **memory, size_t size, unsigned /*flags*/) {
   return hipMalloc(memory, size);
 }
+hipError_t hipMemAdvise(const void * /*memory*/, size_t /*size*/, hipMemoryAdvise /*advice*/,
+                        int /*device*/) {
+  return result(hipSuccess);
+}
 hipError_t hipMallocAsync(void **memory, size_t size, hipStream_t /*stream*/) {
   return hipMalloc(memory, size);
 }
