@@ -70,6 +70,13 @@ void __hostrpc_hip_allocated(Allocated what, const void *base, size_t size, int 
               memory.readers);
 }
 
+void __hostrpc_hip_lost_coherence(const void *base, size_t size, int device) {
+  const std::optional<Range> known = table().find(number(base));
+  const Range range = known && known->end != number(base) ? *known : range_at(base, size);
+  __hostrpc_hip_allocated(Allocated::kDevice, reinterpret_cast<const void *>(range.begin),
+                          range.size(), device);
+}
+
 // The pool may be another device's, so nothing is said of who can read it.
 void __hostrpc_hip_allocated_in_stream(const void *base, size_t size) {
   if (size != 0) table().add_from_pool(range_at(base, size), MemoryKind::kDeviceOnly);

@@ -19,6 +19,8 @@ void __hostrpc_hip_before_launch();
 // Memory that is not coherent while a kernel runs counts as the device's.
 void __hostrpc_hip_allocated(hostrpc::Allocated what, const void *base, size_t size, int device);
 void __hostrpc_hip_allocated_in_stream(const void *base, size_t size);
+// From now on that goes for the whole allocation that these bytes are in.
+void __hostrpc_hip_lost_coherence(const void *base, size_t size, int device);
 
 void __hostrpc_hip_before_reset(int device);
 void __hostrpc_hip_device_reset(int device);

@@ -12,6 +12,7 @@ constexpr unsigned kHostMallocCoherent = 0x4000'0000;
 constexpr unsigned kHostMallocNonCoherent = 0x8000'0000;
 constexpr unsigned kHostRegisterMapped = 0x2;
 constexpr unsigned kHostRegisterCoarseGrained = 0x8;
+constexpr int kAdviseCoarseGrain = 100;
 constexpr unsigned kNonBlockingStream = 0x1;
 constexpr int kRelaxedCaptureMode = 2;
 constexpr int kHostToDevice = 1;
