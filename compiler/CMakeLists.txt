@@ -81,18 +81,20 @@ hostrpc_ship(hostrpc-pass lib/hostrpc)
 add_library(hostrpc-frontend MODULE
   frontend/ast/body_scan.cpp frontend/ast/device_abi.cpp frontend/ast/device_walk.cpp
   frontend/ast/host_abi.cpp frontend/ast/host_symbol.cpp frontend/ast/relaxation.cpp
-  frontend/ast/signature.cpp frontend/ast/type_checks.cpp
+  frontend/ast/library_builtins.cpp frontend/ast/signature.cpp frontend/ast/type_checks.cpp
   frontend/checks/checks.cpp frontend/checks/overloads.cpp frontend/checks/shadow_use.cpp
-  frontend/checks/unevaluated.cpp
+  frontend/checks/managed_checks.cpp frontend/checks/unevaluated.cpp
   frontend/record/callees.cpp frontend/record/device_imports.cpp frontend/record/ir_records.cpp
   frontend/record/program_object.cpp frontend/record/unit.cpp frontend/record/user_contracts.cpp
+  frontend/record/managed_variables.cpp
   frontend/openmp/consumer.cpp frontend/openmp/host_symbols.cpp frontend/openmp/region_uses.cpp
   frontend/program/consumer.cpp
   frontend/plugin.cpp)
-# Four files use the names of LLVM, and the others those of clang.
+# These files use the names of LLVM, and the others those of clang.
 set_source_files_properties(
   frontend/record/device_imports.cpp frontend/record/ir_records.cpp
   frontend/record/program_object.cpp frontend/record/unit.cpp
+  frontend/record/managed_variables.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(hostrpc-frontend PRIVATE hostrpc_pass)
 hostrpc_build_quickly(hostrpc-frontend <clang/Sema/Sema.h>)
@@ -126,9 +128,9 @@ target_compile_definitions(hostrpc_program PRIVATE HOSTRPC_WITH_HIP=$<BOOL:${HOS
 hostrpc_build_quickly(hostrpc_program <llvm/IR/IRBuilder.h>)
 
 add_executable(hostrpc_link
-  link/image/device_link.cpp link/image/host_link.cpp
+  link/image/device_link.cpp link/image/host_link.cpp link/image/managed_variables.cpp
   link/cuda/assembler.cpp link/cuda/platform.cpp
-  link/hip/amdgpu_code.cpp link/hip/platform.cpp
+  link/hip/amdgpu_code.cpp link/hip/managed_registration.cpp link/hip/platform.cpp
   link/openmp/gpu_runtime.cpp link/openmp/platform.cpp
   link/main.cpp)
 target_link_libraries(hostrpc_link PRIVATE hostrpc_program hostrpc_cpu_retarget ${CMAKE_DL_LIBS})

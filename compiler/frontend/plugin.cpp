@@ -75,6 +75,7 @@ class BeforeCodeGen : public CodeGenNeighbour {
     relaxation_->push(false);
     if (context.getDiagnostics().hasUncompilableErrorOccurred()) return;
     Sema &sema = compiler_.getSema();
+    unit_->managed_declarations = check_managed_variables(sema);
     DeviceCode code = find_device_code(sema, definitions_);
     std::erase_if(code.host_uses, [&](const HostUse &use) { return is_left_to_clang(use); });
     for (HostUse &use : code.host_uses) {
@@ -123,10 +124,10 @@ class BeforeCodeGen : public CodeGenNeighbour {
     pending.clear();
   }
 
-  // Where clang has applied its own rules, only printf can be a host call.
+  // Where clang has applied its own rules, only printf or a builtin can be a host call.
   bool is_left_to_clang(const HostUse &use) const {
     const auto *function = dyn_cast<FunctionDecl>(use.used);
-    return (function == nullptr || !is_printf(*function)) &&
+    return !use.is_builtin && (function == nullptr || !is_printf(*function)) &&
            relaxation_->keeps_stock_rules(use.user->getLocation()) &&
            relaxation_->keeps_stock_rules(use.location);
   }
@@ -192,6 +193,7 @@ class BeforeAction : public PluginASTAction {
       remove_counters(compiler.getCodeGenOpts());
     if (unit_->program_archs) return start_program_file(compiler, file);
     unit_->is_openmp = !language.CUDA;
+    unit_->is_hip = language.HIP;
     unit_->id = unit_id(compiler, unit_->is_openmp ? openmp_command_ + file.str() : language.CUID);
     unit_->is_device = language.CUDAIsDevice || language.OpenMPIsTargetDevice;
     if (unit_->is_device || !unit_->is_openmp) prepare_code_generation(compiler);

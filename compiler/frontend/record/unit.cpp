@@ -88,6 +88,7 @@ void record_unit(Module &module, const Unit &unit) {
 
 void record_device(Module &module, const Unit &unit) {
   reconnect_static_variables(module);
+  lower_managed_variables(module, unit);
   record_pointer_calls(module, unit);
   for (const auto &[symbol, callee] : unit.callees) {
     Function *function = find_function(module, symbol);
@@ -105,6 +106,7 @@ void record_device(Module &module, const Unit &unit) {
 }
 
 void record_host(Module &module, const Unit &unit) {
+  lower_managed_variables(module, unit);
   for (const auto &[symbol, callee] : unit.callees) {
     Function *function = find_function(module, symbol);
     if (function == nullptr || function->isDeclaration()) continue;

@@ -37,6 +37,7 @@ struct PointerCall {
 struct Unit {
   std::string id;  // The same in the host pass and every device pass.
   bool is_device = false;
+  bool is_hip = false;
   bool is_openmp = false;
   std::optional<std::string> program_archs;  // With --main-on-device.
   bool for_cpu_device = false;
@@ -47,6 +48,7 @@ struct Unit {
   std::vector<PointerCall> pointer_calls;
   std::set<unsigned> pointer_comparison_lines;
   std::vector<contracts::Signature> host_pointers;
+  std::set<std::string> managed_declarations;  // Symbols that other files define.
 };
 
 // Under which the host exports a function with internal linkage.
@@ -59,6 +61,9 @@ void record_in_pipeline(llvm::PassBuilder &builder, const std::shared_ptr<const 
 void record_pointer_calls(llvm::Module &module, const Unit &unit);
 // HOSTRPC(...) has been read, and what CodeGen made of it would only hinder the optimiser.
 void drop_annotations(llvm::Module &module);
+
+// managed_variables.cpp. See compiler/common/managed_names.h.
+void lower_managed_variables(llvm::Module &module, const Unit &unit);
 
 // program_object.cpp. Moves all that `module` has into an offloading section of it.
 void pack_for_link(llvm::Module &module, llvm::StringRef archs);
