@@ -35,7 +35,8 @@ add_library(hostrpc_cpu_device SHARED
   runtime/base/settings.cpp runtime/context/captures.cpp runtime/context/context.cpp
   runtime/context/graph.cpp runtime/context/kernels.cpp runtime/context/runtime.cpp
   runtime/context/streams.cpp runtime/process/arena.cpp runtime/process/bus_counter.cpp
-  runtime/process/device_process.cpp runtime/process/loaded_image.cpp runtime/process/memory.cpp
+  runtime/process/device_process.cpp runtime/process/loaded_image.cpp
+  runtime/process/managed_variables.cpp runtime/process/memory.cpp
   runtime/process/pageable_server.cpp runtime/process/spawn.cpp)
 set(exports "${CMAKE_CURRENT_SOURCE_DIR}/runtime/exports.map")
 set_target_properties(hostrpc_cpu_device PROPERTIES

@@ -162,8 +162,14 @@ llvm::Expected<int> run(int argc, char **argv) {
   if (llvm::Error error = check_rocm(*line)) return error;
 
   if (!contracts_are_sound(*line)) return 1;
-  return run_clang(llvm_tool(HOSTRPC_CLANG_NAME), *line,
-                   added_arguments(*line, folder_above_program(argv[0], 2)));
+  const std::string prefix = folder_above_program(argv[0], 2);
+  // Ahead of the files that the user includes in this way.
+  if (line->has_cuda_source || line->has_hip_source) {
+    line->for_clang.insert(
+        line->for_clang.begin(),
+        {"--include=" + prefix + "/include/hostrpc/managed_keyword.h", Role::kOther});
+  }
+  return run_clang(llvm_tool(HOSTRPC_CLANG_NAME), *line, added_arguments(*line, prefix));
 }
 
 }  // namespace

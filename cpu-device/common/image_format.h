@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <string_view>
 
 namespace hostrpc::cpu {
 
@@ -41,6 +42,10 @@ struct ParameterEntry {
   uint64_t offset;
   uint64_t bytes;
 };
+
+// A __managed__ variable's entry holds only its first value. Kernels read its address from the
+// variable whose name has this suffix.
+inline constexpr std::string_view kManagedPointerSuffix = ".pointer";
 
 struct VariableEntry {
   uint64_t name;

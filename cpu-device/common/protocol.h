@@ -31,11 +31,12 @@ inline constexpr Window kSharedWindow{kStackWindow.end(), 32 * kGiB};
 inline constexpr Window kParameterWindow{kSharedWindow.end(), 4 * kGiB};
 inline constexpr Window kHeapWindow{kParameterWindow.end(), 16 * kGiB};
 // The host cannot touch these addresses; the runtime copies through a second mapping.
-inline constexpr Window kImageWindow{kHeapWindow.end(), 16 * kGiB};
+inline constexpr Window kImageWindow{kHeapWindow.end(), 12 * kGiB};
 inline constexpr Window kDeviceWindow{kImageWindow.end(), 64 * kGiB};
 // Both processes use the next windows at the same addresses.
 inline constexpr Window kManagedWindow{kDeviceWindow.end(), 64 * kGiB};
-inline constexpr Window kPinnedWindow{kManagedWindow.end(), 64 * kGiB};
+inline constexpr Window kVariableWindow{kManagedWindow.end(), 4 * kGiB};  // __managed__ variables.
+inline constexpr Window kPinnedWindow{kVariableWindow.end(), 64 * kGiB};
 inline constexpr Window kRegisteredWindow{kPinnedWindow.end(), 16 * kGiB};
 inline constexpr Window kTallyWindow{kRegisteredWindow.end(), kPageBytes};
 inline constexpr uint64_t kRangeBytes = kTallyWindow.end();
@@ -43,7 +44,7 @@ inline constexpr uint64_t kRangeBytes = kTallyWindow.end();
 // The only descriptors that the device process starts with, beside /dev/null on 0 to 2.
 inline constexpr int kSocketDescriptor = 3;
 inline constexpr int kMemoryDescriptor = 4;
-// The file of the managed and pinned windows, which all of a program's devices share.
+// The file of the managed, variable and pinned windows, which all of a program's devices share.
 inline constexpr int kCommonMemoryDescriptor = 5;
 // A socket if kernels can access pageable memory, and /dev/null if not.
 inline constexpr int kPageableDescriptor = 6;

@@ -19,7 +19,8 @@ function(hostrpc_add_hooks vendor header)
 endfunction()
 
 hostrpc_add_hooks(cuda host-rt/hooks/cuda/cuda_hook.h
-  cuda/driver_api.cpp cuda/runtime_api.cpp cuda/runtime_hooks.cpp cuda/unload.cpp)
+  cuda/driver_api.cpp cuda/managed_variables.cpp cuda/runtime_api.cpp cuda/runtime_hooks.cpp
+  cuda/unload.cpp)
 
 if(HOSTRPC_WITH_HIP)
   hostrpc_add_hooks(hip host-rt/hooks/hip/hook.h hip/hip_api.cpp hip/unload.cpp)

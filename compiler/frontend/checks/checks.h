@@ -1,6 +1,8 @@
 // Refuses, with its source line, each use of the host that cannot be carried.
 #pragma once
 
+#include <set>
+
 #include <clang/Basic/Diagnostic.h>
 
 #include "compiler/common/policy.h"
@@ -23,6 +25,11 @@ inline bool report(clang::DiagnosticsEngine &diagnostics, clang::DiagnosticsEngi
   diagnostics.Report(location, diagnostics.getCustomDiagID(level, "%0")) << text;
   return true;
 }
+
+// managed_checks.cpp. Returns the symbols of the __managed__ variables that the file does not
+// define, as clang does not mark all of those in the IR.
+std::set<std::string> check_managed_variables(clang::Sema &sema);
+bool has_managed_mark(const clang::ValueDecl &variable);
 
 // overloads.cpp. Returns a device function that the call could have used instead, or null.
 const clang::FunctionDecl *find_device_rival(clang::Sema &sema, const HostUse &use);

@@ -19,7 +19,7 @@ const ValueDecl *find_device_variable(Sema &sema, Relaxation &relaxation,
     if (node == nullptr || isa<UnaryExprOrTypeTraitExpr>(node)) continue;
     if (const auto *name = dyn_cast<DeclRefExpr>(node); name && name->isNonOdrUse() == NOUR_None) {
       const auto *variable = dyn_cast<VarDecl>(name->getDecl());
-      if (variable != nullptr && variable->isFileVarDecl() &&
+      if (variable != nullptr && variable->isFileVarDecl() && !has_managed_mark(*variable) &&
           sema.CUDA().IdentifyTarget(variable) == SemaCUDA::CVT_Device) {
         return variable;
       }

@@ -7,6 +7,7 @@
 #include "compiler/link/codegen/call_path.h"
 #include "compiler/link/codegen/code_generation.h"
 #include "compiler/link/cuda/platform.h"
+#include "compiler/link/image/managed_variables.h"
 #include "compiler/link/inputs/tools.h"
 #include "compiler/pass/ir/names.h"
 
@@ -149,6 +150,7 @@ Error assemble(const Options &options, const DeviceProgram &program, const std::
   if (!machine) return machine.takeError();
   apply_recorded_settings(*program.module, **machine);
   define_call_path_values(*program.module);
+  address_managed_by_name(*program.module);
   return Assembler(options, program, **machine).run(stem);
 }
 

@@ -5,12 +5,16 @@
 #include <llvm/IR/Verifier.h>
 
 #include "compiler/common/installation.h"
+#include "compiler/common/managed_names.h"
 #include "compiler/link/codegen/call_path.h"
 #include "compiler/link/codegen/code_generation.h"
 #include "compiler/link/cpu/image_builder.h"
+#include "compiler/link/image/managed_variables.h"
 #include "compiler/link/inputs/linker_line.h"
 #include "compiler/link/inputs/tools.h"
 #include "compiler/pass/ir/bitcode.h"
+#include "compiler/pass/ir/building.h"
+#include "cpu-device/common/image_format.h"
 
 namespace hostrpc::link {
 
@@ -83,6 +87,24 @@ Error park_as_for_gpu(const Options &options, DeviceProgram &program) {
   return write_ir(module, options.work_file("parked.ll"));
 }
 
+static_assert(std::string_view(managed::kPointerSuffix) == cpu::kManagedPointerSuffix);
+
+// LLVM's own call of __cudaRegisterManagedVar has the parameters of HIP's function.
+void register_with_hooks(Module &host, ArrayRef<ManagedVariable> variables) {
+  if (variables.empty()) return;
+  IRBuilder<> builder(host.getContext());
+  Value *handle = follow_registration(builder, host, "__cudaRegisterFatBinary");
+  Constant *rows = ConstantStruct::getAnon(map_to_vector(variables, [&](const auto &variable) {
+    return ConstantStruct::getAnon({define_host_pointer(host, variable),
+                                    builder.CreateGlobalString(variable.name),
+                                    builder.getInt64(variable.size)});
+  }));
+  auto *table = new GlobalVariable(host, rows->getType(), true, GlobalValue::PrivateLinkage, rows,
+                                   "managed_variables");
+  pass::call_runtime(builder, "__hostrpc_register_managed", builder.getVoidTy(),
+                     {handle, table, builder.getInt64(variables.size())});
+}
+
 class CudaPlatform : public Platform {
  public:
   CudaPlatform(const Options &options, bool for_cpu_device)
@@ -99,7 +121,9 @@ class CudaPlatform : public Platform {
 
   Expected<std::unique_ptr<MemoryBuffer>> build_image(
       MutableArrayRef<DeviceProgram> programs) const override {
+    if (Error error = find_managed_variables(programs).moveInto(managed_)) return error;
     if (!for_cpu_device_) return build_fat_binary(options(), programs);
+    address_managed_by_pointer(*programs.front().module);
     if (options().counts_bus) {
       if (Error error = optimise_as_for_gpu(programs.front())) return error;
     }
@@ -114,8 +138,11 @@ class CudaPlatform : public Platform {
   }
 
   Error embed_image(Module &host, ArrayRef<char> image) const override {
-    return offloading::wrapCudaBinary(host, image, offloading::getOffloadEntryArray(host), "",
-                                      false);
+    if (Error error = offloading::wrapCudaBinary(host, image,
+                                                 offloading::getOffloadEntryArray(host), "", false))
+      return error;
+    register_with_hooks(host, managed_);
+    return Error::success();
   }
 
   pass::HostBinding binding() const override {
@@ -149,6 +176,7 @@ class CudaPlatform : public Platform {
   std::string libdevice() const { return options().toolkit + "/nvvm/libdevice/libdevice.10.bc"; }
 
   bool for_cpu_device_;
+  mutable std::vector<ManagedVariable> managed_;  // Those of the image that has been built.
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <llvm/Frontend/Offloading/Utility.h>
 
 #include "compiler/common/installation.h"
+#include "compiler/link/hip/managed_registration.h"
 #include "compiler/link/inputs/linker_line.h"
 #include "compiler/link/inputs/tools.h"
 
@@ -33,6 +34,7 @@ class HipPlatform : public Platform {
 
   Expected<std::unique_ptr<MemoryBuffer>> build_image(
       MutableArrayRef<DeviceProgram> programs) const override {
+    if (Error error = managed_.take_from(programs)) return error;
     const std::string output = options().work_file("device.hipfb");
     // The runtime expects an entry for the host, and maps each code object where it lies.
     std::string targets = "-targets=host-x86_64-unknown-linux-gnu";
@@ -51,7 +53,10 @@ class HipPlatform : public Platform {
   }
 
   Error embed_image(Module &host, ArrayRef<char> image) const override {
-    return offloading::wrapHIPBinary(host, image, offloading::getOffloadEntryArray(host));
+    if (Error error =
+            offloading::wrapHIPBinary(host, image, offloading::getOffloadEntryArray(host)))
+      return error;
+    return managed_.add_to(host);
   }
 
   pass::HostBinding binding() const override { return pass::kHipBinding; }
@@ -72,6 +77,9 @@ class HipPlatform : public Platform {
             std::move(vendors),
             {std::begin(kHookedHipCalls), std::end(kHookedHipCalls)}};
   }
+
+ private:
+  mutable ManagedRegistration managed_;
 };
 
 }  // namespace

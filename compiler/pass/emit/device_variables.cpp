@@ -2,6 +2,7 @@
 #include <hostrpc/wire.h>
 #include <llvm/IR/Module.h>
 
+#include "compiler/common/managed_names.h"
 #include "compiler/common/openmp_names.h"
 #include "compiler/pass/emit/emit.h"
 #include "compiler/pass/ir/pointer_flow.h"
@@ -99,6 +100,8 @@ void define_binding(Module &program, const CallTable &table, Diagnostics &diagno
 void define_globals_table(Module &program, CallTable &table, bool filled) {
   SmallVector<Constant *> entries;
   for (GlobalVariable &variable : program.globals()) {
+    // The host uses a managed variable in place.
+    if (managed::is_variable(variable)) continue;
     // The host can take the address of any variable that it can name.
     if (filled && !variable.isDeclaration() && !is_shared(variable) && !variable.isThreadLocal() &&
         !variable.getName().starts_with("llvm.") && variable.getSection() != "llvm.metadata" &&

@@ -5,6 +5,7 @@
 #include "cpu-device/runtime/base/settings.h"
 #include "cpu-device/runtime/context/kernels.h"
 #include "cpu-device/runtime/process/bus_counter.h"
+#include "cpu-device/runtime/process/managed_variables.h"
 
 using namespace hostrpc::cpu;
 
@@ -47,6 +48,7 @@ void __cudaRegisterFatBinaryEnd(void ** /*handle*/) {
 void __cudaUnregisterFatBinary(void **handle) {
   plain_call([&] { Runtime::instance().remove_image(image_of(handle)); });
   Kernels::instance().remove_image(image_of(handle));
+  ManagedVariables::instance().remove_image(image_of(handle));
 }
 
 int __cudaRegisterFunction(void **handle, const char *stub, char * /*device_function*/,
@@ -62,11 +64,17 @@ void __cudaRegisterVar(void **handle, char *shadow, char * /*device_address*/, c
   add_symbol(handle, shadow, name);
 }
 
-// LLVM's registration code refers to this, though clang has no __managed__ variables in CUDA.
-void __cudaRegisterManagedVar(void ** /*handle*/, void ** /*pointer*/, char * /*shadow*/,
-                              const char *name, size_t /*bytes*/, unsigned /*alignment*/) {
-  std::fprintf(stderr, "hostrpc CPU device: the __managed__ variable %s is not supported\n", name);
-  std::abort();
+void __cudaRegisterManagedVar(void **handle, void **host_pointer, char * /*device_address*/,
+                              const char *name, int /*is_extern*/, size_t /*bytes*/,
+                              int /*is_constant*/, int /*global*/) {
+  add_symbol(handle, static_cast<void *>(host_pointer), name);
+  plain_call([&] { ManagedVariables::instance().add(image_of(handle), name, host_pointer); });
+}
+
+// Loading the image sets the host's pointers to its __managed__ variables.
+char __cudaInitModule(void **handle) {
+  const auto load = [&](Context &context) { context.loaded(image_of(handle)); };
+  return context_call(load) == cudaSuccess ? 1 : 0;
 }
 
 unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes,

@@ -2,6 +2,7 @@
 #include <cuda_runtime_api.h>
 
 #include "cpu-device/runtime/api/allocators.h"
+#include "cpu-device/runtime/process/managed_variables.h"
 
 using namespace hostrpc::cpu;
 
@@ -24,6 +25,7 @@ void copy(Context &context, uint64_t to, uint64_t from, size_t bytes, cudaMemcpy
 }
 
 VariableEntry variable(Context &context, const void *symbol) {
+  if (const auto managed = ManagedVariables::instance().starting_at(symbol)) return *managed;
   return context.variable(Runtime::instance().symbol(symbol, cudaErrorInvalidSymbol));
 }
 

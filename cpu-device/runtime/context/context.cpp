@@ -2,6 +2,7 @@
 
 #include "cpu-device/runtime/base/settings.h"
 #include "cpu-device/runtime/context/captures.h"
+#include "cpu-device/runtime/process/managed_variables.h"
 
 namespace hostrpc::cpu {
 namespace {
@@ -43,6 +44,8 @@ void Context::destroy() {
   Captures::instance().forget_device(device_);
   stop();
   memory_.release();
+  const std::lock_guard lock(images_mutex_);
+  for (const auto &[image, loaded] : images_) ManagedVariables::instance().detach(image);
 }
 
 void Context::destroy_stream(cudaStream_t stream) {
@@ -180,6 +183,7 @@ void Context::unload(const void *image) {
   const auto node = images_.extract(image);
   lock.unlock();
   if (node.empty()) return;
+  ManagedVariables::instance().detach(image);
   unload_image(node.mapped(), memory_, process_);
 }
 

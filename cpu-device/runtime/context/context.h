@@ -68,8 +68,9 @@ class Context : public std::enable_shared_from_this<Context> {
   // Fills in the legacy stream, and waits only where the host could see the difference.
   void fill_for_host(Memory::View to, int value, uint64_t bytes);
 
-  // Loads the symbol's image if this is its first use.
+  // These two load the image if this is its first use.
   VariableEntry variable(const Symbol &symbol);
+  const LoadedImage &loaded(const void *image);
   bool has_loaded(const void *image);
   // No kernel of the image may be running.
   void unload(const void *image);
@@ -79,7 +80,6 @@ class Context : public std::enable_shared_from_this<Context> {
   std::atomic<uint64_t> printf_limit = kMiB;  // Only remembered: there is no device printf.
 
  private:
-  const LoadedImage &loaded(const void *image);
   bool is_captured(cudaStream_t stream, const Streams::Work &work);
   void enqueue(cudaStream_t stream, Streams::Work work);
   void wait_until_clear(cudaStream_t stream);

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "cpu-device/runtime/base/settings.h"
+#include "cpu-device/runtime/process/managed_variables.h"
 
 namespace hostrpc::cpu {
 namespace {
@@ -35,13 +36,15 @@ class Loader {
     std::erase_if(segments_, [](const Elf64_Phdr &segment) { return segment.p_type != PT_LOAD; });
   }
 
-  LoadedImage load() {
+  LoadedImage load(const void *source) {
     const uint64_t allocation = place_segments();
     for (const Elf64_Shdr &section : sections_) {
       if (section.sh_type == SHT_RELA) relocate(section);
     }
     for (const Elf64_Phdr &segment : segments_) protect(segment);
-    return read_table(allocation);
+    LoadedImage image = read_table(allocation);
+    attach_managed_variables(source, image);
+    return image;
   }
 
  private:
@@ -49,14 +52,13 @@ class Loader {
 
   uint64_t place_segments() {
     uint64_t bytes = 0;
-    uint64_t alignment = kPageBytes;
     for (const Elf64_Phdr &segment : segments_) {
       bytes = std::max(bytes, round_up(segment.p_vaddr + segment.p_memsz, kPageBytes));
-      alignment = std::max(alignment, segment.p_align);
+      alignment_ = std::max(alignment_, segment.p_align);
     }
     // Freed memory is discarded, so this is all zeros.
-    const uint64_t allocation = memory_.images().allocate(bytes + alignment);
-    start_ = round_up(allocation, alignment);
+    const uint64_t allocation = memory_.images().allocate(bytes + alignment_);
+    start_ = round_up(allocation, alignment_);
     mirror_ = memory_.view(start_, bytes).data;
     for (const Elf64_Phdr &segment : segments_) {
       std::memcpy(mirror_ + segment.p_vaddr, elf_ + segment.p_offset, segment.p_filesz);
@@ -114,6 +116,28 @@ class Loader {
     return image;
   }
 
+  // Leaves out the zeros that the file does not hold, as reading them would give them pages.
+  ManagedVariables::FirstValue first_value_of(const VariableEntry &variable) const {
+    uint64_t stored = 0;
+    for (const Elf64_Phdr &segment : segments_) {
+      const uint64_t offset = variable.address - start_ - segment.p_vaddr;
+      if (offset < segment.p_filesz) stored = std::min(variable.bytes, segment.p_filesz - offset);
+    }
+    const uint64_t alignment = std::min(variable.address & -variable.address, alignment_);
+    return {variable.bytes, alignment, {at(variable.address), stored}};
+  }
+
+  void attach_managed_variables(const void *source, LoadedImage &image) const {
+    for (auto &[name, variable] : image.variables) {
+      const uint64_t address =
+          ManagedVariables::instance().attach(source, name, first_value_of(variable));
+      if (address == 0) continue;
+      variable.address = address;
+      const VariableEntry &pointer = image.variables.at(name + std::string(kManagedPointerSuffix));
+      std::memcpy(at(pointer.address), &address, sizeof address);
+    }
+  }
+
   const char *elf_;
   Elf64_Ehdr header_;
   std::vector<Elf64_Phdr> segments_;
@@ -121,6 +145,7 @@ class Loader {
   Memory &memory_;
   DeviceProcess &process_;
   uint64_t start_ = 0;
+  uint64_t alignment_ = kPageBytes;
   char *mirror_ = nullptr;
 };
 
@@ -133,7 +158,7 @@ LoadedImage load_image(const void *image, Memory &memory, DeviceProcess &process
   require(magic == kImageMagic || magic == kCountingImageMagic || magic == kHostileImageMagic,
           cudaErrorNoKernelImageForDevice);
   require_hostile_image_if_set();
-  return Loader(bytes + sizeof(ImageHeader), memory, process).load();
+  return Loader(bytes + sizeof(ImageHeader), memory, process).load(image);
 }
 
 void unload_image(const LoadedImage &image, Memory &memory, DeviceProcess &process) {

@@ -42,6 +42,11 @@ char *map_file(uint64_t address, uint64_t bytes, int file, uint64_t offset) {
   return static_cast<char *>(mapped);
 }
 
+void punch_hole(int file, uint64_t offset, uint64_t bytes) {
+  fallocate(file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(offset),
+            static_cast<off_t>(bytes));
+}
+
 Descriptor new_memory_file(const char *name) {
   Descriptor file(memfd_create(name, MFD_CLOEXEC), "create its memory");
   if (ftruncate(file.get(), kRangeBytes) != 0) fail_to_start("size its memory", errno);
@@ -67,6 +72,29 @@ Window share_of(const Window &window, int device) {
 
 uint64_t device_memory_bytes() {
   return std::min<uint64_t>(share_of(kDeviceWindow, 0).bytes, sysconf(_SC_PHYS_PAGES) * kPageBytes);
+}
+
+VariableMemory &VariableMemory::instance() {
+  static auto *const memory = new VariableMemory;
+  return *memory;
+}
+
+VariableMemory::VariableMemory()
+    : file_(common_memory_file()),
+      arena_(reserved_range() + kVariableWindow.offset, kVariableWindow.bytes, kPageBytes) {}
+
+uint64_t VariableMemory::allocate(uint64_t bytes) {
+  bytes = round_up(bytes, kPageBytes);
+  const uint64_t address = arena_.allocate(bytes);
+  map_file(address, bytes, file_->get(), address - reserved_range());
+  return address;
+}
+
+void VariableMemory::free(uint64_t address) {
+  const uint64_t bytes = arena_.size_at(address);
+  mprotect(reinterpret_cast<void *>(address), bytes, PROT_NONE);
+  punch_hole(file_->get(), address - reserved_range(), bytes);
+  arena_.free(address);
 }
 
 Memory::Memory(int ordinal)
@@ -137,8 +165,7 @@ bool Memory::is_common(uint64_t address) const {
 }
 
 void Memory::discard(uint64_t address, uint64_t bytes) const {
-  fallocate(file_of(address), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
-            static_cast<off_t>(address - base_), static_cast<off_t>(bytes));
+  punch_hole(file_of(address), address - base_, bytes);
 }
 
 void Memory::free(Arena &arena, uint64_t address) {
@@ -153,7 +180,9 @@ Memory::View Memory::view(uint64_t address, uint64_t bytes) {
             registered_address_of(address) != 0 ? Kind::kPinned : Kind::kPageable};
   }
   if (managed_or(pinned_, address).is_allocated(address, bytes) ||
-      registered_.is_allocated(address, bytes)) {
+      registered_.is_allocated(address, bytes) ||
+      (kVariableWindow.holds(base_, address) &&
+       VariableMemory::instance().is_allocated(address, bytes))) {
     return {reinterpret_cast<char *>(address), Kind::kPinned};
   }
   require(device_.is_allocated(address, bytes) || images_.is_allocated(address, bytes));

@@ -16,6 +16,25 @@ namespace hostrpc::cpu {
 
 uint64_t device_memory_bytes();
 
+// The window of __managed__ variables, which belongs to no one device. The host can touch only
+// what is allocated.
+class VariableMemory {
+ public:
+  static VariableMemory &instance();
+
+  uint64_t allocate(uint64_t bytes);
+  void free(uint64_t address);
+  bool is_allocated(uint64_t address, uint64_t bytes) const {
+    return arena_.is_allocated(address, bytes);
+  }
+
+ private:
+  VariableMemory();
+
+  const std::shared_ptr<Descriptor> file_;
+  Arena arena_;
+};
+
 class Memory {
  public:
   enum class Kind { kPageable, kPinned, kDevice };

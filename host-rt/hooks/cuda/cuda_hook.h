@@ -3,6 +3,7 @@
 #pragma once
 
 #include "host-rt/hooks/cuda/cuda_api.h"
+#include "host-rt/hooks/cuda/managed_variables.h"
 #include "host-rt/hooks/hook.h"
 
 namespace hostrpc::hooks {
@@ -42,18 +43,23 @@ int adopt(Real real, void *base, size_t size, unsigned flags) {
   return status;
 }
 
+inline void after_reset(int device) {
+  __hostrpc_device_reset(device);
+  if (forget_managed_variables_of != nullptr) forget_managed_variables_of(device);
+}
+
 template <typename Real>
 int reset(Real real) {
   const int device = current_device();
   const int status = real();
-  if (status == kSuccess) __hostrpc_device_reset(device);
+  if (status == kSuccess) after_reset(device);
   return status;
 }
 
 template <typename Real>
 int reset_primary_context(Real real, int device) {
   const int status = real(device);
-  if (status == kSuccess) __hostrpc_device_reset(device);
+  if (status == kSuccess) after_reset(device);
   return status;
 }
 
@@ -61,7 +67,7 @@ int reset_primary_context(Real real, int device) {
 template <typename Real>
 int release_primary_context(Real real, int device) {
   const int status = real(device);
-  if (status == kSuccess && !DriverApi::has_primary_context(device)) __hostrpc_device_reset(device);
+  if (status == kSuccess && !DriverApi::has_primary_context(device)) after_reset(device);
   return status;
 }
 

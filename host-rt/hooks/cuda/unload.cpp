@@ -3,6 +3,7 @@
 #include <hostrpc/detail/own_runtime.h>
 
 #include "host-rt/hooks/cuda/last_error.h"
+#include "host-rt/hooks/cuda/managed_variables.h"
 
 extern "C" int cudaGetFuncBySymbol(void **function, const void *stub);
 
@@ -47,5 +48,7 @@ void __wrap___cudaRegisterFatBinaryEnd(void **handle) {
 void __wrap___cudaUnregisterFatBinary(void **handle) {
   __hostrpc_remove_kernels(static_cast<void *>(handle));
   fat_binaries.remove(__real___cudaUnregisterFatBinary, handle);
+  if (hostrpc::hooks::withdraw_managed_variables != nullptr)
+    hostrpc::hooks::withdraw_managed_variables(handle);
 }
 }

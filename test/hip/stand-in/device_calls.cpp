@@ -1,5 +1,7 @@
 // Devices, errors, streams and launches.
 #include <cstdio>
+#include <cstring>
+#include <new>
 #include <optional>
 
 #include "test/hip/stand-in/calls.h"
@@ -14,6 +16,12 @@ constexpr int kGreatestPriority = -1;
 std::map<const void *, std::string> &device_names() {
   static auto &names = *new std::map<const void *, std::string>;
   return names;
+}
+
+// By the name of the device's pointer to it.
+std::map<std::string, void *> &managed_variables() {
+  static auto &variables = *new std::map<std::string, void *>;
+  return variables;
 }
 
 struct Configuration {
@@ -47,7 +55,11 @@ void __hipRegisterFunction(void ** /*binary*/, void *stub, char *name) {
 void __hipRegisterVar(void ** /*binary*/, void *shadow, char *name) {
   device_names()[shadow] = name;
 }
-void __hipRegisterManagedVar() { misuse("it has no managed variables"); }
+void __hipRegisterManagedVar(void ** /*binary*/, void **pointer, void *value, const char *name,
+                             size_t size, unsigned alignment) {
+  *pointer = std::memcpy(operator new(size, std::align_val_t{alignment}), value, size);
+  managed_variables()[name] = *pointer;
+}
 void __hipRegisterSurface() { misuse("it has no surfaces"); }
 void __hipRegisterTexture() { misuse("it has no textures"); }
 
@@ -67,6 +79,11 @@ hipError_t __hipPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared, hi
 hipError_t hipLaunchKernel(const void *stub, dim3 grid, dim3 block, void **arguments, size_t shared,
                            hipStream_t stream) {
   if (block.x * block.y * block.z > 1024) return result(hipErrorInvalidConfiguration);
+  for (const auto &[name, address] : managed_variables()) {
+    void *pointer = gpu_of(stream).symbol(name);
+    if (pointer == nullptr) misuse("the code lacks the registered variable " + name);
+    *static_cast<void **>(pointer) = address;
+  }
   return add_work(stream,
                   gpu_of(stream).kernel(device_names().at(stub), grid, block, arguments, shared));
 }
