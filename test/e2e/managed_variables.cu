@@ -49,7 +49,7 @@ void share_with_kernels() {
   printf("two files: %d %d %d %d, %g\n", elsewhere, everywhere, one_for_each<int>, Settings::level,
          one_for_each<double> * 4096);
   void *const expected[] = {&counter, &points[1].y, aligned};
-  REQUIRE(memcmp(expected, shapes::seen, sizeof expected) == 0);
+  for (int i = 0; i < 3; ++i) REQUIRE(shapes::seen[i] == expected[i]);
   REQUIRE(reinterpret_cast<uintptr_t>(shapes::seen[2]) % 8192 == 0);
 }
 

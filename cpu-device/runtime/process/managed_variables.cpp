@@ -41,8 +41,8 @@ uint64_t ManagedVariables::attach(const void *image, const std::string &name,
 void ManagedVariables::detach(const void *image) {
   const std::lock_guard lock(mutex_);
   for (auto &[name, variable] : images_[image]) {
-    if (variable.contexts != 0 && --variable.contexts == 0)
-      VariableMemory::instance().free(variable.allocation);
+    if (variable.contexts == 0) continue;
+    if (--variable.contexts == 0) VariableMemory::instance().free(variable.allocation);
   }
 }
 

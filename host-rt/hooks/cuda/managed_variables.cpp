@@ -51,6 +51,12 @@ bool load_module() {
   return true;
 }
 
+bool has_every_pointer() {
+  bool has_all = true;
+  for (const ManagedVariable &variable : variables) has_all &= *variable.pointer != nullptr;
+  return has_all;
+}
+
 // A host function may name a variable, and its thread must not call CUDA.
 void *load_before_kernels_run(const void * /*stub*/) {
   load_module();
@@ -83,10 +89,11 @@ extern "C" [[gnu::visibility("hidden")]] void __hostrpc_register_managed(
 extern "C" [[gnu::visibility("hidden")]] void __hostrpc_make_managed_ready() {
   __hostrpc_before_wait("CUDA to load a __managed__ variable");
   // After a fault CUDA refuses, though a launch may have set the pointers.
-  if (load_module() || *variables.rows->pointer != nullptr) return;
+  if (load_module() || has_every_pointer()) return;
   fprintf(stderr,
           "hostrpc: the program uses a __managed__ variable, and CUDA cannot load it; check that "
-          "cudaFree(0) succeeds, and that the program is built for this GPU\n");
+          "cudaFree(0) succeeds, that the program is built for this GPU, and that its "
+          "variables fit\n");
   abort();
 }
 
