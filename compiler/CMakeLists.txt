@@ -120,6 +120,7 @@ add_library(hostrpc_program OBJECT
   link/program/errno_variable.cpp link/program/exports.cpp link/program/function_pointers.cpp
   link/program/host_calls.cpp link/program/host_side.cpp link/program/host_variables.cpp
   link/program/kernel.cpp link/program/library.cpp link/program/lower.cpp
+  link/program/mappings.cpp link/program/places.cpp
   link/program/plain_code.cpp link/program/recursion.cpp link/program/refusals.cpp
   link/program/sections.cpp link/program/stack.cpp link/program/start.cpp link/program/variables.cpp)
 target_compile_definitions(hostrpc_program PRIVATE HOSTRPC_WITH_HIP=$<BOOL:${HOSTRPC_WITH_HIP}>)

@@ -9,6 +9,7 @@
 #include "host-rt/api/hip_entry_points.h"
 #include "host-rt/backends/hip/backend.h"
 #include "host-rt/backends/openmp/backend.h"
+#include "host-rt/base/rest.h"
 
 using namespace hostrpc;
 
@@ -74,6 +75,8 @@ ProgramSizes __hostrpc_begin_program() {
 }
 
 void __hostrpc_end_program(int status) { exit_before_teardown(status); }
+
+int64_t __hostrpc_time_rested() { return time_rested.count(); }
 
 void __hostrpc_tell(const char *severity, const char *message) { tell(severity, message); }
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "host-rt/base/recycling.h"
+#include "host-rt/base/rest.h"
 #include "host-rt/service/idle_policy.h"
 #include "host-rt/service/service.h"
 
@@ -49,7 +50,9 @@ void Service::run(Worker &worker) {
       wants_launches_ = pause.ends_at_launch;
     if (!sleeps) continue;
     for (const Slot &slot : view.slots) slot.channel->audit(true);
+    const IdlePolicy::Time fell_asleep = scheduler.now();
     if (sleep(view, pause.sleep)) idle.on_launch();
+    time_rested += scheduler.now() - fell_asleep;
   }
   if (pool_) pool_->stop_polling();  // Each thread that stops wakes the next.
 }
