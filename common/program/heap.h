@@ -14,9 +14,10 @@ class Heap {
   static constexpr size_t kAlignment = 16;
 
   // `begin` and `end` are aligned.
-  Heap(char *begin, char *end) : begin_(begin), top_(begin + kAlignment), end_(end) {}
+  Heap(char *begin, char *end)
+      : begin_(begin), top_(begin + kAlignment), end_(end), capacity_(end - begin) {}
 
-  size_t capacity() const { return end_ - begin_; }
+  size_t capacity() const { return capacity_; }
   bool holds(const void *block) const { return block >= begin_ && block < end_; }
   bool is_in_use(void *block) const {
     return reinterpret_cast<uintptr_t>(block) % kAlignment == 0 && block > begin_ && block < top_ &&
@@ -24,6 +25,23 @@ class Heap {
            size_of(block) <= static_cast<size_t>(top_ - static_cast<char *>(block));
   }
   static size_t usable_size(void *block) { return size_of(block) - kHeader; }
+
+  // The bytes up to the end of the last block, and those of them that are free.
+  size_t extent() const { return top_ - begin_; }
+  size_t free_bytes() const {
+    size_t bytes = 0;
+    for (char *block : lists_) {
+      for (; block != nullptr; block = links(block).next) bytes += size_of(block);
+    }
+    return bytes;
+  }
+
+  // Gives up the memory from `limit` on. Returns false if some of that is in use.
+  bool end_before(char *limit) {
+    if (limit < top_) return false;
+    if (limit < end_) end_ = limit;
+    return true;
+  }
 
   void *allocate(size_t bytes) {
     if (bytes > capacity()) return nullptr;
@@ -195,6 +213,7 @@ class Heap {
   char *begin_;
   char *top_;  // Where a block beyond all others would be. The one before it is in use.
   char *end_;
+  size_t capacity_;
   uint64_t filled_[kLists / 64] = {};
   char *lists_[kLists] = {};
 };

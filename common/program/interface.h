@@ -12,7 +12,6 @@ class Heap;
 struct Start {
   int argc;
   char **argv;
-  char **envp;
   void *streams[3];
 };
 
@@ -25,20 +24,57 @@ struct Layout {
   Heap *heap;
   char *exchange;  // Pinned. It carries the arguments and results of calls in place.
   const char *entries;
+  int drivers_first_descriptor;
 };
 
 // A function's address is that of its entry on the host, so a host library can call it.
 constexpr uint64_t kEntryBytes = 8;
-// In place of an entry's number: a host function has called exit.
+// In place of an entry's number: a host function has called exit. The exchange has the status.
 constexpr uint32_t kExitEntry = UINT32_MAX - 1;
+constexpr int64_t kUnknownStatus = INT64_MIN;
 
 // A request of __hostrpc_host_step is a thunk's number, shifted, and these.
 enum Request : uint32_t {
   kSharesHeap = 1,   // What the function allocates is in the program's heap.
   kMayCallBack = 2,  // The thunk runs on a stack of its own, so that it can be suspended.
   kResume = 4,       // In place of a thunk: the callback has returned.
-  kThunkShift = 3,
+  kUsesResults = 8,  // The function may read or change what an earlier one has returned.
+  kThunkShift = 4,
 };
+
+// What is known of a result that points to the host's own memory.
+enum class ResultKind : uint32_t {
+  kBytes,  // Its size.
+  kText,
+  kConstantText,  // It may be a handle, unless it is in read-only memory.
+  kUnsized,       // Only that the program follows it.
+};
+
+struct Span {
+  bool holds(const void *address) const {
+    return reinterpret_cast<uintptr_t>(address) - begin < size;
+  }
+
+  uintptr_t begin;
+  uint64_t size;
+};
+
+// What the device knows of the program's mappings of files. A span may hold other memory too.
+struct Views {
+  bool exist;
+  bool store_to_files;
+  Span shared;
+  Span overlapping;  // Those whose stores another view shows.
+};
+
+// What a host call needs done to the views.
+enum ViewNeeds : uint32_t {
+  kPushViews = 1,  // Before it, the program's stores go to the files.
+  kPullViews = 2,  // After it, the files' changes come to the views.
+  kAskAgain = 4,   // The next such call may need something else.
+};
+
+constexpr unsigned kNoDescriptor = UINT32_MAX;
 
 struct Vendor;
 
@@ -49,9 +85,10 @@ struct Description {
   const void *layout;  // The host's shadow of it.
   // The initial values, whose pointers to variables point into this copy.
   const char *data;
+  uint64_t constant_bytes;  // The constants come first.
   uint64_t initialised_bytes;
   uint64_t data_bytes;
-  const uint64_t *pointer_offsets;
+  const uint64_t *pointer_offsets;  // In ascending order.
   uint64_t num_pointers;
   void (*const *thunks)(char *exchange);
   uint64_t exchange_bytes;

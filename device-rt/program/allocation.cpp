@@ -21,14 +21,24 @@ void *or_explain(void *block, size_t size) {
   return nullptr;
 }
 
-void require_in_use(void *block) {
-  if (heap().is_in_use(block)) return;
+[[gnu::noinline]] void *block_of_host(void *block) {
+  if (hostrpc::program::is_in_program(block)) block = __hostrpc_host_original(block);
+  if (!hostrpc::program::is_in_program(block)) return block;
   hostrpc::program::fail("free or realloc of memory that is not a live block from malloc");
 }
 
 size_t product(size_t count, size_t size) {
   size_t bytes = 0;
   return __builtin_mul_overflow(count, size, &bytes) ? SIZE_MAX : bytes;
+}
+
+template <typename Statistics>
+Statistics statistics() {
+  Statistics found{};
+  found.arena = heap().extent();
+  found.fordblks = heap().free_bytes();
+  found.uordblks = found.arena - found.fordblks;
+  return found;
 }
 
 char *terminated_copy(const char *text, size_t length) {
@@ -46,16 +56,15 @@ extern "C" {
   return or_explain(heap().allocate(size), size);
 }
 
-// A block from elsewhere is the host's, as one from scanf's %ms may be.
+// A block from elsewhere is the host's, as one from scanf's %ms may be, or a result's copy.
 [[gnu::noinline]] void HOSTRPC_C(free)(void *block) {
   if (block == nullptr) return;
-  if (!hostrpc::program::is_in_program(block)) return free(block);
-  require_in_use(block);
-  heap().release(block);
+  heap().is_in_use(block) ? heap().release(block) : free(block_of_host(block));
 }
 
 size_t HOSTRPC_C(malloc_usable_size)(void *block) {
-  return heap().holds(block) ? Heap::usable_size(block) : malloc_usable_size(block);
+  if (block == nullptr) return 0;
+  return heap().holds(block) ? Heap::usable_size(block) : malloc_usable_size(block_of_host(block));
 }
 
 [[gnu::noinline]] void *HOSTRPC_C(realloc)(void *block, size_t size) {
@@ -64,9 +73,10 @@ size_t HOSTRPC_C(malloc_usable_size)(void *block) {
     HOSTRPC_C(free)(block);
     return nullptr;
   }
-  if (hostrpc::program::is_in_program(block)) {
-    require_in_use(block);
-    if (heap().resize(block, size)) return block;
+  if (!heap().is_in_use(block)) {
+    block = block_of_host(block);
+  } else if (heap().resize(block, size)) {
+    return block;
   }
   void *moved = HOSTRPC_C(malloc)(size);
   if (moved == nullptr) return nullptr;
@@ -107,6 +117,11 @@ int HOSTRPC_C(posix_memalign)(void **result, size_t alignment, size_t size) {
   *result = block;
   return 0;
 }
+
+struct mallinfo HOSTRPC_C(mallinfo)() { return statistics<struct mallinfo>(); }
+#if __GLIBC_PREREQ(2, 33)
+struct mallinfo2 HOSTRPC_C(mallinfo2)() { return statistics<struct mallinfo2>(); }
+#endif
 
 char *HOSTRPC_C(strdup)(const char *text) { return terminated_copy(text, strlen(text)); }
 

@@ -17,6 +17,9 @@ extern "C" {
 extern const hostrpc::program::Layout __hostrpc_layout;
 void __hostrpc_run_entry(uint32_t entry);
 
+// The link sets this to the file and line before each call that refuse_call may name.
+extern const char *__hostrpc_place;
+
 extern FILE *HOSTRPC_C(stdin), *HOSTRPC_C(stdout), *HOSTRPC_C(stderr);
 
 void *HOSTRPC_C(malloc)(size_t size);
@@ -34,6 +37,11 @@ namespace hostrpc::program {
 [[noreturn]] inline void fail(const char *message) {
   __hostrpc_settle(nullptr);
   __hostrpc_host_fail(message);
+}
+
+[[noreturn]] inline void refuse_call(const char *function, const char *problem) {
+  __hostrpc_settle(nullptr);
+  __hostrpc_host_refuse(function, __hostrpc_place, problem);
 }
 
 inline bool is_in_program(const void *pointer) {

@@ -1,16 +1,15 @@
-// A program's start and end, its clocks, and what generated code calls.
+// A program's start and end, and what generated code calls.
 #include <err.h>
 #include <errno.h>
 #include <error.h>
 #include <stdarg.h>
 #include <stdlib.h>
-#include <time.h>
 
 #include "device-rt/program/library.h"
 
 extern "C" {
 // The link defines it. It runs the constructors too, and makes the destructors an exit handler.
-int __hostrpc_run_main(int argc, char **argv, char **envp);
+int __hostrpc_run_main(int argc, char **argv);
 }
 
 namespace {
@@ -20,6 +19,7 @@ struct Handler {
   void (*with_status)(int, void *);
   void *argument;
   Handler *next;
+  const char *place = __hostrpc_place;
 };
 
 Handler *exit_handlers;
@@ -45,6 +45,19 @@ void run_handlers(Handler *&list, int status) {
 void finish(int status) {
   run_handlers(exit_handlers, status);
   __hostrpc_settle(nullptr);
+  __hostrpc_host_ended();
+}
+
+void finish_for_library() {
+  const int64_t status = *reinterpret_cast<int64_t *>(__hostrpc_layout.exchange);
+  for (const Handler *handler = exit_handlers; handler != nullptr; handler = handler->next) {
+    if (status != hostrpc::program::kUnknownStatus || handler->plain != nullptr) continue;
+    __hostrpc_place = handler->place;
+    hostrpc::program::refuse_call(
+        "on_exit",
+        "the C library called exit itself, which hides the status from the handler; use atexit");
+  }
+  finish(static_cast<int>(status));
 }
 
 }  // namespace
@@ -52,6 +65,7 @@ void finish(int status) {
 extern "C" {
 
 FILE *HOSTRPC_C(stdin), *HOSTRPC_C(stdout), *HOSTRPC_C(stderr);
+const char *__hostrpc_place = "a line of a host library";
 
 // The kernel's body. It leaves the status where its arguments were.
 void __hostrpc_run_program() {
@@ -61,7 +75,7 @@ void __hostrpc_run_program() {
   HOSTRPC_C(stderr) = static_cast<FILE *>(start.streams[2]);
   __hostrpc_host_started();
   errno = 0;
-  const int status = __hostrpc_run_main(start.argc, start.argv, start.envp);
+  const int status = __hostrpc_run_main(start.argc, start.argv);
   finish(status);
   *reinterpret_cast<int *>(__hostrpc_layout.exchange) = status;
 }
@@ -70,7 +84,7 @@ void __hostrpc_run_program() {
 void __hostrpc_serve_callbacks(uint32_t answer) {
   for (; answer != 0; answer = __hostrpc_host_step(hostrpc::program::kResume)) {
     const uint32_t entry = answer - 1;
-    entry == hostrpc::program::kExitEntry ? finish(0) : __hostrpc_run_entry(entry);
+    entry == hostrpc::program::kExitEntry ? finish_for_library() : __hostrpc_run_entry(entry);
     __hostrpc_settle(nullptr);
   }
 }
@@ -157,16 +171,4 @@ void HOSTRPC_C(error_at_line)(int status, int number, const char *file, unsigned
   if (status != 0) HOSTRPC_C(exit)(status);
 }
 // NOLINTEND(modernize-avoid-variadic-functions)
-
-// The host's processor time says nothing of the device's, which is busy for as long as it runs.
-int HOSTRPC_C(clock_gettime)(clockid_t clock, timespec *time) {
-  if (clock != CLOCK_PROCESS_CPUTIME_ID && clock != CLOCK_THREAD_CPUTIME_ID)
-    return clock_gettime(clock, time);
-  constexpr long kBillion = 1'000'000'000;
-  const auto nanoseconds = static_cast<long>(__hostrpc_host_nanoseconds());
-  *time = {nanoseconds / kBillion, nanoseconds % kBillion};
-  return 0;
-}
-
-clock_t HOSTRPC_C(clock)() { return static_cast<clock_t>(__hostrpc_host_nanoseconds() / 1000); }
 }

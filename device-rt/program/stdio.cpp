@@ -187,7 +187,9 @@ FILE *HOSTRPC_C(open_memstream)(char **buffer, size_t *size) {
 
 int HOSTRPC_C(fflush)(FILE *stream) {
   const int result = fflush(stream);
-  if (has_memstreams) __hostrpc_host_publish_heap_stream(stream, false);
+  if (!has_memstreams) return result;
+  __hostrpc_host_publish_heap_stream(stream, false);
+  has_published_text = true;
   return result;
 }
 

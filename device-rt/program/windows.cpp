@@ -47,6 +47,10 @@ Window &window_for(FILE *stream, bool is_input) {
   return *window;
 }
 
+void take_back_text(FILE *stream) {
+  if (has_published_text) has_published_text = __hostrpc_host_take_back_heap_stream(stream);
+}
+
 void start_loan(Window &window, FILE *stream) {
   char *bytes = storage[&window - windows];
   window = {stream, bytes, nullptr, nullptr, EOF, Window::kNotAsked, Window::kNotAsked, bytes};
@@ -54,6 +58,7 @@ void start_loan(Window &window, FILE *stream) {
 
 }  // namespace
 
+bool has_published_text;
 Window *last_input = windows;
 Window *last_output = windows;
 
@@ -90,6 +95,7 @@ Window *find_window(FILE *stream) {
     window.next += size;
     return size;
   }
+  take_back_text(stream);
   const long answer =
       __hostrpc_host_borrow_output(stream, window.bytes, window.next - window.bytes, bytes, size);
   if (answer < 0) {
@@ -107,6 +113,7 @@ Window *find_window(FILE *stream) {
 
 [[gnu::noinline]] void __hostrpc_settle(FILE *stream) {
   using namespace hostrpc::program;
+  take_back_text(stream);
   for (unsigned i = 0; i < num_touched; ++i) {
     Window &window = windows[i];
     if (window.stream == nullptr) continue;

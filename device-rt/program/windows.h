@@ -31,6 +31,9 @@ struct Window {
 extern Window *last_input;
 extern Window *last_output;
 
+// Whether the program may be changing the text of a stream from open_memstream.
+extern bool has_published_text;
+
 // Null if the stream has none.
 Window *find_window(FILE *stream);
 

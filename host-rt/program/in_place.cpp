@@ -2,7 +2,9 @@
 //
 // For a callback, the function is suspended and its host call returns. The device runs the
 // callback, whose own calls are served as usual, and then asks for the function to be resumed.
+#include <dlfcn.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <ucontext.h>
 
 #include "host-rt/base/glibc.h"
@@ -21,6 +23,13 @@ ucontext_t caller_context;
 uint32_t pending_request;
 uint32_t pending_answer;
 constinit thread_local bool may_call_back = false;
+constinit thread_local int64_t status_of_exit = kUnknownStatus;
+
+// Found ahead of time, as a thread that serves calls must not take the loader's lock.
+void (*exit_of_library)(int);
+[[gnu::constructor]] void find_exit() {
+  exit_of_library = reinterpret_cast<void (*)(int)>(dlsym(RTLD_NEXT, "exit"));
+}
 
 // A context has a signal mask of its own, and the program has only one.
 void switch_context(ucontext_t &from, ucontext_t &to) {
@@ -30,7 +39,9 @@ void switch_context(ucontext_t &from, ucontext_t &to) {
 
 void run_thunk(uint32_t request) {
   const HeapChoice heap((request & kSharesHeap) != 0);
+  if ((request & kUsesResults) != 0) push_results();
   __hostrpc_program.thunks[request >> kThunkShift](layout.exchange);
+  if ((request & kUsesResults) != 0) pull_results();
 }
 
 // Runs the calls that the device makes, until it asks for the one beneath them to be resumed.
@@ -45,7 +56,9 @@ void answer_and_serve(uint32_t answer) {
 // exit destroys thread-local objects first, and this one is newer than libhostrpc's, which would
 // stop serving. So the program's handlers run even if a library calls exit.
 void before_exit(void * /*unused*/) {
-  if (may_call_back) __hostrpc_program_call_back(kExitEntry);
+  if (!may_call_back) return;
+  *reinterpret_cast<int64_t *>(layout.exchange) = status_of_exit;
+  __hostrpc_program_call_back(kExitEntry);
 }
 
 // Runs on the service thread, whose thread-local variables the context will use.
@@ -78,6 +91,14 @@ uint32_t __hostrpc_host_step(uint32_t request) {
   return pending_answer;
 }
 
+// The C library tells the status only to handlers, which run too late for the program's.
+extern "C" void exit(int status) noexcept {
+  status_of_exit = status;
+  if (exit_of_library == nullptr) find_exit();
+  exit_of_library(status);
+  __builtin_unreachable();
+}
+
 // Generated code calls the rest.
 extern "C" {
 
@@ -94,6 +115,10 @@ char *__hostrpc_program_begin_callback(const char *name) {
 
 void __hostrpc_program_call_back(uint32_t entry) {
   const HeapChoice own(false);
+  pull_results();
+  pull_views();
   answer_and_serve(entry + 1);
+  push_results();
+  push_views();
 }
 }

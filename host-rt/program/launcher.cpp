@@ -2,11 +2,10 @@
 #include "host-rt/program/launcher.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #include <initializer_list>
@@ -19,21 +18,8 @@ Layout layout;
 
 namespace {
 
-// The program's first file gets descriptor 3, as it does natively, if the driver's come after
-// these.
-constexpr int kProgramsDescriptors = 64;
-uint64_t held_descriptors;
-
-timespec start_time;
+bool has_started;
 sigset_t programs_mask;
-
-void hold_descriptors() {
-  int fd = 0;
-  while ((fd = open("/dev/null", O_RDONLY | O_CLOEXEC)) >= 0 && fd < kProgramsDescriptors) {
-    held_descriptors |= uint64_t{1} << fd;
-  }
-  if (fd >= 0) close(fd);
-}
 
 // Every thread inherits this, and only the one that makes the program's calls undoes it. So the
 // program's own mask decides what is delivered.
@@ -54,20 +40,19 @@ void allocate_pinned_memory() {
   if (stack_bytes != 0) caller_stack = layout.exchange + exchange_bytes;
 }
 
-void initialise_variables() {
-  const Description &program = __hostrpc_program;
-  memcpy(layout.memory, program.data, program.initialised_bytes);
-  memset(layout.memory + program.initialised_bytes, 0,
-         program.data_bytes - program.initialised_bytes);
-  const uint64_t distance =
-      reinterpret_cast<uint64_t>(layout.memory) - reinterpret_cast<uint64_t>(program.data);
-  for (uint64_t i = 0; i < program.num_pointers; ++i) {
-    char *place = layout.memory + program.pointer_offsets[i];
-    uint64_t pointer = 0;
-    memcpy(&pointer, place, sizeof pointer);
-    pointer += distance;
-    memcpy(place, &pointer, sizeof pointer);
+char **copy_strings(char *const *strings) {
+  size_t count = 0;
+  size_t bytes = sizeof(char *);
+  for (; strings[count] != nullptr; ++count) bytes += sizeof(char *) + strlen(strings[count]) + 1;
+  auto **copy = static_cast<char **>(malloc(bytes));
+  if (copy == nullptr) __hostrpc_host_fail("there is no room for the program's strings");
+  auto *text = reinterpret_cast<char *>(copy + count + 1);
+  for (size_t i = 0; i < count; ++i) {
+    copy[i] = text;
+    text = stpcpy(text, strings[i]) + 1;
   }
+  copy[count] = nullptr;
+  return copy;
 }
 
 Start make_start(int argc, char **argv) {
@@ -77,7 +62,7 @@ Start make_start(int argc, char **argv) {
     program_invocation_short_name = copy[0] + (program_invocation_short_name - argv[0]);
     program_invocation_name = copy[0];
   }
-  return {argc, copy, __hostrpc_host_environment(), {stdin, stdout, stderr}};
+  return {argc, copy, {stdin, stdout, stderr}};
 }
 
 // A shell then sees what it would of the native program.
@@ -122,22 +107,21 @@ void require_success(int status, const char *action, const char *advice) {
 using namespace hostrpc::program;
 
 void __hostrpc_host_started() {
-  for (int fd = 0; fd < kProgramsDescriptors; ++fd) {
-    if ((held_descriptors >> fd & 1) != 0) close(fd);
-  }
+  release_descriptors();
   // libhostrpc's handler would flush the streams, which a native abort does not.
   signal(SIGABRT, SIG_DFL);
   pthread_sigmask(SIG_SETMASK, &programs_mask, nullptr);
-  clock_gettime(CLOCK_MONOTONIC, &start_time);
+  start_clocks();
+  has_started = true;
+}
+
+void __hostrpc_host_ended() {
+  check_constants();
+  end_results();
+  end_views();
 }
 
 void __hostrpc_host_divided_by_zero() { end_by_signal(SIGFPE); }
-
-uint64_t __hostrpc_host_nanoseconds() {
-  timespec now{};
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (now.tv_sec - start_time.tv_sec) * 1'000'000'000 + now.tv_nsec - start_time.tv_nsec;
-}
 
 int main(int argc, char **argv) {
   hold_descriptors();
@@ -151,8 +135,7 @@ int main(int argc, char **argv) {
   require_success(vendor.copy_to_variable(__hostrpc_program.layout, &layout, sizeof layout),
                   "load the program on the device");
   const int status = vendor.run(__hostrpc_program.kernel);
-  if (start_time.tv_sec == 0 && start_time.tv_nsec == 0)
-    require_success(status, "launch the program");
+  if (!has_started) require_success(status, "launch the program");
   if (status != 0) end_by_fault(status);
   __hostrpc_end_program(*reinterpret_cast<int *>(layout.exchange));
 }

@@ -17,6 +17,23 @@ namespace hostrpc::program {
 extern Layout layout;
 
 void allocate_program_memory(ProgramSizes sizes);
+void initialise_variables();
+// Ends the process if the program has changed one.
+void check_constants();
+
+// The first comes before the driver starts, and the others on the thread that serves the program.
+void hold_descriptors();
+void release_descriptors();
+void start_clocks();
+
+// Each push gives the host the program's changes to its mirrors, and each pull does the reverse. An
+// end is a last push, which refuses changes to what is read-only.
+void push_results();
+void pull_results();
+void end_results();
+void push_views();
+void pull_views();
+void end_views();
 
 constexpr size_t kPageBytes = 4096;
 inline size_t whole_pages(size_t bytes) { return (bytes + kPageBytes - 1) & -kPageBytes; }
@@ -46,9 +63,6 @@ class HeapChoice {
  private:
   bool shared_before_;
 };
-
-// Copies a null-terminated array of strings. Ends the process if malloc fails.
-char **copy_strings(char *const *strings);
 
 // Where host functions run that may call the program. The stack is pinned, as they may pass it
 // their locals.

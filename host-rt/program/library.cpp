@@ -8,32 +8,21 @@
 
 using namespace hostrpc::program;
 
-char **hostrpc::program::copy_strings(char *const *strings) {
-  size_t count = 0;
-  size_t bytes = sizeof(char *);
-  for (; strings[count] != nullptr; ++count) bytes += sizeof(char *) + strlen(strings[count]) + 1;
-  auto **copy = static_cast<char **>(malloc(bytes));
-  if (copy == nullptr) __hostrpc_host_fail("there is no room for the program's strings");
-  auto *text = reinterpret_cast<char *>(copy + count + 1);
-  for (size_t i = 0; i < count; ++i) {
-    copy[i] = text;
-    text = stpcpy(text, strings[i]) + 1;
-  }
-  copy[count] = nullptr;
-  return copy;
-}
-
-// An earlier copy stays, as the program may still point to it.
+// The host uses the same array from now on, until setenv makes another. An earlier array stays, as
+// the program may still point to it.
 char **__hostrpc_host_environment() {
-  static char **copy = nullptr;
-  if (environ == nullptr || is_in_program(static_cast<void *>(environ))) return environ;
-  size_t same = 0;
-  while (copy != nullptr && copy[same] != nullptr && environ[same] != nullptr &&
-         strcmp(copy[same], environ[same]) == 0)
-    ++same;
-  if (copy == nullptr || copy[same] != nullptr || environ[same] != nullptr)
-    copy = copy_strings(environ);
-  return copy;
+  if (environ == nullptr) return nullptr;
+  size_t count = 0;
+  while (environ[count] != nullptr) ++count;
+  char **entries = environ;
+  if (!is_in_program(static_cast<void *>(entries)))
+    entries = static_cast<char **>(calloc(count + 1, sizeof *entries));
+  if (entries == nullptr) __hostrpc_host_fail("there is no room for the program's environment");
+  for (size_t i = 0; i < count; ++i) {
+    if (entries != environ || !is_in_program(entries[i]))
+      entries[i] = const_cast<char *>(__hostrpc_host_string(environ[i]));
+  }
+  return environ = entries;
 }
 
 void __hostrpc_host_copy(void *to, const void *from, size_t size) { memmove(to, from, size); }
@@ -69,4 +58,8 @@ void __hostrpc_host_stack_is_full() {
 void __hostrpc_host_fail(const char *message) {
   const HeapChoice own(false);
   __hostrpc_fail(message);
+}
+
+void __hostrpc_host_refuse(const char *function, const char *place, const char *problem) {
+  __hostrpc_host_fail(Message("%s at %.150s: %s", function, place, problem).text);
 }

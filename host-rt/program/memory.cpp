@@ -15,6 +15,8 @@ namespace {
 constexpr size_t kMebibyte = size_t{1} << 20;
 // Where the memory is really pinned, all of it is taken at once.
 constexpr size_t kPinnedHeapBytes = size_t{1} << 30;
+// Above the heap, so that strerror works when that is full. Further results take the heap's top.
+constexpr size_t kResultBytes = kMebibyte / 2;
 
 // What the host can give without swapping. No limit if Linux does not say.
 size_t available_host_bytes() {
@@ -67,7 +69,7 @@ void allocate_program_memory(ProgramSizes sizes) {
   const Vendor &vendor = *__hostrpc_program.vendor;
   const size_t data_bytes = whole_pages(__hostrpc_program.data_bytes);
   const size_t before_heap = data_bytes + sizes.stack_bytes + whole_pages(sizeof(Heap));
-  const size_t other_bytes = kPageBytes + before_heap;  // With room to align the start.
+  const size_t other_bytes = kPageBytes + before_heap + kResultBytes;  // A page aligns the start.
   const Residence residence = vendor.shared_residence();
   const FreeMemory free = free_memory(vendor, residence);
   const size_t spare_bytes = free.bytes - std::min(free.bytes, other_bytes);
@@ -86,11 +88,11 @@ void allocate_program_memory(ProgramSizes sizes) {
   require_success(status, "allocate the program's memory",
                   "; lower HOSTRPC_HEAP_MIB or HOSTRPC_STACK_MIB");
   layout.memory = reinterpret_cast<char *>(whole_pages(reinterpret_cast<size_t>(memory)));
-  layout.memory_bytes = before_heap + heap_bytes;
+  layout.memory_bytes = before_heap + heap_bytes + kResultBytes;
   layout.stack_limit = layout.memory + data_bytes;
   layout.stack_top = layout.stack_limit + sizes.stack_bytes;
-  layout.heap =
-      new (layout.stack_top) Heap(layout.memory + before_heap, layout.memory + layout.memory_bytes);
+  char *heap = layout.memory + before_heap;
+  layout.heap = new (layout.stack_top) Heap(heap, heap + heap_bytes);
 }
 
 }  // namespace hostrpc::program

@@ -18,10 +18,34 @@ struct Memstream {
   char **programs_buffer;
   size_t *programs_size;
   char *copy;
+  char *twin;  // The copy as it was published, until the stream is next used.
+  size_t published_bytes;
   Memstream *next;
 };
 
 Memstream *memstreams;
+
+char *copy_into(char *block, const char *bytes, size_t size) {
+  block = static_cast<char *>(realloc(block, size));
+  if (block == nullptr) __hostrpc_host_fail("there is no room for a memory stream's bytes");
+  return static_cast<char *>(memcpy(block, bytes, size));
+}
+
+void publish(Memstream &stream) {
+  // After a seek backwards, the text goes on beyond the size.
+  const size_t bytes = stream.size + strlen(stream.buffer + stream.size) + 1;
+  *stream.programs_buffer = stream.copy = copy_into(stream.copy, stream.buffer, bytes);
+  *stream.programs_size = stream.size;
+  const hostrpc::program::HeapChoice own(false);
+  stream.twin = copy_into(stream.twin, stream.buffer, bytes);
+  stream.published_bytes = bytes;
+}
+
+void take_changes(const Memstream &stream) {
+  for (size_t at = 0; at < stream.published_bytes; ++at) {
+    if (stream.copy[at] != stream.twin[at]) stream.buffer[at] = stream.twin[at] = stream.copy[at];
+  }
+}
 
 }  // namespace
 
@@ -70,7 +94,7 @@ FILE *__hostrpc_host_open_heap_stream(char **buffer, size_t *size) {
   const hostrpc::program::HeapChoice own(false);
   auto *added = static_cast<Memstream *>(malloc(sizeof(Memstream)));
   if (added == nullptr) return nullptr;
-  *added = {nullptr, nullptr, 0, buffer, size, nullptr, memstreams};
+  *added = {nullptr, nullptr, 0, buffer, size, nullptr, nullptr, 0, memstreams};
   added->stream = open_memstream(&added->buffer, &added->size);
   if (added->stream != nullptr) return (memstreams = added)->stream;
   free(added);
@@ -78,18 +102,26 @@ FILE *__hostrpc_host_open_heap_stream(char **buffer, size_t *size) {
 }
 
 void __hostrpc_host_publish_heap_stream(FILE *stream, bool is_closed) {
-  Memstream **link = &memstreams;
-  while (*link != nullptr && (*link)->stream != stream) link = &(*link)->next;
-  Memstream *found = *link;
-  if (found == nullptr) return;
-  // After a seek backwards, the text goes on beyond the size.
-  const size_t bytes = found->size + strlen(found->buffer + found->size) + 1;
-  auto *copy = static_cast<char *>(realloc(found->copy, bytes));
-  if (copy == nullptr) __hostrpc_host_fail("there is no room for a memory stream's bytes");
-  *found->programs_buffer = found->copy = static_cast<char *>(memcpy(copy, found->buffer, bytes));
-  *found->programs_size = found->size;
-  if (!is_closed) return;
-  *link = found->next;
-  free(found->buffer);
-  free(found);
+  for (Memstream **link = &memstreams; *link != nullptr; link = &(*link)->next) {
+    Memstream *found = *link;
+    if (found->stream != stream) continue;
+    publish(*found);
+    if (!is_closed) return;
+    *link = found->next;
+    free(found->twin);
+    free(found->buffer);
+    return free(found);
+  }
+}
+
+// The text is the program's only until the stream is written, which may move the buffer. Where
+// `stream` is null that may not happen, and if it does the program makes no more changes.
+bool __hostrpc_host_take_back_heap_stream(FILE *stream) {
+  bool any_left = false;
+  for (Memstream *each = memstreams; each != nullptr; each = each->next) {
+    if (stream == nullptr || each->stream == stream) take_changes(*each);
+    if (each->stream == stream) each->published_bytes = 0;
+    any_left |= each->published_bytes != 0;
+  }
+  return any_left;
 }

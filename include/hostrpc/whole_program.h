@@ -22,6 +22,9 @@ hostrpc::ProgramSizes __hostrpc_begin_program();
 // memory, to which the C library and others may still point.
 [[noreturn]] void __hostrpc_end_program(int status);
 
+// The nanoseconds for which the calling service thread has slept for want of calls.
+int64_t __hostrpc_time_rested();
+
 void __hostrpc_tell(const char *severity, const char *message);
 // As for any other error at run time: flushes, tells, and ends the process with status 1.
 [[noreturn]] void __hostrpc_fail(const char *message);

@@ -129,8 +129,9 @@ static void write_to_memory(void) {
   FILE *stream = open_memstream(&text, &size);
   for (int i = 0; i < 30; ++i) {
     write_somehow(stream);
-    if (roll(3) == 0 && fflush(stream) == 0)
-      printf("%zu %ld\n", size, sum_of(text, (long)size + 1));
+    if (roll(3) != 0 || fflush(stream) != 0) continue;
+    printf("%zu %ld\n", size, sum_of(text, (long)size + 1));
+    if (size != 0) text[roll((int)size)] = '#';
   }
   fclose(stream);
   printf("%zu %ld\n", size, sum_of(text, (long)size + 1));

@@ -58,11 +58,10 @@ std::string CallRoute::name() const {
 }
 
 bool CallRoute::can_be_copied() const {
+  if (has_host_result() || uses_environment()) return false;
   if (!usages_ || !usages_->problem.empty() || function_->hasExternalWeakLinkage()) return false;
   if (!callee_.use.allocated_blocks.empty()) return false;
-  // The device can read such a result only if the call is copied.
-  if (callee_.has_users_contract && callee_.use.result && !callee_.use.result_is_allocated)
-    return true;
+  if (callee_.has_users_contract && callee_.use.result == Result::kValue) return true;
   if (needs_programs_heap() || (!has_contract() && !is_c_library_)) return false;
   const contracts::Type &result = callee_.signature.result;
   if (result.kind == Kind::kPointer && result.pointee.kind != Kind::kOpaque && !has_contract())
@@ -107,11 +106,30 @@ void CallRoute::add_records() {
   if (!is_c_library_ && !is_ours_) pass::add_attribute(call_, records::kOrigin, records::kUser);
 }
 
-// hsearch returns pointers into what hcreate allocates.
+// hsearch and readdir return pointers into what hcreate and opendir allocate. So does a struct of
+// the C library, which is left out where it points only to strings and the call is a frequent one
+// or loads what other calls read: on a GPU those would move the heap's pages to the host.
 bool CallRoute::needs_programs_heap() const {
-  return symbol_ == "hcreate" || callee_.use.needs_own_memory || callee_.use.result_is_allocated ||
+  const bool has_inner_pointers = has_host_result() && declared_result_.pointee.holds_pointers &&
+                                  !is_contained({"localtime", "gmtime", "localeconv"}, symbol_);
+  return is_contained({"hcreate", "opendir", "fdopendir"}, symbol_) || has_inner_pointers ||
+         callee_.use.needs_own_memory || callee_.use.result_is_allocated ||
          callee_.use.refusal.has_value() ||
          (callee_.use.format == Format::kScanf && (!usages_ || !usages_->problem.empty()));
+}
+
+bool CallRoute::has_host_result() const {
+  return callee_.use.result == Result::kHostBytes || callee_.use.result == Result::kHostText;
+}
+
+// The environment's array may be in the program's memory, and its strings may be results.
+bool CallRoute::uses_environment() const {
+  return is_contained({"system", "popen", "setenv", "unsetenv"}, symbol_);
+}
+
+bool CallRoute::uses_results() const {
+  if (is_ours_) return symbol_ == "__hostrpc_host_copy";
+  return shares_heap() || may_call_back() || has_host_result() || uses_environment();
 }
 
 bool CallRoute::takes_code() const {
@@ -119,17 +137,35 @@ bool CallRoute::takes_code() const {
                 [](const contracts::Type &type) { return type.kind == Kind::kCode; });
 }
 
-// Another library's struct may be meant to be changed, or be known by its address.
-std::optional<ResultCopy> CallRoute::result_copy() const {
+bool CallRoute::has_unknown_result_size() const {
+  return callee_.use.result == Result::kHostBytes && !has_plain_types(call_, callee_.signature) &&
+         any_of(callee_.use.result_size, [](const Term &term) {
+           return term.op == Term::kArgument || term.op == Term::kPointee;
+         });
+}
+
+// Another library may know its object by the address, which a copy keeps only as an argument. So
+// what may be a handle is copied only if the program needs that.
+std::optional<ResultCopy> CallRoute::result_copy(bool is_followed) const {
   const contracts::Shape &pointee = declared_result_.pointee;
-  if (call_.use_empty() || !call_.getType()->isPointerTy() || locates_library_variable(symbol_))
+  const contracts::FunctionUse &use = callee_.use;
+  if (is_ours_ || function_ == nullptr || call_.use_empty() || !call_.getType()->isPointerTy() ||
+      locates_library_variable(symbol_) || has_unknown_result_size())
     return std::nullopt;
-  if (callee_.has_users_contract && callee_.use.result == Result::kValue) return std::nullopt;
-  if (callee_.has_users_contract && callee_.use.result == Result::kHostText)
-    return ResultCopy{0, false};
-  if (pointee.kind == Kind::kInteger && pointee.size == 1 && pointee.is_signed)
-    return ResultCopy{0, !is_c_library_ && !pointee.is_const};
-  if (is_c_library_ && pointee.size != 0) return ResultCopy{pointee.size, false};
+  if (callee_.has_users_contract && use.result == Result::kValue) return std::nullopt;
+  if (use.result == Result::kHostText) return ResultCopy{ResultKind::kText};
+  std::vector<uint64_t> strings;
+  if (is_c_library_ || use.result_has_strings) strings = declared_result_.string_fields;
+  if (use.result == Result::kHostBytes)
+    return ResultCopy{ResultKind::kBytes, use.result_size, strings};
+  if (pointee.kind == Kind::kInteger && pointee.size == 1 && pointee.is_signed) {
+    return ResultCopy{is_c_library_ || pointee.is_const || is_followed ? ResultKind::kText
+                                                                       : ResultKind::kConstantText};
+  }
+  if (is_c_library_ && pointee.size != 0)
+    return ResultCopy{ResultKind::kBytes, contracts::constant(pointee.size), strings};
+  if (!is_c_library_ && is_followed && !pointee.holds_pointers && pointee.kind != Kind::kPointer)
+    return ResultCopy{ResultKind::kUnsized};
   return std::nullopt;
 }
 

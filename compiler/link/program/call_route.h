@@ -18,14 +18,19 @@ class CallRoute {
   // The program is not to blame for what the runtime calls.
   bool is_exempt() const { return is_ours_ || !call_.getDebugLoc(); }
   bool stays_on_device() const { return callee_.runs_on_device; }
+  bool is_of_other_library() const { return !is_ours_ && !is_c_library_; }
 
   bool can_be_copied() const;
   bool copies_argument(unsigned i) const;
 
-  // The next three concern a call in place.
+  // The next four concern a call in place.
   bool shares_heap() const { return is_ours_ || !is_known() || needs_programs_heap(); }
   bool may_call_back() const { return !is_known() || takes_code(); }
-  std::optional<ResultCopy> result_copy() const;
+  bool uses_results() const;
+  // `is_followed` says whether the program is seen to follow some result of the function.
+  std::optional<ResultCopy> result_copy(bool is_followed) const;
+  // Whether the contract gives a result's size by parameters that the call's IR does not match.
+  bool has_unknown_result_size() const;
 
   // The streams that the call may use.
   struct Streams {
@@ -40,6 +45,8 @@ class CallRoute {
   bool is_known() const { return is_ours_ || callee_.has_library_contract; }
   bool has_contract() const { return callee_.has_library_contract || callee_.has_users_contract; }
   bool needs_programs_heap() const;
+  bool has_host_result() const;
+  bool uses_environment() const;
   bool takes_code() const;
   bool is_handle(unsigned i) const;
   bool may_be_stream(unsigned i) const;

@@ -1,10 +1,13 @@
 // Rewrites each call of the host for the route that it takes.
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
 
 #include "common/program/interface.h"
 #include "compiler/common/records.h"
 #include "compiler/link/program/call_route.h"
+#include "compiler/link/program/mappings.h"
 #include "compiler/link/program/steps.h"
+#include "compiler/pass/ir/call_graph.h"
 #include "compiler/pass/ir/pointer_flow.h"
 
 namespace hostrpc::program {
@@ -21,6 +24,51 @@ bool is_for_host(const CallInst &call) {
   const StringRef name = function->getName();
   return function->isDeclaration() && !function->isIntrinsic() &&
          (!name.starts_with("__hostrpc_") || name.starts_with(pass::kHelperPrefix));
+}
+
+// Whether the program's own code is seen to load or store through a result of `function`.
+bool has_followed_result(Function &function) {
+  SmallSetVector<Value *, 8> pointers(from_range, pass::direct_calls(function));
+  for (size_t i = 0; i < pointers.size(); ++i) {
+    for (const Use &use : pointers[i]->uses()) {
+      auto *user = cast<Instruction>(use.getUser());
+      if (getLoadStorePointerOperand(user) == use.get() || isa<MemIntrinsic>(user)) return true;
+      if (isa<GetElementPtrInst, PHINode, SelectInst>(user)) pointers.insert(user);
+      if (isa<ReturnInst>(user)) pointers.insert_range(pass::direct_calls(*user->getFunction()));
+      if (isa<StoreInst>(user) && isa<GlobalVariable>(user->getOperand(1))) {
+        for (User *other : user->getOperand(1)->users()) {
+          if (isa<LoadInst>(other)) pointers.insert(other);
+        }
+      }
+      const auto *call = dyn_cast<CallInst>(user);
+      Function *callee = call != nullptr ? call->getCalledFunction() : nullptr;
+      if (callee != nullptr && !callee->isDeclaration() &&
+          use.getOperandNo() < callee->arg_size() && !callee->getName().starts_with("__hostrpc_"))
+        pointers.insert(callee->getArg(use.getOperandNo()));
+    }
+  }
+  return false;
+}
+
+struct HostCall {
+  CallInst *call;
+  CallRoute route;
+  std::optional<ResultCopy> result_copy;
+};
+
+// Before any is rewritten, as a function's results are judged together.
+std::vector<HostCall> describe_calls(ArrayRef<CallInst *> calls, pass::Callees &callees) {
+  std::vector<HostCall> described;
+  DenseMap<Function *, bool> followed;
+  for (CallInst *call : calls) {
+    auto *function = dyn_cast<Function>(call->getCalledOperand());
+    if (function != nullptr && call->getType()->isPointerTy() && !followed.contains(function))
+      followed[function] = has_followed_result(*function);
+    const CallRoute route(*call, callees);
+    if (!route.stays_on_device())
+      described.push_back({call, route, route.result_copy(followed.lookup(function))});
+  }
+  return described;
 }
 
 // Returns whether there are any.
@@ -77,8 +125,10 @@ void prepare_step(CallInst &step, StringRef name, const ErrnoVariable &error_num
   add_fences(step);
 }
 
-void make_in_place(CallInst &call, const CallRoute &route, HostSide &host, bool has_entries,
+void make_in_place(const HostCall &described, HostSide &host, bool has_entries,
                    const ErrnoVariable &error_number) {
+  CallInst &call = *described.call;
+  const CallRoute &route = described.route;
   IRBuilder<> builder(&call);
   Value *exchange = load_layout(builder, offsetof(Layout, exchange));
   Slots slots(builder, exchange);
@@ -86,9 +136,11 @@ void make_in_place(CallInst &call, const CallRoute &route, HostSide &host, bool 
   for (Value *argument : call.args()) slots.store(argument);
 
   const bool may_call_back = has_entries && route.may_call_back();
-  const uint32_t request = host.add_thunk(call, route.result_copy()) << kThunkShift |
-                           (route.shares_heap() ? kSharesHeap : 0U) |
-                           (may_call_back ? kMayCallBack : 0U);
+  const bool uses_results = route.uses_results() || described.result_copy;
+  const uint32_t request =
+      host.add_thunk(call, described.result_copy, uses_results) << kThunkShift |
+      (uses_results ? kUsesResults : 0U) | (route.shares_heap() ? kSharesHeap : 0U) |
+      (may_call_back ? kMayCallBack : 0U);
   CallInst *answer =
       pass::call_runtime(builder, kStep, builder.getInt32Ty(), {builder.getInt32(request)});
   prepare_step(*answer, route.name(), error_number);
@@ -102,9 +154,9 @@ void make_in_place(CallInst &call, const CallRoute &route, HostSide &host, bool 
 std::string refusal(const CallRoute &route, const pass::Options &options) {
   const pass::Callee &callee = route.callee();
   if (callee.has_users_contract && callee.use.refusal) return *callee.use.refusal;
-  if (!callee.use.allocated_blocks.empty() && callee.use.result == Result::kHostBytes)
-    return "in a whole program, a function with an 'allocated' parameter cannot have a 'host' "
-           "result; return that data in an 'out' or 'allocated' parameter";
+  if (route.has_unknown_result_size())
+    return "in a whole program, the size of a 'host' result cannot depend on a parameter if the "
+           "function takes a struct, a va_list or a function; give the greatest size";
   return route.is_exempt() || options.forward_only.allows(route.name()) ? ""
                                                                         : kUnlistedReason.str();
 }
@@ -112,32 +164,38 @@ std::string refusal(const CallRoute &route, const pass::Options &options) {
 }  // namespace
 
 void route_host_calls(Module &program, const pass::Options &options, bool has_entries,
-                      HostSide &host, pass::Diagnostics &diagnostics) {
+                      bool maps_files, HostSide &host, pass::Diagnostics &diagnostics) {
   const ErrnoVariable error_number(program);
   pass::Callees callees(options.side_files);
   SmallVector<CallInst *> calls;
+  SmallVector<CallInst *> steps;
   for (Function &function : program) {
     for (Instruction &instruction : instructions(function)) {
       auto *call = dyn_cast<CallInst>(&instruction);
-      if (call != nullptr && is_for_host(*call)) calls.push_back(call);
+      if (call == nullptr || !is_for_host(*call)) continue;
+      (call->getCalledOperand()->getName() == kStep ? steps : calls).push_back(call);
     }
   }
+  for (CallInst *step : steps) prepare_step(*step, "(after a callback)", error_number);
+  const std::vector<HostCall> host_calls = describe_calls(calls, callees);
+  // Any function of a library may change what another has returned, and only a call in place
+  // brings the copy up to date.
+  const bool has_library_results = any_of(host_calls, [](const HostCall &each) {
+    return each.route.is_of_other_library() && each.result_copy;
+  });
   // The buffer of a stream from fmemopen is the program's, so even a call with no pointers may
   // write to it.
   const bool streams_use_memory = program.getFunction("fmemopen") != nullptr;
-  for (CallInst *instruction : calls) {
-    if (instruction->getCalledOperand()->getName() == kStep) {
-      prepare_step(*instruction, "(after a callback)", error_number);
-      continue;
-    }
-    const CallRoute route(*instruction, callees);
-    if (route.stays_on_device()) continue;
+  for (const HostCall &described : host_calls) {
+    CallInst *instruction = described.call;
+    const CallRoute &route = described.route;
     if (route.callee().use.mistake) diagnostics.add(route.callee().use.mistake->text());
     if (const std::string reason = refusal(route, options); !reason.empty())
       diagnostics.error(*instruction, cannot_forward(route.name(), reason));
     const bool uses_streams = settle_streams(*instruction, route.streams());
-    if (!route.can_be_copied()) {
-      make_in_place(*instruction, route, host, has_entries, error_number);
+    if (maps_files) watch_file_call(*instruction);
+    if (!route.can_be_copied() || (has_library_results && route.is_of_other_library())) {
+      make_in_place(described, host, has_entries, error_number);
       continue;
     }
     error_number.carry_across(*instruction);

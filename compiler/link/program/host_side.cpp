@@ -5,6 +5,7 @@
 
 #include "common/program/interface.h"
 #include "compiler/link/program/steps.h"
+#include "compiler/pass/plan/callee.h"
 
 namespace hostrpc::program {
 
@@ -72,7 +73,40 @@ Function *HostSide::start_function(FunctionType *type, const Twine &name) {
   return function;
 }
 
-uint32_t HostSide::add_thunk(const CallInst &call, std::optional<ResultCopy> copy) {
+// A function that returns null need not have set the count.
+Value *HostSide::copy_result(CallInst &made, const ResultCopy &copy, StringRef source) {
+  Function *thunk = made.getFunction();
+  BasicBlock *copying = BasicBlock::Create(made.getContext(), "", thunk);
+  BasicBlock *end = BasicBlock::Create(made.getContext(), "", thunk);
+  builder_.CreateCondBr(builder_.CreateIsNull(&made), end, copying);
+  builder_.SetInsertPoint(copying);
+  const auto word_of = [&](const Term &term) {
+    Value *value = term.op == Term::kResult ? &made : made.getArgOperand(term.operand);
+    if (term.op == Term::kPointee)
+      value = builder_.CreateAlignedLoad(builder_.getIntNTy(8 * term.bytes), value, Align());
+    return pass::to_wire(builder_, value);
+  };
+  Value *bytes = copy.bytes.empty() ? builder_.getInt64(0)
+                                    : pass::emit_formula(builder_, copy.bytes,
+                                                         pass::Arithmetic::kWrapping, word_of);
+  Value *name = builder_.CreateGlobalString(source);
+  Value *readable =
+      pass::call_runtime(builder_, "__hostrpc_program_readable", made.getType(),
+                         {&made, bytes, builder_.getInt32(to_underlying(copy.kind)), name});
+  for (const uint64_t offset : copy.string_fields) {
+    pass::call_runtime(builder_, "__hostrpc_program_string_field", builder_.getVoidTy(),
+                       {readable, builder_.getInt64(offset), name});
+  }
+  builder_.CreateBr(end);
+  builder_.SetInsertPoint(end);
+  PHINode *result = builder_.CreatePHI(made.getType(), 2);
+  result->addIncoming(&made, made.getParent());
+  result->addIncoming(readable, copying);
+  return result;
+}
+
+uint32_t HostSide::add_thunk(const CallInst &call, const std::optional<ResultCopy> &copy,
+                             bool uses_results) {
   PointerType *pointer = builder_.getPtrTy();
   Function *thunk =
       start_function(FunctionType::get(builder_.getVoidTy(), {pointer}, false), "hostrpc.thunk");
@@ -81,17 +115,20 @@ uint32_t HostSide::add_thunk(const CallInst &call, std::optional<ResultCopy> cop
   Value *callee = named != nullptr ? symbol(*named) : slots.load(pointer);
   SmallVector<Type *> types{pointer};
   SmallVector<Value *> arguments;
-  for (const Value *argument : call.args())
-    arguments.push_back(slots.load(types.emplace_back(argument->getType())));
+  for (const Value *argument : call.args()) {
+    Value *value = slots.load(types.emplace_back(argument->getType()));
+    if (uses_results && value->getType() == pointer)
+      value = pass::call_runtime(builder_, "__hostrpc_program_original", pointer, {value});
+    arguments.push_back(value);
+  }
   CallInst *made = builder_.CreateCall(call.getFunctionType(), callee, arguments);
   made->setAttributes(passing_attributes(call.getContext(), call.getAttributes(), call.arg_size()));
   made->addFnAttr(Attribute::NoBuiltin);
-  if (copy) {
-    made = pass::call_runtime(
-        builder_, "__hostrpc_program_readable", pointer,
-        {made, builder_.getInt64(copy->bytes), builder_.getInt32(copy->may_be_written ? 1 : 0)});
-  }
-  if (!call.getType()->isVoidTy()) Slots(builder_, thunk->getArg(0)).store(made);
+  Value *result = made;
+  if (copy)
+    result =
+        copy_result(*made, *copy, pass::callee_name(call) + " at " + pass::source_location(call));
+  if (!call.getType()->isVoidTy()) Slots(builder_, thunk->getArg(0)).store(result);
   builder_.CreateRetVoid();
   exchange_bytes_ =
       std::max(exchange_bytes_, Slots::bytes_for(types, call.getType(), module_->getDataLayout()));
@@ -147,8 +184,10 @@ Constant *HostSide::data_at(uint64_t offset) {
   return ConstantExpr::getGetElementPtr(builder_.getInt8Ty(), data_, builder_.getInt64(offset));
 }
 
-void HostSide::set_data(Constant *initial_values, uint64_t bytes, ArrayRef<uint64_t> pointers) {
+void HostSide::set_data(Constant *initial_values, uint64_t constant_bytes, uint64_t bytes,
+                        ArrayRef<uint64_t> pointers) {
   data_->replaceInitializer(initial_values);
+  constant_bytes_ = constant_bytes;
   data_bytes_ = bytes;
   pointers_ = pointers;
 }
@@ -182,12 +221,13 @@ std::unique_ptr<Module> HostSide::finish(bool is_for_hip) {
                                name, bytes, flags, 0)});
     return variable;
   };
-  static_assert(sizeof(Description) == 11 * sizeof(uint64_t));
+  static_assert(sizeof(Description) == 12 * sizeof(uint64_t));
   Constant *description = ConstantStruct::getAnon(
       {module_->getOrInsertGlobal(is_for_hip ? "__hostrpc_program_hip" : "__hostrpc_program_cuda",
                                   builder_.getInt8Ty()),
        handle(kKernel, 0, offloading::OffloadGlobalEntry),
        handle(kLayout, sizeof(Layout), offloading::OffloadGlobalConstant), data_,
+       builder_.getInt64(constant_bytes_),
        builder_.getInt64(module_->getDataLayout().getTypeAllocSize(data_->getValueType())),
        builder_.getInt64(data_bytes_), private_constant(ConstantDataArray::get(context, pointers_)),
        builder_.getInt64(pointers_.size()),

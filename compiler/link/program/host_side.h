@@ -4,6 +4,9 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
 
+#include "common/contracts/binding.h"
+#include "common/program/interface.h"
+
 namespace hostrpc::program {
 
 // Moves values to and from consecutive places in memory. Both sides agree on them by their types.
@@ -29,8 +32,9 @@ class Slots {
 
 // What the device gets of a result that points to the host's own memory.
 struct ResultCopy {
-  uint64_t bytes;       // 0 for a string.
-  bool may_be_written;  // If so, the result is copied only from read-only memory.
+  ResultKind kind;
+  contracts::Terms bytes = {};  // For kBytes. The operands number the call's arguments.
+  std::vector<uint64_t> string_fields = {};
 };
 
 class HostSide {
@@ -39,7 +43,9 @@ class HostSide {
 
   // A thunk makes `call` with the arguments that it finds in the exchange, after the function's
   // address if the call is indirect, and leaves the result there. Returns its number.
-  uint32_t add_thunk(const llvm::CallInst &call, std::optional<ResultCopy> copy);
+  // With `uses_results`, the function gets the original of any result that is passed back.
+  uint32_t add_thunk(const llvm::CallInst &call, const std::optional<ResultCopy> &copy,
+                     bool uses_results);
 
   // An entry has the function's native signature, and has the device run it.
   void add_entry(const llvm::Function &function, bool takes_list);
@@ -52,12 +58,14 @@ class HostSide {
 
   llvm::Constant *data_at(uint64_t offset);
   // `pointers` are the offsets of the values that data_at gave.
-  void set_data(llvm::Constant *initial_values, uint64_t bytes, llvm::ArrayRef<uint64_t> pointers);
+  void set_data(llvm::Constant *initial_values, uint64_t constant_bytes, uint64_t bytes,
+                llvm::ArrayRef<uint64_t> pointers);
 
   std::unique_ptr<llvm::Module> finish(bool is_for_hip);
 
  private:
   llvm::Function *start_function(llvm::FunctionType *type, const llvm::Twine &name);
+  llvm::Value *copy_result(llvm::CallInst &made, const ResultCopy &copy, llvm::StringRef source);
   llvm::Constant *private_constant(llvm::Constant *value);
   llvm::Constant *define_entries();
 
@@ -67,6 +75,7 @@ class HostSide {
   std::vector<llvm::GlobalValue *> entries_;
   uint64_t exchange_bytes_ = 0;
   llvm::GlobalVariable *data_;
+  uint64_t constant_bytes_ = 0;
   uint64_t data_bytes_ = 0;
   std::vector<uint64_t> pointers_;
 };

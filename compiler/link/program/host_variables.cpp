@@ -4,6 +4,7 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/Transforms/Utils/ModuleUtils.h>
 
 #include "compiler/link/program/steps.h"
 
@@ -101,20 +102,27 @@ bool locates_library_variable(StringRef symbol) {
   return is_contained({"__h_errno_location", "__res_state"}, symbol);
 }
 
+void adopt_variable(GlobalVariable &variable) {
+  if (variable.getName() != "environ") {
+    IRBuilder<> builder(variable.getContext());
+    Function *constructor =
+        Function::Create(FunctionType::get(builder.getVoidTy(), false),
+                         GlobalValue::InternalLinkage, "initialise", variable.getParent());
+    builder.SetInsertPoint(BasicBlock::Create(variable.getContext(), "", constructor));
+    builder.CreateStore(variable.getInitializer(), &variable);
+    builder.CreateRetVoid();
+    appendToGlobalCtors(*variable.getParent(), constructor, 0);
+  }
+  variable.setConstant(false);
+  variable.setInitializer(nullptr);
+  variable.setLinkage(GlobalValue::ExternalLinkage);
+}
+
 // Natively the library uses a program's own definition of one of its variables.
 void adopt_library_variables(Module &program) {
-  Function *main = program.getFunction("main");
-  if (main == nullptr || main->isDeclaration()) return;
   for (GlobalVariable &variable : program.globals()) {
-    if (variable.isDeclaration() || variable.hasLocalLinkage() || !is_read_by_library(variable))
-      continue;
-    if (variable.getName() != "environ") {
-      IRBuilder<>(&*main->front().getFirstNonPHIOrDbgOrAlloca())
-          .CreateStore(variable.getInitializer(), &variable);
-    }
-    variable.setConstant(false);
-    variable.setInitializer(nullptr);
-    variable.setLinkage(GlobalValue::ExternalLinkage);
+    if (!variable.isDeclaration() && !variable.hasLocalLinkage() && is_read_by_library(variable))
+      adopt_variable(variable);
   }
 }
 

@@ -18,8 +18,9 @@ namespace {
 
 // What later steps call, so it must outlive the removal of dead code.
 constexpr StringLiteral kRuntimeFunctions[] = {
-    "__hostrpc_run_program",    "__hostrpc_serve_callbacks", "__hostrpc_settle",
-    "__hostrpc_overflow_stack", "__hostrpc_is_in_program",   "__hostrpc_streams_changed"};
+    "__hostrpc_run_program",      "__hostrpc_serve_callbacks", "__hostrpc_settle",
+    "__hostrpc_overflow_stack",   "__hostrpc_is_in_program",   "__hostrpc_streams_changed",
+    "__hostrpc_before_file_call", "__hostrpc_after_file_call", "__hostrpc_after_store"};
 
 void redirect_to_library(Module &program, const Module &library) {
   for (GlobalValue *declared : pass::global_values_of(program)) {

@@ -9,6 +9,7 @@
 #include "common/program/interface.h"
 #include "compiler/common/installation.h"
 #include "compiler/link/codegen/code_generation.h"
+#include "compiler/link/program/mappings.h"
 #include "compiler/link/program/steps.h"
 #include "compiler/pass/host_rpc.h"
 #include "compiler/pass/ir/call_graph.h"
@@ -57,6 +58,14 @@ Expected<std::unique_ptr<Module>> merge_files(std::vector<link::Unit> &units) {
 
 Error drop_dead_code(Module &program) { return link::run_passes(program, nullptr, "globaldce"); }
 
+// Whether dlsym, or a library that dlopen loads, may ask for any of the program's functions.
+bool exports_all(const Module &program, const link::Options &options) {
+  return (program.getFunction("dlsym") != nullptr || program.getFunction("dlopen") != nullptr) &&
+         any_of(options.linker_arguments, [](StringRef argument) {
+           return is_contained({"-export-dynamic", "--export-dynamic", "-E"}, argument);
+         });
+}
+
 // Optimises as the host's compiler would, which knows what the C library's functions do.
 Error check_and_optimise(Module &program, const link::Options &options) {
   pass::Diagnostics diagnostics;
@@ -65,11 +74,14 @@ Error check_and_optimise(Module &program, const link::Options &options) {
   for_each(program, drop_unwinding);
   drop_used_lists(program);
   gather_sections(program);
-  keep_exports(program, link::input_files(options.linker_arguments, link::kWithSharedLibraries));
+  keep_exports(program, link::input_files(options.linker_arguments, link::kWithSharedLibraries),
+               exports_all(program, options), diagnostics);
   if (Error error = define_start(program)) return error;
   if (Error error = drop_dead_code(program)) return error;
   refuse_what_no_device_does(program, diagnostics);
   if (Error error = diagnostics.take()) return error;
+  note_places(program);
+  if (Mappings::of(program).shared) watch_volatile_accesses(program);
   drop_host_specifics(program);
   divert_mismatched_struct_calls(program);
   match_calls_to_definitions(program);
@@ -78,6 +90,7 @@ Error check_and_optimise(Module &program, const link::Options &options) {
 }
 
 Error make_kernel(Module &program, const link::Options &options, HostSide &host) {
+  const Mappings mappings = Mappings::of(program);
   lower_arithmetic(program);
   if (Error error = link_library(program, options.lib_dir + "/hostrpc")) return error;
   if (Error error = drop_dead_code(program)) return error;
@@ -90,8 +103,10 @@ Error make_kernel(Module &program, const link::Options &options, HostSide &host)
   define_callbacks(program, entries, host);
   lower_host_variables(program);
   keep_string_functions_on_device(program);
+  if (mappings.shared_and_writable) watch_stores(program);
   pass::Diagnostics diagnostics;
-  route_host_calls(program, options.for_pass, !entries.empty(), host, diagnostics);
+  route_host_calls(program, options.for_pass, !entries.empty(), mappings.of_files, host,
+                   diagnostics);
   lower_struct_arguments(program);
   claim_only_proven_alignment(program);
   keep_long_lived_values_in_frames(program);

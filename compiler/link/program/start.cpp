@@ -52,15 +52,21 @@ Error define_start(Module &program) {
   if (main == nullptr || main->isDeclaration()) return createStringError(kNoMain);
   IRBuilder<> builder(program.getContext());
   Function *run = Function::Create(
-      FunctionType::get(builder.getInt32Ty(),
-                        {builder.getInt32Ty(), builder.getPtrTy(), builder.getPtrTy()}, false),
+      FunctionType::get(builder.getInt32Ty(), {builder.getInt32Ty(), builder.getPtrTy()}, false),
       GlobalValue::ExternalLinkage, kRunMain, program);
   builder.SetInsertPoint(BasicBlock::Create(program.getContext(), "", run));
   register_destructors(builder, program);
-  const SmallVector<Value *> arguments(make_pointer_range(run->args()));
+  const auto call_with_arguments = [&](Function &function) {
+    SmallVector<Value *> arguments(make_pointer_range(run->args()));
+    if (function.arg_size() > arguments.size()) {
+      arguments.push_back(builder.CreateLoad(
+          builder.getPtrTy(), program.getOrInsertGlobal("__environ", builder.getPtrTy())));
+    }
+    return call_loosely(builder, function, arguments);
+  };
   for (Function *constructor : take_list(program, "llvm.global_ctors"))
-    call_loosely(builder, *constructor, arguments);
-  builder.CreateRet(coerce(builder, call_loosely(builder, *main, arguments), builder.getInt32Ty()));
+    call_with_arguments(*constructor);
+  builder.CreateRet(coerce(builder, call_with_arguments(*main), builder.getInt32Ty()));
   internalizeModule(program, [](const GlobalValue &value) { return value.getName() == kRunMain; });
   return Error::success();
 }

@@ -30,7 +30,8 @@ using pass::replace_instruction;
 void gather_sections(llvm::Module &program);
 
 // exports.cpp. The first needs the symbols' linkage, and the second their entries.
-void keep_exports(llvm::Module &program, llvm::ArrayRef<std::string> host_files);
+void keep_exports(llvm::Module &program, llvm::ArrayRef<std::string> host_files, bool exports_all,
+                  pass::Diagnostics &diagnostics);
 void define_exports(llvm::Module &program, HostSide &host);
 
 // start.cpp. The second defines what the runtime calls to run the program, and makes all else
@@ -41,6 +42,9 @@ llvm::Error define_start(llvm::Module &program);
 // refusals.cpp. The first needs the symbols' linkage, and the second should see no dead code.
 void refuse_link_time_tricks(llvm::Module &program, pass::Diagnostics &diagnostics);
 void refuse_what_no_device_does(llvm::Module &program, pass::Diagnostics &diagnostics);
+
+// places.cpp
+void note_places(llvm::Module &program);
 
 // barriers.cpp
 bool is_compiler_barrier(const llvm::CallBase &call);
@@ -84,6 +88,8 @@ void define_callbacks(llvm::Module &program, const Entries &entries, HostSide &h
 
 // host_variables.cpp. The first is true of the functions behind the macros h_errno and _res.
 bool locates_library_variable(llvm::StringRef symbol);
+// The library's variable takes its place, and gets its initial value.
+void adopt_variable(llvm::GlobalVariable &variable);
 void adopt_library_variables(llvm::Module &program);
 void lower_host_variables(llvm::Module &program);
 
@@ -101,7 +107,7 @@ class ErrnoVariable {
 
 // host_calls.cpp
 void route_host_calls(llvm::Module &program, const pass::Options &options, bool has_entries,
-                      HostSide &host, pass::Diagnostics &diagnostics);
+                      bool maps_files, HostSide &host, pass::Diagnostics &diagnostics);
 
 // alignment.cpp. The analysis needs every call to be direct, and locals and variables to be what
 // they were. An access whose claim it cannot prove gets that claim as this metadata.

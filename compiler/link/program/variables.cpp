@@ -85,8 +85,17 @@ Value *load_memory_start(IRBuilder<> &builder) {
       {load_layout(builder, offsetof(Layout, memory)), builder.getInt64(-kPageAlignment.value())});
 }
 
-bool is_zero(const GlobalVariable *variable) {
-  return variable->getInitializer()->isNullValue() || isa<UndefValue>(variable->getInitializer());
+// In the order of the layout. The zeros take no room in the executable.
+enum class Part : uint8_t { kConstants, kValues, kZeros };
+
+Part part_of(const GlobalVariable &variable) {
+  constexpr uint64_t kMostConstantZeros = 256;
+  const Constant *value = variable.getInitializer();
+  const bool is_zero = value->isNullValue() || isa<UndefValue>(value);
+  const bool is_small =
+      variable.getDataLayout().getTypeAllocSize(value->getType()) <= kMostConstantZeros;
+  if (variable.isConstant() && (!is_zero || is_small)) return Part::kConstants;
+  return is_zero ? Part::kZeros : Part::kValues;
 }
 
 using Offsets = MapVector<GlobalVariable *, uint64_t>;
@@ -103,15 +112,18 @@ void give_values_to_host(Module &program, const Offsets &offsets, uint64_t bytes
   SmallVector<Constant *> parts;
   std::vector<uint64_t> pointers;
   uint64_t end = 0;
+  uint64_t constants_end = 0;
   for (const auto &[variable, offset] : offsets) {
-    if (is_zero(variable)) break;
+    if (part_of(*variable) == Part::kZeros) break;
     parts.push_back(Constant::getNullValue(
         ArrayType::get(Type::getInt8Ty(program.getContext()), offset - end)));
     parts.push_back(MapValue(variable->getInitializer(), on_host));
     find_pointers(*variable->getInitializer(), offset, layout, pointers);
     end = offset + layout.getTypeAllocSize(variable->getValueType());
+    if (variable->isConstant()) constants_end = end;
   }
-  host.set_data(ConstantStruct::getAnon(program.getContext(), parts, true), bytes, pointers);
+  host.set_data(ConstantStruct::getAnon(program.getContext(), parts, true), constants_end, bytes,
+                pointers);
 }
 
 }  // namespace
@@ -126,11 +138,9 @@ void move_variables(Module &program, HostSide &host, pass::Diagnostics &diagnost
   layout_variable(program);
   load_host_addresses(program);
   SmallVector<GlobalVariable *> variables;
-  // The zeros come last, and take no room in the executable.
-  for (const bool zeros : {false, true}) {
+  for (const Part part : {Part::kConstants, Part::kValues, Part::kZeros}) {
     for (GlobalVariable &variable : program.globals()) {
-      if (variable.hasInitializer() && variable.getAddressSpace() == 0 &&
-          is_zero(&variable) == zeros)
+      if (variable.hasInitializer() && variable.getAddressSpace() == 0 && part_of(variable) == part)
         variables.push_back(&variable);
     }
   }
