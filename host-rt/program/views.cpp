@@ -64,10 +64,13 @@ size_t offset_in(const View &view, const void *address) {
   __hostrpc_host_refuse("mmap", place, problem);
 }
 
+void push_page(const View &view, size_t page);
+
 // As in Linux, a private page follows the file until the program stores to it.
 void pull_page(const View &view, size_t page) {
-  if (view.mirror.host_changed(page) && (view.is_shared || !view.mirror.program_changed(page)))
-    view.mirror.pull(page);
+  if (!view.mirror.host_changed(page)) return;
+  push_page(view, page);  // A host function may have stored to the same bytes.
+  if (view.is_shared || !view.mirror.program_changed(page)) view.mirror.pull(page);
 }
 
 void push_page(const View &view, size_t page) {

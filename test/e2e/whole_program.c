@@ -10,7 +10,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/uio.h>
+#include <time.h>
 #include <unistd.h>
 
 static long sum_below(long depth, const long *above) {
@@ -43,6 +45,22 @@ static int count_stale_reads(void) {
     stale += received[1] != round;
   }
   free(received);
+  return stale;
+}
+
+// Likewise for the copies of a mapped file and of a library's result.
+static int count_stale_copies(void) {
+  const int fd = fileno(tmpfile());
+  if (ftruncate(fd, 16) != 0) abort();
+  long *view = mmap(NULL, 16, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+  const struct tm *parts = gmtime(&view[0]);
+  int stale = 0;
+  for (long round = 1, seen = 0; round < 60; ++round) {
+    view[0] = round;
+    if (pread(fd, &seen, 8, 0) != 8 || pwrite(fd, &seen, 8, 8) != 8) abort();
+    gmtime(&seen);
+    stale += view[1] != round || parts->tm_sec != round;
+  }
   return stale;
 }
 
@@ -80,7 +98,8 @@ int main(int argc, char **argv) {
   twalk(tree, visit);
   free(text);
   const long start = argc;
-  say("%ld %d %u\n", sum_below(50000, &start), count_stale_reads(), copy_characters());
+  say("%ld %d %u\n", sum_below(50000, &start), count_stale_reads() + count_stale_copies(),
+      copy_characters());
   show_arithmetic(argc);
   return argc;
 }

@@ -137,20 +137,13 @@ bool CallRoute::takes_code() const {
                 [](const contracts::Type &type) { return type.kind == Kind::kCode; });
 }
 
-bool CallRoute::has_unknown_result_size() const {
-  return callee_.use.result == Result::kHostBytes && !has_plain_types(call_, callee_.signature) &&
-         any_of(callee_.use.result_size, [](const Term &term) {
-           return term.op == Term::kArgument || term.op == Term::kPointee;
-         });
-}
-
 // Another library may know its object by the address, which a copy keeps only as an argument. So
 // what may be a handle is copied only if the program needs that.
 std::optional<ResultCopy> CallRoute::result_copy(bool is_followed) const {
   const contracts::Shape &pointee = declared_result_.pointee;
   const contracts::FunctionUse &use = callee_.use;
   if (is_ours_ || function_ == nullptr || call_.use_empty() || !call_.getType()->isPointerTy() ||
-      locates_library_variable(symbol_) || has_unknown_result_size())
+      locates_library_variable(symbol_))
     return std::nullopt;
   if (callee_.has_users_contract && use.result == Result::kValue) return std::nullopt;
   if (use.result == Result::kHostText) return ResultCopy{ResultKind::kText};

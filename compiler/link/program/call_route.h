@@ -29,8 +29,6 @@ class CallRoute {
   bool uses_results() const;
   // `is_followed` says whether the program is seen to follow some result of the function.
   std::optional<ResultCopy> result_copy(bool is_followed) const;
-  // Whether the contract gives a result's size by parameters that the call's IR does not match.
-  bool has_unknown_result_size() const;
 
   // The streams that the call may use.
   struct Streams {

@@ -154,9 +154,6 @@ void make_in_place(const HostCall &described, HostSide &host, bool has_entries,
 std::string refusal(const CallRoute &route, const pass::Options &options) {
   const pass::Callee &callee = route.callee();
   if (callee.has_users_contract && callee.use.refusal) return *callee.use.refusal;
-  if (route.has_unknown_result_size())
-    return "in a whole program, the size of a 'host' result cannot depend on a parameter if the "
-           "function takes a struct, a va_list or a function; give the greatest size";
   return route.is_exempt() || options.forward_only.allows(route.name()) ? ""
                                                                         : kUnlistedReason.str();
 }
