@@ -38,7 +38,8 @@ void hold_descriptors() {
   give_open_descriptors_to(Owner::kProgram);
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
-  layout.drivers_first_descriptor = std::min(kProgramsDescriptors, limit.rlim_cur / 2);
+  layout.drivers_first_descriptor =
+      static_cast<int>(std::min(kProgramsDescriptors, limit.rlim_cur / 2));
   int fd = open("/dev/null", O_RDONLY | O_CLOEXEC);
   for (; fd >= 0 && fd < layout.drivers_first_descriptor; fd = fcntl(fd, F_DUPFD_CLOEXEC, 0))
     owners[fd] = Owner::kLauncher;

@@ -26,9 +26,9 @@ struct Memstream {
 Memstream *memstreams;
 
 char *copy_into(char *block, const char *bytes, size_t size) {
-  block = static_cast<char *>(realloc(block, size));
-  if (block == nullptr) __hostrpc_host_fail("there is no room for a memory stream's bytes");
-  return static_cast<char *>(memcpy(block, bytes, size));
+  void *resized = realloc(block, size);
+  if (resized == nullptr) __hostrpc_host_fail("there is no room for a memory stream's bytes");
+  return static_cast<char *>(memcpy(resized, bytes, size));
 }
 
 void publish(Memstream &stream) {

@@ -35,6 +35,7 @@ int greeting(void) { return 2; }
 
 int found_by_name(void) { return 3; }
 
+// NOLINTBEGIN(bugprone-unsafe-functions): their static results are the subject.
 static void use_calendar(void) {
   const time_t winter = 86400L * 10, summer = 86400L * 200;
   struct tm *first = localtime(&winter);
@@ -48,6 +49,7 @@ static void use_calendar(void) {
   asctime(gmtime(&winter));
   printf("%s %s", first->tm_zone, text);
 }
+// NOLINTEND(bugprone-unsafe-functions)
 
 static void use_databases(void) {
   const struct passwd *user = getpwuid(0);
@@ -57,7 +59,8 @@ static void use_databases(void) {
   if (getgrgid(1) != NULL) printf("%c %d ", group->gr_name[0], group->gr_mem[0] != NULL);
   const char *address = inet_ntoa((struct in_addr){0});
   inet_ntoa((struct in_addr){0xF1F2F3F4});
-  printf("%s %d %d ", address, strerror(2) == strerror(2), localeconv() == localeconv());
+  const void *message = strerror(2), *conventions = localeconv();
+  printf("%s %d %d ", address, strerror(2) == message, localeconv() == conventions);
   const char *digits = l64a(1);
   l64a(1 << 30);
   DIR *folder = opendir(".");
@@ -115,9 +118,9 @@ static void use_library(void) {
   const int counted = count_up(2999);
   char *early = take_early();
   printf("%s %d %d %c ", number, counted, counts[2999], early[0]);
-  early = realloc(early, 100);
-  puts(early);
-  free(early);
+  char *moved = realloc(early, 100);
+  puts(moved);
+  free(moved);
 }
 
 static void show_status(int status, void *label) { printf("%s %d\n", (char *)label, status); }

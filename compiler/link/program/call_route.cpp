@@ -106,14 +106,15 @@ void CallRoute::add_records() {
   if (!is_c_library_ && !is_ours_) pass::add_attribute(call_, records::kOrigin, records::kUser);
 }
 
-// hsearch and readdir return pointers into what hcreate and opendir allocate. So does a struct of
-// the C library, which is left out where it points only to strings and the call is a frequent one
-// or loads what other calls read: on a GPU those would move the heap's pages to the host.
+// The program follows pointers into what these allocate: hsearch's and readdir's results, a
+// callback's arguments, and the members of a struct of the C library. The structs that point only
+// to strings need not be in the heap, where on a GPU other calls would move their pages to the
+// host.
 bool CallRoute::needs_programs_heap() const {
   const bool has_inner_pointers = has_host_result() && declared_result_.pointee.holds_pointers &&
                                   !is_contained({"localtime", "gmtime", "localeconv"}, symbol_);
   return is_contained({"hcreate", "opendir", "fdopendir"}, symbol_) || has_inner_pointers ||
-         callee_.use.needs_own_memory || callee_.use.result_is_allocated ||
+         takes_code() || callee_.use.needs_own_memory || callee_.use.result_is_allocated ||
          callee_.use.refusal.has_value() ||
          (callee_.use.format == Format::kScanf && (!usages_ || !usages_->problem.empty()));
 }

@@ -40,7 +40,10 @@ class CallRoute {
 
  private:
   void add_records();
-  bool is_known() const { return is_ours_ || callee_.has_library_contract; }
+  // A refusal for kernels says nothing of what the function does.
+  bool is_known() const {
+    return is_ours_ || (callee_.has_library_contract && !callee_.use.refusal);
+  }
   bool has_contract() const { return callee_.has_library_contract || callee_.has_users_contract; }
   bool needs_programs_heap() const;
   bool has_host_result() const;

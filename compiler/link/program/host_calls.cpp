@@ -22,29 +22,48 @@ bool is_for_host(const CallInst &call) {
   const auto *function = dyn_cast<Function>(call.getCalledOperand());
   if (function == nullptr) return true;
   const StringRef name = function->getName();
-  return function->isDeclaration() && !function->isIntrinsic() &&
+  return function->isDeclaration() && !function->isIntrinsic() && name != kStep &&
          (!name.starts_with("__hostrpc_") || name.starts_with(pass::kHelperPrefix));
+}
+
+SmallVector<CallInst *> calls_for_host(Module &program) {
+  SmallVector<CallInst *> calls;
+  for (Function &function : program) {
+    for (Instruction &instruction : instructions(function)) {
+      auto *call = dyn_cast<CallInst>(&instruction);
+      if (call != nullptr && is_for_host(*call)) calls.push_back(call);
+    }
+  }
+  return calls;
+}
+
+using Pointers = SmallSetVector<Value *, 8>;
+
+// Adds what holds the pointer, or one derived from it, after `use`.
+void add_derived(const Use &use, Pointers &pointers) {
+  auto *user = cast<Instruction>(use.getUser());
+  if (isa<GetElementPtrInst, PHINode, SelectInst>(user)) pointers.insert(user);
+  if (isa<ReturnInst>(user)) pointers.insert_range(pass::direct_calls(*user->getFunction()));
+  if (isa<StoreInst>(user) && isa<GlobalVariable>(user->getOperand(1))) {
+    for (User *other : user->getOperand(1)->users()) {
+      if (isa<LoadInst>(other)) pointers.insert(other);
+    }
+  }
+  const auto *call = dyn_cast<CallInst>(user);
+  Function *callee = call != nullptr ? call->getCalledFunction() : nullptr;
+  if (callee != nullptr && !callee->isDeclaration() && use.getOperandNo() < callee->arg_size() &&
+      !callee->getName().starts_with("__hostrpc_"))
+    pointers.insert(callee->getArg(use.getOperandNo()));
 }
 
 // Whether the program's own code is seen to load or store through a result of `function`.
 bool has_followed_result(Function &function) {
-  SmallSetVector<Value *, 8> pointers(from_range, pass::direct_calls(function));
+  Pointers pointers(from_range, pass::direct_calls(function));
   for (size_t i = 0; i < pointers.size(); ++i) {
     for (const Use &use : pointers[i]->uses()) {
-      auto *user = cast<Instruction>(use.getUser());
+      const User *user = use.getUser();
       if (getLoadStorePointerOperand(user) == use.get() || isa<MemIntrinsic>(user)) return true;
-      if (isa<GetElementPtrInst, PHINode, SelectInst>(user)) pointers.insert(user);
-      if (isa<ReturnInst>(user)) pointers.insert_range(pass::direct_calls(*user->getFunction()));
-      if (isa<StoreInst>(user) && isa<GlobalVariable>(user->getOperand(1))) {
-        for (User *other : user->getOperand(1)->users()) {
-          if (isa<LoadInst>(other)) pointers.insert(other);
-        }
-      }
-      const auto *call = dyn_cast<CallInst>(user);
-      Function *callee = call != nullptr ? call->getCalledFunction() : nullptr;
-      if (callee != nullptr && !callee->isDeclaration() &&
-          use.getOperandNo() < callee->arg_size() && !callee->getName().starts_with("__hostrpc_"))
-        pointers.insert(callee->getArg(use.getOperandNo()));
+      add_derived(use, pointers);
     }
   }
   return false;
@@ -164,17 +183,9 @@ void route_host_calls(Module &program, const pass::Options &options, bool has_en
                       bool maps_files, HostSide &host, pass::Diagnostics &diagnostics) {
   const ErrnoVariable error_number(program);
   pass::Callees callees(options.side_files);
-  SmallVector<CallInst *> calls;
-  SmallVector<CallInst *> steps;
-  for (Function &function : program) {
-    for (Instruction &instruction : instructions(function)) {
-      auto *call = dyn_cast<CallInst>(&instruction);
-      if (call == nullptr || !is_for_host(*call)) continue;
-      (call->getCalledOperand()->getName() == kStep ? steps : calls).push_back(call);
-    }
-  }
-  for (CallInst *step : steps) prepare_step(*step, "(after a callback)", error_number);
-  const std::vector<HostCall> host_calls = describe_calls(calls, callees);
+  for (CallBase *step : pass::direct_calls(runtime_function(program, kStep)))
+    prepare_step(*cast<CallInst>(step), "(after a callback)", error_number);
+  const std::vector<HostCall> host_calls = describe_calls(calls_for_host(program), callees);
   // Any function of a library may change what another has returned, and only a call in place
   // brings the copy up to date.
   const bool has_library_results = any_of(host_calls, [](const HostCall &each) {
