@@ -98,5 +98,13 @@ struct Descriptor {
 
 [[gnu::noinline, gnu::cold]] void __hostrpc_wait_for_all() { device::await_all_posted(); }
 
+[[gnu::noinline, gnu::cold]] int32_t __hostrpc_wait_if_host_sees(uint32_t receipt,
+                                                                 const void *address) {
+  return device::await_posted_if_host_sees(receipt, address) ? 1 : 0;
+}
+
+[[gnu::always_inline]] void __hostrpc_release() { device::release_to_host(); }
+[[gnu::always_inline]] void __hostrpc_acquire() { device::acquire_from_host(); }
+
 // Decides whether a string function can run on the device.
 extern "C" bool __hostrpc_device_reads(const void *address) { return device::can_read(address); }

@@ -23,7 +23,7 @@
 # An object library, so that the unit tests can reach what the shared library hides.
 add_library(hostrpc_core OBJECT
   base/address_space.cpp base/fatal.cpp base/flush.cpp base/loader.cpp base/locality.cpp
-  base/messages.cpp base/recycling.cpp base/settings.cpp
+  base/last_calls.cpp base/messages.cpp base/recycling.cpp base/settings.cpp
   reports/observer.cpp reports/statistics.cpp reports/trace.cpp reports/trace_file.cpp
   memory/allocation_table.cpp memory/host_results.cpp
   call/argument_list.cpp call/bounce_buffer.cpp call/bound_image.cpp call/conversation.cpp

@@ -8,6 +8,7 @@
 
 #include "host-rt/base/fatal.h"
 #include "host-rt/base/flush.h"
+#include "host-rt/base/last_calls.h"
 #include "host-rt/memory/allocation_table.h"
 
 namespace hostrpc {
@@ -49,6 +50,8 @@ constexpr const char *kNestedPointer =
 void pass_on(int signal, siginfo_t *info, void *context) {
   const struct sigaction &programs_action =
       signal == SIGABRT ? programs_abort_action : programs_fault_action;
+  const bool is_fatal = programs_action.sa_handler == SIG_DFL;
+  if (serving == nullptr && (is_fatal || signal == SIGABRT)) await_last_calls(is_fatal);
   if ((programs_action.sa_flags & SA_RESETHAND) != 0) std::signal(signal, SIG_DFL);
   if (programs_action.sa_handler == SIG_DFL || programs_action.sa_handler == SIG_IGN) {
     std::signal(signal, SIG_DFL);

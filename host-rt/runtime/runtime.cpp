@@ -6,6 +6,7 @@
 
 #include "host-rt/base/fatal.h"
 #include "host-rt/base/flush.h"
+#include "host-rt/base/last_calls.h"
 #include "host-rt/base/threads.h"
 #include "host-rt/call/invoke.h"
 
@@ -213,6 +214,12 @@ std::shared_ptr<Context> Runtime::context_named(Api api, ContextName name) {
     if (old->api() == api && old->name().handle == name.handle) old->mark_gone();
   }
   if (!service_) start_serving();
+  if (api != Api::kCuda) {
+    serve_last_calls_with([this](bool is_certain) {
+      if (!is_certain) service_->drain(service_->channels());
+      finish_dead_contexts([=](const Context & /*any*/) { return is_certain; });
+    });
+  }
   // How much a context pins, and where, may differ from the first one's.
   Settings settings = settings_;
   const Settings latest = Settings::read();

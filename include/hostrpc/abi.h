@@ -32,6 +32,12 @@ uint32_t __kmpc_host_rpc_send(void *desc);
 /* Device. These return once that call has run, and once all that were sent so far have. */
 void __hostrpc_wait_for(uint32_t receipt);
 void __hostrpc_wait_for_all(void);
+/* Device. Waits unless only the device can see `address`. Returns whether that call has run. */
+int32_t __hostrpc_wait_if_host_sees(uint32_t receipt, const void *address);
+
+/* Device. The fences before and after a call whose function finds pinned memory by itself. */
+void __hostrpc_release(void);
+void __hostrpc_acquire(void);
 
 /* Host. Pointer arguments are already translated. */
 #pragma GCC visibility push(default)

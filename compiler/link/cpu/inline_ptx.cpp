@@ -1,4 +1,5 @@
 // Lowers the inline PTX that CUDA's own headers use: straight lines of simple instructions.
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 
@@ -28,8 +29,11 @@ class AsmLowering {
 
   // Leaves the call in place unless every instruction is known.
   void run() {
+    std::string text;
+    for (const StringRef line : split(code_.getAsmString(), '\n'))
+      text.append(line.split("//").first).push_back('\n');
     SmallVector<StringRef> statements;
-    code_.getAsmString().split(statements, ';');
+    StringRef(text).split(statements, ';');
     for (StringRef statement : statements) {
       statement = statement.trim(" \t\n{}");
       if (!statement.empty() && !lower_statement(statement)) return;

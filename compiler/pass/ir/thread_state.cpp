@@ -39,6 +39,11 @@ Value *receipt_address(IRBuilder<> &builder) { return field_address(builder, kRe
 
 Value *next_token_address(IRBuilder<> &builder) { return field_address(builder, kNextToken); }
 
+bool is_thread_state(const Value &object) {
+  const auto *call = dyn_cast<CallInst>(&object);
+  return call != nullptr && call->getCalledOperand()->getName() == kThreadState;
+}
+
 bool uses_errno(const Module &program, const FunctionSet &functions) {
   return any_errno_address(program, [&](const Instruction &address) {
     return functions.contains(address.getFunction());

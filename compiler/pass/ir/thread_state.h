@@ -13,6 +13,8 @@ namespace hostrpc::pass {
 llvm::Value *errno_address(llvm::IRBuilder<> &builder);
 llvm::Value *next_token_address(llvm::IRBuilder<> &builder);
 llvm::Value *receipt_address(llvm::IRBuilder<> &builder);
+// Whether `object` is what those three point into.
+bool is_thread_state(const llvm::Value &object);
 
 bool uses_errno(const llvm::Module &program, const FunctionSet &functions);
 // Whether a host function could be given its address.

@@ -41,6 +41,7 @@ class Describer {
     if (call_.team != 0)
       parts.emplace_back(call_.team == HOSTRPC_TEAM_WARP ? "once for the warp"
                                                          : "once for the block");
+    llvm::append_range(parts, describe_order(call_.order));
     return site_.location + ": remark: host call to '" + site_.function +
            "': " + llvm::join(parts, "; ") + " [-Rpass=host-rpc]";
   }

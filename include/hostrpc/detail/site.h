@@ -165,11 +165,12 @@ HOSTRPC_INLINED inline Result call_host(Site site, int *error_number,
   constexpr wire::Given kGiven = kFitsReply<Result> ? wire::Given::kValue : wire::Given::kRoom;
   const uint32_t call_no =
       number_of(site, Described<Result>::as(kGiven, 1).pack(), arguments.operand.pack()...);
+  const bool is_standard = (site.flags & wire::kIsStandard) != 0;
   if constexpr (kSame<Result, void>) {
-    deliver(call_no, error_number, arguments...);
+    deliver(call_no, is_standard, error_number, arguments...);
   } else if constexpr (kFitsReply<Result>) {
     require_copyable<Result>();
-    const uint64_t word = deliver(call_no, error_number, arguments...);
+    const uint64_t word = deliver(call_no, is_standard, error_number, arguments...);
     // The result may lead to memory that the host has just written.
     if constexpr (kKind<Result> == wire::TypeKind::kRecord ||
                   Parameter<Result>::kForm == Form::kPointer)
@@ -178,7 +179,7 @@ HOSTRPC_INLINED inline Result call_host(Site site, int *error_number,
   } else {
     require_copyable<Result>();
     Storage<Result> result;
-    deliver(call_no, error_number, arguments...,
+    deliver(call_no, is_standard, error_number, arguments...,
             Argument<void *>(&result.value, sizeof(Result), kGiven));
     return result.value;
   }
