@@ -81,6 +81,7 @@ Callee describe_callee(const CallInst &call, const contracts::ContractSet &side_
     callee.use = bind(*entry, callee.signature);
     callee.runs_on_device = entry->on_device && llvm::is_contained(entry->names, symbol);
   }
+  if (callee.has_library_contract) callee.use.reaches_kernels_memory = false;
   callee.use.parameters.resize(callee.signature.parameters.size());
   add_declared_format(call, callee.use);
   return callee;
