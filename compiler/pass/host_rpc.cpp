@@ -28,21 +28,24 @@ llvm::Error forward_host_calls(llvm::Module &program, const Options &options, Ca
   if (!options.always_waits) allow_posting(program, found);
 
   std::vector<HostCall> calls;
+  calls.reserve(found.size());
+  for (const FoundCall &call : found) calls.push_back(plan_call(call, table, diagnostics));
+  order_calls(program, found, calls);
+
   bool host_finds_objects = false;
-  for (const FoundCall &call : found) {
-    calls.push_back(plan_call(call, table, diagnostics));
+  for (const HostCall &call : calls) {
     host_finds_objects |=
-        llvm::any_of(calls.back().arguments, std::mem_fn(&DeviceArgument::host_finds_object));
+        llvm::any_of(call.arguments, std::mem_fn(&DeviceArgument::host_finds_object));
     if (options.prints_remarks &&
         call.instruction->getFnAttr(kInCase).getValueAsString() != kForHostPointer) {
-      const std::string remark = remark_on(calls.back(), table);
+      const std::string remark = remark_on(call, table);
       if (table.is_new_remark(remark)) llvm::errs() << remark << "\n";
     }
   }
   if (llvm::Error error = diagnostics.take()) return error;
   if (table.sites().size() > wire::kMaxCallSites)
     return llvm::createStringError("too many host calls");
-  const auto kernels_receipts = add_receipts_and_waits(program, calls);
+  const auto kernels_receipts = add_receipts_and_waits(program, calls, table);
   place_thread_state(program);
   if (calls.empty() && !uses_binding(program)) return llvm::Error::success();
 

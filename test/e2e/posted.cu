@@ -27,15 +27,23 @@ HOSTRPC(no_wait) void finish_slowly() {
   ++finished;
 }
 
+__device__ volatile int has_gone_on;
+
+// A thread waits for its own calls before it sets a flag for the host, so another kernel sets it.
+__global__ void pass_on(volatile int *flag) {
+  while (has_gone_on == 0) continue;
+  *flag = 1;
+}
+
 __global__ void go_on(volatile int *flag) {
   await_flag(flag);
   for (int i = 0; i < 3; ++i) printf("line %d is %s\n", i, i % 2 != 0 ? "odd" : "even");
-  const char text[] = {static_cast<char>('a' + *flag), 0};
+  const char text[] = {static_cast<char>('a' + has_gone_on), 0};
   puts(text);
   fputs(text, stdout);
   fwrite(text, 1, 1, stdout);
   putchar('\n');
-  *flag = 1;
+  has_gone_on = 1;
 }
 
 constexpr int kLongest = 1100, kStride = 1200;
@@ -210,21 +218,24 @@ static void test_failure() {
   fclose(sink);
 }
 
-// In hostile mode a memory fault loses some of the stores in flight, and the lanes may be apart.
-// What does arrive must still be whole lines, each at most once.
+// In hostile mode the lanes may be apart, so the fault can come before the others' calls return.
+// What arrives of theirs must still be whole lines, each at most once.
 static int test_illegal_access() {
-  const std::string sent = "before crash 2\nlane 40\nlane 41\nlane 42\nlane 43\n";
+  const std::string own = "before crash 2\nlane 40\n", sent = own + "lane 41\nlane 42\nlane 43\n";
   char got[256] = {};
   FILE *file = fmemopen(got, sizeof got, "w");
   crash<<<1, 64>>>(file, 2, nullptr);
   const bool has_failed = cudaDeviceSynchronize() != cudaSuccess;
   fclose(file);
   size_t accounted_for = 0;
+  bool has_own = true;
   for (size_t begin = 0, size = 0; begin < sent.size(); begin += size) {
     size = sent.find('\n', begin) + 1 - begin;
-    if (strstr(got, sent.substr(begin, size).c_str()) != nullptr) accounted_for += size;
+    const bool has_arrived = strstr(got, sent.substr(begin, size).c_str()) != nullptr;
+    accounted_for += has_arrived ? size : 0;
+    has_own &= has_arrived || begin >= own.size();
   }
-  fputs(is_hostile_run() && accounted_for == strlen(got) ? sent.c_str() : got, stdout);
+  fputs(is_hostile_run() && has_own && accounted_for == strlen(got) ? sent.c_str() : got, stdout);
   printf("failed: %d\n", has_failed);
   return 0;
 }
@@ -239,7 +250,10 @@ static int test_calls() {
   int *flag;
   cudaMallocHost(&flag, sizeof *flag);
   *flag = 0;
+  cudaStream_t beside;
+  cudaStreamCreateWithFlags(&beside, cudaStreamNonBlocking);
   go_on<<<1, 1>>>(flag);
+  pass_on<<<1, 1, 0, beside>>>(flag);
   cudaDeviceSynchronize();
   test_texts();
   test_order();

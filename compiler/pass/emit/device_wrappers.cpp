@@ -178,6 +178,10 @@ Value *assemble_result(IRBuilder<> &builder, const HostCall &call, const HostVal
 
 }  // namespace
 
+void acquire_from_host(IRBuilder<> &builder) {
+  call_runtime(builder, "__hostrpc_acquire", builder.getVoidTy(), {});
+}
+
 void rewrite_calls(Module &program, const CallTable &table, ArrayRef<HostCall> calls) {
   SetVector<Function *> list_users;
   for (const HostCall &call : calls) {
@@ -197,6 +201,7 @@ void rewrite_calls(Module &program, const CallTable &table, ArrayRef<HostCall> c
     Function *&wrapper = wrappers[wrapper_key(call, site)];
     if (wrapper == nullptr) wrapper = create_wrapper(call, prototype, arguments);
 
+    if (call.order.releases) call_runtime(builder, "__hostrpc_release", builder.getVoidTy(), {});
     CallInst *made = builder.CreateCall(wrapper, arguments);
     Value *result = call.carries_errno ? take_errno(builder, call, prototype.result, made) : made;
     // A reply shows that the thread's earlier calls have run.
@@ -204,7 +209,7 @@ void rewrite_calls(Module &program, const CallTable &table, ArrayRef<HostCall> c
       builder.CreateStore(call.posts ? result : builder.getInt32(0), call.receipt);
     if (!call.posts) result = assemble_result(builder, call, prototype.result, result);
     if (!call.instruction->use_empty()) call.instruction->replaceAllUsesWith(result);
-    if (call.needs_acquire) builder.CreateFence(AtomicOrdering::Acquire);
+    if (call.needs_acquire || call.order.acquires) acquire_from_host(builder);
     auto *callee = cast<Function>(call.instruction->getCalledOperand());
     call.instruction->eraseFromParent();
     if (callee->use_empty()) callee->eraseFromParent();

@@ -10,13 +10,16 @@ namespace hostrpc::pass {
 // The steps, in the order in which they run. Each is in the file that its comment names.
 
 // receipts.cpp. Gives the calls the place of their thread's receipt. A thread waits for its own
-// posted calls before it traps, and for everyone's before a release that the host or another GPU
-// can acquire. Returns the receipt's address in each kernel that has one.
-llvm::SmallVector<llvm::Instruction *> add_receipts_and_waits(
-    llvm::Module &program, llvm::MutableArrayRef<HostCall> calls);
+// posted calls before it traps and before anything that can lead to a flag for the host, and for
+// everyone's before a release that the host or another GPU can acquire. Returns the receipt's
+// address in each kernel that has one.
+llvm::SmallVector<llvm::Instruction *> add_receipts_and_waits(llvm::Module &program,
+                                                              llvm::MutableArrayRef<HostCall> calls,
+                                                              CallTable &table);
 
 // device_wrappers.cpp
 void rewrite_calls(llvm::Module &program, const CallTable &table, llvm::ArrayRef<HostCall> calls);
+void acquire_from_host(llvm::IRBuilder<> &builder);
 
 // thread_ends.cpp. Adds the waits to the kernel that computes `receipt_address` in its entry block.
 // Must follow rewrite_calls, as it may inline the callers of host functions.

@@ -18,6 +18,24 @@ bool is_thread_exit(const llvm::Instruction &instruction);
 bool is_collective(const llvm::Instruction &instruction);
 // A release that the host or another GPU can acquire. Tickets order the calls of one device only.
 bool is_system_release(const llvm::Instruction &instruction);
+// A fence that both releases and acquires at system scope, and does nothing else.
+bool is_full_system_fence(const llvm::Instruction &instruction);
+// The fences that <hostrpc/hostrpc.h> puts around a call. They count as no other kind.
+bool is_headers_release(const llvm::Instruction &instruction);
+bool is_headers_acquire(const llvm::Instruction &instruction);
+
+// Whose accesses are ordered: at most those of the same kernel's threads, or also others.
+enum class Reach : uint8_t { kNone, kKernel, kBeyond };
+struct Synchronisation {
+  Reach releases = Reach::kNone;
+  Reach acquires = Reach::kNone;
+};
+// A barrier does both. Shuffles, votes and CUDA's atomic functions do neither.
+Synchronisation synchronisation_of(const llvm::Instruction &instruction);
+
+// The parts between the dots of each word of inline assembly, which includes its opcodes.
+using AssemblyOpcode = llvm::SmallVector<llvm::StringRef, 4>;
+llvm::SmallVector<AssemblyOpcode> opcodes_of(const llvm::Instruction &instruction);
 
 // divergence.cpp
 

@@ -19,6 +19,15 @@ struct FoundCall {
   bool may_post = false;
 };
 
+// What a call does because both its function and its thread may use pinned or managed memory.
+struct CallOrder {
+  bool releases = false;         // A fence before it shows the function the thread's stores.
+  bool acquires = false;         // A fence after it shows the thread the function's stores.
+  bool forbids_posting = false;  // The thread goes on to use memory that cannot be checked.
+  // The thread waits after posting if one of these parameters of its kernel points to such memory.
+  llvm::SmallVector<unsigned> checked_parameters;
+};
+
 struct HostCall {
   llvm::CallInst *instruction;
   uint32_t call_no;
@@ -29,6 +38,7 @@ struct HostCall {
   bool may_reach_errno;
   bool posts;  // Unless it turns out that the device cannot send all its bytes.
   unsigned team;
+  CallOrder order = {};
   llvm::WeakTrackingVH receipt = {};  // The address of the thread's, if this call needs that.
 };
 
@@ -53,6 +63,12 @@ void mark_calls_that_carry_errno(llvm::Module &program, llvm::MutableArrayRef<Fo
 void allow_posting(llvm::Module &program, llvm::MutableArrayRef<FoundCall> calls);
 // plan_call.cpp. Adds the instructions that take the arguments apart, ahead of the call.
 HostCall plan_call(const FoundCall &call, CallTable &table, Diagnostics &diagnostics);
+// call_order.cpp. Sets each call's order, which may keep it from posting. Also takes out the fences
+// of <hostrpc/hostrpc.h> that order nothing.
+void order_calls(llvm::Module &program, llvm::ArrayRef<FoundCall> found,
+                 llvm::MutableArrayRef<HostCall> calls);
+// The parts of a remark that say what the order costs, and what would spare that.
+llvm::SmallVector<std::string> describe_order(const CallOrder &order);
 // remarks.cpp. Returns one line, as clang prints a remark.
 std::string remark_on(const HostCall &call, const CallTable &table);
 

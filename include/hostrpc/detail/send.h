@@ -31,4 +31,15 @@ HOSTRPC_CALLED inline device::Outcome send_values(const device::Call &call) {
   return device::call_with_values(call);
 }
 
+// Nothing here shows whether a function uses pinned or managed memory, so a call with no buffers
+// comes between these two. The pass knows them by their comments, and takes out those that it finds
+// no access for.
+HOSTRPC_INLINED inline void fence_before_call() {
+  asm volatile("fence.acq_rel.sys; // hostrpc: before a call" : : : "memory");
+}
+
+HOSTRPC_INLINED inline void fence_after_call() {
+  asm volatile("fence.acq_rel.sys; // hostrpc: after a call" : : : "memory");
+}
+
 }  // namespace hostrpc::detail

@@ -1,5 +1,5 @@
-// A call that nobody waits for. All of it is in its message, so it needs no mailbox and no fence,
-// and the host runs it as soon as it reaches it: tickets alone keep the order.
+// A call that nobody waits for. All of it is in its message, so it needs no mailbox, and the host
+// runs it as soon as it reaches it: tickets alone keep the order.
 #pragma once
 
 #include <hostrpc/device/buffers.h>
@@ -16,11 +16,16 @@ HOSTRPC_INLINED inline Message start_posted(const LaneGroup &group, const Call &
   return message;
 }
 
+// A fault may lose the stores that are still on their way. This is PTX's membar.sys, the one fence
+// that is documented to have them performed before any later access, a load included.
+HOSTRPC_INLINED inline void deliver_words() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
+
 // Returns the receipt. The host tells lanes apart by it, to keep an errno for each; a call that
 // carries one has words.
 HOSTRPC_INLINED inline uint32_t finish_posted(const Message &message, const LaneGroup &group,
                                               const Call &call) {
-  group.sync();  // A lane that went on might fault, and leave the others' words unwritten.
+  deliver_words();
+  group.sync();  // A lane that went on might fault, and leave the others' words undelivered.
   return wire::receipt_for(message.start() + (call.carries_errno ? group.rank() : 0));
 }
 
@@ -73,15 +78,32 @@ inline uint32_t put_bytes(const Message &message, uint32_t word, uint64_t from, 
   return finish_posted(message, group, call);
 }
 
+HOSTRPC_INLINED inline uint64_t position_of_posted(uint32_t receipt) {
+  return wire::position_of(receipt, gpu::load_relaxed(&device_state()->next_position));
+}
+
+HOSTRPC_INLINED inline bool is_known_consumed(uint64_t position) {
+  return gpu::load_relaxed(&device_state()->known_consumed) > position;
+}
+
 // Lanes that posted together are done together, so one of them waits for all.
 HOSTRPC_INLINED inline void await_posted(uint32_t receipt) {
-  Global<wire::DeviceState> *state = device_state();
-  const uint64_t position = wire::position_of(receipt, gpu::load_relaxed(&state->next_position));
-  while (gpu::load_relaxed(&state->known_consumed) <= position) {
+  const uint64_t position = position_of_posted(receipt);
+  while (!is_known_consumed(position)) {
     const LaneGroup group = LaneGroup::sharing(0);
     if (group.leads()) await_consumed(position + 1);
     group.sync();
   }
+}
+
+// Returns whether the call is known to have run, which it is unless only the device can see
+// `address`.
+HOSTRPC_INLINED inline bool await_posted_if_host_sees(uint32_t receipt, const void *address) {
+  if (address == nullptr || gpu::is_on_chip(address) ||
+      bytes_in(&device_state()->device_only, reinterpret_cast<uint64_t>(address)) != 0)
+    return is_known_consumed(position_of_posted(receipt));
+  await_posted(receipt);
+  return true;
 }
 
 HOSTRPC_INLINED inline void await_all_posted() {

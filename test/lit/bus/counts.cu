@@ -26,6 +26,9 @@ void identify() { service_thread = pthread_self(); }
 long next(long value) { return value + 1; }
 void allocate() { void *volatile block = malloc(1); free(block); }
 HOSTRPC(no_wait) void note(int) {}
+static char *box;
+long peek() { return *box; }
+HOSTRPC(no_wait) void note_box(int value) { *box = value; }
 void increment(int *value) { ++*value; }
 
 __device__ long sink;
@@ -61,6 +64,7 @@ int main() {
   cudaMalloc(&device, 1 << 20);
   cudaMemset(device, 'x', 1 << 20);
   cudaMallocHost(&pinned, 1 << 20);
+  box = pinned;
   run<<<1, 1>>>([] __device__(FILE *, char *) { identify(); }, file, device);
   cudaDeviceSynchronize();
 
@@ -74,25 +78,39 @@ int main() {
   COUNT("allocating", 1, device, allocate());
   // CHECK-NEXT: allocating: round_trips=1 reads=1 read_bytes=16 writes=3 written_bytes=24 allocations=1
 
-  // The one read is the wait before the thread ends.
+  // A function that may use pinned memory costs a fence only beside an access that may be to such.
+  COUNT("may use, alone", 1, device, sink = peek());
+  // CHECK-NEXT: may use, alone: round_trips=1 reads=1 read_bytes=16 writes=3 written_bytes=24
+  COUNT("may use, after a store", 1, device, *bytes = 'x'; sink = peek());
+  // CHECK-NEXT: may use, after a store: round_trips=1 fences=1 reads=1 read_bytes=16 writes=3 written_bytes=24
+  COUNT("may use, before a load", 1, device, const long first = peek(); sink = first + *bytes);
+  // CHECK-NEXT: may use, before a load: round_trips=1 fences=1 reads=1 read_bytes=16 writes=3 written_bytes=24
+
+  // Each call's fence delivers it. The one read is the wait before the thread ends.
   COUNT("fprintf", 1, device, for (int i = 0; i < 1000; ++i) fprintf(file, "a format whose bytes stay on the host: %d\n", i));
-  // CHECK-NEXT: fprintf: round_trips=1 reads=1 read_bytes=8 writes=4000 written_bytes=32000
+  // CHECK-NEXT: fprintf: round_trips=1 fences=1000 reads=1 read_bytes=8 writes=4000 written_bytes=32000
   COUNT("fprintf, a warp", 32, device, for (int i = 0; i < 10; ++i) fprintf(file, "%d\n", i));
-  // CHECK-NEXT: fprintf, a warp: round_trips=1 reads=1 read_bytes=8 writes=970 written_bytes=7760
+  // CHECK-NEXT: fprintf, a warp: round_trips=1 fences=320 reads=1 read_bytes=8 writes=970 written_bytes=7760
   COUNT("fprintf, atomicAdd", 1, device, for (int i = 0; i < 10; ++i) fprintf(file, "%d\n", atomicAdd(&tally, 1)));
-  // CHECK-NEXT: fprintf, atomicAdd: round_trips=1 reads=1 read_bytes=8 writes=40 written_bytes=320
+  // CHECK-NEXT: fprintf, atomicAdd: round_trips=1 fences=10 reads=1 read_bytes=8 writes=40 written_bytes=320
+  COUNT("fprintf, atomicAdd by pointer", 1, device, for (int i = 0; i < 10; ++i) fprintf(file, "%d\n", atomicAdd((int *)bytes, 0)));
+  // CHECK-NEXT: fprintf, atomicAdd by pointer: round_trips=1 fences=10 reads=1 read_bytes=8 writes=40 written_bytes=320
+  COUNT("fprintf not taken, a flag", 1, pinned, if (tally < 0) fprintf(file, "%d\n", 1); *(volatile char *)bytes = 0);
+  // CHECK-NEXT: fprintf not taken, a flag: writes=1 written_bytes=1
   COUNT("fprintf, result used", 1, device, for (int i = 0; i < 10; ++i) sink = fprintf(file, "%d\n", i));
   // CHECK-NEXT: fprintf, result used: round_trips=10 reads=10 read_bytes=160 writes=40 written_bytes=320
   COUNT("fprintf, not taken", 32, device, if (*bytes == 0) fprintf(file, "%d\n", 1));
   // CHECK-NEXT: fprintf, not taken:
   COUNT("fprintf, then a result", 1, device, fprintf(file, "%d\n", 1); sink = ftell(file));
-  // CHECK-NEXT: fprintf, then a result: round_trips=1 reads=1 read_bytes=16 writes=7 written_bytes=56
+  // CHECK-NEXT: fprintf, then a result: round_trips=1 fences=1 reads=1 read_bytes=16 writes=7 written_bytes=56
   COUNT("a choice of literals", 1, device, for (int i = 0; i < 10; ++i) fputs(bytes[i] == 0 ? "a long literal that is not chosen" : "a long literal that is chosen", file));
-  // CHECK-NEXT: a choice of literals: round_trips=1 reads=1 read_bytes=8 writes=60 written_bytes=480
+  // CHECK-NEXT: a choice of literals: round_trips=1 fences=10 reads=1 read_bytes=8 writes=60 written_bytes=480
   COUNT("a device string", 1, device, for (int i = 0; i < 10; ++i) fprintf(file, "%.70s", bytes));
-  // CHECK-NEXT: a device string: round_trips=1 reads=1 read_bytes=8 writes=170 written_bytes=1360
+  // CHECK-NEXT: a device string: round_trips=1 fences=10 reads=1 read_bytes=8 writes=170 written_bytes=1360
   COUNT("no_wait", 1, device, for (int i = 0; i < 10; ++i) note(i));
-  // CHECK-NEXT: no_wait: round_trips=1 reads=1 read_bytes=8 writes=40 written_bytes=320
+  // CHECK-NEXT: no_wait: round_trips=1 fences=10 reads=1 read_bytes=8 writes=40 written_bytes=320
+  COUNT("no_wait, may use", 1, device, for (int i = 0; i < 10; ++i) note_box(bytes[i]));
+  // CHECK-NEXT: no_wait, may use: round_trips=1 fences=10 reads=1 read_bytes=8 writes=40 written_bytes=320
 
   // One release and one acquire.
   COUNT("fwrite", 1, device, sink = fwrite(bytes, 1, 4096, file));

@@ -38,6 +38,12 @@ int main() {
   COUNT("a warp", 32, hostrpc::call<next>(threadIdx.x));
   // CHECK: by name: {{.*}} then round_trips=1 fences=0 atomics=0
   COUNT("by name", 1, hostrpc::call_by_name<long(long)>("next", 1));
+  // CHECK: after a store: {{.*}} then round_trips=1 fences=1 atomics=0
+  COUNT("after a store", 1, *bytes = 0; hostrpc::call<next>(1));
+  // CHECK: between accesses: {{.*}} then round_trips=1 fences=2 atomics=0
+  COUNT("between accesses", 1, *bytes = 0; hostrpc::call<next>(1); ++*bytes);
+  // CHECK: fputc: {{.*}} then round_trips=1 fences=0 atomics=0
+  COUNT("fputc", 1, *bytes = 0; hostrpc::fputc('x', file); ++*bytes);
   // CHECK: span: {{.*}} then round_trips=1 fences=2 atomics=0
   COUNT("span", 1, hostrpc::call<increment>(hostrpc::span(reinterpret_cast<int *>(bytes), 100)));
   // CHECK: fprintf: {{.*}} then round_trips=1 fences=2 atomics=0

@@ -32,7 +32,8 @@ done:
 ; CHECK-LABEL: define ptx_kernel void @releases(
 define ptx_kernel void @releases(ptr %p) {
   call i32 @putchar(i32 65)
-; Nothing here orders anything for the host.
+; Nothing here is a release to the host, so the thread waits only for its own calls.
+; CHECK-COUNT-3: call void @__hostrpc_wait_for(
   call void @llvm.nvvm.membar.gl()
   fence syncscope("device") seq_cst
   store atomic i32 1, ptr %p monotonic, align 4

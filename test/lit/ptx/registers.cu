@@ -7,6 +7,7 @@
 // CHECK: after_buffer_32: no worse (registers 32/
 // CHECK-NEXT: after_scalar_56: no worse (registers 56/
 // CHECK-NEXT: bounded_by_threads: no worse
+// CHECK-NEXT: histogram: {{.*}} (registers 32/{{[0-9]+}}, spills 0/
 // CHECK-NEXT: inside_buffer_230: no worse
 // CHECK-NEXT: inside_buffer_64: no worse
 // CHECK-NEXT: inside_scalar_128: no worse
@@ -96,6 +97,14 @@ CASE(inside, scalar, 40)
 CASE(inside, scalar, 128)
 KERNEL(__launch_bounds__(1024, 2) small_bounded, after, buffer, 12)
 KERNEL(__launch_bounds__(128) bounded_by_threads, inside, scalar, 96)
+
+// Each atomic could be a flag for the host, which a thread that has printed must check.
+extern "C" __global__ void histogram(const float *values, unsigned *bins, int count) {
+  for (int i = threadIdx.x; i < count; i += blockDim.x) {
+    check<scalar>(nullptr, i, values[i]);
+    atomicAdd(&bins[static_cast<int>(values[i])], 1);
+  }
+}
 
 // ptxas merges these loads from shared memory only while it can see their alignment.
 extern "C" __global__ void tiled(const float *in, float *out, int rounds) {

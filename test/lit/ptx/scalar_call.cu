@@ -21,6 +21,14 @@
 // RUN: FileCheck %s --check-prefix=RESULT --implicit-check-not=fence.release < %t/sm_90.ptx
 // RESULT: fence.acquire.sys
 
+// A call that does not wait has one fence, after its stores.
+// RUN: %cxx-gpu -O2 -DPOSTED --hostrpc-keep=%t %s -o %t.exe
+// RUN: FileCheck %s --check-prefix=POSTED --implicit-check-not=fence --implicit-check-not=membar \
+// RUN:   --implicit-check-not=.local < %t/sm_90.ptx
+// RUN: %python %S/pinned_accesses.py < %t/sm_90.ptx | FileCheck %s --check-prefix=ACCESS --match-full-lines
+// POSTED: st.relaxed.sys.global.b64
+// POSTED: fence.sc.sys
+
 // CHECK: match.any.sync
 // CHECK: st.relaxed.sys.global.b64
 // CHECK: ld.volatile.global.v2.b64
@@ -36,13 +44,16 @@ double blend(int a, long b, double c) { return a + b + c; }
 const double *refilled() { return nullptr; }
 
 __global__ void kernel(double *value, FILE *log) {
-  *value = blend(threadIdx.x, blockIdx.x, *value);
-  fprintf(log, "a constant format, a handle and a scalar: %f\n", *value);
-#ifdef BUFFER
+  const double blended = blend(threadIdx.x, blockIdx.x, *value);
+  double result = fprintf(log, "a constant format, a handle and a scalar: %f\n", blended);
+#ifdef POSTED
+  fprintf(log, "the result is unused: %d\n", 1);
+#elif defined(BUFFER)
   fwrite(value, 1, 8, log);
 #elif defined(RESULT)
-  *value = refilled()[threadIdx.x];
+  result += refilled()[threadIdx.x];
 #endif
+  *value = result;
 }
 
 int main() {}

@@ -1,0 +1,197 @@
+// Orders a call with its thread's accesses to pinned and managed memory, which the function may use
+// without being given a pointer. A call pays only if both its function and its thread may use such
+// memory.
+#include <llvm/IR/InstIterator.h>
+
+#include "compiler/common/openmp_names.h"
+#include "compiler/pass/ir/analyses.h"
+#include "compiler/pass/ir/memory_effects.h"
+#include "compiler/pass/ir/pointer_flow.h"
+#include "compiler/pass/plan/plan.h"
+
+namespace hostrpc::pass {
+
+using namespace llvm;
+
+namespace {
+
+enum class Direction : uint8_t { kEarlier, kLater };
+
+// What others may do that a thread's synchronisation puts before, or after, its call.
+constexpr MemoryEffects::Set kNeedsRelease = MemoryEffects::kStores | MemoryEffects::kAcquires;
+constexpr MemoryEffects::Set kNeedsAcquire = MemoryEffects::kLoads | MemoryEffects::kReleases;
+constexpr MemoryEffects::Set kNeedsCallDone = kNeedsAcquire | MemoryEffects::kStores;
+
+// OpenMP's runtime starts it for a thread that has run before, and that goes on afterwards.
+bool is_inner_region(const Function &function) {
+  return function.hasFnAttribute(kEntry) && !openmp::is_target_region(function);
+}
+
+bool has_located_pointer(const HostCall &call) {
+  return any_of(call.arguments, std::mem_fn(&DeviceArgument::is_located));
+}
+
+class OrderPlanner {
+ public:
+  OrderPlanner(Module &program, ArrayRef<FoundCall> found, ArrayRef<HostCall> calls)
+      : effects_(program, map_to_vector(calls, std::mem_fn(&HostCall::instruction))),
+        through_pointers_(indirect_calls(program)) {
+    for (const auto [source, call] : zip(found, calls)) {
+      const bool is_ordered = source.callee.use.reaches_kernels_memory || has_located_pointer(call);
+      if (is_ordered || call.posts) releases_.insert(call.instruction);
+      if (is_ordered && !call.posts) acquires_.insert(call.instruction);
+    }
+  }
+
+  bool needs_release(Instruction &call) const {
+    return may_meet(call, Direction::kEarlier, kNeedsRelease);
+  }
+
+  bool needs_acquire(Instruction &call) const {
+    return may_meet(call, Direction::kLater, kNeedsAcquire);
+  }
+
+  // The kernel's parameters through which memory is used after a posted call. Nothing if memory is
+  // also used in some other way, which could not be checked at the call.
+  std::optional<SmallVector<unsigned>> parameters_used_after(Instruction &call) const {
+    Function &kernel = *call.getFunction();
+    SmallSetVector<unsigned, 4> parameters;
+    const auto add_parameters = [&](Instruction &user) {
+      return (effects_.of(user) & MemoryEffects::kReleases) == 0 &&
+             all_of(effects_.accesses_of(user), [&](const MemoryEffects::Access &access) {
+               const llvm::Argument *source =
+                   access.pointer != nullptr ? source_parameter(*access.pointer) : nullptr;
+               if (source != nullptr) parameters.insert(source->getArgNo());
+               return source != nullptr;
+             });
+    };
+    if (!may_meet(call, Direction::kLater, kNeedsCallDone)) return SmallVector<unsigned>();
+    if (!kernel.hasKernelCallingConv() || openmp::is_device_program(*kernel.getParent()))
+      return std::nullopt;
+    bool meets_peers = false;
+    if (any_within_reach(call, Direction::kLater, [&](Instruction &later, MemoryEffects::Set set) {
+          meets_peers |= (set & MemoryEffects::kMeetsPeers) != 0;
+          return !add_parameters(later);
+        }))
+      return std::nullopt;
+    // The peers may be anywhere in the kernel, and have the same parameters.
+    if (meets_peers && !all_of(instructions(kernel), add_parameters)) return std::nullopt;
+    return SmallVector<unsigned>(parameters.getArrayRef());
+  }
+
+ private:
+  using Test = function_ref<bool(Instruction &, MemoryEffects::Set)>;
+
+  bool may_meet(Instruction &call, Direction direction, MemoryEffects::Set wanted) const {
+    return any_within_reach(call, direction, [&](Instruction &other, MemoryEffects::Set set) {
+      if ((set & MemoryEffects::kMeetsPeers) != 0) set |= effects_.of_peers(*other.getFunction());
+      return (set & wanted) != 0;
+    });
+  }
+
+  // Whether all that lies beyond the instruction is in order already.
+  bool ends_search(const Instruction &instruction, Direction direction) const {
+    if (is_full_system_fence(instruction)) return true;
+    return direction == Direction::kEarlier
+               ? releases_.contains(&instruction) || is_headers_release(instruction)
+               : acquires_.contains(&instruction) || is_headers_acquire(instruction);
+  }
+
+  // Tests what the thread can run between `call` and the nearest fence, also in the callers of its
+  // function. A function that is called on the way counts as a whole.
+  bool any_within_reach(Instruction &call, Direction direction, Test test) const {
+    SetVector<Instruction *> reached;
+    SmallPtrSet<Function *, 4> left;
+    const auto add_neighbours = [&](Instruction &from) {
+      BasicBlock *block = from.getParent();
+      const bool is_earlier = direction == Direction::kEarlier;
+      if (Instruction *next = is_earlier ? from.getPrevNode() : from.getNextNode()) {
+        reached.insert(next);
+        return false;
+      }
+      if (is_earlier) {
+        for (BasicBlock *other : predecessors(block)) reached.insert(&other->back());
+      } else {
+        for (BasicBlock *other : successors(block)) reached.insert(&other->front());
+      }
+      return is_earlier ? block->isEntryBlock() : isa<ReturnInst>(from);
+    };
+    SmallVector<Instruction *> passed{&call};
+    for (size_t next = 0; !passed.empty() || next < reached.size();) {
+      if (passed.empty()) {
+        Instruction &other = *reached[next++];
+        if (ends_search(other, direction)) continue;
+        if (test(other, effects_.of(other))) return true;
+        passed.push_back(&other);
+      }
+      Instruction &from = *passed.pop_back_val();
+      Function &function = *from.getFunction();
+      if (!add_neighbours(from) || !left.insert(&function).second) continue;
+      if (is_inner_region(function) && test(from, MemoryEffects::kMeetsPeers)) return true;
+      append_range(passed, direct_calls(function));
+      if (is_indirect_target(function)) append_range(passed, through_pointers_);
+    }
+    return false;
+  }
+
+  MemoryEffects effects_;
+  SmallVector<CallBase *> through_pointers_;
+  // The calls that have the fence, or else have no need of it.
+  SmallPtrSet<const Instruction *, 16> releases_;
+  SmallPtrSet<const Instruction *, 16> acquires_;
+};
+
+CallOrder plan_order(const OrderPlanner &planner, HostCall &call) {
+  CallOrder order;
+  if (call.posts) {
+    const auto parameters = planner.parameters_used_after(*call.instruction);
+    order.checked_parameters = parameters.value_or(SmallVector<unsigned>());
+    order.forbids_posting = !parameters;
+    call.posts = parameters.has_value();
+  }
+  // A call that waits for its buffers has both fences anyway.
+  if (!call.posts && has_located_pointer(call)) return order;
+  order.releases = planner.needs_release(*call.instruction);
+  order.acquires = !call.posts && planner.needs_acquire(*call.instruction);
+  return order;
+}
+
+}  // namespace
+
+void order_calls(Module &program, ArrayRef<FoundCall> found, MutableArrayRef<HostCall> calls) {
+  SmallVector<Instruction *> headers_fences;
+  for (Function &function : program) {
+    for (Instruction &instruction : instructions(function)) {
+      if (is_headers_release(instruction) || is_headers_acquire(instruction))
+        headers_fences.push_back(&instruction);
+    }
+  }
+  const auto reaches = [](const FoundCall &call) { return call.callee.use.reaches_kernels_memory; };
+  if (headers_fences.empty() && none_of(found, reaches)) return;
+
+  const OrderPlanner planner(program, found, calls);
+  for (const auto [source, call] : zip(found, calls)) {
+    if (reaches(source)) call.order = plan_order(planner, call);
+  }
+  erase_if(headers_fences, [&](Instruction *fence) {
+    return is_headers_release(*fence) ? planner.needs_release(*fence)
+                                      : planner.needs_acquire(*fence);
+  });
+  for (Instruction *needless : headers_fences) needless->eraseFromParent();
+}
+
+SmallVector<std::string> describe_order(const CallOrder &order) {
+  SmallVector<std::string> parts;
+  if (order.releases) parts.emplace_back("fences before, for earlier stores");
+  if (order.acquires) parts.emplace_back("fences after, for later loads");
+  if (order.forbids_posting) parts.emplace_back("waits in spite of 'no_wait', for later accesses");
+  if (!order.checked_parameters.empty())
+    parts.emplace_back("waits if the kernel goes on to use pinned or managed memory");
+  if (parts.empty()) return parts;
+  parts.back() +=
+      " (the function may use pinned or managed memory; the call is cheaper if the function's code "
+      "is in the build and follows no pointer but its arguments)";
+  return parts;
+}
+
+}  // namespace hostrpc::pass
