@@ -1,4 +1,4 @@
-# Exhaustive searches of the ring's model, and of mutants of it. See docs/internals/verification.md.
+# Exhaustive searches of the models, and of mutants of them. See docs/internals/verification.md.
 
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 find_program(HOSTRPC_SPIN spin REQUIRED)
@@ -20,10 +20,14 @@ set(killed  RING=5 TAGS=3 MAILBOXES=1 CALLS=2 KINDS=POSTED KILL)
 foreach(bounds posted waiting servers mixed killed)
   add_search(${bounds} ${${bounds}} --optimise)
 endforeach()
+set(order      --model order)
+set(write_back THREADS=3 --model write_back)
+add_search(order ${order})
+add_search(write_back ${write_back})
 
 function(add_mutant bug bounds property)
   string(TOUPPER BUG_${bug} macro)
-  add_search(mutant.${bug} ${${bounds}} ${macro} --breaks ${property})
+  add_search(mutant.${bug} ${macro} ${${bounds}} --breaks ${property})
 endfunction()
 
 add_mutant(no_payload_fence           waiting input_intact)
@@ -44,6 +48,21 @@ add_mutant(no_sync_before_giving_back waiting one_writer)
 add_mutant(posted_call_on_a_server    posted  in_order)
 add_mutant(skips_live_holes           killed  no_loss)
 add_mutant(never_skips_holes          killed  no_loss)
+add_mutant(no_delivery_fence          killed  delivered)
+add_mutant(delivery_fence_after_sync  killed  delivered)
+
+add_mutant(no_wait_at_flag        order done_at_flag)
+add_mutant(no_wait_at_barrier     order done_at_flag)
+add_mutant(flag_waits_for_all     order no_deadlock)
+add_mutant(no_release_before_call order function_sees)
+add_mutant(no_acquire_after_call  order caller_sees)
+add_mutant(no_wait_after_posting  order function_sees)
+
+add_mutant(no_overlay               write_back no_lost_update)
+add_mutant(no_holding_back          write_back no_lost_update)
+add_mutant(overlay_ignores_stamp    write_back sees_own_store)
+add_mutant(stamp_after_staging      write_back no_lost_update)
+add_mutant(confirms_before_applying write_back no_lost_update)
 
 add_search(refuses_depth_limit ${posted} --depth 20)
 add_search(refuses_memory_limit ${posted} --megabytes 48)

@@ -1,4 +1,4 @@
-"""Searches every state of ring.pml, and passes if the result is the expected one."""
+"""Searches every state of a model, and passes if the result is the expected one."""
 
 import argparse
 import re
@@ -7,12 +7,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-MODEL = Path(__file__).with_name("ring.pml").resolve()
+MODELS = Path(__file__).resolve().parent
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("macros", nargs="+", metavar="NAME[=VALUE]", help="see ring.pml")
+    parser.add_argument("macros", nargs="*", metavar="NAME[=VALUE]", help="see the model")
+    parser.add_argument("--model", default="ring", help="a file beside this one, less its .pml")
     parser.add_argument("--breaks", metavar="PROPERTY", help="pass only if this is violated")
     parser.add_argument("--depth", type=int, default=10_000, help="the most steps in a run")
     parser.add_argument("--megabytes", type=int, default=1024, help="the verifier's memory")
@@ -34,7 +35,7 @@ def search(options: argparse.Namespace) -> str:
     macros = options.macros + ([f"ONLY={options.breaks}"] if options.breaks else [])
     with tempfile.TemporaryDirectory() as folder:
         run([options.spin, f"-P{options.cc} -E -x c", *(f"-D{macro}" for macro in macros),
-             "-a", str(MODEL)], folder)
+             "-a", str(MODELS / f"{options.model}.pml")], folder)
         # Partial order reduction is not sound with the `provided` clause that kills lanes.
         run([options.cc, "-O1" if options.optimise else "-O0", "-w", "-DSAFETY", "-DNOREDUCE",
              "-DNOFAIR", f"-DMEMLIM={options.megabytes}", "pan.c", "-o", "pan"], folder)

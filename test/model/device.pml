@@ -126,14 +126,31 @@ inline await_reply() {
   }
 }
 
+/* A lane's fence waits only for its own words. */
+#define own_words_have_landed \
+  (has_landed(ring_word(receipt + rank)) && (!leads || has_landed(ring_word(receipt - 1))))
+
+inline finish_posted() {
+#if defined(BUG_NO_DELIVERY_FENCE)
+  group.kind == POSTED -> meet();
+#elif defined(BUG_DELIVERY_FENCE_AFTER_SYNC)
+  group.kind == POSTED -> meet();
+  own_words_have_landed;
+#else
+  group.kind == POSTED && own_words_have_landed -> meet();
+#endif
+#ifdef KILL
+  returned = returned | 1 << own_id;
+#endif
+  call++
+}
+
 inline finish_call() {
 #ifndef BUG_NO_SYNC_BEFORE_GIVING_BACK
   meet();
-#else
-  if :: group.kind == POSTED -> meet() :: else fi;
 #endif
   if
-  :: leads && group.kind != POSTED -> replies[group.mailbox]++; is_held[group.mailbox] = false
+  :: leads -> replies[group.mailbox]++; is_held[group.mailbox] = false
   :: else
   fi;
   call++
@@ -161,7 +178,7 @@ proctype lane(byte warp; byte rank) provided (!dead) {
        receipt = (group.kind == POSTED -> group.start + 1 : receipt)
      };
      if
-     :: atomic { group.kind == POSTED -> finish_call() }
+     :: atomic { finish_posted() }
      :: await_reply();
         /* A plain store, which may take the cached position back. */
         atomic { known_consumed = (leads -> own_end : known_consumed); read_output() };

@@ -1,6 +1,7 @@
 /* What must hold, and the bookkeeping that tells. The protocol reads none of it. */
 
 bool no_loss = true;         /* Every message that arrived whole is served. */
+bool delivered = true;       /* So is every call that has returned in some lane. */
 bool no_duplicate = true;
 bool in_order = true;        /* In each warp's order, and after all posted calls ahead of it. */
 bool done_at_exit = true;    /* A thread's calls have run when it ends. */
@@ -12,21 +13,12 @@ bool reply_intact = true;
 bool output_intact = true;
 bool no_deadlock = true;
 
-/* A mutant often breaks several properties. ONLY names the one that it must break. */
-inline check(property, condition) {
-  property = property && (condition);
-#ifdef ONLY
-  assert(ONLY)
-#else
-  assert(property)
-#endif
-}
-
 #define has_bit(bits, index) (((bits) >> (index) & 1) != 0)
 #define calls_of(warp) (((1 << CALLS) - 1) << call_id(warp, 0))
 
 byte words_landed[8]; /* By call. */
 byte arrived;         /* A bit for each call whose words have all landed. */
+byte returned;
 byte served;
 int posted_due;       /* A bit at the ticket of each posted call that is still to run. */
 byte copied_out;      /* The ring position. */
@@ -49,6 +41,7 @@ inline note_call(id, position) {
 inline check_the_end() {
   atomic {
     check(no_deadlock, dead || lanes_ended == ALL_LANES);
+    check(delivered, (returned & ~served) == 0);
     check(no_loss, (arrived & ~served) == 0)
   }
 }

@@ -25,6 +25,7 @@
 bool dead;      /* No lane takes another step. */
 bool abandoned; /* The host knows it. */
 
+#include "check.pml"
 #include "wire.pml"
 #include "properties.pml"
 #include "pinned.pml"

@@ -64,6 +64,17 @@ add_device_mutant(no_release buffers include/hostrpc/device/waiting_call.h "rele
 add_device_mutant(no_acquire buffers include/hostrpc/device/waiting_call.h "acquire_from_host()" "(void)0")
 add_device_mutant(no_team_release team include/hostrpc/device/team_call.h
                   "release_to_host()" "(void)0")
+add_device_mutant(no_call_release pinned device-rt/builtins.h
+                  "__atomic_thread_fence(__ATOMIC_RELEASE)" "(void)0")
+add_device_mutant(no_call_acquire pinned device-rt/builtins.h
+                  "__atomic_thread_fence(__ATOMIC_ACQUIRE)" "(void)0")
+add_device_mutant(no_delivery fault include/hostrpc/device/posted_call.h
+                  "__atomic_thread_fence(__ATOMIC_SEQ_CST)" "(void)0")
+# A missing wait can show in any mode, so these pass only a scenario that needs none.
+add_device_mutant(no_flag_wait flag:scalars include/hostrpc/device/posted_call.h
+                  "await_posted(receipt)" "(void)0")
+add_device_mutant(no_barrier_wait barrier:scalars include/hostrpc/device/posted_call.h
+                  "while (!is_known_consumed(position))" "while (false)")
 # With no check at all, any run would fail. The host writes the high half last.
 add_device_mutant(half_reply_tag scalars include/hostrpc/device/exchange.h "has_reply_tag(cell, tag)"
                   "has_reply_tag({cell.high, cell.high}, tag)")

@@ -1,8 +1,10 @@
 // Makes calls whose every value can be checked, and ends with status 3 at the first wrong one.
 #include <hostrpc/collective.h>
 #include <hostrpc/contract.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cstdint>
 #include <cstdio>
 #include <string_view>
@@ -15,10 +17,11 @@ __host__ __device__ uint64_t word_for(uint64_t round, uint64_t index) {
   return (round * kWords + index + 1) * 0x9E37'79B9'7F4A'7C15;
 }
 
-static uint64_t rounds_served;
+static std::atomic<uint64_t> rounds_served;
+static uint64_t *box;  // Pinned.
 
 [[noreturn]] void found_wrong(const char *what) {
-  fprintf(stderr, "wrong %s after %lu calls\n", what, rounds_served);
+  fprintf(stderr, "wrong %s after %lu calls\n", what, rounds_served.load());
   _exit(3);
 }
 
@@ -38,6 +41,23 @@ void check_and_invert(HOSTRPC(inout(count)) uint64_t *words, size_t count) {
     if (words[i] != word_for(round, i)) found_wrong("buffer");
     words[i] = ~words[i];
   }
+}
+
+void check_and_invert_box() {
+  if (*box != word_for(rounds_served++, 0)) found_wrong("store");
+  *box = ~*box;
+}
+
+// Each line counts as a round. A slow stream leaves a flag that does not wait the time to arrive.
+static FILE *open_counting_stream(bool is_slow) {
+  const auto write = [](void *is_slow, const char *, size_t size) {
+    if (is_slow != nullptr) usleep(100'000);
+    ++rounds_served;
+    return static_cast<ssize_t>(size);
+  };
+  FILE *file = fopencookie(is_slow ? box : nullptr, "w", {nullptr, write, nullptr, nullptr});
+  setvbuf(file, nullptr, _IOLBF, 0);
+  return file;
 }
 
 __global__ void scalars() {
@@ -67,8 +87,68 @@ __global__ void team() {
   }
 }
 
+__global__ void pinned(uint64_t *word) {
+  for (uint64_t round = 0; round < kRounds; ++round) {
+    *word = word_for(round, 0);
+    check_and_invert_box();
+    if (*word != ~word_for(round, 0)) report_wrong_result();
+  }
+}
+
+__global__ void print_and_flag(FILE *file, volatile uint64_t *flag) {
+  fputs("line\n", file);
+  *flag = 1;
+}
+
+__global__ void print_and_let_other_flag(FILE *file, volatile uint64_t *flag) {
+  if (threadIdx.x == 1) fputs("line\n", file);
+  __syncthreads();
+  if (threadIdx.x == 0) *flag = 1;
+}
+
+// The last line is long, so that some of its words are still on their way.
+__global__ void print_and_fault(FILE *file, int *nowhere) {
+  char text[900] = {};
+  for (size_t i = 0; i + 1 < sizeof text; ++i) text[i] = static_cast<char>('a' + threadIdx.x);
+  fprintf(file, "%s\n", text);
+  *nowhere = 1;
+}
+
+static int check_flag(void (*kernel)(FILE *, volatile uint64_t *), int threads) {
+  kernel<<<1, threads>>>(open_counting_stream(true), box);
+  while (std::atomic_ref(*box) == 0) usleep(100);
+  if (rounds_served != 1) found_wrong("flag");
+  return cudaDeviceSynchronize();
+}
+
+__global__ void do_nothing() {}
+
+static int check_fault(int earlier_launches) {
+  for (int i = 0; i < earlier_launches; ++i) do_nothing<<<1, 1>>>();
+  print_and_fault<<<1, 1>>>(open_counting_stream(false), nullptr);
+  if (cudaDeviceSynchronize() != cudaErrorIllegalAddress) return 1;
+  if (rounds_served != 1) found_wrong("number of lines");
+  return 0;
+}
+
+// A process can fault only once, and each launch has odds of its own.
+static int check_faults() {
+  int status = 0;
+  for (int attempt = 0; attempt < 16 && status == 0; ++attempt) {
+    if (fork() == 0) _exit(check_fault(attempt));
+    wait(&status);
+  }
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 1;
+}
+
 int main(int argc, char **argv) {
   const std::string_view scenario = argc == 2 ? argv[1] : "";
+  if (scenario == "fault") return check_faults();
+  cudaMallocHost(&box, sizeof *box);
+  *box = 0;
+  if (scenario == "flag") return check_flag(print_and_flag, 1);
+  if (scenario == "barrier") return check_flag(print_and_let_other_flag, 2);
+  if (scenario == "pinned") pinned<<<1, 1>>>(box);
   if (scenario == "scalars") scalars<<<1, 1>>>();
   if (scenario == "buffers") buffers<<<1, 1>>>();
   if (scenario == "team") team<<<1, kWords>>>();
