@@ -27,8 +27,9 @@ bool is_inner_region(const Function &function) {
   return function.hasFnAttribute(kEntry) && !openmp::is_target_region(function);
 }
 
-bool has_located_pointer(const HostCall &call) {
-  return any_of(call.arguments, std::mem_fn(&DeviceArgument::is_located));
+// The device runtime fences a call that waits for its buffers.
+bool waits_between_fences(const HostCall &call) {
+  return !call.posts && any_of(call.arguments, std::mem_fn(&DeviceArgument::is_located));
 }
 
 class OrderPlanner {
@@ -37,7 +38,8 @@ class OrderPlanner {
       : effects_(program, map_to_vector(calls, std::mem_fn(&HostCall::instruction))),
         through_pointers_(indirect_calls(program)) {
     for (const auto [source, call] : zip(found, calls)) {
-      const bool is_ordered = source.callee.use.reaches_kernels_memory || has_located_pointer(call);
+      const bool is_ordered =
+          source.callee.use.reaches_kernels_memory || waits_between_fences(call);
       if (is_ordered || call.posts) releases_.insert(call.instruction);
       if (is_ordered && !call.posts) acquires_.insert(call.instruction);
     }
@@ -149,8 +151,7 @@ CallOrder plan_order(const OrderPlanner &planner, HostCall &call) {
     order.forbids_posting = !parameters;
     call.posts = parameters.has_value();
   }
-  // A call that waits for its buffers has both fences anyway.
-  if (!call.posts && has_located_pointer(call)) return order;
+  if (waits_between_fences(call)) return order;
   order.releases = planner.needs_release(*call.instruction);
   order.acquires = !call.posts && planner.needs_acquire(*call.instruction);
   return order;
@@ -166,13 +167,15 @@ void order_calls(Module &program, ArrayRef<FoundCall> found, MutableArrayRef<Hos
         headers_fences.push_back(&instruction);
     }
   }
-  const auto reaches = [](const FoundCall &call) { return call.callee.use.reaches_kernels_memory; };
-  if (headers_fences.empty() && none_of(found, reaches)) return;
+  SmallVector<HostCall *> unordered;
+  for (const auto [source, call] : zip(found, calls)) {
+    if (source.callee.use.reaches_kernels_memory && !waits_between_fences(call))
+      unordered.push_back(&call);
+  }
+  if (headers_fences.empty() && unordered.empty()) return;
 
   const OrderPlanner planner(program, found, calls);
-  for (const auto [source, call] : zip(found, calls)) {
-    if (reaches(source)) call.order = plan_order(planner, call);
-  }
+  for (HostCall *call : unordered) call->order = plan_order(planner, *call);
   erase_if(headers_fences, [&](Instruction *fence) {
     return is_headers_release(*fence) ? planner.needs_release(*fence)
                                       : planner.needs_acquire(*fence);
