@@ -32,6 +32,22 @@ bool waits_between_fences(const HostCall &call) {
   return !call.posts && any_of(call.arguments, std::mem_fn(&DeviceArgument::is_located));
 }
 
+// Returns whether the way leads out of the function instead.
+bool add_neighbours(Instruction &from, Direction direction, SetVector<Instruction *> &reached) {
+  BasicBlock *block = from.getParent();
+  const bool is_earlier = direction == Direction::kEarlier;
+  if (Instruction *next = is_earlier ? from.getPrevNode() : from.getNextNode()) {
+    reached.insert(next);
+    return false;
+  }
+  if (is_earlier) {
+    for (BasicBlock *other : predecessors(block)) reached.insert(&other->back());
+    return block->isEntryBlock();
+  }
+  for (BasicBlock *other : successors(block)) reached.insert(&other->front());
+  return isa<ReturnInst>(from);
+}
+
 class OrderPlanner {
  public:
   OrderPlanner(Module &program, ArrayRef<FoundCall> found, ArrayRef<HostCall> calls)
@@ -104,20 +120,6 @@ class OrderPlanner {
   bool any_within_reach(Instruction &call, Direction direction, Test test) const {
     SetVector<Instruction *> reached;
     SmallPtrSet<Function *, 4> left;
-    const auto add_neighbours = [&](Instruction &from) {
-      BasicBlock *block = from.getParent();
-      const bool is_earlier = direction == Direction::kEarlier;
-      if (Instruction *next = is_earlier ? from.getPrevNode() : from.getNextNode()) {
-        reached.insert(next);
-        return false;
-      }
-      if (is_earlier) {
-        for (BasicBlock *other : predecessors(block)) reached.insert(&other->back());
-      } else {
-        for (BasicBlock *other : successors(block)) reached.insert(&other->front());
-      }
-      return is_earlier ? block->isEntryBlock() : isa<ReturnInst>(from);
-    };
     SmallVector<Instruction *> passed{&call};
     for (size_t next = 0; !passed.empty() || next < reached.size();) {
       if (passed.empty()) {
@@ -128,7 +130,7 @@ class OrderPlanner {
       }
       Instruction &from = *passed.pop_back_val();
       Function &function = *from.getFunction();
-      if (!add_neighbours(from) || !left.insert(&function).second) continue;
+      if (!add_neighbours(from, direction, reached) || !left.insert(&function).second) continue;
       if (is_inner_region(function) && test(from, MemoryEffects::kMeetsPeers)) return true;
       append_range(passed, direct_calls(function));
       if (is_indirect_target(function)) append_range(passed, through_pointers_);
