@@ -22,8 +22,8 @@
 
 # An object library, so that the unit tests can reach what the shared library hides.
 add_library(hostrpc_core OBJECT
-  base/address_space.cpp base/fatal.cpp base/flush.cpp base/last_words.cpp base/loader.cpp
-  base/locality.cpp base/messages.cpp base/recycling.cpp base/settings.cpp
+  base/address_space.cpp base/fatal.cpp base/flush.cpp base/last_calls.cpp base/last_words.cpp
+  base/loader.cpp base/locality.cpp base/messages.cpp base/recycling.cpp base/settings.cpp
   reports/observer.cpp reports/statistics.cpp reports/trace.cpp reports/trace_file.cpp
   memory/allocation_table.cpp memory/closed_pages.cpp memory/guarded_pages.cpp
   memory/host_results.cpp

@@ -1,6 +1,5 @@
 #include "host-rt/base/last_words.h"
 
-#include <semaphore.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -8,21 +7,15 @@
 #include <charconv>
 #include <cstdlib>
 #include <cstring>
-#include <ctime>
 
 #include "host-rt/base/flush.h"
 #include "host-rt/base/glibc.h"
+#include "host-rt/base/handler_request.h"
 
 namespace hostrpc {
 namespace {
 
-// sem_post is the one way to wake a thread that a handler may use.
-struct Semaphore {
-  Semaphore() noexcept { sem_init(&count, 0, 0); }
-  sem_t count;
-} flush_request;
-std::atomic<uint64_t> flushes_asked = 0;
-std::atomic<uint64_t> flushes_done = 0;
+HandlerRequest flush_request;
 
 void write_all(int file, const char *bytes, size_t size) {
   while (size != 0) {
@@ -92,24 +85,13 @@ void LastWords::end_process() const {
 
 void flush_from_handler() {
   glibc::for_each_stream_unlocked(write_pending);
-  const uint64_t asked = ++flushes_asked;
-  sem_post(&flush_request.count);
-  constexpr timespec kMillisecond{.tv_sec = 0, .tv_nsec = 1'000'000};
-  for (int left = 1000; left != 0 && flushes_done < asked; --left)
-    nanosleep(&kMillisecond, nullptr);
+  flush_request.ask_and_wait(std::chrono::seconds(1));
 }
 
 void wait_for_last_words(std::chrono::nanoseconds time) {
-  const auto end = std::chrono::steady_clock::now().time_since_epoch() + time;
-  const auto seconds = std::chrono::floor<std::chrono::seconds>(end);
-  const timespec deadline{.tv_sec = seconds.count(), .tv_nsec = (end - seconds).count()};
-  sem_clockwait(&flush_request.count, CLOCK_MONOTONIC, &deadline);
-  const uint64_t asked = flushes_asked;
-  if (asked == flushes_done) return;
-  flush_everything();
-  flushes_done = asked;
+  flush_request.serve(time, flush_everything);
 }
 
-void end_wait_for_last_words() { sem_post(&flush_request.count); }
+void end_wait_for_last_words() { flush_request.wake(); }
 
 }  // namespace hostrpc
