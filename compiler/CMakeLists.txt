@@ -3,6 +3,7 @@
 #
 #   common            what the stages agree on: the object's records, the installation's paths
 #   driver            hostrpc-c++ and hostrpc-cc
+#   summary           what host functions do, from the code that their objects carry
 #   pass/ir           targets, analyses and utilities for device IR
 #   pass/plan         what each host call needs
 #   pass/prepare      the rewrites before planning
@@ -53,6 +54,13 @@ endfunction()
 add_driver(hostrpc-c++ clang++)
 add_driver(hostrpc-cc clang)
 
+add_library(hostrpc_summary STATIC
+  summary/analysis.cpp summary/closure.cpp summary/embedded_code.cpp summary/host_symbols.cpp
+  summary/known_calls.cpp summary/library_calls.cpp summary/marks.cpp summary/memory_model.cpp
+  summary/parameters.cpp summary/summaries.cpp)
+target_link_libraries(hostrpc_summary PUBLIC hostrpc_contracts hostrpc_format ${CMAKE_DL_LIBS})
+hostrpc_build_quickly(hostrpc_summary <llvm/IR/IntrinsicInst.h>)
+
 add_library(hostrpc_pass STATIC
   common/signature_record.cpp
   pass/ir/alignment_claims.cpp pass/ir/amdgpu.cpp pass/ir/bitcode.cpp pass/ir/building.cpp
@@ -70,7 +78,7 @@ add_library(hostrpc_pass STATIC
   pass/emit/host_module.cpp pass/emit/host_wrapper.cpp pass/emit/object_lists.cpp
   pass/emit/openmp_forks.cpp pass/emit/receipts.cpp pass/emit/thread_ends.cpp
   pass/host_rpc.cpp)
-target_link_libraries(hostrpc_pass PUBLIC hostrpc_contracts hostrpc_format)
+target_link_libraries(hostrpc_pass PUBLIC hostrpc_contracts hostrpc_format hostrpc_summary)
 hostrpc_build_quickly(hostrpc_pass <llvm/IR/IRBuilder.h>)
 
 add_library(hostrpc-pass MODULE pass/opt_plugin.cpp)
@@ -102,8 +110,8 @@ hostrpc_ship(hostrpc-frontend lib/hostrpc)
 
 # The link step as far as an image for the CPU device, which has a unit test.
 add_library(hostrpc_cpu_retarget STATIC
-  link/inputs/options.cpp link/inputs/read_inputs.cpp link/inputs/select_units.cpp
-  link/inputs/tools.cpp
+  link/inputs/host_inputs.cpp link/inputs/options.cpp link/inputs/read_inputs.cpp
+  link/inputs/select_units.cpp link/inputs/tools.cpp
   link/codegen/back_end_settings.cpp link/codegen/call_path.cpp link/codegen/code_generation.cpp
   link/codegen/finished_code.cpp link/codegen/low_bits.cpp link/codegen/parking.cpp
   link/codegen/register_limit.cpp link/codegen/undefined_values.cpp

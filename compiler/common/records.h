@@ -37,6 +37,10 @@ constexpr llvm::StringLiteral kWholeProgram = "hostrpc.whole_program";
 constexpr llvm::StringLiteral kUnitSymbol = "__hostrpc_unit_";
 constexpr llvm::StringLiteral kUnitSection = "hostrpc_units";
 
+// The host object has a copy of its code for the device link in this section, which the host link
+// leaves out. See compiler/summary/embedded_code.h.
+constexpr llvm::StringLiteral kHostCodeSection = ".hostrpc.code";
+
 // A host function with internal linkage is exported as its symbol, this, and the unit id.
 constexpr llvm::StringLiteral kLocalInfix = ".hostrpc.";
 

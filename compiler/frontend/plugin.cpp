@@ -1,9 +1,11 @@
-// The clang plugin. It is two actions, whose consumers stand on either side of CodeGen's.
+// The clang plugin. It is two actions, whose consumers stand on either side of CodeGen's. It is a
+// pass plugin too, for the compilations in which those have no part.
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendPluginRegistry.h>
 #include <clang/Lex/PreprocessorOptions.h>
 #include <clang/Sema/Sema.h>
 #include <clang/Sema/SemaConsumer.h>
+#include <llvm/Plugins/PassPlugin.h>
 #include <llvm/Support/MD5.h>
 
 #include "compiler/frontend/ast/body_scan.h"
@@ -19,6 +21,9 @@ using namespace clang;
 
 // clang creates the two actions separately, one right after the other.
 std::weak_ptr<Relaxation> current_relaxation;
+
+// The unit whose records this compilation's passes write, if any.
+std::weak_ptr<Unit> recorded_unit;
 
 // Calls on_event() for each callback in which CodeGen may emit something.
 class CodeGenNeighbour : public SemaConsumer {
@@ -221,6 +226,7 @@ class BeforeAction : public PluginASTAction {
     unit_->optimisation_level = options.OptimizationLevel;
     unit_->fuses_freely =
         compiler.getLangOpts().getDefaultFPContractMode() == LangOptions::FPM_Fast;
+    recorded_unit = unit_;
     options.PassBuilderCallbacks.emplace_back(
         [unit = unit_](llvm::PassBuilder &builder) { record_in_pipeline(builder, unit); });
     // -save-temps would put the passes off to a later step, which has no source.
@@ -258,3 +264,10 @@ const FrontendPluginRegistry::Add<AfterAction> after("hostrpc_after", "the other
 
 }  // namespace
 }  // namespace hostrpc::frontend
+
+extern "C" llvm::PassPluginLibraryInfo llvmGetPassPluginInfo() {
+  return {LLVM_PLUGIN_API_VERSION, "hostrpc", HOSTRPC_VERSION, [](llvm::PassBuilder &builder) {
+            if (hostrpc::frontend::recorded_unit.expired())
+              hostrpc::frontend::embed_code_in_pipeline(builder);
+          }};
+}

@@ -8,6 +8,7 @@
 #include <llvm/IR/DiagnosticPrinter.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/InitLLVM.h>
+#include <llvm/Support/SaveAndRestore.h>
 #include <llvm/Support/TargetSelect.h>
 
 #include "compiler/common/installation.h"
@@ -20,6 +21,7 @@
 #include "compiler/link/openmp/platform.h"
 #include "compiler/link/program/lower.h"
 #include "compiler/pass/ir/diagnostics.h"
+#include "compiler/summary/summaries.h"
 
 namespace hostrpc::link {
 namespace {
@@ -70,6 +72,23 @@ bool needs_openmp_image(const Unit &unit) {
   });
 }
 
+Expected<Forwarded> forward_with_summaries(Options &options, const Platform &platform,
+                                           ArrayRef<std::string> archs, std::vector<Unit> &units,
+                                           pass::CallTable &table) {
+  summary::Summaries summaries(describe_host_link(options.linker_arguments),
+                               options.for_pass.side_files);
+  const SaveAndRestore for_pass(options.for_pass.summaries, &summaries);
+  Expected<Forwarded> code = forward_kernels(options, platform, archs, units, table);
+  if (!code || !options.keeps_files) return code;
+  if (Error error = writeToOutput(options.work_file(platform.file_prefix() + "summaries.txt"),
+                                  [&](raw_ostream &out) {
+                                    summaries.print(out);
+                                    return Error::success();
+                                  }))
+    return error;
+  return code;
+}
+
 // `units` are all OpenMP's, or none is.
 Expected<Contribution> link_device_code(Options &options, std::vector<Unit> &units,
                                         bool is_whole_program) {
@@ -82,7 +101,7 @@ Expected<Contribution> link_device_code(Options &options, std::vector<Unit> &uni
   Contribution made{std::move(*platform)};
   auto code = is_whole_program
                   ? program::forward_program(options, *archs, units, made.table)
-                  : forward_kernels(options, *made.platform, *archs, units, made.table);
+                  : forward_with_summaries(options, *made.platform, *archs, units, made.table);
   if (!code) return code.takeError();
   auto image = build_device_image(options, *made.platform, code->programs, made.table);
   if (!image) return image.takeError();

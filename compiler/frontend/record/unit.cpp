@@ -10,6 +10,7 @@
 #include "compiler/pass/host_rpc.h"
 #include "compiler/pass/ir/call_graph.h"
 #include "compiler/pass/plan/plan.h"
+#include "compiler/summary/embedded_code.h"
 
 namespace hostrpc::frontend {
 namespace {
@@ -146,14 +147,27 @@ struct RecordPass : PassInfoMixin<RecordPass> {
     drop_annotations(module);
     if (const std::optional<std::string> &archs = unit->program_archs) {
       record_program(module, *unit, *archs);
+    } else if (unit->is_device) {
+      record_device(module, *unit);
     } else {
-      (unit->is_device ? record_device : record_host)(module, *unit);
+      record_host(module, *unit);
+      summary::embed_code(module);
     }
     return PreservedAnalyses::none();
   }
   static bool isRequired() { return true; }
 
   std::shared_ptr<const Unit> unit;
+};
+
+struct EmbedPass : PassInfoMixin<EmbedPass> {
+  static PreservedAnalyses run(Module &module, ModuleAnalysisManager & /*analyses*/) {
+    if (module.getTargetTriple().isGPU() || module.getNamedMetadata(records::kUnits) != nullptr)
+      return PreservedAnalyses::all();
+    summary::embed_code(module);
+    return PreservedAnalyses::none();
+  }
+  static bool isRequired() { return true; }
 };
 
 // Without a link there is no plan to report, so this makes one for the file alone.
@@ -172,6 +186,11 @@ struct RemarkPass : PassInfoMixin<RemarkPass> {
 
 std::string exported_name(const std::string &symbol, const Unit &unit) {
   return symbol + records::kLocalInfix.str() + unit.id;
+}
+
+void embed_code_in_pipeline(PassBuilder &builder) {
+  builder.registerPipelineStartEPCallback(
+      [](ModulePassManager &passes, OptimizationLevel /*level*/) { passes.addPass(EmbedPass()); });
 }
 
 void record_in_pipeline(PassBuilder &builder, const std::shared_ptr<const Unit> &unit) {

@@ -54,6 +54,10 @@ std::string exported_name(const std::string &symbol, const Unit &unit);
 
 void record_in_pipeline(llvm::PassBuilder &builder, const std::shared_ptr<const Unit> &unit);
 
+// For a compilation that has no Unit: that of plain C or C++, or a later step, which starts from
+// IR.
+void embed_code_in_pipeline(llvm::PassBuilder &builder);
+
 // ir_records.cpp. Gives each call through a pointer its records::kSignature, marks the comparisons
 // of such pointers, and lists records::kHostPointers.
 void record_pointer_calls(llvm::Module &module, const Unit &unit);

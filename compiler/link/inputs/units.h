@@ -6,6 +6,7 @@
 #include <map>
 
 #include "compiler/link/inputs/options.h"
+#include "compiler/summary/host_symbols.h"
 
 namespace hostrpc::link {
 
@@ -36,6 +37,9 @@ enum Search : bool { kArchivesOnly = false, kWithSharedLibraries = true };
 
 // The files that a linker's arguments name, or ask for with -l.
 std::vector<std::string> input_files(llvm::ArrayRef<std::string> arguments, Search search);
+
+// What decides which definition of a host function the program gets.
+summary::HostLink describe_host_link(llvm::ArrayRef<std::string> arguments);
 
 llvm::Expected<Inputs> read_inputs(const Options &options, llvm::LLVMContext &context);
 

@@ -4,8 +4,10 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 
+#include "compiler/common/policy.h"
 #include "compiler/common/records.h"
 #include "compiler/common/signature_record.h"
+#include "compiler/summary/summaries.h"
 
 namespace hostrpc::pass {
 namespace {
@@ -86,6 +88,39 @@ Callee describe_callee(const CallInst &call, const contracts::ContractSet &side_
   return callee;
 }
 
+// The C library reaches a kernel's memory only through the data or the code that it is given.
+bool is_plain_library_call(const CallInst &call, const Callee &callee,
+                           summary::Summaries *summaries) {
+  const auto takes = [&](auto is_wanted) {
+    return llvm::any_of(callee.signature.parameters, is_wanted);
+  };
+  if (takes([](const contracts::Type &type) { return type.kind == Kind::kCode; })) return false;
+  if (callee.has_library_contract) return true;
+  const auto leads_to_data = [](const contracts::Type &type) {
+    return type.kind == Kind::kPointer ? type.pointee.kind != Kind::kOpaque : type.holds_pointers;
+  };
+  return !callee.is_users && !callee.signature.is_variadic && !takes(leads_to_data) &&
+         summary::is_in_c_library(callee_symbol(call)) &&
+         (summaries == nullptr || !summaries->is_programs(callee_symbol(call)));
+}
+
+void add_summary(const CallInst &call, Callee &callee, summary::Summaries *summaries) {
+  contracts::FunctionUse &use = callee.use;
+  use.reaches_kernels_memory = !is_plain_library_call(call, callee, summaries);
+  if (summaries == nullptr || callee.has_library_contract || !use.reaches_kernels_memory ||
+      !call.hasFnAttr(records::kSignature) || call.hasFnAttr(records::kVirtualSlot) ||
+      is_through_pointer(call))
+    return;
+  std::optional<summary::Summary> summary = summaries->of(callee_symbol(call), callee.signature);
+  if (!summary) return;
+  use.effects = std::move(summary->effects);
+  use.reaches_kernels_memory = summary->reaches_kernels_memory;
+  callee.may_read_errno = summary->reads_errno;
+  callee.may_write_errno = summary->writes_errno;
+  if (!summary->device_variable.empty() && !use.refusal)
+    use.refusal = uses_device_variable(llvm::demangle(summary->device_variable));
+}
+
 }  // namespace
 
 StringRef callee_symbol(const CallInst &call) {
@@ -110,7 +145,10 @@ const Callee &Callees::of(const CallInst &call) {
     parts.push_back(attributes.getFnAttr(key).getRawPointer());
   const auto [entry, is_new] = known_.try_emplace(
       Key(callee_symbol(call), call.arg_size(), call.hasStructRetAttr(), std::move(parts)));
-  if (is_new) entry->second = describe_callee(call, side_files_);
+  if (is_new) {
+    entry->second = describe_callee(call, side_files_);
+    add_summary(call, entry->second, summaries_);
+  }
   return entry->second;
 }
 

@@ -1,10 +1,15 @@
-// What is known of the host function that a call names: its source types and its contract.
+// What is known of the host function that a call names: its source types, its contract and its
+// summary.
 #pragma once
 
 #include <llvm/IR/Instructions.h>
 
 #include "common/contracts/contract_set.h"
 #include "compiler/pass/ir/names.h"
+
+namespace hostrpc::summary {
+class Summaries;
+}
 
 namespace hostrpc::pass {
 
@@ -18,6 +23,9 @@ struct Callee {
   bool has_library_contract = false;
   bool has_users_contract = false;
   bool runs_on_device = false;
+  // False only if the function's summary proves it.
+  bool may_read_errno = true;
+  bool may_write_errno = true;
 
   // Messages count arguments from 1, with `this` as 0.
   unsigned number_of(unsigned index) const { return signature.has_this ? index : index + 1; }
@@ -26,7 +34,9 @@ struct Callee {
 // Describes each callee once, however many calls it has and however many steps ask.
 class Callees {
  public:
-  explicit Callees(const contracts::ContractSet &side_files) : side_files_(side_files) {}
+  explicit Callees(const contracts::ContractSet &side_files,
+                   summary::Summaries *summaries = nullptr)
+      : side_files_(side_files), summaries_(summaries) {}
 
   // The result lives as long as this object.
   const Callee &of(const llvm::CallInst &call);
@@ -37,6 +47,7 @@ class Callees {
   using Key = std::tuple<std::string, unsigned, bool, std::vector<const void *>>;
 
   const contracts::ContractSet &side_files_;
+  summary::Summaries *summaries_;
   std::map<Key, Callee> known_;
 };
 

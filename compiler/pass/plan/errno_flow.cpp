@@ -14,14 +14,18 @@ namespace {
 
 bool may_read_errno(const FoundCall &call) {
   const contracts::FunctionUse &use = call.callee.use;
-  if (use.uses_errno || call.callee.is_users) return true;
+  if (use.uses_errno) return true;
+  if (!call.callee.may_read_errno) return false;
+  if (call.callee.is_users) return true;
   if (use.format != Format::kPrintf) return false;
   const std::optional<std::string> format = constant_format(call);
   return !format || prints_errno(*format);
 }
 
 bool touches_errno(const FoundCall &call) {
-  return call.instruction->getFnAttr(kInCase).getValueAsString() != kForHostPointer;
+  const Callee &callee = call.callee;
+  return (callee.use.uses_errno || callee.may_read_errno || callee.may_write_errno) &&
+         call.instruction->getFnAttr(kInCase).getValueAsString() != kForHostPointer;
 }
 
 bool can_observe_errno(const Module &program, const FunctionSet &functions,

@@ -5,6 +5,10 @@
 #include "compiler/common/policy.h"
 #include "compiler/pass/ir/diagnostics.h"
 
+namespace hostrpc::summary {
+class Summaries;
+}
+
 namespace hostrpc::pass {
 
 struct Options {
@@ -13,6 +17,7 @@ struct Options {
   std::string parts_folder = {};  // For link_device_part. Under opt there is none.
   bool prints_remarks = false;
   bool always_waits = false;
+  summary::Summaries *summaries = nullptr;  // Only a link of kernels has them.
 
   llvm::Error add_contracts(const std::string &path) {
     Diagnostics diagnostics;

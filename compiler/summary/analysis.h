@@ -1,0 +1,16 @@
+// Finds a function's summary, by following each pointer through the closure until nothing grows.
+#pragma once
+
+#include <llvm/IR/Function.h>
+
+#include "common/contracts/contract_set.h"
+#include "compiler/summary/summary.h"
+
+namespace hostrpc::summary {
+
+// `function` is a Closure's. Nothing if it does not have the signature, or takes too long to read.
+std::optional<Summary> analyse(const llvm::Function &function,
+                               const contracts::Signature &signature,
+                               const contracts::ContractSet &side_files);
+
+}  // namespace hostrpc::summary

@@ -1,0 +1,44 @@
+// A module of the host functions that kernels reach, gathered from all files and made easy to read.
+#pragma once
+
+#include <llvm/IR/PassManager.h>
+
+#include "compiler/summary/host_symbols.h"
+
+namespace hostrpc::summary {
+
+// An attribute of a declaration in the closure: the program defines the function, so it is not a
+// library's of the same name.
+constexpr llvm::StringLiteral kProgramsOwn = "hostrpc-programs-own";
+
+// Small functions are inlined, and local variables become values. Nothing else is optimised: a
+// load whose value is unused must stay, as the linked code may still make it.
+class Closure {
+ public:
+  Closure(HostSymbols &symbols, llvm::LLVMContext &context);
+
+  // The function, with the callees that fit a limit; the others are declarations. Null if the
+  // function's code is not at hand. A variable has the attributes in marks.h that hold in all
+  // files.
+  const llvm::Function *add(llvm::StringRef symbol);
+
+ private:
+  llvm::Function *declare(llvm::Function &source);
+  llvm::Value *declare_used(llvm::GlobalValue &used);
+  llvm::GlobalVariable *declare_variable(llvm::GlobalVariable &source);
+  void define(llvm::Function &function, unsigned depth);
+  bool copy_body(llvm::Function &source, llvm::Function &function);
+  bool inline_callees(llvm::Function &function, unsigned depth);
+  void promote_variables(llvm::Function &function);
+
+  HostSymbols &symbols_;
+  llvm::Module module_;
+  llvm::FunctionAnalysisManager analyses_;
+  llvm::DenseMap<const llvm::GlobalValue *, llvm::GlobalValue *> by_source_;
+  llvm::StringMap<llvm::GlobalValue *> by_symbol_;
+  llvm::DenseMap<const llvm::Function *, llvm::Function *> unread_;  // To their sources.
+  llvm::DenseSet<const llvm::Function *> inlinable_;
+  size_t budget_ = 0;  // In instructions.
+};
+
+}  // namespace hostrpc::summary

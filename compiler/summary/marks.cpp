@@ -1,0 +1,82 @@
+#include "compiler/summary/marks.h"
+
+#include <llvm/Frontend/Offloading/Utility.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Operator.h>
+
+namespace hostrpc::summary {
+
+using namespace llvm;
+
+namespace {
+
+bool is_only_accessed(const Value &address) {
+  return all_of(address.uses(), [](const Use &use) {
+    const User *user = use.getUser();
+    if (isa<LoadInst, MemIntrinsic>(user)) return true;
+    if (isa<StoreInst>(user)) return use.getOperandNo() == StoreInst::getPointerOperandIndex();
+    if (isa<AtomicRMWInst, AtomicCmpXchgInst>(user)) return use.getOperandNo() == 0;
+    const auto *call = dyn_cast<IntrinsicInst>(user);
+    const bool is_address =
+        isa<GEPOperator>(user) ||
+        (call != nullptr && call->getIntrinsicID() == Intrinsic::threadlocal_address);
+    return is_address && is_only_accessed(*user);
+  });
+}
+
+// clang leaves a placeholder undefined, and lists it for registration as a plain variable.
+bool is_shadow(const GlobalVariable &variable) {
+  constexpr unsigned kFlagsField = 3;
+  constexpr uint64_t kKindBits = 7;
+  if (!variable.hasInitializer() || !isa<UndefValue>(variable.getInitializer())) return false;
+  return any_of(variable.users(), [](const User *user) {
+    const auto *entry = dyn_cast<ConstantStruct>(user);
+    return entry != nullptr && entry->getType()->hasName() &&
+           entry->getType()->getName() == "struct.__tgt_offload_entry" &&
+           (cast<ConstantInt>(entry->getOperand(kFlagsField))->getZExtValue() & kKindBits) ==
+               offloading::OffloadGlobalEntry;
+  });
+}
+
+// The struct whose member is loaded, without the number that LLVM adds to tell types apart.
+StringRef holder_of(const LoadInst &load) {
+  const auto *member = dyn_cast<GEPOperator>(load.getPointerOperand());
+  const auto *type =
+      member != nullptr ? dyn_cast<StructType>(member->getSourceElementType()) : nullptr;
+  return type != nullptr && type->hasName() ? type->getName().rtrim(".0123456789") : "";
+}
+
+bool is_link(const LoadInst &load) {
+  constexpr StringLiteral kHashTable = "class.std::_Hashtable";
+  const StringRef holder = holder_of(load);
+  if (is_contained({"struct.std::_Rb_tree_node_base", "struct.std::__detail::_Hash_node_base",
+                    "struct.std::__detail::_List_node_base"},
+                   holder) ||
+      holder == kHashTable ||
+      (holder.starts_with("struct.std::_Vector_base<") && holder.ends_with("::_Vector_impl_data")))
+    return true;
+  const auto *bucket = dyn_cast<GEPOperator>(load.getPointerOperand());
+  const auto *buckets =
+      bucket != nullptr ? dyn_cast<LoadInst>(bucket->getPointerOperand()) : nullptr;
+  return buckets != nullptr && holder_of(*buckets) == kHashTable;
+}
+
+}  // namespace
+
+void mark_variable(const GlobalVariable &original, GlobalVariable &copy) {
+  if (original.hasLocalLinkage()) copy.addAttribute(kLocal);
+  // The linker has symbols for the bounds of a section, through which its variables are found.
+  if (!original.hasSection() && is_only_accessed(original)) copy.addAttribute(kByName);
+  if (is_shadow(original)) copy.addAttribute(kShadow);
+}
+
+void mark_links(Function &function) {
+  for (Instruction &instruction : instructions(function)) {
+    auto *load = dyn_cast<LoadInst>(&instruction);
+    if (load != nullptr && load->getType()->isPointerTy() && is_link(*load))
+      load->setMetadata(kLink, MDNode::get(function.getContext(), {}));
+  }
+}
+
+}  // namespace hostrpc::summary

@@ -1,0 +1,70 @@
+#include "compiler/summary/summaries.h"
+
+#include <llvm/Demangle/Demangle.h>
+
+#include "compiler/common/records.h"
+#include "compiler/summary/analysis.h"
+
+namespace hostrpc::summary {
+
+using namespace llvm;
+
+namespace {
+
+std::string words_for(std::initializer_list<std::pair<bool, StringRef>> flags) {
+  std::string words;
+  for (const auto &[is_set, word] : flags) words += is_set ? " " + word.str() : "";
+  return words;
+}
+
+std::string describe(const contracts::PointerEffects &effects) {
+  if (effects.reaches_unseen_code)
+    return words_for({{true, "unseen"}, {effects.keeps, "keeps"}, {effects.frees, "frees"}});
+  const std::string alignment = "align " + std::to_string(effects.alignment);
+  return words_for({{effects == contracts::PointerEffects(), "nothing"},
+                    {effects.reads, "reads"},
+                    {effects.writes, "writes"},
+                    {effects.keeps, "keeps"},
+                    {effects.frees, "frees"},
+                    {effects.shows_address, "shows"},
+                    {effects.steps_back, "back"},
+                    {effects.alignment != 1, alignment}});
+}
+
+}  // namespace
+
+// A link whose kernels call only the C library does not pay for reading the symbols.
+HostSymbols &Summaries::symbols() {
+  return symbols_ ? *symbols_ : symbols_.emplace(std::move(link_), context_);
+}
+
+std::optional<Summary> Summaries::of(StringRef symbol, const contracts::Signature &signature) {
+  for (const auto &[name, entry] : make_range(known_.equal_range(std::string_view(symbol)))) {
+    if (entry.signature == signature) return entry.summary;
+  }
+  if (!closure_) closure_.emplace(symbols(), context_);
+  const Function *function = closure_->add(symbol);
+  Entry entry{signature,
+              function != nullptr ? analyse(*function, signature, side_files_) : std::nullopt};
+  return known_.emplace(symbol, std::move(entry))->second.summary;
+}
+
+void Summaries::print(raw_ostream &out) const {
+  for (const auto &[symbol, entry] : known_) {
+    out << demangle(StringRef(symbol).split(records::kLocalInfix).first) << ":";
+    const std::optional<Summary> &summary = entry.summary;
+    if (!summary) {
+      out << " unseen\n";
+      continue;
+    }
+    for (const auto [type, effects] : zip(entry.signature.parameters, summary->effects)) {
+      if (type.kind == contracts::Kind::kPointer) out << " [" << describe(effects).substr(1) << "]";
+    }
+    out << words_for({{summary->reaches_kernels_memory, "other-memory"},
+                      {summary->reads_errno, "reads-errno"},
+                      {summary->writes_errno, "writes-errno"}})
+        << ".\n";
+  }
+}
+
+}  // namespace hostrpc::summary
