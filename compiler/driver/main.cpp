@@ -77,6 +77,7 @@ std::vector<std::string> added_arguments(const CommandLine &line, const std::str
       // clang-linker-wrapper that it finds first, which is ours.
       "--offload-new-driver", "-fgpu-rdc", "-foffload-lto", "--offload-link", "-B" + parts,
       "-fplugin=" + parts + "/libhostrpc-frontend.so",
+      "-Xclang=-fpass-plugin=" + parts + "/libhostrpc-frontend.so",
       // The builtin would call CUDA's printf, and _FORTIFY_SOURCE glibc's inline checks.
       "-Xarch_device", "-fno-builtin-printf", "-Xarch_device", "-Wp,-U_FORTIFY_SOURCE"};
   llvm::append_range(arguments, toolkit_arguments(line));

@@ -13,7 +13,7 @@ namespace hostrpc::pass {
 
 llvm::Error forward_host_calls(llvm::Module &program, const Options &options, CallTable &table) {
   Diagnostics diagnostics;
-  Callees callees(options.side_files);
+  Callees callees(options.side_files, options.summaries);
   target_of(program).prepare(program);
   if (openmp::is_device_program(program)) prepare_openmp_program(program, callees);
   refuse_device_functions_for_teams(program, diagnostics);

@@ -176,8 +176,7 @@ class Checker {
     if (rival != nullptr) return displaces(function, *rival);
     if (!forward_only_.allows(name) && !runs_on_device(function)) return kUnlistedReason.str();
     if (const ValueDecl *variable = find_device_variable(sema_, relaxation_, function)) {
-      return "it uses device variable '" + source_name(*variable) +
-             "', which host code cannot; mark the function __device__, or pass the variable to it";
+      return uses_device_variable(source_name(*variable));
     }
     return unsupported_type(sema_.Context, *function.getType()->castAs<FunctionProtoType>(),
                             parameter_types(function), use.call);
