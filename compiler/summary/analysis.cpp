@@ -8,6 +8,7 @@
 
 #include <unordered_map>
 
+#include "compiler/summary/closure.h"
 #include "compiler/summary/known_calls.h"
 #include "compiler/summary/library_calls.h"
 #include "compiler/summary/marks.h"
@@ -67,8 +68,8 @@ class Analysis {
   Analysis(const contracts::Signature &signature, const contracts::ContractSet &side_files)
       : signature_(signature), side_files_(side_files), memory_(signature) {}
 
-  std::optional<Summary> run(const Function &root) {
-    if (!bind_arguments(root)) return std::nullopt;
+  Summary run(const Function &root) {
+    if (!bind_arguments(root)) return {};
     functions_.insert(&root);
     for (size_t visits = 0; visits < kMostVisits;) {
       for (size_t next = 0; next < functions_.size(); ++next) {
@@ -78,9 +79,11 @@ class Analysis {
         }
       }
       return_to_kernel(root);
-      if (!memory_.settle() && std::exchange(has_settled_, true)) return memory_.summary();
+      if (memory_.settle() || !std::exchange(has_settled_, true)) continue;
+      memory_.summary().is_certain = !root.hasFnAttribute(kReplaceable);
+      break;
     }
-    return std::nullopt;
+    return memory_.summary();
   }
 
  private:
@@ -256,7 +259,10 @@ class Analysis {
 
   void visit_call(const CallBase &call) {
     const Function *callee = call.getCalledFunction();
-    if (callee != nullptr && !callee->isDeclaration()) return enter(call, *callee);
+    if (callee != nullptr && !callee->isDeclaration()) {
+      enter(call, *callee);
+      if (!callee->hasFnAttribute(kReplaceable)) return;
+    }
     if (const auto *intrinsic = dyn_cast<IntrinsicInst>(&call);
         intrinsic != nullptr && visit_intrinsic(*intrinsic))
       return;
@@ -355,8 +361,8 @@ class Analysis {
 
 }  // namespace
 
-std::optional<Summary> analyse(const Function &function, const contracts::Signature &signature,
-                               const contracts::ContractSet &side_files) {
+Summary analyse(const Function &function, const contracts::Signature &signature,
+                const contracts::ContractSet &side_files) {
   return Analysis(signature, side_files).run(function);
 }
 

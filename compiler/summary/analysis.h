@@ -8,9 +8,9 @@
 
 namespace hostrpc::summary {
 
-// `function` is a Closure's. Nothing if it does not have the signature, or takes too long to read.
-std::optional<Summary> analyse(const llvm::Function &function,
-                               const contracts::Signature &signature,
-                               const contracts::ContractSet &side_files);
+// `function` is a Closure's. The summary is not certain if the function does not have the
+// signature, or takes too long to read.
+Summary analyse(const llvm::Function &function, const contracts::Signature &signature,
+                const contracts::ContractSet &side_files);
 
 }  // namespace hostrpc::summary

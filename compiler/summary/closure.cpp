@@ -4,6 +4,7 @@
 #include <llvm/Analysis/InlineCost.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/PassInstrumentation.h>
 #include <llvm/Transforms/Scalar/SROA.h>
@@ -38,6 +39,18 @@ struct Materializer final : ValueMaterializer {
   function_ref<Value *(GlobalValue &)> declare;
 };
 
+// A reference to an over-aligned type lets the compiler use wider accesses than the source has.
+// Inlining would lose that.
+void assume_alignments(Function &function) {
+  IRBuilder<> builder(&*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  for (Argument &argument : function.args()) {
+    if (!argument.getType()->isPointerTy()) continue;
+    const uint64_t alignment = argument.getParamAlign().valueOrOne().value();
+    if (alignment > sizeof(void *))
+      builder.CreateAlignmentAssumption(function.getDataLayout(), &argument, alignment);
+  }
+}
+
 }  // namespace
 
 Closure::Closure(HostSymbols &symbols, LLVMContext &context)
@@ -49,23 +62,22 @@ Closure::Closure(HostSymbols &symbols, LLVMContext &context)
 }
 
 const Function *Closure::add(StringRef symbol) {
-  Function *source = symbols_.function(symbol);
-  if (source == nullptr) return nullptr;
-  module_.setDataLayout(source->getDataLayout());
-  Function *function = declare(*source);
+  const Definition source = symbols_.function(symbol);
+  if (source.function == nullptr) return nullptr;
+  module_.setDataLayout(source.function->getDataLayout());
+  Function *function = declare(source);
   budget_ = kMostWorkForFunction;
   define(*function, 0);
   return function->isDeclaration() ? nullptr : function;
 }
 
-Function *Closure::declare(Function &source) {
-  GlobalValue *&known = by_source_[&source];
-  if (known != nullptr) return cast<Function>(known);
-  Function *function =
-      Function::Create(source.getFunctionType(), GlobalValue::ExternalLinkage, "", module_);
+Function *Closure::declare(Definition source) {
+  Function *&function = functions_[{source.function, source.is_replaceable}];
+  if (function != nullptr) return function;
+  function = Function::Create(source.function->getFunctionType(), GlobalValue::ExternalLinkage, "",
+                              module_);
   function->addFnAttr(kProgramsOwn);
-  unread_[function] = &source;
-  known = function;
+  unread_[function] = source;
   return function;
 }
 
@@ -76,7 +88,8 @@ Value *Closure::declare_used(GlobalValue &used) {
   if (type == nullptr) return module_.getOrInsertGlobal("hostrpc.alias", used.getValueType());
   const StringRef symbol = GlobalValue::dropLLVMManglingEscape(used.getName());
   if (!is_known_without_code(symbol)) {
-    if (Function *source = symbols_.function(used)) return declare(*source);
+    if (const Definition source = symbols_.function(used); source.function != nullptr)
+      return declare(source);
   }
   Value *callee = module_.getOrInsertFunction(symbol, type).getCallee();
   if (symbols_.is_programs(symbol)) cast<Function>(callee)->addFnAttr(kProgramsOwn);
@@ -84,10 +97,10 @@ Value *Closure::declare_used(GlobalValue &used) {
 }
 
 GlobalVariable *Closure::declare_variable(GlobalVariable &source) {
-  GlobalValue *&known =
-      source.hasAttribute(kLocal) ? by_source_[&source] : by_symbol_[source.getName()];
-  if (known != nullptr) return cast<GlobalVariable>(known);
-  auto *variable = new GlobalVariable(
+  GlobalVariable *&variable =
+      source.hasAttribute(kLocal) ? local_variables_[&source] : other_variables_[source.getName()];
+  if (variable != nullptr) return variable;
+  variable = new GlobalVariable(
       module_, source.getValueType(), source.isConstant(), GlobalValue::ExternalLinkage,
       source.hasInitializer() ? source.getInitializer() : nullptr, "@" + source.getName());
   if (symbols_.is_shadow(source)) {
@@ -96,20 +109,23 @@ GlobalVariable *Closure::declare_variable(GlobalVariable &source) {
              (is_library_state(source.getName()) && !source.hasAttribute(kLocal))) {
     variable->addAttribute(kByName);
   }
-  known = variable;
   return variable;
 }
 
 void Closure::define(Function &function, unsigned depth) {
-  Function *source = unread_.lookup(&function);
-  if (source == nullptr || budget_ == 0 || depth > kDeepestCall) return;
+  const Definition source = unread_.lookup(&function);
+  if (source.function == nullptr || budget_ == 0 || depth > kDeepestCall) return;
   unread_.erase(&function);
-  if (!copy_body(*source, function)) return;
+  if (!copy_body(*source.function, function)) return;
   promote_variables(function);
   for (unsigned round = 0; round < kInliningRounds && inline_callees(function, depth); ++round)
     promote_variables(function);
-  if (function.getInstructionCount() <= kLargestInlined && isInlineViable(function).isSuccess())
+  if (source.is_replaceable) {
+    function.addFnAttr(kReplaceable);
+  } else if (function.getInstructionCount() <= kLargestInlined &&
+             isInlineViable(function).isSuccess()) {
     inlinable_.insert(&function);
+  }
 }
 
 bool Closure::copy_body(Function &source, Function &function) {
@@ -124,6 +140,7 @@ bool Closure::copy_body(Function &source, Function &function) {
   SmallVector<ReturnInst *> returns;
   CloneFunctionInto(&function, &source, copies, CloneFunctionChangeType::DifferentModule, returns,
                     "", nullptr, nullptr, &materializer);
+  assume_alignments(function);
   return true;
 }
 

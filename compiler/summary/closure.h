@@ -3,6 +3,8 @@
 
 #include <llvm/IR/PassManager.h>
 
+#include <map>
+
 #include "compiler/summary/host_symbols.h"
 
 namespace hostrpc::summary {
@@ -10,6 +12,9 @@ namespace hostrpc::summary {
 // An attribute of a declaration in the closure: the program defines the function, so it is not a
 // library's of the same name.
 constexpr llvm::StringLiteral kProgramsOwn = "hostrpc-programs-own";
+
+// An attribute of a definition: other code may run in its place.
+constexpr llvm::StringLiteral kReplaceable = "hostrpc-replaceable";
 
 // Small functions are inlined, and local variables become values. Nothing else is optimised: a
 // load whose value is unused must stay, as the linked code may still make it.
@@ -23,7 +28,7 @@ class Closure {
   const llvm::Function *add(llvm::StringRef symbol);
 
  private:
-  llvm::Function *declare(llvm::Function &source);
+  llvm::Function *declare(Definition source);
   llvm::Value *declare_used(llvm::GlobalValue &used);
   llvm::GlobalVariable *declare_variable(llvm::GlobalVariable &source);
   void define(llvm::Function &function, unsigned depth);
@@ -34,9 +39,10 @@ class Closure {
   HostSymbols &symbols_;
   llvm::Module module_;
   llvm::FunctionAnalysisManager analyses_;
-  llvm::DenseMap<const llvm::GlobalValue *, llvm::GlobalValue *> by_source_;
-  llvm::StringMap<llvm::GlobalValue *> by_symbol_;
-  llvm::DenseMap<const llvm::Function *, llvm::Function *> unread_;  // To their sources.
+  std::map<std::pair<const llvm::Function *, bool>, llvm::Function *> functions_;  // By Definition.
+  llvm::DenseMap<const llvm::GlobalVariable *, llvm::GlobalVariable *> local_variables_;
+  llvm::StringMap<llvm::GlobalVariable *> other_variables_;
+  llvm::DenseMap<const llvm::Function *, Definition> unread_;
   llvm::DenseSet<const llvm::Function *> inlinable_;
   size_t budget_ = 0;  // In instructions.
 };

@@ -130,38 +130,41 @@ bool HostSymbols::is_programs(StringRef symbol) const {
   return !known.strong.empty() || !known.weak.empty() || link_.redirected.contains(symbol);
 }
 
-Function *HostSymbols::definition_in(Input &input, StringRef symbol) {
+Definition HostSymbols::definition_in(Input &input, StringRef symbol) {
+  Definition found;
   for (const std::unique_ptr<Module> &module : code_of(input)) {
     GlobalValue *value = find_value(*module, symbol);
     if (value == nullptr || value->isDeclaration() || value->hasLocalLinkage()) continue;
-    const bool can_be_replaced =
-        value->isWeakForLinker() || (link_.is_interposable && value->hasDefaultVisibility());
-    if (has_one_meaning(*value) || !can_be_replaced) return function_behind(*value);
+    const bool is_interposable = link_.is_interposable && value->hasDefaultVisibility();
+    found = {function_behind(*value),
+             !has_one_meaning(*value) && (value->isWeakForLinker() || is_interposable)};
+    if (!value->isWeakForLinker()) break;
   }
-  return nullptr;
+  return found;
 }
 
-Function *HostSymbols::function(StringRef symbol) {
-  if (link_.redirected.contains(symbol)) return nullptr;
+Definition HostSymbols::function(StringRef symbol) {
+  if (link_.redirected.contains(symbol)) return {};
   const Symbol &known = find(symbol);
   if (known.strong.empty()) {
     for (Input *input : known.weak) {
-      if (Function *found = definition_in(*input, symbol)) return found;
+      if (const Definition found = definition_in(*input, symbol); found.function != nullptr)
+        return found;
     }
-    return nullptr;
+    return {};
   }
   const auto in_objects = to_vector(make_filter_range(
       known.strong, [](const Input *input) { return input->kind == Kind::kObject; }));
   if (in_objects.size() == 1) return definition_in(*in_objects.front(), symbol);
   // An archive's member is linked only if nothing before it defines the symbol.
   const bool is_alone = known.strong.size() == 1 && known.weak.empty() && !is_in_c_library(symbol);
-  return is_alone ? definition_in(*known.strong.front(), symbol) : nullptr;
+  return is_alone ? definition_in(*known.strong.front(), symbol) : Definition();
 }
 
-Function *HostSymbols::function(GlobalValue &used) {
+Definition HostSymbols::function(GlobalValue &used) {
   const bool is_own = used.hasLocalLinkage() || used.hasAvailableExternallyLinkage() ||
                       (has_one_meaning(used) && find(symbol_of(used)).strong.empty());
-  return is_own ? function_behind(used) : function(symbol_of(used));
+  return is_own ? Definition{function_behind(used)} : function(symbol_of(used));
 }
 
 bool HostSymbols::is_used_by_name(const GlobalVariable &variable) {

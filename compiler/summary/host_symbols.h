@@ -17,6 +17,11 @@ struct HostLink {
   bool is_interposable = false;  // The loader may bind an exported function to another's.
 };
 
+struct Definition {
+  llvm::Function *function = nullptr;  // Null if the code is not at hand. Its body may be unread.
+  bool is_replaceable = false;         // It is weak, or the loader may bind its symbol to another.
+};
+
 // Whether libc or libm has the function.
 bool is_in_c_library(llvm::StringRef symbol);
 
@@ -27,10 +32,9 @@ class HostSymbols {
   // Whether the program, rather than the C or C++ library, has a definition.
   bool is_programs(llvm::StringRef symbol) const;
 
-  // Null unless the code is at hand and no other can take its place. The body may be unread.
-  llvm::Function *function(llvm::StringRef symbol);
+  Definition function(llvm::StringRef symbol);
   // The same for what a file's code refers to, which may be private to the file.
-  llvm::Function *function(llvm::GlobalValue &used);
+  Definition function(llvm::GlobalValue &used);
 
   // The attributes in marks.h, for the whole program.
   bool is_used_by_name(const llvm::GlobalVariable &variable);
@@ -55,7 +59,7 @@ class HostSymbols {
   void add_object(llvm::MemoryBufferRef contents, Kind kind);
   llvm::ArrayRef<std::unique_ptr<llvm::Module>> code_of(Input &input);
   bool has_all_code(Input &input);
-  llvm::Function *definition_in(Input &input, llvm::StringRef symbol);
+  Definition definition_in(Input &input, llvm::StringRef symbol);
   const Symbol &find(llvm::StringRef symbol) const;
 
   HostLink link_;

@@ -176,6 +176,15 @@ bool relinks_nodes(StringRef symbol) {
          symbol.starts_with("_ZNKSt8__detail20_Prime_rehash_policy");
 }
 
+// An exception of the program's own, whose destructor these may run, comes from __cxa_throw, which
+// is unseen.
+bool handles_exception(StringRef symbol) {
+  return (symbol.starts_with("_ZSt") && symbol.contains("__throw_")) ||
+         is_contained({"__cxa_begin_catch", "__cxa_end_catch", "__cxa_rethrow",
+                       "__cxa_throw_bad_array_new_length", "_ZSt9terminatev"},
+                      symbol);
+}
+
 std::optional<KnownCall> from_cxx_library(const CallBase &call, StringRef symbol) {
   KnownCall known = with_plain_values(call, true);
   if (reads_characters(symbol)) {
@@ -187,7 +196,10 @@ std::optional<KnownCall> from_cxx_library(const CallBase &call, StringRef symbol
     known.only_reads = call.onlyReadsMemory();
     known.is_unseen = false;
     known.writes_errno = false;
-  } else if (symbol.starts_with("_ZSt") && symbol.contains("__throw_") && call.doesNotReturn()) {
+  } else if (symbol == "__cxa_atexit" || symbol == "__cxa_thread_atexit") {
+    replace(known.roles, Role::kAnything, Role::kKept);
+    known.is_unseen = false;
+  } else if (handles_exception(symbol)) {
     replace(known.roles, Role::kAnything, Role::kRead);
     known.is_unseen = false;
   } else {

@@ -4,6 +4,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Operator.h>
+#include <llvm/Support/Regex.h>
 
 namespace hostrpc::summary {
 
@@ -48,18 +49,24 @@ StringRef holder_of(const LoadInst &load) {
 }
 
 bool is_link(const LoadInst &load) {
-  constexpr StringLiteral kHashTable = "class.std::_Hashtable";
   const StringRef holder = holder_of(load);
+  const StringRef function = load.getFunction()->getName();
+  if (function.starts_with("_ZNSt4pairIPSt18_Rb_tree_node_baseS1_E")) return true;
   if (is_contained({"struct.std::_Rb_tree_node_base", "struct.std::__detail::_Hash_node_base",
-                    "struct.std::__detail::_List_node_base"},
+                    "struct.std::__detail::_List_node_base", "class.std::_Hashtable"},
                    holder) ||
-      holder == kHashTable ||
+
       (holder.starts_with("struct.std::_Vector_base<") && holder.ends_with("::_Vector_impl_data")))
     return true;
-  const auto *bucket = dyn_cast<GEPOperator>(load.getPointerOperand());
-  const auto *buckets =
-      bucket != nullptr ? dyn_cast<LoadInst>(bucket->getPointerOperand()) : nullptr;
-  return buckets != nullptr && holder_of(*buckets) == kHashTable;
+  // A tree's ends are loaded through references, and a table's buckets from an array.
+  if (const auto *call = dyn_cast<CallBase>(load.getPointerOperand())) {
+    static const Regex ends("^_ZNSt8_Rb_tree.*_M_(root|leftmost|rightmost)Ev$");
+    return ends.match(call->getCalledOperand()->getName());
+  }
+  const auto *element = dyn_cast<GEPOperator>(load.getPointerOperand());
+
+  return element != nullptr && element->getSourceElementType()->isPointerTy() &&
+         (function.starts_with("_ZNSt10_Hashtable") || function.starts_with("_ZNKSt10_Hashtable"));
 }
 
 }  // namespace

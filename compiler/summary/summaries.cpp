@@ -38,31 +38,31 @@ HostSymbols &Summaries::symbols() {
   return symbols_ ? *symbols_ : symbols_.emplace(std::move(link_), context_);
 }
 
-std::optional<Summary> Summaries::of(StringRef symbol, const contracts::Signature &signature) {
+const Summary &Summaries::of(StringRef symbol, const contracts::Signature &signature) {
   for (const auto &[name, entry] : make_range(known_.equal_range(std::string_view(symbol)))) {
     if (entry.signature == signature) return entry.summary;
   }
   if (!closure_) closure_.emplace(symbols(), context_);
   const Function *function = closure_->add(symbol);
   Entry entry{signature,
-              function != nullptr ? analyse(*function, signature, side_files_) : std::nullopt};
+              function != nullptr ? analyse(*function, signature, side_files_) : Summary()};
   return known_.emplace(symbol, std::move(entry))->second.summary;
 }
 
 void Summaries::print(raw_ostream &out) const {
   for (const auto &[symbol, entry] : known_) {
     out << demangle(StringRef(symbol).split(records::kLocalInfix).first) << ":";
-    const std::optional<Summary> &summary = entry.summary;
-    if (!summary) {
+    const Summary &summary = entry.summary;
+    if (!summary.is_certain) {
       out << " unseen\n";
       continue;
     }
-    for (const auto [type, effects] : zip(entry.signature.parameters, summary->effects)) {
+    for (const auto [type, effects] : zip(entry.signature.parameters, summary.effects)) {
       if (type.kind == contracts::Kind::kPointer) out << " [" << describe(effects).substr(1) << "]";
     }
-    out << words_for({{summary->reaches_kernels_memory, "other-memory"},
-                      {summary->reads_errno, "reads-errno"},
-                      {summary->writes_errno, "writes-errno"}})
+    out << words_for({{summary.reaches_kernels_memory, "other-memory"},
+                      {summary.reads_errno, "reads-errno"},
+                      {summary.writes_errno, "writes-errno"}})
         << ".\n";
   }
 }

@@ -14,8 +14,7 @@ class Summaries {
   Summaries(HostLink link, const contracts::ContractSet &side_files)
       : link_(std::move(link)), side_files_(side_files) {}
 
-  // Nothing if the function's code is not in the build, or other code may take its place.
-  std::optional<Summary> of(llvm::StringRef symbol, const contracts::Signature &signature);
+  const Summary &of(llvm::StringRef symbol, const contracts::Signature &signature);
 
   // Whether the program, rather than the C library, defines the symbol.
   bool is_programs(llvm::StringRef symbol) { return symbols().is_programs(symbol); }
@@ -26,7 +25,7 @@ class Summaries {
  private:
   struct Entry {
     contracts::Signature signature;
-    std::optional<Summary> summary;
+    Summary summary;
   };
 
   HostSymbols &symbols();

@@ -111,14 +111,14 @@ void add_summary(const CallInst &call, Callee &callee, summary::Summaries *summa
       !call.hasFnAttr(records::kSignature) || call.hasFnAttr(records::kVirtualSlot) ||
       is_through_pointer(call))
     return;
-  std::optional<summary::Summary> summary = summaries->of(callee_symbol(call), callee.signature);
-  if (!summary) return;
-  use.effects = std::move(summary->effects);
-  use.reaches_kernels_memory = summary->reaches_kernels_memory;
-  callee.may_read_errno = summary->reads_errno;
-  callee.may_write_errno = summary->writes_errno;
-  if (!summary->device_variable.empty() && !use.refusal)
-    use.refusal = uses_device_variable(llvm::demangle(summary->device_variable));
+  const summary::Summary &summary = summaries->of(callee_symbol(call), callee.signature);
+  if (!summary.device_variable.empty() && !use.refusal)
+    use.refusal = uses_device_variable(llvm::demangle(summary.device_variable));
+  if (!summary.is_certain) return;
+  use.effects = summary.effects;
+  use.reaches_kernels_memory = summary.reaches_kernels_memory;
+  callee.may_read_errno = summary.reads_errno;
+  callee.may_write_errno = summary.writes_errno;
 }
 
 }  // namespace

@@ -64,13 +64,13 @@ int main() {
   run<<<1, 1>>>([] __device__(FILE *, char *) { identify(); }, file, device);
   cudaDeviceSynchronize();
 
-  // A header, the value, errno, and a word for the top bytes of those two.
+  // A header, the value, and a word for its top byte.
   COUNT("scalar", 1, device, sink = next(1));
-  // CHECK: scalar: round_trips=1 reads=1 read_bytes=16 writes=4 written_bytes=32
+  // CHECK: scalar: round_trips=1 reads=1 read_bytes=16 writes=3 written_bytes=24
   COUNT("scalar, a warp", 32, device, sink = next(threadIdx.x));
-  // CHECK-NEXT: scalar, a warp: round_trips=32 reads=32 read_bytes=512 writes=97 written_bytes=776
+  // CHECK-NEXT: scalar, a warp: round_trips=32 reads=32 read_bytes=512 writes=65 written_bytes=520
   COUNT("scalar, many laps", 1, device, for (int i = 0; i < 100000; ++i) sink = next(i));
-  // CHECK-NEXT: scalar, many laps: round_trips=100000 reads=100000 read_bytes=1600000 writes=400000 written_bytes=3200000
+  // CHECK-NEXT: scalar, many laps: round_trips=100000 reads=100000 read_bytes=1600000 writes=300000 written_bytes=2400000
   COUNT("allocating", 1, device, allocate());
   // CHECK-NEXT: allocating: round_trips=1 reads=1 read_bytes=16 writes=3 written_bytes=24 allocations=1
 
@@ -92,7 +92,7 @@ int main() {
   COUNT("a device string", 1, device, for (int i = 0; i < 10; ++i) fprintf(file, "%.70s", bytes));
   // CHECK-NEXT: a device string: round_trips=1 reads=1 read_bytes=8 writes=170 written_bytes=1360
   COUNT("no_wait", 1, device, for (int i = 0; i < 10; ++i) note(i));
-  // CHECK-NEXT: no_wait: round_trips=1 reads=1 read_bytes=8 writes=40 written_bytes=320
+  // CHECK-NEXT: no_wait: round_trips=1 reads=1 read_bytes=8 writes=30 written_bytes=240
 
   // One release and one acquire.
   COUNT("fwrite", 1, device, sink = fwrite(bytes, 1, 4096, file));
@@ -108,7 +108,7 @@ int main() {
   COUNT("fread, pinned", 1, pinned, sink = fread(bytes, 1, 1 << 20, file));
   // CHECK-NEXT: fread, pinned: round_trips=1 fences=2 reads=1 read_bytes=16 writes=8 written_bytes=64
   COUNT("no contract", 32, device, int value = 0; increment(&value); sink = value);
-  // CHECK-NEXT: no contract: round_trips=32 fences=64 reads=352 read_bytes=5632 writes=193 written_bytes=1800
+  // CHECK-NEXT: no contract: round_trips=32 fences=64 reads=352 read_bytes=5632 writes=161 written_bytes=1544
 
   COUNT("warp fwrite", 32, device, sink = hostrpc::warp_call<fwrite>(bytes, 1, 4096, file));
   // CHECK-NEXT: warp fwrite: round_trips=1 fences=2 reads=1 read_bytes=16 writes=264 written_bytes=4160

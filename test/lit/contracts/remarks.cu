@@ -11,7 +11,8 @@ static constexpr const char *kNames[] = {"first", "second"};
 
 struct Pair { double a, b; };
 Pair swapped(Pair pair) { return {pair.b, pair.a}; }
-void unknown(char *) {}
+void (*hook)(char *);
+void unknown(char *text) { hook(text); }
 
 static __device__ void inner(char *bytes) {
   // CHECK-DAG: remarks.cu:[[@LINE+1]]:{{.*}} remark: {{.*}}'unknown': argument 1: no contract, so the whole object (24 bytes)
