@@ -24,7 +24,7 @@ namespace {
 using contracts::PointerEffects;
 using ObjectKind = MemoryModel::Kind;
 
-constexpr size_t kMostVisits = 2'000'000;  // Of instructions.
+constexpr size_t kMostVisits = 500'000;  // Of instructions.
 
 bool holds_pointer(const Type *type) {
   return type->isPointerTy() || any_of(type->subtypes(), holds_pointer);

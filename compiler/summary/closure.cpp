@@ -20,7 +20,7 @@ using namespace llvm;
 namespace {
 
 // In instructions.
-constexpr size_t kMostWorkForFunction = 100'000;  // Those that are read, and those inlined.
+constexpr size_t kMostWorkForFunction = 50'000;  // Those that are read, and those inlined.
 constexpr size_t kLargestInlined = 400;
 constexpr size_t kMostInlinedInto = 4'000;
 

@@ -156,14 +156,15 @@ KnownCall from_allocator(const CallBase &call, StringRef symbol, bool is_replace
   return known;
 }
 
-// The members of std::string and std::ostream that take a `const char *` only read it. A stream's
+// The members of strings, streams and errors that take a `const char *` only read it. A stream's
 // buffer and a string's memory may be anywhere, so they are unseen code otherwise.
 bool reads_characters(StringRef symbol) {
   static const Regex names(
       "^_ZNK?St7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE"
       "(C[12](IS3_E)?|aS|pL|[0-9]+(_[MS]_)?[a-z_]+)E(m*|Pc)PKc|^_ZNSo5writeEPKcl$|"
       "^_ZStlsISt11char_traitsIcEERSt13basic_ostreamIcT_ES5_PK[cah]$|"
-      "^_ZSt16__ostream_insertIcSt11char_traitsIcEE");
+      "^_ZSt16__ostream_insertIcSt11char_traitsIcEE|^_ZNSt1[13](logic|runtime)_errorC[12]EPKc$|"
+      "^_ZNSt1[34]basic_(filebuf|[io]?fstream)IcSt11char_traitsIcEE(C[12]|4open)EPKc");
   return symbol.starts_with("_Z") && names.match(symbol);
 }
 
@@ -179,8 +180,7 @@ bool relinks_nodes(StringRef symbol) {
 // An exception of the program's own, whose destructor these may run, comes from __cxa_throw, which
 // is unseen.
 bool handles_exception(StringRef symbol) {
-  return (symbol.starts_with("_ZSt") && symbol.contains("__throw_")) ||
-         is_contained({"__cxa_begin_catch", "__cxa_end_catch", "__cxa_rethrow",
+  return is_contained({"__cxa_begin_catch", "__cxa_end_catch", "__cxa_rethrow",
                        "__cxa_throw_bad_array_new_length", "_ZSt9terminatev"},
                       symbol);
 }
@@ -200,6 +200,9 @@ std::optional<KnownCall> from_cxx_library(const CallBase &call, StringRef symbol
     replace(known.roles, Role::kAnything, Role::kKept);
     known.is_unseen = false;
   } else if (handles_exception(symbol)) {
+    replace(known.roles, Role::kAnything, Role::kValue);
+    known.is_unseen = false;
+  } else if (symbol.starts_with("_ZSt") && symbol.contains("__throw_")) {
     replace(known.roles, Role::kAnything, Role::kRead);
     known.is_unseen = false;
   } else {

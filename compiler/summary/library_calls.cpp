@@ -89,7 +89,11 @@ class AppliedCall {
       case Role::kStream: return memory_.give_to_unseen_code(pointer);
       case Role::kValue: return memory_.flag(pointer, &PointerEffects::shows_address);
       case Role::kRead: return read(pointer);
-      case Role::kWritten: return write(pointer);
+      case Role::kWritten:
+        // A user's contract does not say whether an output is an end pointer.
+        if (call_.is_unseen)
+          memory_.store(pointer - memory_.parameters(), all_arguments() - pointer);
+        return write(pointer);
       case Role::kEnd:
         memory_.access(pointer, &PointerEffects::writes, sizeof(void *));
         return memory_.store(pointer, arguments_.front());

@@ -54,9 +54,7 @@ bool is_link(const LoadInst &load) {
   if (function.starts_with("_ZNSt4pairIPSt18_Rb_tree_node_baseS1_E")) return true;
   if (is_contained({"struct.std::_Rb_tree_node_base", "struct.std::__detail::_Hash_node_base",
                     "struct.std::__detail::_List_node_base", "class.std::_Hashtable"},
-                   holder) ||
-
-      (holder.starts_with("struct.std::_Vector_base<") && holder.ends_with("::_Vector_impl_data")))
+                   holder))
     return true;
   // A tree's ends are loaded through references, and a table's buckets from an array.
   if (const auto *call = dyn_cast<CallBase>(load.getPointerOperand())) {
