@@ -1,0 +1,18 @@
+// What a host function does, as its code shows. See docs/internals/compiler.md.
+#pragma once
+
+#include "common/contracts/binding.h"
+
+namespace hostrpc::summary {
+
+struct Summary {
+  // If not, the code that will run is not known, and only `device_variable` means anything.
+  bool is_certain = false;
+  std::vector<contracts::PointerEffects> effects;  // For each of the signature's parameters.
+  bool reaches_kernels_memory = false;
+  bool reads_errno = false;
+  bool writes_errno = false;
+  std::string device_variable;  // The symbol of one whose placeholder it reads or writes, if any.
+};
+
+}  // namespace hostrpc::summary
