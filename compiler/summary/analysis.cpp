@@ -209,9 +209,9 @@ class Analysis {
       return isa<Constant>(value) && cast<Constant>(value)->isNullValue();
     };
     if (!has_settled_ || is_null(left) || is_null(right)) return false;
-    const Objects both = of(left) | of(right);
-    const bool is_within_arguments =
-        memory_.parameters().contains(both) && !of(left).empty() && !of(right).empty();
+    const Objects both = (of(left) | of(right)) - memory_.assembled();
+    const bool is_within_arguments = memory_.parameters().contains(both) &&
+                                     of(left).intersects(both) && of(right).intersects(both);
     const bool is_within_one = of(left) == of(right) && !both.intersects(memory_.anything());
     if (is_within_arguments || is_within_one) return false;
     show(both);
@@ -251,6 +251,7 @@ class Analysis {
     if (!isa<LoadInst>(access)) {
       memory_.access(address, &PointerEffects::writes, alignment);
       memory_.store(address, of(value));
+      if (!value->getType()->isPointerTy() && !isa<Constant>(value)) memory_.store_number(address);
     }
     if (isa<AtomicCmpXchgInst>(access)) compare(&access, access.getOperand(1));
     if (synchronises(access) && !isa<AllocaInst>(getUnderlyingObject(pointer)))

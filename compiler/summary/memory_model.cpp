@@ -11,6 +11,7 @@ MemoryModel::MemoryModel(const contracts::Signature &signature) {
   for (const contracts::Type &type : signature.parameters)
     parameters_ |= add({Kind::kParameter, type.pointee.kind == contracts::Kind::kPointer});
   anything_ = add({Kind::kAnything});
+  assembled_ = add({Kind::kAnything});
   library_ = add({Kind::kLibrary});
   outside_ = anything_;
   summary_.effects.resize(signature.parameters.size());
@@ -38,7 +39,8 @@ void MemoryModel::align(const Objects &address, uint64_t alignment) {
 void MemoryModel::access(const Objects &address, Flag how, uint64_t alignment) {
   flag(address, how);
   align(address, alignment);
-  if (address.intersects(anything_)) summary_.reaches_kernels_memory = true;
+  if (address.intersects(anything_) || address.intersects(assembled_))
+    summary_.reaches_kernels_memory = true;
   if (!address.intersects(shadows_)) return;
   summary_.reaches_kernels_memory = true;
   summary_.device_variable = objects_[(address & shadows_).find_first()].text;
@@ -78,6 +80,12 @@ void MemoryModel::store(const Objects &address, const Objects &value) {
     }
     merge(object.kind == Kind::kVariable ? object.contents : outside_, value - shadows_);
     object.is_translated ? hand_back(value) : keep(value);
+  }
+}
+
+void MemoryModel::store_number(const Objects &address) {
+  for (const unsigned number : address) {
+    if (objects_[number].kind == Kind::kOwn) merge(objects_[number].contents, assembled_);
   }
 }
 

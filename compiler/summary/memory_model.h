@@ -39,6 +39,8 @@ class MemoryModel {
   Objects add(Object object);
   const Object &object(unsigned number) const { return objects_[number]; }
   const Objects &anything() const { return anything_; }
+  // Like anything(), for an address that the function may have put together from numbers.
+  const Objects &assembled() const { return assembled_; }
   const Objects &library() const { return library_; }
   const Objects &parameters() const { return parameters_; }
 
@@ -46,6 +48,7 @@ class MemoryModel {
   void access(const Objects &address, Flag how, uint64_t alignment);
   void align(const Objects &address, uint64_t alignment);
   void store(const Objects &address, const Objects &value);
+  void store_number(const Objects &address);
   void flag(const Objects &pointer, Flag flag);
   void keep(const Objects &pointer);
   void give_to_unseen_code(const Objects &pointer);
@@ -69,6 +72,7 @@ class MemoryModel {
   std::vector<Object> objects_;
   Objects parameters_;
   Objects anything_;
+  Objects assembled_;
   Objects library_;
   Objects shadows_;
   // What the memory holds that was there before the call. Any two pointers to that may be equal.
