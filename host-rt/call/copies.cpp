@@ -49,11 +49,23 @@ void Copies::plan(std::span<PointerArgument> pointers, const Sender &sender, int
       spans_.push_back({range, pointer, pointer, range.end, 1});
     spans_.back().add(*pointer);
   }
-  if (!may_leave_pointers_unseen()) return;
-  for (Span &span : spans_) {
-    if (span.lending == Lending::kGuarded && span.least_trusted->borrower() != nullptr)
-      span.lending = Lending::kClosed;
+  const auto close = [](Span &span) {
+    if (span.least_trusted->borrower() != nullptr) span.lending = Lending::kClosed;
+  };
+  if (may_leave_pointers_unseen()) std::ranges::for_each(spans_, close);
+  for (const PointerArgument &pointer : pointers_) {
+    const PointerArgument *sibling = sibling_of(pointer);
+    if (sibling != nullptr && !sibling->is_output()) close(spans_[span_of(*sibling)]);
   }
+}
+
+// A pointer that is not followed may still be compared with one into the same object that is.
+const PointerArgument *Copies::sibling_of(const PointerArgument &pointer) const {
+  if (pointer.usage().extent != Extent::kAddress) return nullptr;
+  const auto found = std::ranges::find_if(pointers_, [&](const PointerArgument &other) {
+    return other.needs_copy() && other.bounds().value_or(other.needed()).reaches(pointer.address());
+  });
+  return found != pointers_.end() ? &*found : nullptr;
 }
 
 // An array of pointers that is used in place may reach further than it is searched.
@@ -198,7 +210,8 @@ const View *Copies::view_of(const PointerArgument &pointer) const {
 }
 
 uint64_t Copies::host_address(const PointerArgument &pointer) const {
-  const View *view = view_of(pointer);
+  const PointerArgument *sibling = sibling_of(pointer);
+  const View *view = view_of(sibling != nullptr ? *sibling : pointer);
   return view != nullptr ? view->to_host(pointer.address()) : pointer.host_address();
 }
 

@@ -63,6 +63,7 @@ class Copies {
   void join_neighbours();
   void fetch_shared_outputs();
   bool may_leave_pointers_unseen() const;
+  const PointerArgument *sibling_of(const PointerArgument &pointer) const;
   Placement placement_of(const Span &span) const;
   size_t span_of(const PointerArgument &pointer) const;
   size_t output_of(const PointerArgument &pointer) const;

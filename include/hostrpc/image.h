@@ -28,7 +28,7 @@ enum class Extent : uint8_t {
   kNumber,     // Text, as far as it could be a number.
   kKept,       // The function keeps the pointer, so no copy will do.
   kList,       // A device va_list, which holds what the call's format says.
-  kAddress,    // As kNone, but the address may outlast the call, so a literal's must be the host's.
+  kAddress,  // As kNone, but a literal's address is the host's, and one into a copy stays in that.
 };
 
 enum class Access : uint8_t { kRead, kReadWrite, kWrite };

@@ -87,6 +87,9 @@ int sum_before(const int *end, int count) {
   while (count-- != 0) sum += *--end;
   return sum;
 }
+long distance(const int *begin, const int *end) { return *begin * (end - begin); }
+const int *last_end = nullptr;
+long kept_distance(const int *begin, const int *end) { return *begin * ((last_end = end) - begin); }
 int first_of(HOSTRPC(in(count / step)) const int *values, int count, int step) {
   return values[0] + 0 * (count + step);
 }
@@ -107,6 +110,7 @@ __global__ void find_ends(const int **ends) {
 
 __global__ void use_ends(const int **ends, int zero) {
   SHOW(sum_before(ends[0], kLong) == kLong && sum_before(ends[1], kLong) == kLong);
+  SHOW(distance(left, ends[0]) == kLong && kept_distance(right, ends[1]) == kLong);
   SHOW(first_of(left, 4, zero) == 1 && first_of(ends[1] - 1, 4, zero) == 1);
   const int *far = nullptr;
   store_far(left, 4000, &far);

@@ -35,12 +35,46 @@ const char *reason_to_close(const PointerEffects *effects, bool has_contract) {
                                       : nullptr;
 }
 
+bool uses_address(const PointerEffects &effects) { return effects.keeps || effects.shows_address; }
+
+// The host may be able to read an AMD GPU's address, so a later use of that would not fault.
+bool keeps_copy(const FoundCall &call, const PointerEffects &effects) {
+  return effects.keeps &&
+         (may_follow(effects) || call.instruction->getModule()->getTargetTriple().isAMDGCN());
+}
+
+// The user's code that is out of sight may share what it keeps with the code that is not.
+bool may_keep_copy(const FoundCall &call) {
+  const Callee &callee = call.callee;
+  if (!callee.use.effects.empty() || !callee.is_users)
+    return llvm::any_of(callee.use.effects, std::bind_front(keeps_copy, call));
+  for (const auto [index, type] : llvm::enumerate(callee.signature.parameters)) {
+    if (type.kind == contracts::Kind::kPointer && type.pointee.kind != contracts::Kind::kOpaque &&
+        !callee.use.parameters[index] && callee.number_of(index) != CallArgument::kThis)
+      return true;
+  }
+  return false;
+}
+
+// Whether any argument may become a pointer into a copy, with which the others may be compared.
+bool may_get_copy(const Callee &callee) {
+  for (const auto [type, stated, effects] :
+       llvm::zip(callee.signature.parameters, callee.use.parameters, callee.use.effects)) {
+    if (stated ? stated->extent != Extent::kNone
+               : may_follow(effects) && type.pointee.kind != contracts::Kind::kOpaque)
+      return true;
+  }
+  return callee.signature.is_variadic;
+}
+
 // A function that never follows a pointer gets the device's own address, unless another could have
-// kept a different one for the same object, or a later use would not fault.
-bool passes_address(const FoundCall &call, const PointerEffects &effects) {
-  const bool host_reads_stale_bytes = call.instruction->getModule()->getTargetTriple().isAMDGCN();
-  if (may_follow(effects) || (effects.keeps && host_reads_stale_bytes)) return false;
-  return !call.meets_kept_copies || !(effects.keeps || effects.shows_address);
+// kept a different one for the same object. Returns nothing if it needs a copy.
+std::optional<Extent> extent_without_copy(const FoundCall &call, const PointerEffects &effects) {
+  if (may_follow(effects) || keeps_copy(call, effects)) return std::nullopt;
+  const bool any_address_matters = llvm::any_of(call.callee.use.effects, uses_address);
+  if (any_address_matters && call.meets_kept_copies) return std::nullopt;
+  if (!uses_address(effects) && may_get_copy(call.callee)) return std::nullopt;
+  return any_address_matters ? Extent::kAddress : Extent::kNone;
 }
 
 }  // namespace
@@ -58,9 +92,10 @@ Loan choose_loan(const FoundCall &call, unsigned index, const std::optional<Poin
           ? &callee.use.effects[index]
           : nullptr;
   loan.lending = Lending::kGuarded;
-  if (!stated && effects != nullptr && passes_address(call, *effects)) {
-    loan.use = {effects->keeps || effects->shows_address ? Extent::kAddress : Extent::kNone,
-                Access::kRead};
+  if (const std::optional<Extent> extent =
+          !stated && effects != nullptr ? extent_without_copy(call, *effects) : std::nullopt) {
+    loan.use = {*extent, Access::kRead};
+    loan.may_join_copy = may_get_copy(callee);
     return loan;
   }
   if (const char *reason = reason_to_close(effects, stated.has_value())) {
@@ -85,12 +120,7 @@ Loan choose_loan(const FoundCall &call, unsigned index, const std::optional<Poin
 }
 
 void mark_calls_that_meet_kept_copies(llvm::MutableArrayRef<FoundCall> calls) {
-  const auto keeps_copy = [](const PointerEffects &effects) {
-    return effects.keeps && may_follow(effects);
-  };
-  const bool any_keeps = llvm::any_of(calls, [&](const FoundCall &call) {
-    return llvm::any_of(call.callee.use.effects, keeps_copy);
-  });
+  const bool any_keeps = llvm::any_of(calls, may_keep_copy);
   for (FoundCall &call : calls) call.meets_kept_copies = any_keeps;
 }
 

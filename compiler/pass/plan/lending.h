@@ -12,7 +12,8 @@ struct Loan {
   uint8_t alignment_shift = Contract().alignment_shift;
   bool steps_back = false;
   bool checks_access = false;
-  const char *reason = "";  // For a remark: why the pages are closed, and what would spare that.
+  bool may_join_copy = false;  // With Extent::kAddress: it may point into another argument's copy.
+  const char *reason = "";     // For a remark: why the pages are closed, and what would spare that.
 };
 
 // `stated` is what a contract or a format says of argument `index`, or else of its type.

@@ -14,7 +14,7 @@ namespace hostrpc::pass {
 struct FoundCall {
   llvm::CallInst *instruction;
   const Callee &callee;
-  bool meets_kept_copies = false;  // Some function of the program keeps a pointer to a copy.
+  bool meets_kept_copies = false;  // Some function of the program may keep a pointer to a copy.
   bool carries_errno = false;
   bool may_reach_errno = false;  // Through a pointer.
   bool may_post = false;

@@ -194,7 +194,11 @@ class Planner {
     contract.alignment_shift = loan.alignment_shift;
     contract.steps_back = loan.steps_back;
     contract.checks_access = loan.checks_access;
-    if (loan.use.extent == Extent::kAddress || is_some_literal(*device_.back().value)) return;
+    if (is_some_literal(*device_.back().value)) return;
+    if (loan.use.extent == Extent::kAddress) {
+      device_.back().is_shared = loan.may_join_copy;
+      return;
+    }
     device_.back().why_closed = loan.reason;
     // The C library's inputs and outputs race between threads in any program. Its updates need not.
     const bool is_ordered =

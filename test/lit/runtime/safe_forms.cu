@@ -29,8 +29,7 @@ void bump(int *value) { ++*value; }
 [[gnu::weak]] void promised(HOSTRPC(inout) int *value) { ++*value; }
 [[gnu::weak]] void unseen(int *value) { ++*value; }
 void hands_on(int *value) { unseen(value); }
-const int *last;
-bool is_last(const int *value) { return value == last; }
+bool is_null(const int *value) { return value == nullptr; }
 
 __device__ int value;
 
@@ -50,9 +49,9 @@ __global__ void kernel() {
   // CHECK-NEXT: promised 0
   // REMARK-DAG: 'promised': argument 1: 4 bytes to the host, and changes back in turn with other threads' calls{{;| \[}}
   count("promised", [] { promised(&value); });
-  // CHECK-NEXT: compared 0
-  // REMARK-DAG: 'is_last': argument 1: passed as it is
-  count("compared", [] { is_last(&value); });
+  // CHECK-NEXT: not followed 0
+  // REMARK-DAG: 'is_null': argument 1: passed as it is
+  count("not followed", [] { is_null(&value); });
   // CHECK-NEXT: unseen 20
   // REMARK-DAG: 'unseen': {{.*}}in pages that are closed after the call, as the function's code is not in the build (give it a contract
   count("unseen", [] { unseen(&value); });
