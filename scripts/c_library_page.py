@@ -29,7 +29,7 @@ A kernel calls the C library as host code does. These tables give each function'
 | `uses_errno` | reads the calling thread's `errno` |
 | `adapted` | [works with device memory](library-memory.md), even where it is `kept` |
 | `variable` | is a variable, which a kernel reads and assigns at a round trip each time |
-| device (`on_device`) | runs on the device, in the "C" locale |
+| device (`on_device`) | runs on the device, in the host's [locale](library-memory.md#the-locale) |
 
 - An unlisted function works too, and copies [whole objects](calls.md#how-much-is-copied). One
   whose only pointers are `FILE *` or `DIR *` needs no contract.

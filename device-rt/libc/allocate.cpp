@@ -21,3 +21,9 @@ char *__hostrpc_libc_strndup(const char *text, size_t limit) {
   if (duplicate != nullptr) copy(duplicate, text, count);
   return duplicate;
 }
+
+wchar_t *__hostrpc_libc_wcsdup(const wchar_t *text) {
+  auto *duplicate = static_cast<wchar_t *>(malloc((length(text) + 1) * sizeof *text));
+  if (duplicate != nullptr) copy(duplicate, text);
+  return duplicate;
+}

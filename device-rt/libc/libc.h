@@ -97,6 +97,7 @@ int __hostrpc_libc_toupper(int c);
 // allocate.cpp
 void *__hostrpc_libc_calloc(size_t count, size_t size);
 char *__hostrpc_libc_strdup(const char *text);
+wchar_t *__hostrpc_libc_wcsdup(const wchar_t *text);
 char *__hostrpc_libc_strndup(const char *text, size_t limit);
 
 }  // extern "C"

@@ -15,3 +15,8 @@ gtest_discover_tests(contracts_test TEST_PREFIX contracts. PROPERTIES TIMEOUT 60
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 add_test(NAME contracts.c_library_page
          COMMAND Python3::Interpreter "${PROJECT_SOURCE_DIR}/scripts/c_library_page.py" --check)
+if(HOSTRPC_CLANG)
+  add_test(NAME contracts.every_library_function
+           COMMAND Python3::Interpreter "${PROJECT_SOURCE_DIR}/scripts/glibc_functions.py" check
+                   --clang "${HOSTRPC_CLANG}")
+endif()

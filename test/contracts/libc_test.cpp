@@ -1,25 +1,46 @@
 // Holds libc.contracts against the prototypes in the system's headers.
 #undef _FORTIFY_SOURCE  // It would add overloads.
 
+#include <aio.h>
+#include <aliases.h>
+#include <argz.h>
+#include <arpa/inet.h>
 #include <ctype.h>
 #include <dirent.h>
 #include <dlfcn.h>
+#include <envz.h>
 #include <err.h>
 #include <errno.h>
 #include <error.h>
+#include <execinfo.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <fstab.h>
+#include <fts.h>
 #include <getopt.h>
+#include <glob.h>
+#include <gnu/libc-version.h>
+#include <grp.h>
+#include <gshadow.h>
 #include <gtest/gtest.h>
 #include <hostrpc/library_helpers.h>
+#include <ifaddrs.h>
 #include <inttypes.h>
 #include <langinfo.h>
+#include <libintl.h>
 #include <locale.h>
 #include <malloc.h>
+#include <mntent.h>
+#include <net/if.h>
+#include <netdb.h>
+#include <netinet/ether.h>
+#include <nl_types.h>
 #include <poll.h>
 #include <pthread.h>
 #include <pwd.h>
+#include <search.h>
 #include <setjmp.h>
+#include <shadow.h>
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
@@ -38,9 +59,14 @@
 #include <sys/utsname.h>
 #include <sys/wait.h>
 #include <syslog.h>
+#include <ttyent.h>
+#include <ucontext.h>
 #include <unistd.h>
 #include <utime.h>
+#include <utmp.h>
+#include <utmpx.h>
 #include <wchar.h>
+#include <wordexp.h>
 
 // After string.h, which leaves out its own basename otherwise.
 #include <libgen.h>
@@ -137,8 +163,8 @@ TEST(Library, SaysWhichFunctionsNeedTheKernelsOwnMemory) {
     const FunctionUse use = bind(*library().first_named(library_name(name)), signature());
     if (use.needs_own_memory) (use.can_do_without ? for_device_memory : always).insert(name);
   }
-  EXPECT_EQ(always, (Names{"__getdelim", "__posix_getopt", "asprintf", "getdelim", "getline",
-                           "getopt", "getopt_long", "getopt_long_only", "vasprintf"}));
+  EXPECT_EQ(always, (Names{"__asprintf", "__getdelim", "__posix_getopt", "asprintf", "getdelim",
+                           "getline", "getopt", "getopt_long", "getopt_long_only", "vasprintf"}));
   EXPECT_EQ(for_device_memory,
             (Names{"fmemopen", "open_memstream", "setbuf", "setbuffer", "setvbuf"}));
   EXPECT_TRUE(is_library_variable("optind"));
