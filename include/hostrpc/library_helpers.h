@@ -38,7 +38,11 @@ struct Errand {
   Kind kind;
   bool flushes;    // The call is fflush or fclose.
   bool is_after;   // The call has been made.
-  bool is_closed;  // With the last kNone that a stream gives.
+  bool is_closed;  // With the last kNone that a stream gives. `address` is then its FILE.
+  bool is_shared;  // On opening: the memory is a block's.
+  // The calling thread's number, if it has opened a stream over its local memory. On opening, 0
+  // for any other memory.
+  uint64_t caller;
   void *address;
   size_t size;
 
@@ -47,7 +51,22 @@ struct Errand {
   size_t offset;
   size_t mark;
 };
-static_assert(sizeof(Errand) == 64);
+static_assert(sizeof(Errand) == 72);
+
+// What a thread may read of a host-owned result without asking again.
+struct ResultWindow {
+  uint64_t copy_begin;
+  uint64_t copy_size;
+  uint64_t begin;
+  uint64_t size;
+};
+
+struct CheckedResult {
+  ResultWindow window;
+  uint64_t memory_begin;  // Where all copies are.
+  uint64_t memory_end;
+};
+static_assert(sizeof(CheckedResult) == 48);
 
 enum class OptionStyle : int { kShort, kPosix, kLong, kLongOnly };
 
@@ -74,16 +93,25 @@ long __hostrpc_host_getdelim(char *line, size_t room, int delimiter, _IO_FILE *s
 int __hostrpc_host_setvbuf(_IO_FILE *stream, char *buffer, int mode, size_t size, bool is_on_chip);
 void __hostrpc_host_setbuffer(_IO_FILE *stream, char *buffer, size_t size, bool is_on_chip);
 
-// Each of these five sets the next errand.
+// Each of these six sets the next errand.
 _IO_FILE *__hostrpc_host_fmemopen(void *buffer, size_t size, const char *mode, bool is_on_chip,
                                   hostrpc::library::Errand *errand);
 _IO_FILE *__hostrpc_host_open_memstream(char **text, size_t *size, bool is_on_chip,
                                         hostrpc::library::Errand *errand);
 // A null stream stands for any one that fflush(NULL) has left with bytes to deliver.
 void __hostrpc_host_enter_stream(_IO_FILE *stream, hostrpc::library::Errand *errand);
+// Enters any stream that a host function has used without having it as an argument.
+void __hostrpc_host_enter_used_stream(hostrpc::library::Errand *errand);
 void __hostrpc_host_leave_stream(hostrpc::library::Errand *errand);
 void __hostrpc_host_finish_errand(const char *sent, size_t size, hostrpc::library::Errand *errand);
 void __hostrpc_host_deliver(char *to, size_t size, hostrpc::library::Errand *errand);
+
+// Ends the process unless the `size` bytes at `address` are in the copy of a result that `root`
+// points into. If the host may have run since that call, it brings them up to date first.
+void __hostrpc_host_check_result(uint64_t root, uint64_t address, size_t size, bool is_late,
+                                 hostrpc::library::CheckedResult *found);
+// The kernel stores this pointer where the compiler cannot follow it.
+void __hostrpc_host_keep_result(uint64_t address);
 
 // A kernel hands over the strings one by one, as each may be in any memory. The last of the options
 // has no name, and __hostrpc_host_getopt deletes the line.

@@ -62,6 +62,29 @@ TEST_F(HostResultsTest, RefusesRatherThanOverwriteAValidCopy) {
   EXPECT_TRUE(copy(2));
 }
 
+TEST_F(HostResultsTest, AKeptCopyFollowsItsOriginalAndNeverGivesWay) {
+  char original[100] = "first";
+  const auto kept = results.copy_text(address_of(original), false);
+  results.keep(kept.value_or(0), "");
+  std::strcpy(original, "the second");
+  char reused[] = "churn";
+  for (int i = 0; i < 1000; ++i) ASSERT_TRUE(results.copy_text(address_of(reused), true));
+  results.refresh_kept();
+  EXPECT_STREQ(text_at(kept), "the second");
+  std::memset(original, 'x', sizeof original - 1);
+  EXPECT_FALSE(results.refresh(kept.value_or(0)));
+}
+
+TEST_F(HostResultsTest, AChangedCopyOutlastsReusedOnes) {
+  char original[] = "first";
+  const auto held = results.copy_text(address_of(original), false);
+  original[0] = 'F';
+  char reused[] = "churn";
+  for (int i = 0; i < 1000; ++i) ASSERT_TRUE(results.copy_text(address_of(reused), true));
+  EXPECT_TRUE(results.refresh(held.value_or(0)));
+  EXPECT_STREQ(text_at(held), "First");
+}
+
 TEST_F(HostResultsTest, StopsAtMemoryThatCannotBeRead) {
   constexpr size_t kPage = 4096;
   auto *pages = static_cast<char *>(

@@ -6,6 +6,7 @@
 #include "compiler/pass/ir/bitcode.h"
 #include "compiler/pass/ir/building.h"
 #include "compiler/pass/ir/pointer_flow.h"
+#include "compiler/pass/ir/thread_state.h"
 #include "compiler/pass/prepare/prepare.h"
 
 namespace hostrpc::pass {
@@ -59,10 +60,18 @@ std::vector<FoundCall> calls_to_adapt(Module &program, const Options &options, C
   return calls;
 }
 
-void replace_with_adapter(CallInst &call, StringRef adapter) {
+// A function that keeps memory and returns a handle has opened a stream over it.
+bool opens_stream(const FoundCall &found) {
+  return found.callee.use.can_do_without && found.callee.use.result;
+}
+
+void replace_with_adapter(const FoundCall &found) {
+  CallInst &call = *found.instruction;
   IRBuilder<> builder(&call);
-  replace_instruction(call, call_adapter(builder, adapter, callee_name(call), call.getType(),
-                                         SmallVector<Value *>(call.args())));
+  SmallVector<Value *> arguments(call.args());
+  if (opens_stream(found)) arguments.push_back(stream_owner_address(builder));
+  replace_instruction(call, call_adapter(builder, found.callee.use.adapter, callee_name(call),
+                                         call.getType(), arguments));
 }
 
 // Also names the helper calls inside our own functions, which keep the first name that they get.
@@ -119,16 +128,14 @@ CallInst *call_adapter(IRBuilder<> &builder, StringRef adapter, StringRef source
 
 Error adapt_calls(Module &program, const Options &options, Callees &callees) {
   const std::vector<FoundCall> calls = calls_to_adapt(program, options, callees);
-  if (calls.empty()) return Error::success();
-  // A function that keeps memory and returns a handle has opened a stream over it.
-  const auto opener = find_if(calls, [](const FoundCall &found) {
-    return found.callee.use.can_do_without && found.callee.use.result;
-  });
+  const bool checks = !options.parts_folder.empty() && check_result_accesses(program, callees);
+  if (calls.empty() && !checks) return Error::success();
+  const auto opener = find_if(calls, opens_stream);
   if (opener != calls.end())
     keep_streams_in_step(program, callees, callee_name(*opener->instruction));
   for (const FoundCall &found : calls) {
     if (found.callee.use.allocated_blocks.empty()) {
-      replace_with_adapter(*found.instruction, found.callee.use.adapter);
+      replace_with_adapter(found);
     } else {
       move_blocks_to_heap(*found.instruction, found.callee);
     }

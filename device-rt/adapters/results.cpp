@@ -1,0 +1,39 @@
+// Keeps a kernel within the copy of a host-owned result, and that copy up to date.
+#include <hostrpc/library_helpers.h>
+
+#include HOSTRPC_INTRINSICS
+
+namespace gpu = hostrpc::gpu;
+using hostrpc::library::ResultWindow;
+
+namespace {
+
+// Where the copies are, once any thread has asked. Each is 0 until then. They spare a function that
+// is also given ordinary memory its trips to the host.
+gpu::Global<uint64_t> copies_begin;
+gpu::Global<uint64_t> copies_end;
+
+}  // namespace
+
+extern "C" {
+
+void __hostrpc_adapter_check_result(uint64_t root, uint64_t address, size_t size, bool is_late,
+                                    ResultWindow *known) {
+  const uint64_t offset = address - known->begin;
+  if (root - known->copy_begin <= known->copy_size && offset < known->size &&
+      size <= known->size - offset)
+    return;
+  const uint64_t end = gpu::load_relaxed(&copies_end);
+  if (root < gpu::load_relaxed(&copies_begin) || (end != 0 && root >= end)) return;
+  hostrpc::library::CheckedResult found;
+  __hostrpc_host_check_result(root, address, size, is_late, &found);
+  *known = found.window;
+  gpu::store_relaxed(&copies_begin, found.memory_begin);
+  gpu::store_relaxed(&copies_end, found.memory_end);
+}
+
+void __hostrpc_adapter_keep_result(uint64_t address) {
+  if (address != 0) __hostrpc_host_keep_result(address);
+}
+
+}  // extern "C"
