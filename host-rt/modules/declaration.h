@@ -3,6 +3,7 @@
 
 #include <hostrpc/module_format.h>
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,5 +27,8 @@ struct Declaration {
 
 // Semicolons separate the declarations. Throws an Error, with the place and the reason.
 std::vector<Declaration> parse_declarations(std::string_view text);
+
+// What glibc's headers declare under this name, if a call by name can pass its types.
+std::optional<Declaration> glibc_declaration(std::string_view name);
 
 }  // namespace hostrpc::modules

@@ -67,6 +67,14 @@ NamedFunction function_at(const std::string &name, hostrpc_function address,
   return function;
 }
 
+// The type of a function of glibc's own.
+std::optional<Declaration> system_declaration(const std::string &name, hostrpc_function address) {
+  hostrpc_function own = nullptr;
+  // A look-up in libm finds libc's functions too.
+  static const SharedLibrary system = SharedLibrary::open("libm.so.6");
+  return system.find(own, name.c_str()) && own == address ? glibc_declaration(name) : std::nullopt;
+}
+
 }  // namespace
 
 NamedFunctions &NamedFunctions::instance() {
@@ -107,8 +115,10 @@ void NamedFunctions::add_library(const char *file, const char *declarations) {
   if (declarations == nullptr) {
     for (const std::string &name : functions_defined_by(library)) {
       // An old version of a symbol may have no default one.
-      if (const hostrpc_function address = address_of(name))
-        functions[name] = function_at(name, address, std::nullopt);
+      const hostrpc_function address = address_of(name);
+      if (address == nullptr) continue;
+      functions[name] = function_at(name, address, system_declaration(name, address));
+      functions[name].is_from_whole_library = true;
     }
   }
   add(functions, declarations == nullptr);
@@ -127,7 +137,7 @@ void NamedFunctions::add(const ByName &functions, bool yields) {
     if (known == nullptr || yields) continue;
     if (known->address != function.address)
       throw Error("'" + name + "' already names another function", HOSTRPC_ERROR_CONFLICT);
-    if (known->declaration && function.declaration &&
+    if (known->declaration && !known->is_from_whole_library && function.declaration &&
         known->declaration->type_text() != function.declaration->type_text()) {
       throw Error("'" + name + "' is already declared as " + known->declaration->type_text(),
                   HOSTRPC_ERROR_CONFLICT);

@@ -18,7 +18,8 @@ struct NamedFunction {
   hostrpc_function address = nullptr;
   std::optional<Declaration> declaration = {};
   std::optional<contracts::Entry> contract = {};
-  bool is_c_library = false;  // Both the function and its contract.
+  bool is_c_library = false;           // Both the function and its contract.
+  bool is_from_whole_library = false;  // So a declaration of the user's may replace ours.
 };
 
 // Returns the functions of <hostrpc/kernel_stdio.h>.

@@ -57,6 +57,7 @@ OpenImage::OpenImage(std::shared_ptr<HostResults> results, int device, uint32_t 
   sites = call_sites_.data();
   terms = terms_.data();
   invoke = serve;
+  needs = kOpen | kStreams;
   add({"a function that is not known yet", "libhostrpc"}, plan_site(describing_site(), nullptr, 0));
 }
 

@@ -25,9 +25,8 @@ contracts::Kind contract_kind(wire::TypeKind kind) {
 
 // A contract counts the elements that the function declares. The kernel's type fills in for one
 // that the declaration gives no size, such as a struct.
-contracts::Type contract_type(const wire::Operand &stated, const wire::Operand *declared) {
-  const wire::Operand &type =
-      declared != nullptr && declared->kind != wire::TypeKind::kOpaque ? *declared : stated;
+contracts::Type contract_type(const wire::Operand &stated, const wire::Operand &declared) {
+  const wire::Operand &type = declared.kind != wire::TypeKind::kOpaque ? declared : stated;
   const contracts::Shape shape{.kind = contract_kind(type.kind),
                                .size = type.size,
                                .is_signed = type.kind == wire::TypeKind::kSigned,
@@ -36,14 +35,12 @@ contracts::Type contract_type(const wire::Operand &stated, const wire::Operand *
   return {{.kind = contracts::Kind::kPointer, .size = sizeof(void *)}, shape};
 }
 
-contracts::Signature contract_signature(const Declaration &stated, const Declaration *declared) {
+contracts::Signature contract_signature(const Declaration &stated, const Declaration &declared) {
   contracts::Signature signature;
-  signature.result =
-      contract_type(stated.result, declared != nullptr ? &declared->result : nullptr);
+  signature.result = contract_type(stated.result, declared.result);
   signature.is_variadic = stated.is_variadic;
   for (size_t i = 0; i < stated.parameters.size(); ++i) {
-    signature.parameters.push_back(contract_type(
-        stated.parameters[i], declared != nullptr ? &declared->parameters[i] : nullptr));
+    signature.parameters.push_back(contract_type(stated.parameters[i], declared.parameters[i]));
   }
   return signature;
 }
@@ -51,16 +48,20 @@ contracts::Signature contract_signature(const Declaration &stated, const Declara
 // Checks the call against the function's declaration and contract, and returns what the contract
 // says, if there is one.
 contracts::FunctionUse bind_contract(const SiteDescription &site, const NamedFunction &function) {
+  if (function.contract && function.contract->refusal) throw Error(*function.contract->refusal);
   const Declaration stated = site.declaration();
   const std::string lead = "wrong signature: the kernel calls it as " + stated.type_text();
-  const Declaration *declared = function.declaration ? &*function.declaration : nullptr;
-  if (declared != nullptr && !declared->accepts(stated))
-    throw Error(lead + ", but the host declared " + declared->type_text());
+  if (!function.declaration) {
+    throw Error("its library was registered whole, so nothing can check that its type is " +
+                stated.type_text() + ". Give its declaration to hostrpc_register_library");
+  }
+  const Declaration &declared = *function.declaration;
+  if (!declared.accepts(stated))
+    throw Error(lead + ", but the host declared " + declared.type_text());
   if (!function.contract) return {};
 
   contracts::FunctionUse use =
       contracts::bind(*function.contract, contract_signature(stated, declared));
-  if (use.refusal) throw Error(*use.refusal);
   if (use.needs_own_memory && !use.can_do_without) {
     throw Error(
         "it works with the kernel's own memory, which takes code that only hostrpc-c++ adds; call "
@@ -192,6 +193,8 @@ class SitePlanner {
     CallShape &shape = plan_.shape;
     if (use_.result) {
       shape.result = *use_.result;
+      if (use_.result_is_allocated && type.kind != TypeKind::kVoid && type.size != 1)
+        throw Error("it returns a string that the caller frees; give its result the type char *");
       shape.frees_result = use_.result_is_allocated;
       shape.result_is_reused = use_.result_is_reused || shape.frees_result;
       shape.result_size = add_formula(use_.result_size);

@@ -25,6 +25,24 @@ struct Name {
   Where where;
 };
 
+template <typename T>
+constexpr bool kMayBeText =
+    kSame<T, char *> || kSame<T, const char *> || kSame<T, void *> || kSame<T, const void *> ||
+    kSame<T, unsigned char *> || kSame<T, const unsigned char *> || kSame<T, signed char *> ||
+    kSame<T, const signed char *>;
+
+// The caller may free a result that is `allocated`, so that must be a block of the kernel's heap.
+HOSTRPC_INLINED inline char *move_if_allocated(const char *result) {
+  const uint64_t address = reinterpret_cast<uint64_t>(result) ^ wire::kAllocatedResult;
+  if (address >> 56 != 0) return const_cast<char *>(result);
+  const char *text = reinterpret_cast<const char *>(address);
+  size_t size = 1;
+  while (text[size - 1] != 0) ++size;
+  char *own = static_cast<char *>(::malloc(size));
+  for (size_t i = 0; own != nullptr && i < size; ++i) own[i] = text[i];
+  return own;
+}
+
 template <bool kIsVariadic, typename Result, typename... Parameters>
 struct NamedCaller {
   static_assert(((kKind<Result> != wire::TypeKind::kRecord) && ... &&
@@ -51,8 +69,13 @@ struct NamedCaller {
     static_assert(kIsVariadic || kExtra == 0, "hostrpc: too many arguments for this signature");
     constexpr uint32_t kFlags = sizeof...(Parameters) << wire::kParametersShift |
                                 (kIsVariadic ? uint32_t{wire::kIsVariadic} : 0);
-    return call_host<Result>({name.where, name.text != nullptr ? name.text : "", nullptr, kFlags},
-                             error_number, arguments...);
+    const Site site{name.where, name.text != nullptr ? name.text : "", nullptr, kFlags};
+    if constexpr (kMayBeText<Result>) {
+      return reinterpret_cast<Result>(move_if_allocated(
+          reinterpret_cast<const char *>(call_host<Result>(site, error_number, arguments...))));
+    } else {
+      return call_host<Result>(site, error_number, arguments...);
+    }
   }
 };
 

@@ -68,6 +68,10 @@ struct Operand {
   }
 };
 
+// The top byte of a string result that the kernel is to move to its own heap. No address and no
+// marker has it.
+constexpr uint64_t kAllocatedResult = uint64_t{0x41} << 56;
+
 // The call with this number describes a site, and returns its number. Its arguments:
 constexpr uint32_t kDescribeSite = 0;
 enum SiteField : uint8_t {

@@ -24,7 +24,7 @@ enum Mistake : int {
   kWrongElements,
   kLostConst,
   kBarePointer,
-  kAgainstContract,
+  kAgainstLibrary,
   kRefused,
   kNoErrno,
   kShortSpan,
@@ -47,7 +47,7 @@ __global__ void make(Mistake mistake) {
     case kWrongElements: call_by_name<double(const double *, int)>("mean", doubles, 2); break;
     case kLostConst: call_by_name<void(const char *)>("overrun", "text"); break;
     case kBarePointer: call_by_name<double(const float *, int)>("mean", &floats[0], 2); break;
-    case kAgainstContract: call_by_name<int(int)>("unlink", 3); break;
+    case kAgainstLibrary: call_by_name<int(int)>("unlink", 3); break;
     case kRefused: call_by_name<int()>("fork"); break;
     case kNoErrno: call_by_name<void(const char *)>("perror", "kernel"); break;
     case kShortSpan: call_by_name<long(int, const void *, size_t)>("write", 1, bytes, 5); break;
@@ -126,8 +126,8 @@ int main(int argc, char **argv) {
        {"wrong elements", with<kWrongElements>, "", WRONG_SIGNATURE("mean")},
        {"lost const", with<kLostConst>, "", WRONG_SIGNATURE("overrun")},
        {"bare pointer", with<kBarePointer>, "", AT_CALL("mean") "argument 1 is a bare pointer"},
-       {"against a contract", with<kAgainstContract>, "",
-        WRONG_SIGNATURE("unlink") ".*'path' is not a pointer"},
+       {"against the C library", with<kAgainstLibrary>, "",
+        WRONG_SIGNATURE("unlink") ".*declared int32_t \\(const char \\*\\)"},
        {"refused", with<kRefused>, "", AT_CALL("fork") "it would act on the thread"},
        {"no errno", with<kNoErrno>, "", AT_CALL("perror") "it reads errno"},
        {"short span", with<kShortSpan>, "",
