@@ -15,6 +15,8 @@ namespace {
 constexpr unsigned kHashBits = 10;
 constexpr size_t kTotal = size_t{1} << kHashBits;
 gpu::Global<uint64_t> open_streams[kTotal + 1];
+// How many threads have opened a stream over their local memory.
+gpu::Global<uint64_t> num_owners;
 
 [[gnu::always_inline]] inline gpu::Global<uint64_t> *count_for(const _IO_FILE *stream) {
   constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
@@ -46,6 +48,17 @@ gpu::Global<uint64_t> open_streams[kTotal + 1];
   }
 }
 
+// Only its own thread can reach local memory, and only its own block shared memory.
+[[gnu::always_inline]] inline void note_memory(Errand &errand, const void *memory,
+                                               uint64_t *owner) {
+  if (!gpu::is_private(memory)) {
+    errand.is_shared |= gpu::is_on_chip(memory);
+    return;
+  }
+  if (*owner == 0) *owner = gpu::fetch_add(&num_owners, 1) + 1;
+  errand.caller = *owner;
+}
+
 [[gnu::always_inline]] inline _IO_FILE *finish_opening(_IO_FILE *stream, Errand &errand) {
   if (errand.stream != nullptr) add_to_counts(stream, 1);
   run_errands(errand);
@@ -69,14 +82,17 @@ void __hostrpc_adapter_setbuf(_IO_FILE *stream, char *buffer) {
   __hostrpc_host_setbuffer(stream, buffer, kBufsiz, gpu::is_on_chip(buffer));
 }
 
-_IO_FILE *__hostrpc_adapter_fmemopen(void *buffer, size_t size, const char *mode) {
+_IO_FILE *__hostrpc_adapter_fmemopen(void *buffer, size_t size, const char *mode, uint64_t *owner) {
   Errand errand = new_errand(nullptr, false);
+  note_memory(errand, buffer, owner);
   return finish_opening(
       __hostrpc_host_fmemopen(buffer, size, mode, gpu::is_on_chip(buffer), &errand), errand);
 }
 
-_IO_FILE *__hostrpc_adapter_open_memstream(char **text, size_t *size) {
+_IO_FILE *__hostrpc_adapter_open_memstream(char **text, size_t *size, uint64_t *owner) {
   Errand errand = new_errand(nullptr, false);
+  note_memory(errand, static_cast<void *>(text), owner);
+  note_memory(errand, size, owner);
   const bool is_on_chip = gpu::is_on_chip(static_cast<void *>(text)) || gpu::is_on_chip(size);
   return finish_opening(__hostrpc_host_open_memstream(text, size, is_on_chip, &errand), errand);
 }
@@ -84,23 +100,36 @@ _IO_FILE *__hostrpc_adapter_open_memstream(char **text, size_t *size) {
 // In a program that has one of those two, the pass puts the rest around the calls on streams.
 
 // They share one copy of this, as a program may have many such calls.
-[[gnu::noinline]] void __hostrpc_run_errands(Errand &errand) { run_errands(errand); }
+[[gnu::noinline]] void __hostrpc_run_errands(Errand &errand) {
+  run_errands(errand);
+  if (errand.is_closed) add_to_counts(static_cast<_IO_FILE *>(errand.address), -1);
+}
 
-[[gnu::noinline]] DeviceStream *__hostrpc_adapter_enter_stream(_IO_FILE *stream, bool flushes) {
+[[gnu::noinline]] DeviceStream *__hostrpc_adapter_enter_stream(_IO_FILE *stream, bool flushes,
+                                                               const uint64_t *owner) {
   if (stream == nullptr || gpu::load_relaxed(count_for(stream)) == 0) return nullptr;
   Errand errand = new_errand(nullptr, flushes);
+  errand.caller = *owner;
   __hostrpc_host_enter_stream(stream, &errand);
   __hostrpc_run_errands(errand);
   return errand.stream;
 }
 
-[[gnu::noinline]] void __hostrpc_adapter_leave_stream(_IO_FILE *stream, bool flushes,
-                                                      DeviceStream *entered) {
+[[gnu::noinline]] void __hostrpc_adapter_leave_stream(bool flushes, DeviceStream *entered) {
   if (entered == nullptr) return;
   Errand errand = new_errand(entered, flushes);
   __hostrpc_host_leave_stream(&errand);
   __hostrpc_run_errands(errand);
-  if (errand.is_closed) add_to_counts(stream, -1);
+}
+
+[[gnu::noinline]] void __hostrpc_adapter_catch_up(const uint64_t *owner) {
+  while (gpu::load_relaxed(&open_streams[kTotal]) != 0) {
+    Errand errand = new_errand(nullptr, false);
+    errand.caller = *owner;
+    __hostrpc_host_enter_used_stream(&errand);
+    if (errand.stream == nullptr) return;
+    __hostrpc_run_errands(errand);
+  }
 }
 
 void __hostrpc_adapter_after_fflush(_IO_FILE *stream) {

@@ -12,6 +12,7 @@ namespace hostrpc {
 namespace {
 
 std::atomic<void (*)()> flush_callback = nullptr;
+std::atomic<bool> is_last_flush = false;
 
 }  // namespace
 
@@ -21,7 +22,10 @@ void flush_stream(FILE *stream) {
   if (__fpending(stream) != 0) std::fflush(stream);
 }
 
+bool has_flushed_everything() { return is_last_flush; }
+
 void flush_everything() {
+  is_last_flush = true;
   // These have buffers of their own after sync_with_stdio(false).
   for (const std::ostream *stream : {&std::cout, &std::clog}) {
     if (auto *buffer = dynamic_cast<std::filebuf *>(stream->rdbuf())) buffer->pubsync();

@@ -10,6 +10,8 @@ void flush_stream(FILE *stream);
 
 // Flushes every stream, and then calls the callback, with which the statistics and the trace end.
 void flush_everything();
+// Whether that has begun, and so the process is ending.
+bool has_flushed_everything();
 void set_flush_callback(void (*callback)());
 
 // Makes standard output line-buffered, unless it is unbuffered.

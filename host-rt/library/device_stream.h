@@ -27,9 +27,10 @@ class DeviceStream {
   // The stream then lives until it is closed and no thread is inside a call on it.
   static FILE *open(std::unique_ptr<DeviceStream> stream, const char *mode, Errand &errand);
 
-  // Each of these four sets the next errand.
+  // Each of these five sets the next errand.
   static void enter(FILE *file, Errand &errand);
   static void enter_any_with_changes(Errand &errand);
+  static void enter_any_used(Errand &errand);
   void leave(Errand &errand);
   void finish(Errand &errand, std::string_view sent);
 
@@ -68,14 +69,18 @@ class DeviceStream {
   static int on_seek(void *cookie, off64_t *offset, int whence);
   static int on_close(void *cookie);
 
-  void warn_if_used_by_host();
+  const char *obstacle_to_catching_up() const;
+  void note_use(std::unique_lock<std::mutex> &lock);
   void set_next(Errand &errand);
 
   std::string origin_;  // The start of a message about the stream.
   FILE *file_ = nullptr;
+  FILE *closed_file_ = nullptr;
   const void *program_ = nullptr;
+  const void *image_;   // As the host knows that program.
+  uint64_t owner_ = 0;  // The thread whose local memory it uses, if any.
+  bool is_shared_ = false;
   unsigned num_callers_ = 0;
-  bool has_warned_ = false;
 };
 
 // fmemopen's and open_memstream's.

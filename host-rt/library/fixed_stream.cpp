@@ -43,7 +43,7 @@ class FixedStream : public DeviceStream {
     const Range range{position_, std::clamp(end_, position_, position_ + to.size())};
     std::ranges::copy(mirror_.view(range), to.data());
     position_ = range.end;
-    if (num_callers() == 0 || range.size() == 0) return range.size();
+    if (range.size() == 0) return 0;
     was_consumed_ = (unverified_.size() != 0 && was_consumed_) || !is_serving_seek();
     if (unverified_.size() == 0) unverified_ = range;
     unverified_ = {std::min(unverified_.begin, range.begin), std::max(unverified_.end, range.end)};

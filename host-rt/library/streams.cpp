@@ -67,6 +67,11 @@ void __hostrpc_host_enter_stream(FILE *stream, Errand *errand) {
   DeviceStream::enter(stream, *errand);
 }
 
+void __hostrpc_host_enter_used_stream(Errand *errand) {
+  const KeptErrno kept;
+  DeviceStream::enter_any_used(*errand);
+}
+
 void __hostrpc_host_leave_stream(Errand *errand) {
   const KeptErrno kept;
   errand->stream->leave(*errand);

@@ -1,5 +1,6 @@
 // The calls that may be on a stream over device memory, as fmemopen and open_memstream make.
 #include "compiler/common/records.h"
+#include "compiler/pass/ir/thread_state.h"
 #include "compiler/pass/prepare/prepare.h"
 
 namespace hostrpc::pass {
@@ -35,7 +36,7 @@ SmallVector<Value *> possible_streams(const CallInst &call, const Callee &callee
 
 void keep_streams_in_step(Module &program, Callees &callees, StringRef opener) {
   for (CallInst *call : calls_of_declarations(program)) {
-    if (!call->hasFnAttr(records::kName)) continue;
+    if (!call->hasFnAttr(records::kName) && !is_through_pointer(*call)) continue;
     const Callee &callee = callees.of(*call);
     const StringRef name = callee.is_users ? "" : contracts::library_name(callee_symbol(*call));
     if (callee.runs_on_device ||
@@ -46,11 +47,15 @@ void keep_streams_in_step(Module &program, Callees &callees, StringRef opener) {
     IRBuilder<> after(call->getNextNode());
     after.SetCurrentDebugLocation(call->getDebugLoc());
     Value *flushes = before.getInt1(name == "fflush" || name == "fclose");
-    for (Value *stream : possible_streams(*call, callee)) {
-      Value *entered =
-          call_adapter(before, "enter_stream", opener, before.getPtrTy(), {stream, flushes});
-      call_adapter(after, "leave_stream", opener, after.getVoidTy(), {stream, flushes, entered});
+    const SmallVector<Value *> streams = possible_streams(*call, callee);
+    for (Value *stream : streams) {
+      Value *entered = call_adapter(before, "enter_stream", opener, before.getPtrTy(),
+                                    {stream, flushes, stream_owner_address(before)});
+      call_adapter(after, "leave_stream", opener, after.getVoidTy(), {flushes, entered});
     }
+    // A function may also find a stream in a struct, or have kept one. The C library's do neither.
+    if (!callee.has_library_contract && name != "fflush" && (callee.is_users || streams.empty()))
+      call_adapter(after, "catch_up", opener, after.getVoidTy(), {stream_owner_address(after)});
     if (name == "fflush" && call->arg_size() == 1 && !is_standard_stream(*call->getArgOperand(0)))
       call_adapter(after, "after_fflush", name, after.getVoidTy(), {call->getArgOperand(0)});
   }

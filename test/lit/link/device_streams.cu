@@ -12,8 +12,7 @@ __device__ char buffer[30000], copy[30000];
 __global__ void kernel(int which, FILE **file) {
   char local[8];
   if (which < 2) {
-    // CLOSED: warning: {{.*}}device_streams.cu:[[@LINE+2]]:{{.*}} 'fmemopen': host code reads or flushes
-    // CLOSED: error: {{.*}}device_streams.cu:[[@LINE+1]]:{{.*}} 'fmemopen': host code closed this stream
+    // CLOSED: error: {{.*}}device_streams.cu:[[@LINE+1]]:{{.*}} 'fmemopen': host code reads, flushes or closes
     *file = fmemopen(which == 0 ? buffer : local, 8, "w");
     fputs("text", *file);
     // ALL: error: {{.*}}device_streams.cu:[[@LINE+1]]:{{.*}} 'fflush': it flushes a stream over local
