@@ -1,5 +1,6 @@
 // What libhostrpc exports to generated code, the hooks and a whole program's launcher.
 #include <hostrpc/abi.h>
+#include <hostrpc/after_wait.h>
 #include <hostrpc/detail/own_runtime.h>
 #include <hostrpc/image.h>
 #include <hostrpc/leaving.h>
@@ -9,6 +10,7 @@
 #include "host-rt/api/hip_entry_points.h"
 #include "host-rt/backends/hip/backend.h"
 #include "host-rt/backends/openmp/backend.h"
+#include "host-rt/base/kernel_output.h"
 
 using namespace hostrpc;
 
@@ -41,6 +43,8 @@ void __hostrpc_before_wait(const char *call) {
           std::string("it calls ") + call + ", which can wait for the kernel that is calling it");
   }
 }
+
+void __hostrpc_after_wait() { flush_kernel_output(); }
 
 bool __hostrpc_is_leaving() { return is_leaving(); }
 

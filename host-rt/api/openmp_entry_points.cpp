@@ -4,6 +4,7 @@
 
 #include "host-rt/api/api.h"
 #include "host-rt/backends/openmp/backend.h"
+#include "host-rt/base/kernel_output.h"
 
 namespace hostrpc::openmp {
 namespace {
@@ -68,11 +69,14 @@ using namespace hostrpc;
 
 const RuntimeHooks __hostrpc_openmp_hooks{openmp::mapped_address, openmp::shares_host_memory};
 
-int __hostrpc_openmp_run(int device, int (*run)(void *region), void *region) {
+int __hostrpc_openmp_run(int device, bool is_deferred, int (*run)(void *region), void *region) {
   __hostrpc_before_wait("an OpenMP target region");
   const openmp::Region running(device);
   runtime().before_launch(Api::kOpenMp);
-  return run(region);
+  if (is_deferred) runtime().expect_unseen_ends(Api::kOpenMp);
+  const int status = run(region);
+  flush_kernel_output();
+  return status;
 }
 
 void *__hostrpc_openmp_tool() {

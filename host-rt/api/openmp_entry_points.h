@@ -8,8 +8,9 @@ extern "C" {
 
 extern const hostrpc::RuntimeHooks __hostrpc_openmp_hooks;
 
-// Binds every image to `device`, and returns what `run` does with `region`.
-int __hostrpc_openmp_run(int device, int (*run)(void *region), void *region);
+// Binds every image to `device`, and returns what `run` does with `region`. With
+// `is_deferred`, the region may end only after that.
+int __hostrpc_openmp_run(int device, bool is_deferred, int (*run)(void *region), void *region);
 
 // What ompt_start_tool returns.
 void *__hostrpc_openmp_tool();

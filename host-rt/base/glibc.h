@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <stdio.h>
+#include <stdio_ext.h>
 
 // glibc exports these, though no header declares them.
 extern "C" {
@@ -47,6 +48,19 @@ inline long room_to_write(const FILE *stream, bool is_line_buffered) {
   return (is_line_buffered ? stream->_IO_buf_end : stream->_IO_write_end) - stream->_IO_write_ptr;
 }
 
+// 0 if the stream has no output to flush, and otherwise a value that further output changes. The
+// last bytes count, as output of just the buffer's size leaves the position where it was.
+inline unsigned long output_mark(FILE *stream) {
+  if (stream->_mode > 0) return __fpending(stream);
+  const char *end = stream->_IO_write_ptr;
+  const long pending = end - stream->_IO_write_base;
+  if (pending <= 0 || pending > stream->_IO_buf_end - stream->_IO_buf_base) return 0;
+  unsigned long last = static_cast<unsigned char>(end[-1]);
+  if (pending >= static_cast<long>(sizeof last))
+    __builtin_memcpy(&last, end - sizeof last, sizeof last);
+  return (last ^ static_cast<unsigned long>(pending) << 1) | 1;
+}
+
 // Has glibc free `buffer` when the stream closes or gets another. Returns false if the stream is
 // not using that buffer.
 inline bool adopt_buffer(FILE *stream, const char *buffer) {
@@ -60,6 +74,7 @@ inline bool adopt_buffer(FILE *stream, const char *buffer) {
 inline const int *lower_table() { return *__ctype_tolower_loc(); }
 inline const int *upper_table() { return *__ctype_toupper_loc(); }
 inline const unsigned short *class_table() { return *__ctype_b_loc(); }
+inline const unsigned short *class_table(locale_t locale) { return locale->__ctype_b; }
 
 }  // namespace hostrpc::glibc
 #pragma GCC visibility pop

@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "host-rt/base/fatal.h"
+#include "host-rt/base/loader.h"
+#include "host-rt/base/process_state.h"
 #include "host-rt/memory/allocation_table.h"
 #include "host-rt/modules/open_image.h"
 
@@ -26,6 +28,15 @@ bool is_device_only(const wire::GlobalObject &variable) {
   constexpr uint64_t kLeastBytes = 256;  // Small ones would crowd the table.
   return variable.constant == wire::kNoConstant && variable.size >= kLeastBytes &&
          !is_host_memory(variable.base);
+}
+
+// A library's hooks see only its own synchronisations, and not those of the program that uses it.
+bool is_in_executable(const Image &image) {
+  bool found = false;
+  for_each_loaded_object([&](const LoadedObject &object) {
+    found |= *object.path == 0 && object.segment_at(reinterpret_cast<uintptr_t>(&image)) != nullptr;
+  });
+  return found;
 }
 
 // Returns the words of the longest message that a warp of `lanes` has no way to shorten.
@@ -52,16 +63,10 @@ uint32_t Context::ring_shift_for(uint32_t slots, const Images::ById &images, boo
   return std::min<uint32_t>(std::bit_width(slots * words - 1), wire::kRingShift);
 }
 
-// The standard streams are variables, which a program may assign between launches.
-Context::Streams Context::current_streams() {
-  return {reinterpret_cast<uint64_t>(stdin), reinterpret_cast<uint64_t>(stdout),
-          reinterpret_cast<uint64_t>(stderr)};
-}
-
 bool Context::prepare_launch(const Images::ById &images, const KernelSources &kernels,
                              LaunchStream stream) {
   const std::lock_guard lock(mutex_);
-  const Streams streams = current_streams();
+  const Streams streams = publish_process_state(false);
   bool has_bound = false;
   for (const auto &[id, image] : images) {
     if (const auto known = bound_.find(id); known == bound_.end()) {
@@ -74,6 +79,8 @@ bool Context::prepare_launch(const Images::ById &images, const KernelSources &ke
   has_images_ = true;
   load_kernels(kernels);
   update_page_tables(has_bound);
+  if ((needs_ & Image::kLocale) != 0) tables_->update_locale();
+  if (results_) results_->refresh_kept();
   tables_->send_ahead_of(stream);
   return has_bound;
 }
@@ -94,6 +101,7 @@ bool Context::bind(uint32_t id, const Image &image) {
   if (!channel_) open_channel();
   if ((image.needs & Image::kResultMemory) != 0 && !results_) allocate_results();
   needs_ |= image.needs;
+  if (api_ != Api::kOpenMp && !is_in_executable(image)) channel_->flush_before_answers();
   reads_host_memory_ = image.hooks->reads_pageable_memory();
 
   Bound &bound = bound_[id] = {binding, current_streams(), {}, {}};
@@ -120,6 +128,8 @@ void Context::attach(const ModuleVariables &variables, const KernelSources &kern
   const std::lock_guard lock(mutex_);
   const RelaxedCapture relaxed(*device_);
   if (!channel_) open_channel();
+  channel_->flush_before_answers();
+  const Streams streams = publish_process_state(true);
   if (!results_) allocate_results();  // Any site may turn out to return a string.
   if (!std::exchange(has_modules_, true)) {
     channel_->add_image(modules::OpenImage::kId,
@@ -135,7 +145,7 @@ void Context::attach(const ModuleVariables &variables, const KernelSources &kern
     device_->write(address, &number, sizeof number);
   for (const uint64_t state : states) {
     write_binding(modules::OpenImage::kId,
-                  {state + offsetof(wire::ModuleState, binding), current_streams(), {}, {}});
+                  {state + offsetof(wire::ModuleState, binding), streams, {}, {}});
   }
 }
 

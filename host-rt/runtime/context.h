@@ -70,7 +70,6 @@ class Context {
     std::vector<Range> device_only_variables;
   };
 
-  static Streams current_streams();
   bool bind(uint32_t id, const Image &image);
   void load_kernels(const KernelSources &kernels);
   void update_page_tables(bool images_changed);

@@ -3,6 +3,10 @@
 #include <algorithm>
 #include <atomic>
 #include <span>
+#include <utility>
+
+#include "host-rt/base/glibc.h"
+#include "host-rt/base/process_state.h"
 
 namespace hostrpc {
 namespace {
@@ -75,6 +79,14 @@ void DeviceTables::forget_streams(uint64_t binding) {
   std::erase_if(outdated_, [binding](const Copy &copy) {
     return copy.to == binding + offsetof(wire::Binding, streams);
   });
+}
+
+void DeviceTables::update_locale() {
+  if (std::exchange(classes_, glibc::class_table()) == glibc::class_table()) return;
+  const wire::Locale locale = current_locale();
+  if (locale.differs == 0 && pinned_.locale.differs == 0) return;
+  pinned_.locale = locale;
+  outdate({state_ + offsetof(wire::DeviceState, locale), &pinned_.locale, sizeof locale});
 }
 
 void DeviceTables::outdate(Copy copy) {

@@ -1,5 +1,5 @@
-// Keeps up to date what a launch may change on the device: its tables of pages, and each image's
-// standard streams.
+// Keeps up to date what a launch may change on the device: its tables of pages, the locale, and
+// each image's standard streams.
 //
 // The copies go ahead of the launch in its own stream, since in another they could queue behind a
 // kernel that is waiting for that launch. They read the pinned originals only when they run, so one
@@ -32,6 +32,8 @@ class DeviceTables {
   // `binding` is the address of an image's wire::Binding.
   void set_streams(uint64_t binding, const StandardStreams &streams);
   void forget_streams(uint64_t binding);
+  // Takes the calling thread's.
+  void update_locale();
 
   // Makes no driver call once the device is known to be up to date.
   void send_ahead_of(LaunchStream stream);
@@ -45,6 +47,7 @@ class DeviceTables {
   Device &device_;
   HostTables &pinned_;
   uint64_t state_;
+  const unsigned short *classes_ = nullptr;  // Tells the locale that the device has.
   std::vector<Copy> outdated_;
   bool is_on_its_way_ = false;
   std::vector<uint64_t> served_;  // The ids of the streams that hold all of `outdated_`.

@@ -81,6 +81,13 @@ void Runtime::before_launch(Api api, LaunchStream stream) {
   note_launch();
 }
 
+void Runtime::expect_unseen_ends(Api api) {
+  if (is_forked_child()) return;
+  for (const auto &context : contexts()) {
+    if (context->api() == api && context->has_images()) context->channel()->flush_before_answers();
+  }
+}
+
 bool Runtime::prepare_context(Api api, LaunchStream stream) {
   const Preparing preparing(*this);
   const std::shared_ptr<const Images::ById> images = images_.by_id(api);

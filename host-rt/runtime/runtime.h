@@ -27,6 +27,8 @@ class Runtime final : public KernelOwner {
   void add_kernels(const void *key, KernelSource source) { kernels_.add(key, source); }
   void remove_kernels(const void *key);
   void before_launch(Api api, LaunchStream stream = std::nullopt);
+  // No hook will see the end of a kernel that is about to be launched.
+  void expect_unseen_ends(Api api);
 
   // These return once the calls that dead kernels left complete have happened.
   void after_failure();
