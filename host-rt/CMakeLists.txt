@@ -24,20 +24,22 @@
 add_library(hostrpc_core OBJECT
   base/address_space.cpp base/fatal.cpp base/flush.cpp base/loader.cpp base/locality.cpp
   base/messages.cpp base/recycling.cpp base/settings.cpp
+  base/kernel_output.cpp base/process_state.cpp
   reports/observer.cpp reports/statistics.cpp reports/trace.cpp reports/trace_file.cpp
-  memory/allocation_table.cpp memory/host_results.cpp
+  memory/allocation_table.cpp memory/call_watch.cpp memory/host_results.cpp
+  memory/result_copy.cpp
   call/argument_list.cpp call/bounce_buffer.cpp call/bound_image.cpp call/conversation.cpp
   call/copies.cpp call/fast_path.cpp call/faults.cpp call/fetched_buffer.cpp call/formula.cpp
   call/invoke.cpp call/lane_call.cpp call/output_buffer.cpp call/pointer_argument.cpp
   call/target.cpp
   service/channel.cpp service/driver_frames.cpp service/idle_policy.cpp service/ring.cpp
   service/ring_audit.cpp service/service.cpp service/service_thread.cpp service/thread_pool.cpp
-  service/waiting_calls.cpp service/watchdog.cpp
+  service/waiting_calls.cpp service/watchdog.cpp service/held_answers.cpp
   modules/declaration.cpp modules/declaration_parser.cpp modules/foreign_call.cpp
   modules/host_symbols.cpp modules/named_functions.cpp modules/open_image.cpp modules/site_plan.cpp
-  modules/standard_functions.cpp
+  modules/standard_functions.cpp modules/glibc_declarations.cpp
   library/blocks.cpp library/command_line.cpp library/device_stream.cpp library/fixed_stream.cpp
-  library/growing_stream.cpp library/mirror.cpp library/streams.cpp
+  library/growing_stream.cpp library/mirror.cpp library/results.cpp library/streams.cpp
   shutdown/exit.cpp shutdown/finalizers.cpp shutdown/leaving.cpp
   runtime/context.cpp runtime/device_tables.cpp runtime/images.cpp runtime/runtime.cpp
   backends/cuda/backend.cpp backends/cuda/driver.cpp backends/cuda/memory_kinds.cpp

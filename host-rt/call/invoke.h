@@ -7,6 +7,7 @@
 
 #include "host-rt/call/bound_image.h"
 #include "host-rt/call/faults.h"
+#include "host-rt/memory/call_watch.h"
 
 namespace hostrpc {
 
@@ -60,7 +61,7 @@ class Invoker : private Serving {
 
   // `arguments` are already translated.
   [[gnu::always_inline]] Outcome operator()(const uint64_t *arguments) {
-    invocation = {.arguments = arguments, .result = 0};
+    invocation = {.arguments = watch_.arguments(arguments), .result = 0};
     activity.begin_call();
     // These locals stay in registers across the call, which the members would not.
     int &error_number = errno_;
@@ -93,6 +94,7 @@ class Invoker : private Serving {
   bool carries_errno_ = site.shape.carries_errno;
   uint32_t errno_index_ = site.shape.num_arguments - 1;
   int &errno_ = errno;
+  CallWatch watch_{bound_.image(), site, bound_.results()};
 };
 
 // Returns the call that this thread is serving, or null.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
 #include <cstring>
 #include <mutex>
 #include <utility>
@@ -11,6 +10,7 @@
 #include "host-rt/call/formula.h"
 #include "host-rt/call/received_call.h"
 #include "host-rt/memory/allocation_table.h"
+#include "host-rt/memory/result_copy.h"
 
 namespace hostrpc {
 namespace {
@@ -253,29 +253,9 @@ void LaneCall::translate_result(const RecycledVector<uint64_t> &translated) {
 
   // A result that is an argument, as getcwd's is, needs no copy.
   if (std::ranges::find(arguments_, result) != arguments_.end()) return;
-  HostResults &results = *bound_->results();
-  std::optional<uint64_t> copy;
-  if (shape.result == Result::kHostText) {
-    copy = results.copy_text(result, shape.result_is_reused);
-  } else {
-    RecycledVector<uint64_t> string_offsets;
-    for (const Term &term : terms_of(bound_->image(), shape.result_strings))
-      string_offsets.push_back(term.operand);
-    const uint64_t size = std::min(evaluate(shape.result_size, &translated), UINT64_MAX - result);
-    copy = results.copy({result, result + size}, shape.result_is_reused, string_offsets);
-  }
-  if (!copy) {
-    fatal(*site_,
-          "there is no room for a copy of its result beside those that are still valid. "
-          "Raise HOSTRPC_RESULT_MIB from " +
-              std::to_string(results.memory().size() >> 20) +
-              ", or have the function fill a buffer");
-  }
-  if (shape.frees_result) {
-    results.let_go(*copy);
-    std::free(reinterpret_cast<void *>(result));
-  }
-  result = *copy;
+  const bool is_text = shape.result == Result::kHostText;
+  result = copy_result(*bound_->results(), bound_->image(), *site_, result,
+                       is_text ? 0 : evaluate(shape.result_size, &translated));
 }
 
 }  // namespace hostrpc

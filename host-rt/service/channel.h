@@ -30,6 +30,11 @@ class Channel : public CallOwner {
 
   const Ring &ring() const { return ring_; }
 
+  // For kernels whose synchronisations no hook sees.
+  void flush_before_answers() {
+    ring_.set_flushing(pool_ != nullptr ? Flushing::kAtOnce : Flushing::kInBatches);
+  }
+
   // One launching thread at a time adds and removes images.
   void add_image(uint32_t id, std::shared_ptr<const BoundImage> image);
   void add_image(uint32_t id, BoundImage image) {

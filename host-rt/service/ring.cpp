@@ -178,6 +178,7 @@ bool Ring::skip_to_next_header() {
 }
 
 void Ring::reply(uint32_t mailbox, std::span<const wire::Reply> replies) {
+  if (flushing_ != Flushing::kByHooks && hold_replies(flushing_, *this, mailbox, replies)) return;
   Mailbox &box = mailboxes_[mailbox];
   wire::ReplyCell *cells = cells_of(mailbox);
   uint64_t *errnos = is_bulk(mailbox) ? &bulk(mailbox).large_errno : large_errnos().words[mailbox];

@@ -10,6 +10,8 @@
 #include <span>
 #include <vector>
 
+#include "host-rt/service/held_answers.h"
+
 namespace hostrpc {
 
 // What the host copies to the device before a launch. It shares the ring's pinned pages.
@@ -17,6 +19,7 @@ struct HostTables {
   wire::ReadableRanges readable;
   wire::ReadableRanges device_only;
   uint64_t streams[3];
+  wire::Locale locale;
 };
 
 class Ring {
@@ -83,7 +86,12 @@ class Ring {
   void erase_header();
 
   // Frees the words of all that was taken, and says that the posted calls among them have run.
-  void release() { std::atomic_ref(pinned_->consumed).store(position_, std::memory_order_release); }
+  void release() {
+    if (flushing_ != Flushing::kByHooks && hold_position(flushing_, pinned_->consumed, position_))
+      return;
+    std::atomic_ref(pinned_->consumed).store(position_, std::memory_order_release);
+  }
+  void set_flushing(Flushing flushing) { flushing_ = flushing; }
 
   // No kernel may be writing. Returns false if no later message has begun to arrive.
   bool skip_to_next_header();
@@ -142,6 +150,7 @@ class Ring {
 
   uint32_t shift_;
   wire::PinnedMemory *pinned_;
+  std::atomic<Flushing> flushing_ = Flushing::kByHooks;
   uint64_t position_ = 0;
   uint64_t start_ = 0;
   const uint64_t *byte_words_ = nullptr;

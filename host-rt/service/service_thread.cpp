@@ -36,7 +36,7 @@ void Service::run(Worker &worker) {
   }
   for (View view{worker};
        version_.load(std::memory_order_relaxed) == view.version || catch_up(view);) {
-    const bool worked = poll(view) || (pool_ && pool_->help());
+    const bool worked = tend_held_answers(poll(view) || (pool_ && pool_->help()));
     if (worked) idle.on_work();
     const IdlePolicy::Rest pause = worked ? IdlePolicy::Rest{} : idle.on_empty_poll();
     const bool sleeps = pause.sleep.count() != 0;
@@ -55,6 +55,7 @@ void Service::run(Worker &worker) {
 }
 
 bool Service::catch_up(View &view) {
+  give_any_held_answers();
   const std::lock_guard lock(mutex_);
   view.slots = slots_;
   view.worker.version_seen = view.version = version_;
@@ -78,6 +79,7 @@ bool Service::poll(View &view) {
 
 void Service::report_empty(Slot &slot, uint64_t version) {
   // Whoever is waiting for this may be about to end the process.
+  give_any_held_answers();
   slot.channel->audit(false);
   const std::lock_guard lock(mutex_);
   slot.empty_at = version;

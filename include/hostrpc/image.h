@@ -85,7 +85,7 @@ struct CallArgument {
   uint32_t offset = 0;
   uint16_t number = 1;  // In the source, from 1.
   Passing passing = Passing::kValue;
-  uint8_t unused = 0;
+  uint8_t stream = 0;  // 1, 2 or 3 where the source has stdin, stdout or stderr.
 };
 static_assert(sizeof(CallArgument) == 32);
 
@@ -157,7 +157,10 @@ struct Image {
     kReadableRanges = 2,  // In the wire::DeviceState.
     kResultMemory = 4,    // For copies of host-owned results.
     kDeviceOnlyRanges = 8,
-    kPackedLists = 16,  // A va_list's values are aligned to four bytes, whatever their size.
+    kPackedLists = 16,   // A va_list's values are aligned to four bytes, whatever their size.
+    kStreams = 1 << 13,  // In the wire::Binding.
+    kLocale = 1 << 14,   // In the wire::DeviceState.
+    kOpen = 1 << 15,     // It serves the modules that the pass has not linked.
   };
 };
 static_assert(sizeof(Image) == 88);

@@ -393,6 +393,16 @@ struct MailboxPool {
   alignas(128) uint32_t states[kCount];  // Bit 0: held. Above it: the count of replies.
 };
 
+// The host's tables behind isalpha, tolower and toupper.
+struct Locale {
+  static constexpr int kCharacters = 256;
+
+  uint32_t differs;  // 0 if the tables are those of "C", and need not be filled in.
+  uint16_t classes[kCharacters];
+  uint8_t lower[kCharacters];
+  uint8_t upper[kCharacters];
+};
+
 // In device memory. All read-modify-write operations are on this.
 struct DeviceState {
   alignas(128) uint64_t next_position;
@@ -403,6 +413,7 @@ struct DeviceState {
   alignas(128) uint64_t last_posted;        // Where the newest posted message ends.
   alignas(128) uint32_t is_polling;         // A thread is reading PinnedMemory::consumed for all.
   MailboxPool<kBulkMailboxes> bulk_mailboxes;
+  alignas(128) Locale locale;  // The host writes it before a launch.
 };
 
 // A variable of each image, which the host sets before the image's first launch in a context. The
