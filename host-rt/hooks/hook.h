@@ -2,6 +2,7 @@
 // status.
 #pragma once
 
+#include <hostrpc/after_wait.h>
 #include <hostrpc/image.h>
 #include <hostrpc/leaving.h>
 
@@ -49,6 +50,18 @@ consteval bool can_wait_for_kernels(const char *name) {
   return !only_asks && !has_word(name, "MemcpyAsync");
 }
 
+// Whether a call's success may tell the program that a kernel has ended.
+consteval bool may_see_kernels_end(const char *name) {
+  const auto has = [name](auto... words) { return (... || has_word(name, words)); };
+  return has("Synchronize", "Query", "Memcpy", "Free", "Reset", "Destroy");
+}
+
+template <bool kMaySeeKernelsEnd>
+int after_wait(int status) {
+  if (kMaySeeKernelsEnd && status == kSuccess) __hostrpc_after_wait();
+  return status;
+}
+
 // What a call returns, without being made, in an exit handler that runs under a kernel. What it
 // would release is about to go anyway.
 constexpr int kIsMade = -1;
@@ -64,15 +77,15 @@ consteval int status_when_leaving(const char *name) {
 #define HOSTRPC_CALL_WITH(real, ...) (real __VA_OPT__(, ) __VA_ARGS__)
 #define HOSTRPC_UNPACK(...) __VA_ARGS__
 // NOLINTBEGIN(bugprone-macro-parentheses): these are parameter lists.
-#define HOOK(kind, name, parameters, arguments)                                  \
-  namespace hooks = hostrpc::hooks;                                              \
-  using namespace hooks;                                                         \
-  extern "C" int __real_##name parameters;                                       \
-  extern "C" int __wrap_##name parameters {                                      \
-    if (status_when_leaving(#name) != kIsMade && __hostrpc_is_leaving())         \
-      return status_when_leaving(#name);                                         \
-    if (can_wait_for_kernels(#name)) __hostrpc_before_wait(#name);               \
-    return HOSTRPC_REPORTED(                                                     \
-        hooks::kind HOSTRPC_CALL_WITH(__real_##name, HOSTRPC_UNPACK arguments)); \
+#define HOOK(kind, name, parameters, arguments)                                                    \
+  namespace hooks = hostrpc::hooks;                                                                \
+  using namespace hooks;                                                                           \
+  extern "C" int __real_##name parameters;                                                         \
+  extern "C" int __wrap_##name parameters {                                                        \
+    if (status_when_leaving(#name) != kIsMade && __hostrpc_is_leaving())                           \
+      return status_when_leaving(#name);                                                           \
+    if (can_wait_for_kernels(#name)) __hostrpc_before_wait(#name);                                 \
+    return after_wait<may_see_kernels_end(#name)>(                                                 \
+        HOSTRPC_REPORTED(hooks::kind HOSTRPC_CALL_WITH(__real_##name, HOSTRPC_UNPACK arguments))); \
   }
 // NOLINTEND(bugprone-macro-parentheses)

@@ -33,6 +33,11 @@ decltype(cudaStreamQuery) cudaStreamQuery_ptsz;
 decltype(cuStreamSynchronize) cuStreamSynchronize_ptsz;
 decltype(cuMemcpyDtoH_v2) cuMemcpyDtoH_v2_ptds;
 decltype(cuMemcpyHtoD_v2) cuMemcpyHtoD_v2_ptds;
+decltype(cudaMemcpy2DFromArray) cudaMemcpy2DFromArray_ptds;
+decltype(cuMemcpy) cuMemcpy_ptds;
+decltype(cuMemcpy2D_v2) cuMemcpy2D_v2_ptds;
+decltype(cuMemcpy3D_v2) cuMemcpy3D_v2_ptds;
+decltype(cuMemcpyAtoH_v2) cuMemcpyAtoH_v2_ptds;
 decltype(cuStreamQuery) cuStreamQuery_ptsz;
 #if CUDA_VERSION < 13000
 CUresult cuCtxSynchronize_v2(CUcontext);
