@@ -59,6 +59,7 @@ add_library(hostrpc_pass STATIC
   pass/ir/call_graph.cpp pass/ir/diagnostics.cpp pass/ir/divergence.cpp pass/ir/formula.cpp
   pass/ir/hidden_parameter.cpp pass/ir/ordering_points.cpp pass/ir/pointer_flow.cpp
   pass/ir/result_reads.cpp pass/ir/target.cpp pass/ir/thread_state.cpp
+  pass/ir/named_streams.cpp pass/ir/result_uses.cpp
   pass/plan/call_table.cpp pass/plan/callee.cpp pass/plan/device_argument.cpp
   pass/plan/errno_flow.cpp pass/plan/find_calls.cpp pass/plan/plan_call.cpp
   pass/plan/pointer_usages.cpp pass/plan/posted_calls.cpp pass/plan/remarks.cpp
@@ -66,6 +67,7 @@ add_library(hostrpc_pass STATIC
   pass/prepare/adapters.cpp pass/prepare/allocated_blocks.cpp pass/prepare/code_pointers.cpp
   pass/prepare/device_library.cpp pass/prepare/inline_helpers.cpp pass/prepare/library_variables.cpp
   pass/prepare/openmp_entries.cpp pass/prepare/stream_calls.cpp pass/prepare/whole_aggregates.cpp
+  pass/prepare/library_state.cpp pass/prepare/result_checks.cpp
   pass/emit/device_runtime.cpp pass/emit/device_variables.cpp pass/emit/device_wrappers.cpp
   pass/emit/host_module.cpp pass/emit/host_wrapper.cpp pass/emit/object_lists.cpp
   pass/emit/openmp_forks.cpp pass/emit/receipts.cpp pass/emit/thread_ends.cpp

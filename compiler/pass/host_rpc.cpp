@@ -23,9 +23,11 @@ llvm::Error forward_host_calls(llvm::Module &program, const Options &options, Ca
   forward_library_variables(program, diagnostics);
   if (llvm::Error error = adapt_calls(program, options, callees)) return error;
   use_device_library(program, options.forward_only, callees, table);
+  follow_library_state(program, table);
   std::vector<FoundCall> found = find_host_calls(program, options, callees, diagnostics);
   mark_calls_that_carry_errno(program, found);
   if (!options.always_waits) allow_posting(program, found);
+  report_full_heap(program, found);
 
   std::vector<HostCall> calls;
   bool host_finds_objects = false;

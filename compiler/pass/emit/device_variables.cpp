@@ -70,7 +70,7 @@ void define_table_with_objects(Module &program, ArrayRef<Constant *> entries) {
 
 bool uses_binding(const Module &program) {
   return program.getNamedGlobal(kFunctionsVariable) != nullptr ||
-         any_of(kStreams, [&](StringRef name) {
+         program.getNamedGlobal(kStateVariable) != nullptr || any_of(kStreams, [&](StringRef name) {
            const GlobalVariable *stream = program.getNamedGlobal(name);
            return stream != nullptr && stream->isDeclaration() && !stream->use_empty();
          });
@@ -93,6 +93,7 @@ void define_binding(Module &program, const CallTable &table, Diagnostics &diagno
   };
   for (const auto [index, name] : enumerate(kStreams))
     make_field(name, offsetof(wire::Binding, streams) + index * sizeof(uint64_t));
+  make_field(kStateVariable, offsetof(wire::Binding, state));
   make_field(kFunctionsVariable, sizeof(wire::Binding));
 }
 

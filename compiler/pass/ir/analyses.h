@@ -26,6 +26,11 @@ using Branches = llvm::SmallPtrSet<const llvm::Instruction *, 16>;
 // and the counters of the loops around them, and that no turn of those loops passes by.
 Branches find_divergent_branches(llvm::Function &kernel);
 
+// named_streams.cpp
+
+// What CallArgument::stream is for this argument of the call.
+uint8_t named_stream(const llvm::Value &argument, const llvm::CallInst &call);
+
 // result_reads.cpp
 
 // How many bytes the kernel reads at the pointer that `call` returns. Nothing if the pointer is

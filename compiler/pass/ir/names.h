@@ -20,6 +20,8 @@ constexpr llvm::StringLiteral kBindingVariable = "__hostrpc_binding";
 constexpr llvm::StringLiteral kGlobalsVariable = "__hostrpc_globals";
 // Stands for the addresses of host functions, until the binding is defined.
 constexpr llvm::StringLiteral kFunctionsVariable = "__hostrpc_functions";
+// Stands for the address of the wire::DeviceState, likewise.
+constexpr llvm::StringLiteral kStateVariable = "__hostrpc_state";
 
 // Marks a call that the pass has added or copied. Such a call may never run, so what would be wrong
 // with its arguments is left to the host to report.

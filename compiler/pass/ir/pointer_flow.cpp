@@ -272,11 +272,4 @@ const Instruction *find_write(const Value &pointer) {
   });
 }
 
-bool is_freed(const Value &pointer) {
-  return find_use(pointer, [](const Use &use) {
-           const auto *call = dyn_cast<CallInst>(use.getUser());
-           return call != nullptr && call->getCalledOperand()->getName() == "free";
-         }) != nullptr;
-}
-
 }  // namespace hostrpc::pass

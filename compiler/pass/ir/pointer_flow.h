@@ -56,9 +56,8 @@ llvm::Value *object_size(llvm::IRBuilder<> &builder, llvm::Value &object);
 // Whether the address may end up anywhere but in loads and stores.
 bool escapes(const llvm::Value &object);
 
-// Whether the pointer is seen to be read or written through, or to be given to the device's free.
+// Whether the pointer is seen to be read or written through.
 bool is_dereferenced(const llvm::Value &pointer);
-bool is_freed(const llvm::Value &pointer);
 // An instruction that writes through the pointer, or null.
 const llvm::Instruction *find_write(const llvm::Value &pointer);
 

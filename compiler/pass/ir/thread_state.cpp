@@ -12,10 +12,11 @@ namespace {
 
 constexpr StringLiteral kThreadState = "__hostrpc_thread_state";
 
-enum Field : uint8_t { kErrno, kReceipt, kNextToken };
+enum Field : uint8_t { kErrno, kReceipt, kNextToken, kStreamOwner };
 
 StructType *state_type(IRBuilder<> &builder) {
-  return StructType::get(builder.getInt32Ty(), builder.getInt32Ty(), builder.getPtrTy());
+  return StructType::get(builder.getInt32Ty(), builder.getInt32Ty(), builder.getPtrTy(),
+                         builder.getInt64Ty());
 }
 
 Value *field_address(IRBuilder<> &builder, Field field) {
@@ -38,6 +39,8 @@ Value *errno_address(IRBuilder<> &builder) { return field_address(builder, kErrn
 Value *receipt_address(IRBuilder<> &builder) { return field_address(builder, kReceipt); }
 
 Value *next_token_address(IRBuilder<> &builder) { return field_address(builder, kNextToken); }
+
+Value *stream_owner_address(IRBuilder<> &builder) { return field_address(builder, kStreamOwner); }
 
 bool uses_errno(const Module &program, const FunctionSet &functions) {
   return any_errno_address(program, [&](const Instruction &address) {

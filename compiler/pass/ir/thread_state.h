@@ -9,10 +9,12 @@
 
 namespace hostrpc::pass {
 
-// The three addresses are placeholders until place_thread_state().
+// These addresses are placeholders until place_thread_state().
 llvm::Value *errno_address(llvm::IRBuilder<> &builder);
 llvm::Value *next_token_address(llvm::IRBuilder<> &builder);
 llvm::Value *receipt_address(llvm::IRBuilder<> &builder);
+// An i64 that tells the thread from all others, once it has a stream over its local memory.
+llvm::Value *stream_owner_address(llvm::IRBuilder<> &builder);
 
 bool uses_errno(const llvm::Module &program, const FunctionSet &functions);
 // Whether a host function could be given its address.

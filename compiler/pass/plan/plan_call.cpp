@@ -170,6 +170,7 @@ class Planner {
 
   CallArgument &add_pointer(Value *pointer, const Origin &origin, uint16_t number, PointerUse use) {
     CallArgument &argument = add(pointer, number);
+    argument.stream = named_stream(*pointer, call_);
     DeviceArgument &device = device_.back();
     device.kind = HOSTRPC_ARG_POINTER;
     // The host looks for a format, and for what it describes, among the pointers.

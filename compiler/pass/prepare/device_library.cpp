@@ -5,6 +5,7 @@
 #include "compiler/pass/ir/building.h"
 #include "compiler/pass/ir/call_graph.h"
 #include "compiler/pass/ir/pointer_flow.h"
+#include "compiler/pass/ir/result_uses.h"
 #include "compiler/pass/ir/thread_state.h"
 #include "compiler/pass/prepare/prepare.h"
 
@@ -55,6 +56,12 @@ void read_bytes(CallInst &call) {
   call.replaceUsesWithIf(items, [&](const Use &use) { return use.getUser() != items; });
 }
 
+// What no kernel can free, this one may be handing to the host to free.
+bool may_be_freed(CallInst &call) {
+  const ResultUses uses = find_result_uses(call);
+  return uses.is_freed || uses.escapes;
+}
+
 // The kernel's free takes only blocks of its own heap. A result that is one of the arguments was
 // not allocated.
 void move_result_to_heap(CallInst &call) {
@@ -82,8 +89,7 @@ void use_device_library(Module &program, const ForwardList &forward_only, Callee
     if (!call->hasFnAttr(records::kName) && contracts::library().first_named(name) == nullptr)
       continue;
     const Callee &callee = callees.of(*call);
-    // What the kernel does not free, it may be handing to the host to free.
-    if (callee.use.result_is_allocated && (callee.has_users_contract || is_freed(*call)))
+    if (callee.use.result_is_allocated && (callee.has_users_contract || may_be_freed(*call)))
       move_result_to_heap(*call);
     if (name == "fread" && callee.has_library_contract) {
       read_bytes(*call);

@@ -30,6 +30,12 @@ llvm::Error adapt_calls(llvm::Module &program, const Options &options, Callees &
 void use_device_library(llvm::Module &program, const ForwardList &forward_only, Callees &callees,
                         CallTable &table);
 
+// library_state.cpp. The first has ctype and case functions use the host's locale, and notes any
+// use of a standard stream. The second sets
+// errno where the device's heap is full; it follows allow_posting, so that it makes no call wait.
+void follow_library_state(llvm::Module &program, CallTable &table);
+void report_full_heap(llvm::Module &program, llvm::ArrayRef<FoundCall> calls);
+
 // The parts of adapt_calls.
 
 // Calls an adapter on behalf of the function that the source names.
@@ -40,6 +46,9 @@ llvm::CallInst *call_adapter(llvm::IRBuilder<> &builder, llvm::StringRef adapter
 // stream_calls.cpp. Has each call with a stream keep the stream's device memory and the host's
 // mirror of it in step. The host calls that this takes go by the name `opener`.
 void keep_streams_in_step(llvm::Module &program, Callees &callees, llvm::StringRef opener);
+
+// result_checks.cpp. Returns whether it has added any call of an adapter.
+bool check_result_accesses(llvm::Module &program, Callees &callees);
 
 // allocated_blocks.cpp. The function stores into a temporary, and the caller's pointer gets a block
 // of the kernel's heap.
