@@ -110,6 +110,14 @@ int HOSTRPC_C(posix_memalign)(void **result, size_t alignment, size_t size) {
 
 char *HOSTRPC_C(strdup)(const char *text) { return terminated_copy(text, strlen(text)); }
 
+wchar_t *HOSTRPC_C(wcsdup)(const wchar_t *text) {
+  size_t count = 1;
+  while (text[count - 1] != 0) ++count;
+  void *block = HOSTRPC_C(malloc)(count * sizeof *text);
+  return static_cast<wchar_t *>(block != nullptr ? memcpy(block, text, count * sizeof *text)
+                                                 : block);
+}
+
 char *HOSTRPC_C(strndup)(const char *text, size_t limit) {
   return terminated_copy(text, strnlen(text, limit));
 }
