@@ -36,4 +36,11 @@ void __hostrpc_adapter_keep_result(uint64_t address) {
   if (address != 0) __hostrpc_host_keep_result(address);
 }
 
+// Follows a call after which the host may have refreshed a kept copy. If the thread did not wait
+// for that call, any later one that it waits for will do.
+void __hostrpc_adapter_see_kept_results(bool may_be_posted) {
+  if (may_be_posted) __hostrpc_host_keep_result(0);
+  gpu::acquire_from_host();
+}
+
 }  // extern "C"

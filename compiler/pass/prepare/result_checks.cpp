@@ -122,6 +122,7 @@ class ResultChecks {
         if (lets_host_run(instruction)) places.push_back(&instruction);
       }
     }
+    if (!kept_.empty()) see_kept_results(*kept_.front());
     DenseMap<std::pair<Value *, unsigned>, Value *> windows;
     for (const auto &[access, check] : checks_) {
       auto &at = *cast<Instruction>(access->getUser());
@@ -152,6 +153,22 @@ class ResultChecks {
     Value *size;
     bool is_late = false;
   };
+
+  // Any code may read a kept copy, with no check before it.
+  void see_kept_results(CallInst &first_kept) {
+    for (CallInst *call : calls_of_declarations(*first_kept.getModule())) {
+      if (!is_users_host_call(*call)) continue;
+      IRBuilder<> after(call->getNextNode());
+      after.SetCurrentDebugLocation(call->getDebugLoc());
+      call_adapter(after, "see_kept_results", callee_name(first_kept), after.getVoidTy(),
+                   {after.getInt1(callees_.of(*call).use.no_wait && call->use_empty())});
+    }
+  }
+
+  bool is_users_host_call(const CallInst &call) {
+    return is_through_pointer(call) ||
+           (call.hasFnAttr(records::kName) && !callees_.of(call).has_library_contract);
+  }
 
   static Value *address_of(IRBuilder<> &builder, Value *pointer) {
     return builder.CreatePtrToInt(to_generic(builder, pointer), builder.getInt64Ty());
@@ -205,8 +222,7 @@ class ResultChecks {
     if (callee->isIntrinsic())
       return callee->getName().contains("membar") || callee->getName().contains("fence");
     if (!callee->isDeclaration()) return false;
-    return is_through_pointer(*call) || callee->getName().starts_with("__kmpc_barrier") ||
-           (call->hasFnAttr(records::kName) && !callees_.of(*call).has_library_contract);
+    return is_users_host_call(*call) || callee->getName().starts_with("__kmpc_barrier");
   }
 
   bool lets_host_run(const Instruction &instruction) {

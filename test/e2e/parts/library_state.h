@@ -51,6 +51,11 @@ static void advance() {
   host_squares[1500] = -1;
 }
 
+HOSTRPC(no_wait) static void count_slowly() {
+  usleep(2000);
+  ++host_totals.calls;
+}
+
 static FILE *groups() {
   static char text[] = "red:x:10:ann,bob\nblue:x:11:cy\n";
   return fmemopen(text, sizeof text - 1, "r");
@@ -158,6 +163,8 @@ ON_DEVICE inline void first_launch(Kept *kept) {
 ON_DEVICE inline void second_launch(const Kept *kept) {
   const int before = kept->totals->calls;
   advance();
-  printf("%s %d %d\n", kept->folder, before, kept->totals->calls);
+  const int after = kept->totals->calls;
+  count_slowly();
+  printf("%s %d %d %d\n", kept->folder, before, after, kept->totals->calls);
   free(kept->folder);
 }
