@@ -59,7 +59,9 @@ class ResultFlow {
 
   void follow_call(CallInst &call, Use &use) {
     Function *callee = call.getCalledFunction();
-    if (callee == nullptr || !call.isArgOperand(&use)) {
+    const bool is_variadic = callee != nullptr && use.getOperandNo() >= callee->arg_size();
+    if (callee == nullptr || !call.isArgOperand(&use) ||
+        (is_variadic && !callee->isDeclaration())) {
       found_.escapes = true;
     } else if (callee->getName() == "free") {
       found_.is_freed = true;
@@ -69,10 +71,8 @@ class ResultFlow {
       if (callee->isDeclaration() && call.getType()->isPointerTy() &&
           !callee->getName().ends_with("dup"))
         copies_.insert(&call);
-    } else if (use.getOperandNo() < callee->arg_size()) {
-      copies_.insert(callee->getArg(use.getOperandNo()));
     } else {
-      found_.escapes = true;
+      copies_.insert(callee->getArg(use.getOperandNo()));
     }
   }
 
