@@ -107,10 +107,10 @@ void CallRoute::add_records() {
   if (!is_c_library_ && !is_ours_) pass::add_attribute(call_, records::kOrigin, records::kUser);
 }
 
-// hsearch returns pointers into what hcreate allocates.
+// hsearch returns pointers into what hcreate allocates, and tsearch into its own nodes.
 bool CallRoute::needs_programs_heap() const {
-  return symbol_ == "hcreate" || callee_.use.needs_own_memory || callee_.use.result_is_allocated ||
-         callee_.use.refusal.has_value() ||
+  return symbol_ == "hcreate" || symbol_ == "tsearch" || callee_.use.needs_own_memory ||
+         callee_.use.result_is_allocated || callee_.use.refusal.has_value() ||
          (callee_.use.format == Format::kScanf && (!usages_ || !usages_->problem.empty()));
 }
 

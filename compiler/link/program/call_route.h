@@ -24,7 +24,8 @@ class CallRoute {
 
   // The next three concern a call in place.
   bool shares_heap() const { return is_ours_ || !is_known() || needs_programs_heap(); }
-  bool may_call_back() const { return !is_known() || takes_code(); }
+  // A refusal says nothing of what the function does, as fts_read shows.
+  bool may_call_back() const { return !is_known() || takes_code() || callee_.use.refusal; }
   std::optional<ResultCopy> result_copy() const;
 
   // The streams that the call may use.
