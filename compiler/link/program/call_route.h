@@ -25,7 +25,8 @@ class CallRoute {
 
   // The next four concern a call in place.
   bool shares_heap() const { return is_ours_ || !is_known() || needs_programs_heap(); }
-  bool may_call_back() const { return !is_known() || takes_code(); }
+  // A refusal says nothing of what the function does, as fts_read shows.
+  bool may_call_back() const { return !is_known() || takes_code() || callee_.use.refusal; }
   bool uses_results() const;
   // `is_followed` says whether the program is seen to follow some result of the function.
   std::optional<ResultCopy> result_copy(bool is_followed) const;

@@ -9,11 +9,13 @@
 
 namespace hostrpc::pass {
 
-// The three addresses are placeholders until place_thread_state().
+// These addresses are placeholders until place_thread_state().
 llvm::Value *errno_address(llvm::IRBuilder<> &builder);
 llvm::Value *next_token_address(llvm::IRBuilder<> &builder);
 llvm::Value *receipt_address(llvm::IRBuilder<> &builder);
-// Whether `object` is what those three point into.
+// An i64 that tells the thread from all others, once it has a stream over its local memory.
+llvm::Value *stream_owner_address(llvm::IRBuilder<> &builder);
+// Whether `object` is what those point into.
 bool is_thread_state(const llvm::Value &object);
 
 bool uses_errno(const llvm::Module &program, const FunctionSet &functions);
