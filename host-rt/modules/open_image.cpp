@@ -1,5 +1,8 @@
 #include "host-rt/modules/open_image.h"
 
+#include <cstring>
+
+#include "common/format/format.h"
 #include "host-rt/base/fatal.h"
 #include "host-rt/call/invoke.h"
 #include "host-rt/call/received_call.h"
@@ -67,6 +70,14 @@ void OpenImage::serve(int32_t call_no, void *desc) {
   auto &image = const_cast<OpenImage &>(static_cast<const OpenImage &>(Invoker::current_binding()));
   auto &[arguments, result] = *static_cast<Invocation *>(desc);
   const Callee &callee = *image.callees_.data()[call_no];
+  if (callee.format_without_errno) {
+    const auto *format = reinterpret_cast<const char *>(arguments[*callee.format_without_errno]);
+    if (format != nullptr && std::strchr(format, 'm') != nullptr && prints_errno(format)) {
+      fatal(image.sites[call_no],
+            "its format has %m, and the call has no errno. Print strerror of the errno that an "
+            "earlier call gave, or call it by name with hostrpc::with_errno");
+    }
+  }
   if (callee.wrapper != nullptr) {
     result = callee.wrapper(arguments);
   } else if (callee.foreign) {
@@ -134,6 +145,7 @@ SitePlan OpenImage::prepare(Callee &callee, const SiteDescription &site,
 uint32_t OpenImage::add(Callee callee, SitePlan plan) {
   const uint32_t call_no = call_sites_.size();
   callee.arguments = std::move(plan.arguments);
+  callee.format_without_errno = plan.format_without_errno;
   const Callee &kept = *callees_.emplace_back(std::make_unique<Callee>(std::move(callee)));
   terms_.insert(terms_.end(), plan.terms.begin(), plan.terms.end());
   call_sites_.push_back(

@@ -30,6 +30,7 @@ class OpenImage : private Image, public BoundImage {
     std::vector<CallArgument> arguments = {};
     HostWrapper wrapper = nullptr;
     std::unique_ptr<ForeignCall> foreign = nullptr;
+    std::optional<uint32_t> format_without_errno = {};
   };
 
   static void serve(int32_t call_no, void *desc);

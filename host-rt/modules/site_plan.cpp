@@ -201,6 +201,8 @@ class SitePlanner {
   }
 
   void plan_format() {
+    if (use_.format == Format::kPrintf && !site_.has(wire::kCarriesErrno))
+      plan_.format_without_errno = use_.format_parameter;
     const auto extra = std::span(site_.arguments).subspan(site_.num_parameters);
     if (use_.format == Format::kNone || std::ranges::none_of(extra, &Operand::is_located)) return;
     if (!site_.arguments[use_.format_parameter].is_located())

@@ -21,6 +21,7 @@ struct SitePlan {
   std::vector<CallArgument> arguments;
   CallShape shape;
   std::vector<Term> terms;
+  std::optional<uint32_t> format_without_errno;  // The argument in which %m would be wrong.
 };
 
 // `function` is null for a host wrapper. The formulas count their terms from `first_term`. Throws

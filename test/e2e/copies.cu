@@ -1,4 +1,5 @@
 // A function cannot tell its copy from the original: not by its address, its alignment or its ends.
+#include <hostrpc/collective.h>
 #include <hostrpc/contract.h>
 #include <hostrpc/hostrpc.h>
 
@@ -167,6 +168,20 @@ __global__ void leave_gaps() {
   SHOW(snprintf(text, sizeof text, "cd%ls", wide) == -1 && strcmp(text, "cd") == 0);
 }
 
+// ---- Pointers among untyped bytes ----
+
+void point_to_self(HOSTRPC(out(16, 16)) void *bytes) {
+  void *const words[] = {bytes, nullptr};
+  std::memcpy(bytes, static_cast<const void *>(words), sizeof words);
+}
+
+__device__ void *self[2];
+
+__global__ void store_untyped() {
+  hostrpc::warp_call<point_to_self>(static_cast<void *>(self));
+  SHOW(self[0] == self);
+}
+
 // ---- Markers ----
 
 using Destructor = void (*)(void *);
@@ -194,6 +209,7 @@ int main() {
   find_ends<<<1, 1>>>(ends);
   use_ends<<<1, 1>>>(ends, 0);
   leave_gaps<<<1, 1>>>();
+  store_untyped<<<1, 1>>>();
   pass_markers<<<1, 1>>>(8);
   return cudaDeviceSynchronize();
 }

@@ -1,7 +1,7 @@
 // What is wrong in a program that uses <hostrpc/hostrpc.h>, and shows only when it runs.
 // levels: 2
 // nvcc:
-// processes: 19
+// processes: 20
 #include <hostrpc/hostrpc.h>
 
 #include <stdexcept>
@@ -27,6 +27,7 @@ enum Mistake : int {
   kAgainstLibrary,
   kRefused,
   kNoErrno,
+  kPrintsErrno,
   kShortSpan,
   kOverrun,
   kThrows,
@@ -50,6 +51,7 @@ __global__ void make(Mistake mistake) {
     case kAgainstLibrary: call_by_name<int(int)>("unlink", 3); break;
     case kRefused: call_by_name<int()>("fork"); break;
     case kNoErrno: call_by_name<void(const char *)>("perror", "kernel"); break;
+    case kPrintsErrno: hostrpc::printf("%m\n"); break;
     case kShortSpan: call_by_name<long(int, const void *, size_t)>("write", 1, bytes, 5); break;
     case kOverrun: hostrpc::call<overrun>(bytes); break;
     case kThrows: hostrpc::call<fail>(); break;
@@ -130,6 +132,7 @@ int main(int argc, char **argv) {
         WRONG_SIGNATURE("unlink") ".*declared int32_t \\(const char \\*\\)"},
        {"refused", with<kRefused>, "", AT_CALL("fork") "it would act on the thread"},
        {"no errno", with<kNoErrno>, "", AT_CALL("perror") "it reads errno"},
+       {"prints errno", with<kPrintsErrno>, "", AT_CALL("printf") "its format has %m"},
        {"short span", with<kShortSpan>, "",
         AT_CALL("write") "argument 2 has 4 bytes, but the function reads 5"},
        {"overrun", with<kOverrun>, "", AT_CALL("overrun") "argument 1 was written outside"},

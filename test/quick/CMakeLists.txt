@@ -21,7 +21,7 @@ set(slow_tests
   "lit\\.header/registered"
   "lit\\.hostile/ordering"
   "lit\\.libraries/"
-  "lit\\.link/(archives|reloaded_libraries)"
+  "lit\\.link/(archives|managed_variables|reloaded_libraries)"
   "lit\\.openmp/(gpus|library_memory|linking|real_runtime)"
   "lit\\.ptx/(early_return|recorded_options|registers|same_code)"
   "lit\\.runtime/pageable_memory"

@@ -166,11 +166,15 @@ class Planner {
     if (argument.passing == Passing::kLocated) lend(loan, origin, argument.contract);
     argument.contract.has_pointer_type =
         argument.passing == Passing::kLocated && pointee.holds_pointers;
-    // To look through a team's untyped bytes for pointers would take longer than to move them.
+    // A function that is seen not to keep a pointer has stored none among untyped bytes.
+    const bool may_hide_pointers =
+        callee_.use.effects.empty() || llvm::any_of(callee_.use.effects, [](const auto &effects) {
+          return effects.keeps || effects.reaches_unseen_code;
+        });
     argument.contract.holds_pointers =
         argument.passing == Passing::kLocated &&
         (use.extent == Extent::kObject || pointee.holds_pointers ||
-         (pointee.kind == Kind::kVoid && callee_.has_users_contract && callee_.team == 0));
+         (pointee.kind == Kind::kVoid && callee_.has_users_contract && may_hide_pointers));
     if (use.extent == Extent::kObject && pointee.holds_pointers && !pointee.is_const) {
       argument.contract.size = table_.add_formula(constant(pointee.size));
     }
