@@ -42,7 +42,10 @@ constexpr ConstantBytes kConstant{kFormat.data(), kFormat.size() + 1};
 // A pointer to a buffer, with a contract that gives its size and with none.
 constexpr uint32_t kBufferBytes = 64;
 constexpr Term kBufferSize{.op = Term::kConstant, .operand = kBufferBytes};
-constexpr CallArgument kSized{.contract = {Extent::kBytes, Access::kRead, false, false, {0, 1}},
+constexpr CallArgument kSized{.contract = {.extent = Extent::kBytes,
+                                           .access = Access::kRead,
+                                           .holds_pointers = false,
+                                           .size = {0, 1}},
                               .passing = Passing::kLocated};
 constexpr CallArgument kObject{.contract = {}, .passing = Passing::kLocated};
 constexpr CallSite kSites[] = {

@@ -9,10 +9,7 @@
 namespace hostrpc {
 
 // Whether the address is null, or a marker such as (void *)1 or MAP_FAILED.
-inline bool is_marker(uint64_t address) {
-  constexpr uint64_t kPage = 4096;
-  return address + kPage < 2 * kPage;
-}
+inline bool is_marker(uint64_t address) { return address + kPageBytes < 2 * kPageBytes; }
 
 struct Target {
   enum Kind : uint8_t {

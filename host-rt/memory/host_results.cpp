@@ -11,7 +11,6 @@ namespace {
 
 constexpr uint64_t kMostAlignment = 128;
 constexpr uint64_t kRoomToGrow = 64;  // For a shared string, which is refreshed in place.
-constexpr uint64_t kPageBytes = 4096;
 
 std::string_view view_of(Range range) {
   return {reinterpret_cast<const char *>(range.begin), range.size()};

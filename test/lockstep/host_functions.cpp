@@ -42,7 +42,12 @@ constexpr Formula kSize{0, 1};
 constexpr Formula kResult{1, 1};
 
 constexpr CallArgument pointer(Extent extent, Access access, Formula size, Formula written) {
-  return {.contract = {extent, access, false, false, size, written}, .passing = Passing::kLocated};
+  return {.contract = {.extent = extent,
+                       .access = access,
+                       .holds_pointers = false,
+                       .size = size,
+                       .written = written},
+          .passing = Passing::kLocated};
 }
 
 constexpr CallArgument kValues[3] = {};

@@ -49,7 +49,8 @@ constexpr Formula kSecondArgument{0, 1};
 constexpr Formula kResult{1, 1};
 constexpr CallArgument kString = located({.extent = Extent::kText, .access = Access::kRead});
 constexpr CallArgument kValues[9] = {};
-constexpr CallArgument kTwoObjects[] = {located({}), located({})};
+constexpr CallArgument kTwoObjects[] = {located({.lending = Lending::kGuarded}),
+                                        located({.lending = Lending::kClosed})};
 constexpr CallArgument kInput[] = {
     located({.extent = Extent::kBytes, .access = Access::kRead, .size = kSecondArgument}), {}};
 constexpr CallArgument kOutput[] = {located({.extent = Extent::kBytes,
@@ -61,9 +62,9 @@ constexpr CallArgument kFormatted[] = {kString, {}, located({.extent = Extent::k
 
 constexpr CallSite kSites[] = {
     {"scalars", "", kValues, {.num_arguments = 9, .direct = true, .carries_errno = true}},
-    {"objects", "", kTwoObjects, {.num_arguments = 2, .num_located = 2}},
+    {"objects", "", kTwoObjects, {.num_arguments = 2, .num_located = 2, .names_caller = true}},
     {"read", "", kInput, {.num_arguments = 2, .num_located = 1}},
-    {"write", "", kOutput, {.num_arguments = 2, .num_located = 1}},
+    {"write", "", kOutput, {.num_arguments = 2, .num_located = 1, .names_caller = true}},
     {"text", "", &kString, {.num_arguments = 1, .num_located = 1}},
     {"format",
      "",
