@@ -21,7 +21,7 @@ constexpr size_t kPieceBytes = 128 << 10;
 constexpr size_t kPieceWords = kPieceBytes / sizeof(uint64_t);
 
 // cudaMemcpy leaves the bytes untouched by the host's processor, so a timed call touches only the
-// two ends of its piece.
+// two ends of its piece. An output has to be written whole, so there the rest is cleared.
 enum class Touch { kEnds, kEveryWord };
 
 struct alignas(kLineBytes) Transfer {
@@ -61,6 +61,7 @@ size_t take_piece(HOSTRPC(in(size)) const void *bytes, size_t size, uint64_t pie
 
 size_t give_piece(HOSTRPC(out(size, result)) void *bytes, size_t size, uint64_t piece) {
   transfer.count(piece);
+  std::memset(bytes, 0, size);
   const std::span words(static_cast<uint64_t *>(bytes), size / sizeof(uint64_t));
   transfer.for_touched(words, piece,
                        [](auto part, uint64_t at) { transfer.pattern.fill(part, at); });

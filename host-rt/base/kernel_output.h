@@ -16,7 +16,6 @@ inline bool has_kernel_output() { return num_flushed_calls < num_printing_calls;
 void flush_kernel_output();
 
 // While a service thread holds answers back until its next flush, this gives them.
-[[gnu::tls_model("initial-exec")]] inline constinit thread_local void (*give_held_answers)() =
-    nullptr;
+[[gnu::tls_model("initial-exec")]] inline thread_local void (*give_held_answers)() = nullptr;
 
 }  // namespace hostrpc

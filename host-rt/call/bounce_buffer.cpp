@@ -24,10 +24,18 @@ std::array<Range, 2> margins_of(const View &view) {
           Range{view.host.end, view.open.end}};
 }
 
-std::span<uint64_t> marked_words(uint64_t begin, uint64_t size) {
+// Every word of the first page, and then one word in each stride, which costs a large output
+// little.
+template <typename Visit>
+void for_each_mark(uint64_t begin, uint64_t size, Visit visit) {
+  constexpr uint64_t kStrideWords = 64;
+  constexpr uint64_t kPageWords = kPageBytes / sizeof kUnwritten;
   const uint64_t first = (begin + sizeof kUnwritten - 1) / sizeof kUnwritten;
   const uint64_t end = (begin + std::min(size, kMostUnwrittenBytes)) / sizeof kUnwritten;
-  return {reinterpret_cast<uint64_t *>(first * sizeof kUnwritten), std::max(first, end) - first};
+  const std::span words(reinterpret_cast<uint64_t *>(first * sizeof kUnwritten),
+                        std::max(first, end) - first);
+  for (uint64_t &word : words.first(std::min(words.size(), kPageWords))) visit(word);
+  for (size_t index = kPageWords; index < words.size(); index += kStrideWords) visit(words[index]);
 }
 
 }  // namespace
@@ -72,16 +80,16 @@ bool View::margins_are_intact() const {
 }
 
 void View::mark_unwritten() const {
-  std::ranges::fill(marked_words(host.begin, host.size()), kUnwritten);
+  for_each_mark(host.begin, host.size(), [](uint64_t &word) { word = kUnwritten; });
 }
 
 bool View::has_unwritten(uint64_t size) const {
   // In halves and with no early exit, which any x86-64 can do with vectors.
   uint32_t found = 0;
-  for (const uint64_t word : marked_words(host.begin, size)) {
+  for_each_mark(host.begin, size, [&](uint64_t word) {
     const uint64_t difference = word ^ kUnwritten;
     found |= static_cast<uint32_t>(difference | difference >> 32) == 0 ? 1 : 0;
-  }
+  });
   return found != 0;
 }
 

@@ -141,10 +141,14 @@ TEST(Counts, AreInElementsUnlessTheySayBytesOrThePointerIsToVoid) {
 
 TEST(Counts, FollowCsPrecedenceWithExactArithmetic) {
   const std::pair<std::string, uint64_t> cases[] = {
-      {"a + b * 2", 13}, {"(a + b) * 2", 20}, {"a - b - 1", 3}, {"a / b * b", 6},
-      {"b - a", 0},      {"b - a + 5", 1},    {"a / 0", 0},     {"a == b + 4", 1},
-      {"a != 7", 0},     {"b < a", 1},        {"a <= 7", 1},    {"a > b + 3", 1},
-      {"b + 1 > a", 0},  {"b >= a", 0},       {"a >= 7", 1},    {"4294967295 * 2", 8589934590}};
+      {"a + b * 2", 13},     {"(a + b) * 2", 20},
+      {"a - b - 1", 3},      {"a / b * b", 6},
+      {"b - a", 0},          {"b - a + 5", 1},
+      {"a / 0", UINT64_MAX}, {"a == b + 4", 1},
+      {"a != 7", 0},         {"b < a", 1},
+      {"a <= 7", 1},         {"a > b + 3", 1},
+      {"b + 1 > a", 0},      {"b >= a", 0},
+      {"a >= 7", 1},         {"4294967295 * 2", 8589934590}};
   for (const auto &[count, value] : cases) {
     const FunctionUse use =
         fitted<void(char *, unsigned, unsigned)>("f(p: in(" + count + "), a, b)");

@@ -1,5 +1,6 @@
 // A function that uses a copy after its call, frees it or goes outside it ends the process with the
 // function, the argument and the line. The output so far is kept.
+// levels: 2
 // processes: 14
 #include <hostrpc/contract.h>
 #include <hostrpc/hostrpc.h>

@@ -63,9 +63,11 @@ class FuzzedDevice {
                                     one_in(2),
                                     !one_in(4),
                                     one_in(8),
-                                    one_in(2)};
+                                    one_in(2),
+                                    static_cast<wire::Scope>(below(3))};
       locations.insert(locations.end(), {location.pack_base(), location.pack_details()});
     }
+    if (site.shape.names_caller) locations.insert(locations.end(), {below(3), size()});
     std::ranges::copy(locations, std::back_inserter(values));
     return values;
   }

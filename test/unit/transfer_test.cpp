@@ -88,11 +88,13 @@ TEST_F(Transfer, AnOutputIsNotFetched) {
   EXPECT_EQ(call(counted, 90'000, writes(20, 12)), (Traffic{0, 12}));
   EXPECT_EQ(call(counted, 90'000, writes(0, -1)), (Traffic{0, 0}));
   EXPECT_EQ(call(counted, 8, writes(8, 99)), (Traffic{0, 8}));
+}
+
+TEST_F(Transfer, AnOutputThatMayBeLeftInPartIsCopiedBothWays) {
   const Contract filled{.extent = Extent::kBytes, .access = Access::kWrite, .size = kSize};
-  EXPECT_EQ(call(filled, 1000, writes(1000, 0)), (Traffic{0, 1000}));
-  EXPECT_EQ(call(filled, 1000, writes(0, 0)), (Traffic{0, 0}));
-  EXPECT_EQ(call(filled, 256, writes(1, 0)), (Traffic{256, 1}))
-      << "a small one may be left in part";
+  EXPECT_EQ(call(filled, 1000, writes(1000, 0)), (Traffic{1000, 1000}));
+  EXPECT_EQ(call(filled, 1000, writes(0, 0)), (Traffic{1000, 0}));
+  EXPECT_EQ(call(filled, 256, writes(1, 0)), (Traffic{256, 1}));
   EXPECT_EQ(call({.extent = Extent::kText, .access = Access::kWrite}, 0, writes(1, 0)),
             (Traffic{0, 1}));
 }
@@ -118,7 +120,7 @@ TEST(Formula, IsExactWhereCWouldWrap) {
             UINT64_MAX);
   EXPECT_EQ(of({size, size, {Term::kMultiply}, size, {Term::kDivide}}, uint64_t{1} << 40),
             uint64_t{1} << 40);
-  EXPECT_EQ(of({size, size, {Term::kDivide}}, 0), 0);
+  EXPECT_EQ(of({size, size, {Term::kDivide}}, 0), UINT64_MAX);
   // Integers arrive sign-extended, whatever their type.
   EXPECT_EQ(of({{.op = Term::kArgument, .bytes = 1}}, UINT64_MAX), 255);
   EXPECT_EQ(of({{.op = Term::kArgument, .bytes = 1, .is_signed = true}}, UINT64_MAX), 0);

@@ -104,6 +104,18 @@ bool is_plain_library_call(const CallInst &call, const Callee &callee,
          (summaries == nullptr || !summaries->is_programs(callee_symbol(call)));
 }
 
+// A summary counts on the translation of what is stored through a T **, which a handle does not
+// get.
+bool stores_untranslated_pointers(const Callee &callee) {
+  for (const auto [type, stated, effects] :
+       llvm::zip(callee.signature.parameters, callee.use.parameters, callee.use.effects)) {
+    if (type.pointee.kind == Kind::kPointer && effects.writes && stated &&
+        (stated->extent == Extent::kNone || stated->extent == Extent::kKept))
+      return true;
+  }
+  return false;
+}
+
 void add_summary(const CallInst &call, Callee &callee, summary::Summaries *summaries) {
   contracts::FunctionUse &use = callee.use;
   use.reaches_kernels_memory = !is_plain_library_call(call, callee, summaries);
@@ -116,6 +128,9 @@ void add_summary(const CallInst &call, Callee &callee, summary::Summaries *summa
     use.refusal = uses_device_variable(llvm::demangle(summary.device_variable));
   if (!summary.is_certain) return;
   use.effects = summary.effects;
+  if (stores_untranslated_pointers(callee)) {
+    for (contracts::PointerEffects &effects : use.effects) effects.keeps = true;
+  }
   use.reaches_kernels_memory = summary.reaches_kernels_memory;
   callee.may_read_errno = summary.reads_errno;
   callee.may_write_errno = summary.writes_errno;

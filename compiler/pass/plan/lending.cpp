@@ -46,11 +46,14 @@ bool keeps_copy(const FoundCall &call, const PointerEffects &effects) {
 // The user's code that is out of sight may share what it keeps with the code that is not.
 bool may_keep_copy(const FoundCall &call) {
   const Callee &callee = call.callee;
-  if (!callee.use.effects.empty() || !callee.is_users)
-    return llvm::any_of(callee.use.effects, std::bind_front(keeps_copy, call));
   for (const auto [index, type] : llvm::enumerate(callee.signature.parameters)) {
-    if (type.kind == contracts::Kind::kPointer && type.pointee.kind != contracts::Kind::kOpaque &&
-        !callee.use.parameters[index] && callee.number_of(index) != CallArgument::kThis)
+    const std::optional<PointerUse> &stated = callee.use.parameters[index];
+    if (type.kind != contracts::Kind::kPointer || type.pointee.kind == contracts::Kind::kOpaque ||
+        (stated && stated->extent == Extent::kNone))
+      continue;
+    if (callee.use.effects.empty()
+            ? callee.is_users && !stated && callee.number_of(index) != CallArgument::kThis
+            : keeps_copy(call, callee.use.effects[index]))
       return true;
   }
   return false;
@@ -75,6 +78,12 @@ std::optional<Extent> extent_without_copy(const FoundCall &call, const PointerEf
   if (any_address_matters && call.meets_kept_copies) return std::nullopt;
   if (!uses_address(effects) && may_get_copy(call.callee)) return std::nullopt;
   return any_address_matters ? Extent::kAddress : Extent::kNone;
+}
+
+// A summary does not show what the C library assumes of a pointer, as wcslen does.
+uint64_t alignment_for_library(const PointerUse &use, const contracts::Shape &pointee) {
+  constexpr uint64_t kMost = alignof(std::max_align_t);
+  return llvm::MinAlign(use.extent == Extent::kObject ? 0 : pointee.size, kMost);
 }
 
 }  // namespace
@@ -112,7 +121,8 @@ Loan choose_loan(const FoundCall &call, unsigned index, const std::optional<Poin
                        ((callee.has_users_contract && !pointee.is_const) || is_all_seen);
   loan.steps_back = effects != nullptr && effects->steps_back;
   if (is_all_seen && loan.lending == Lending::kGuarded) {
-    loan.alignment_shift = llvm::Log2_64(std::clamp<uint64_t>(effects->alignment, 1, kPageBytes));
+    loan.alignment_shift = llvm::Log2_64(std::clamp<uint64_t>(
+        effects->alignment, alignment_for_library(loan.use, pointee), kPageBytes));
   } else if (loan.use.extent == Extent::kText) {
     loan.alignment_shift = 0;
   }

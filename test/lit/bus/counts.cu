@@ -80,11 +80,11 @@ int main() {
 
   // A function that may use pinned memory costs a fence only beside an access that may be to such.
   COUNT("may use, alone", 1, device, sink = peek());
-  // CHECK-NEXT: may use, alone: round_trips=1 reads=1 read_bytes=16 writes=3 written_bytes=24
+  // CHECK-NEXT: may use, alone: round_trips=1 reads=1 read_bytes=16 writes=1 written_bytes=8
   COUNT("may use, after a store", 1, device, *bytes = 'x'; sink = peek());
-  // CHECK-NEXT: may use, after a store: round_trips=1 fences=1 reads=1 read_bytes=16 writes=3 written_bytes=24
+  // CHECK-NEXT: may use, after a store: round_trips=1 fences=1 reads=1 read_bytes=16 writes=1 written_bytes=8
   COUNT("may use, before a load", 1, device, const long first = peek(); sink = first + *bytes);
-  // CHECK-NEXT: may use, before a load: round_trips=1 fences=1 reads=1 read_bytes=16 writes=3 written_bytes=24
+  // CHECK-NEXT: may use, before a load: round_trips=1 fences=1 reads=1 read_bytes=16 writes=1 written_bytes=8
 
   // Each call's fence delivers it. The one read is the wait before the thread ends.
   COUNT("fprintf", 1, device, for (int i = 0; i < 1000; ++i) fprintf(file, "a format whose bytes stay on the host: %d\n", i));
@@ -110,7 +110,7 @@ int main() {
   COUNT("no_wait", 1, device, for (int i = 0; i < 10; ++i) note(i));
   // CHECK-NEXT: no_wait: round_trips=1 fences=10 reads=1 read_bytes=8 writes=30 written_bytes=240
   COUNT("no_wait, may use", 1, device, for (int i = 0; i < 10; ++i) note_box(bytes[i]));
-  // CHECK-NEXT: no_wait, may use: round_trips=1 fences=10 reads=1 read_bytes=8 writes=40 written_bytes=320
+  // CHECK-NEXT: no_wait, may use: round_trips=1 fences=10 reads=1 read_bytes=8 writes=30 written_bytes=240
 
   // One release and one acquire.
   COUNT("fwrite", 1, device, sink = fwrite(bytes, 1, 4096, file));

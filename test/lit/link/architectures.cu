@@ -13,9 +13,9 @@
 
 // SM75: @__hostrpc_binding =
 // SM75-NOT: __kmpc
-// SM80: call {{.*}} @__kmpc_host_rpc_wrapper_everywhere(i32 0,
-// SM90: call {{.*}} @__kmpc_host_rpc_wrapper_newest(i32 1,
-// SM90: call {{.*}} @__kmpc_host_rpc_wrapper_everywhere(i32 0,
+// SM80: call {{.*}} @__kmpc_host_rpc_wrapper_everywhere(i32 0)
+// SM90: call {{.*}} @__kmpc_host_rpc_wrapper_newest(i32 1)
+// SM90: call {{.*}} @__kmpc_host_rpc_wrapper_everywhere(i32 0)
 // HOST: switch i32 %0
 // HOST-NEXT: i32 0,
 // HOST-NEXT: i32 1,

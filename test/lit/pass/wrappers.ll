@@ -58,7 +58,8 @@ define ptx_kernel void @kernel() {
 ; DEVICE: bitcast i32 {{.*}} to float
 
 ; DEVICE-LABEL: define internal void @__kmpc_host_rpc_wrapper_fill(
-; DEVICE: store i64 7, ptr
+; A pointer whose bytes go both ways, in a call that names its caller.
+; DEVICE: store i64 71, ptr
 
 ; HOST: c"%d %f\0A\00
 ; HOST-LABEL: define hidden void @__kmpc_host_rpc_wrapper_printf_i32_f64(ptr %0)

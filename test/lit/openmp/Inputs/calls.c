@@ -24,7 +24,7 @@ static void say(const char *format, ...) {
 // Whether the host worked on a copy, and its changes came back.
 __attribute__((noinline)) static const char *how_passed(int *values) {
   const int before = values[1];
-  const uintptr_t seen = double_all(values, 2);
+  const uintptr_t seen = ~double_all(values, 2);
   if (values[1] != 2 * before) return "wrong";
   return seen == (uintptr_t)values ? "in place" : "copied";
 }

@@ -20,7 +20,7 @@ int next_number(void) { return ++last_number; }
 
 uintptr_t double_all(int *values, int count) {
   for (int i = 0; i < count; ++i) values[i] *= 2;
-  return (uintptr_t)values;
+  return ~(uintptr_t)values;  // The address itself would be translated.
 }
 
 long sum(const int *values, int count) {

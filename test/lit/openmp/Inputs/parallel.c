@@ -95,7 +95,7 @@ static void nested(void) {
 #pragma omp parallel num_threads(2)
 #pragma omp masked
 #pragma omp parallel num_threads(1)
-    printf("nested: %s", double_all(pointer, 2) != (uintptr_t)values ? "copied" : "in place");
+    printf("nested: %s", ~double_all(pointer, 2) != (uintptr_t)values ? "copied" : "in place");
     printf(", %d %d\n", values[0], values[1]);
   }
 }
