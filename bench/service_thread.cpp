@@ -10,6 +10,7 @@
 #include <cstdio>
 #include <string_view>
 
+#include "host-rt/base/process_state.h"
 #include "host-rt/service/channel.h"
 #include "test/unit/ring_writer.h"
 
@@ -87,6 +88,7 @@ bool are_answered(const RingWriter &device, uint32_t round) {
 }
 
 double serve_from_cold(Channel &channel) {
+  publish_process_state(false);  // As a launch does.
   const wire::PinnedMemory &pinned = channel.ring().pinned();
   evict(pinned.replies, sizeof pinned.replies);
   evict(&pinned + 1, sizeof(uint64_t) << channel.ring().shift());

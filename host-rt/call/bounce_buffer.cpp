@@ -9,6 +9,7 @@ namespace {
 
 // As a block's header, this makes glibc's free and realloc abort before they touch the heap.
 constexpr uint8_t kMarginFill = 0xA3;
+constexpr uint64_t kMostMarginBefore = 512;
 // Arbitrary, so that no data looks like it.
 constexpr uint64_t kUnwritten = 0x7FF4'C96B'1ED2'835A;
 // An output's room may be far more than is written, and marking it would touch every page.
@@ -20,7 +21,7 @@ uint64_t natural_alignment(uint64_t number) {
 }
 
 std::array<Range, 2> margins_of(const View &view) {
-  return {Range{std::max(view.open.begin, view.host.begin - kPageBytes), view.host.begin},
+  return {Range{std::max(view.open.begin, view.host.begin - kMostMarginBefore), view.host.begin},
           Range{view.host.end, view.open.end}};
 }
 
@@ -41,8 +42,6 @@ void for_each_mark(uint64_t begin, uint64_t size, Visit visit) {
 }  // namespace
 
 uint64_t alignment_for(const Contract &contract, Range bytes, const std::optional<Range> &object) {
-  // Direct I/O needs whole sectors at a sector's boundary.
-  constexpr uint64_t kSectorBytes = 512;
   const uint64_t of_both_ends = natural_alignment(bytes.begin | bytes.end);
   const uint64_t for_system = of_both_ends >= kSectorBytes ? of_both_ends : 1;
   if (contract.lending == Lending::kTrusted)

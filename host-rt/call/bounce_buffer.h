@@ -41,6 +41,9 @@ void for_each_pointer_place(Range range, Visit visit) {
   for (uint64_t at = range.begin; at + sizeof(uint64_t) <= range.end; ++at) visit(at);
 }
 
+// Direct I/O needs whole sectors at a sector's boundary.
+constexpr uint64_t kSectorBytes = 512;
+
 // The power of two by which a copy of `bytes` must leave the same remainder as its original.
 uint64_t alignment_for(const Contract &contract, Range bytes, const std::optional<Range> &object);
 

@@ -118,7 +118,10 @@ wire::Reply Conversation::request(const Fetch &fetch) {
   if (room < 2 * uint64_t{wire::kChunkBytes}) return kWait;
   const uint64_t size =
       std::min({fetch.range.size(), room - address % wire::kChunkBytes, kLargestPiece});
-  const wire::Reply reply{address, fetch.step, staging_used_, static_cast<uint32_t>(size)};
+  const wire::Reply reply{.value = address,
+                          .step = fetch.step,
+                          .offset = staging_used_,
+                          .count = static_cast<uint32_t>(size)};
   staging_used_ += wire::staged_span(address, size);
   return reply;
 }

@@ -215,6 +215,10 @@ uint64_t Copies::host_address(const PointerArgument &pointer) const {
   return view != nullptr ? view->to_host(pointer.address()) : pointer.host_address();
 }
 
+bool Copies::has_changed(const PointerArgument &pointer) const {
+  return pointer.is_output() || fetched_[span_of(pointer)].changed(pointer.needed());
+}
+
 RecycledVector<const View *> Copies::views() const {
   RecycledVector<const View *> views;
   for (const FetchedBuffer &buffer : fetched_) views.push_back(&buffer.view());

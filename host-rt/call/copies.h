@@ -35,6 +35,7 @@ class Copies {
 
   // These follow the call. `written` is what the pointer's contract says, if it says so.
   void check(const PointerArgument &pointer, std::optional<uint64_t> written);
+  bool has_changed(const PointerArgument &pointer) const;
   RecycledVector<const View *> views() const;
   void translate_stored_pointers(const PointerArgument &pointer, const ToDevice &to_device);
   // Ends the loan, and logs the changes.

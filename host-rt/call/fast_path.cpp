@@ -37,6 +37,8 @@ bool place(const ReceivedCall &call, std::span<const uint64_t> values,
   buffer.host = reinterpret_cast<uint64_t>(buffer.staged);
   buffer.device = {address, address + size};
   buffer.scope = location.scope;
+  // The staging area has all the alignment that the C library needs for less than a sector.
+  if (contract.lending == Lending::kTrusted && size < kSectorBytes) return true;
   buffer.alignment = alignment_for(contract, buffer.device, target.object);
   buffer.moves = contract.lending != Lending::kTrusted ||
                  ((buffer.host - address) & (buffer.alignment - 1)) != 0;

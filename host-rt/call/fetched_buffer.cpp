@@ -56,8 +56,10 @@ bool FetchedBuffer::changed(Range part) const {
 }
 
 void FetchedBuffer::translate_stored_pointers(Range part, const ToDevice &to_device) const {
+  const View &lent = view();
   for_each_pointer_place(part, [&](uint64_t word) {
-    if (changed({word, word + sizeof word})) to_device.rewrite(view().to_host(word));
+    if (std::memcmp(lent.at(word), fetched_.at(word), sizeof word) != 0)
+      to_device.rewrite(lent.to_host(word));
   });
 }
 

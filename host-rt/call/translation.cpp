@@ -87,6 +87,7 @@ void Translation::rewrite_stored_pointers(const PointerArgument &holder) const {
   if (!may_store_pointers(holder)) return;
   const Word word = holder.contract().has_pointer_type ? Word::kOfTypeWithPointers : Word::kAny;
   if (!holder.needs_copy()) return rewrite_in_place(holder, word);
+  if (!copies_.has_changed(holder)) return;
   const auto translate = [this, word](uint64_t address) {
     const std::optional<uint64_t> translated = from_copy(address, word);
     return translated ? translated : from_twin(address);

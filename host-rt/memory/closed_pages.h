@@ -54,9 +54,11 @@ class ClosedPages {
   // All the addresses that objects get. Empty until the first has one.
   static Range all() {
     const uint64_t begin = arena_.load(std::memory_order_relaxed);
-    return {begin, begin != 0 ? begin + kArenaBytes : 0};
+    return begin != kNoArena ? Range{begin, begin + kArenaBytes} : Range{};
   }
-  static bool holds(uint64_t address) { return address - all().begin < all().size(); }
+  static bool holds(uint64_t address) {
+    return address - arena_.load(std::memory_order_relaxed) < kArenaBytes && all().size() != 0;
+  }
   // The device's address for one in an object, or just past it.
   static std::optional<uint64_t> to_device(uint64_t address);
   // The first borrower of the object whose pages hold the address, or null. A signal handler may
@@ -69,7 +71,9 @@ class ClosedPages {
 
   static constexpr uint64_t kOnChipBytes = uint64_t{16} << 30;
   static constexpr uint64_t kArenaBytes = kOnChipBytes + (uint64_t{64} << 30);
-  static inline std::atomic<uint64_t> arena_ = 0;
+  // No address, and no likely result, so that holds() takes one comparison.
+  static constexpr uint64_t kNoArena = 0xA5A5'A500'0000'0000;
+  static inline std::atomic<uint64_t> arena_ = kNoArena;
 
   Entry *entry_;
   Range open_;

@@ -310,10 +310,10 @@ struct Reply {
 
   uint64_t value = 0;
   Step step = Step::kReturn;
-  uint32_t offset = 0;  // Into the staging area; a multiple of kChunkBytes.
+  bool confirms = false;  // If it returns: the host must be told once the bytes are stored.
+  uint32_t offset = 0;    // Into the staging area; a multiple of kChunkBytes.
   uint32_t count = 0;
   uint32_t error_number = 0;  // If it returns, which leaves `offset` and `count` 18 bits.
-  bool confirms = false;      // If it returns: the host must be told once the bytes are stored.
 
   HOSTRPC_ANYWHERE constexpr bool returns() const {
     return step == Step::kReturn || step == Step::kReturnBytes;

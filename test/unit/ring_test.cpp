@@ -74,7 +74,7 @@ TEST(Wire, KeepsTheCountsOfABulkMailbox) {
   EXPECT_EQ(std::tuple(got.base, got.size, got.staged, got.from_pointer),
             std::tuple(sent.base, sent.size, sent.staged, false));
   const wire::Reply reply = wire::Reply::unpack(
-      wire::Reply{1, wire::Step::kReturnBytes, 0, wire::kBulkStagingBytes, 1022}.pack(
+      wire::Reply{1, wire::Step::kReturnBytes, true, 0, wire::kBulkStagingBytes, 1022}.pack(
           wire::reply_tag(0)));
   EXPECT_EQ(std::tuple(reply.count, reply.error_number),
             std::tuple(wire::kBulkStagingBytes, 1022U));
@@ -103,7 +103,7 @@ TEST(Ring, AsksForHugePagesThroughout) {
 
 TEST(Ring, KeepsEveryFieldOfAReply) {
   Ring ring;
-  const wire::Reply sent{0xFEDCBA9876543210, wire::Step::kFetchWideText,
+  const wire::Reply sent{0xFEDCBA9876543210, wire::Step::kFetchWideText, false,
                          wire::kStagingBytes - wire::kChunkBytes, wire::kStagingBytes};
   ring.reply(7, {&sent, 1});
   const wire::Reply got = RingWriter(ring).reply(7, 0, 0).value_or(wire::Reply{});
