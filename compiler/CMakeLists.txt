@@ -57,7 +57,8 @@ add_driver(hostrpc-cc clang)
 add_library(hostrpc_summary STATIC
   summary/analysis.cpp summary/closure.cpp summary/embedded_code.cpp summary/host_symbols.cpp
   summary/known_calls.cpp summary/library_calls.cpp summary/marks.cpp summary/memory_model.cpp
-  summary/parameters.cpp summary/summaries.cpp)
+  summary/parameters.cpp summary/reused_results.cpp summary/shadow_checks.cpp
+  summary/summaries.cpp)
 target_link_libraries(hostrpc_summary PUBLIC hostrpc_contracts hostrpc_format ${CMAKE_DL_LIBS})
 hostrpc_build_quickly(hostrpc_summary <llvm/IR/IntrinsicInst.h>)
 

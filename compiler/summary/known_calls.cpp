@@ -177,6 +177,12 @@ bool relinks_nodes(StringRef symbol) {
          symbol.starts_with("_ZNKSt8__detail20_Prime_rehash_policy");
 }
 
+// With `this` as its only pointer, such a member follows no pointer that lies beside the string.
+bool uses_only_own_string(StringRef symbol) {
+  static const Regex names("^_ZNK?(St7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE|SaIcE)");
+  return names.match(symbol);
+}
+
 // An exception of the program's own, whose destructor these may run, comes from __cxa_throw, which
 // is unseen.
 bool handles_exception(StringRef symbol) {
@@ -196,6 +202,10 @@ std::optional<KnownCall> from_cxx_library(const CallBase &call, StringRef symbol
     known.only_reads = call.onlyReadsMemory();
     known.is_unseen = false;
     known.writes_errno = false;
+  } else if (uses_only_own_string(symbol) && count(known.roles, Role::kAnything) == 1) {
+    replace(known.roles, Role::kAnything, Role::kNode);
+    known.only_reads = symbol.starts_with("_ZNK");
+    known.is_unseen = false;
   } else if (symbol == "__cxa_atexit" || symbol == "__cxa_thread_atexit") {
     replace(known.roles, Role::kAnything, Role::kKept);
     known.is_unseen = false;

@@ -26,20 +26,6 @@ bool is_only_accessed(const Value &address) {
   });
 }
 
-// clang leaves a placeholder undefined, and lists it for registration as a plain variable.
-bool is_shadow(const GlobalVariable &variable) {
-  constexpr unsigned kFlagsField = 3;
-  constexpr uint64_t kKindBits = 7;
-  if (!variable.hasInitializer() || !isa<UndefValue>(variable.getInitializer())) return false;
-  return any_of(variable.users(), [](const User *user) {
-    const auto *entry = dyn_cast<ConstantStruct>(user);
-    return entry != nullptr && entry->getType()->hasName() &&
-           entry->getType()->getName() == "struct.__tgt_offload_entry" &&
-           (cast<ConstantInt>(entry->getOperand(kFlagsField))->getZExtValue() & kKindBits) ==
-               offloading::OffloadGlobalEntry;
-  });
-}
-
 // The struct whose member is loaded, without the number that LLVM adds to tell types apart.
 StringRef holder_of(const LoadInst &load) {
   const auto *member = dyn_cast<GEPOperator>(load.getPointerOperand());
@@ -68,6 +54,20 @@ bool is_link(const LoadInst &load) {
 }
 
 }  // namespace
+
+// clang leaves a placeholder undefined, and lists it for registration as a plain variable.
+bool is_shadow(const GlobalVariable &variable) {
+  constexpr unsigned kFlagsField = 3;
+  constexpr uint64_t kKindBits = 7;
+  if (!variable.hasInitializer() || !isa<UndefValue>(variable.getInitializer())) return false;
+  return any_of(variable.users(), [](const User *user) {
+    const auto *entry = dyn_cast<ConstantStruct>(user);
+    return entry != nullptr && entry->getType()->hasName() &&
+           entry->getType()->getName() == "struct.__tgt_offload_entry" &&
+           (cast<ConstantInt>(entry->getOperand(kFlagsField))->getZExtValue() & kKindBits) ==
+               offloading::OffloadGlobalEntry;
+  });
+}
 
 void mark_variable(const GlobalVariable &original, GlobalVariable &copy) {
   if (original.hasLocalLinkage()) copy.addAttribute(kLocal);

@@ -17,6 +17,10 @@ constexpr llvm::StringLiteral kShadow = "hostrpc-shadow";
 // the pointers that it holds.
 constexpr llvm::StringLiteral kLink = "hostrpc.link";
 
+bool is_shadow(const llvm::GlobalVariable &variable);
+// shadow_checks.cpp. For the host's own code, after its copy has been taken.
+void check_shadow_accesses(llvm::Module &module);
+
 void mark_variable(const llvm::GlobalVariable &original, llvm::GlobalVariable &copy);
 void mark_links(llvm::Function &function);
 

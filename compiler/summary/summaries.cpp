@@ -4,6 +4,7 @@
 
 #include "compiler/common/records.h"
 #include "compiler/summary/analysis.h"
+#include "compiler/summary/reused_results.h"
 
 namespace hostrpc::summary {
 
@@ -46,6 +47,7 @@ const Summary &Summaries::of(StringRef symbol, const contracts::Signature &signa
   const Function *function = closure_->add(symbol);
   Entry entry{signature,
               function != nullptr ? analyse(*function, signature, side_files_) : Summary()};
+  entry.summary.reuses_result = function != nullptr && may_reuse_result(*function);
   return known_.emplace(symbol, std::move(entry))->second.summary;
 }
 
@@ -62,7 +64,8 @@ void Summaries::print(raw_ostream &out) const {
     }
     out << words_for({{summary.reaches_kernels_memory, "other-memory"},
                       {summary.reads_errno, "reads-errno"},
-                      {summary.writes_errno, "writes-errno"}})
+                      {summary.writes_errno, "writes-errno"},
+                      {summary.reuses_result, "reuses-result"}})
         << ".\n";
   }
 }

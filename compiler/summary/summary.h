@@ -12,6 +12,7 @@ struct Summary {
   bool reaches_kernels_memory = false;
   bool reads_errno = false;
   bool writes_errno = false;
+  bool reuses_result = false;   // Its next call may overwrite what the result points to.
   std::string device_variable;  // The symbol of one whose placeholder it reads or writes, if any.
 };
 

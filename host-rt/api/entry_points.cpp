@@ -45,6 +45,14 @@ void __hostrpc_before_wait(const char *call) {
   }
 }
 
+void __hostrpc_before_shadow_access(const char *variable) {
+  if (const CallSite *site = current_call()) {
+    fatal(*site,
+          std::string("it uses device variable '") + variable +
+              "', which host code cannot. Pass the variable to it, or make that __managed__");
+  }
+}
+
 void __hostrpc_after_wait() { flush_kernel_output(); }
 
 bool __hostrpc_is_leaving() { return is_leaving(); }

@@ -32,7 +32,9 @@ struct RecyclingAllocator {
     static_assert(alignof(T) <= __STDCPP_DEFAULT_NEW_ALIGNMENT__);
     return static_cast<T *>(take_block(count * sizeof(T)));
   }
-  void deallocate(T *block, size_t count) { recycle_block(block, count * sizeof(T)); }
+  void deallocate(T *block, size_t count) {
+    recycle_block(static_cast<void *>(block), count * sizeof(T));
+  }
   bool operator==(const RecyclingAllocator &) const = default;
 };
 

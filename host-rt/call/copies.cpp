@@ -23,14 +23,21 @@ void Copies::Span::add(const PointerArgument &pointer) {
   own_begin = std::min(own_begin, pointer.own_bytes().begin);
   alignment = std::max(alignment, pointer.alignment());
   may_change |= pointer.usage().writes() || pointer.contract().checks_access;
+  has_exact_objects &= pointer.has_exact_object();
   gives_a_size |= pointer.gives_a_size();
   if (pointer.contract().lending <= lending) return;
   lending = pointer.contract().lending;
   least_trusted = &pointer;
 }
 
-// Ranges that overlap share a copy, so aliased arguments stay aliased. So do ranges that touch: a
-// pointer just past one object may have been taken for the start of the next.
+// Ranges that overlap share a copy, so aliased arguments stay aliased. So do ranges that touch, if
+// a pointer just past one object may have been taken for the start of the next.
+bool Copies::Span::is_joined_by(const PointerArgument &pointer) const {
+  const uint64_t begin = pointer.needed().begin;
+  return begin < range.end ||
+         (begin == range.end && !(has_exact_objects && pointer.has_exact_object()));
+}
+
 void Copies::plan(std::span<PointerArgument> pointers, const Sender &sender, int device) {
   pointers_ = pointers;
   sender_ = sender;
@@ -45,7 +52,7 @@ void Copies::plan(std::span<PointerArgument> pointers, const Sender &sender, int
                     [](const PointerArgument *pointer) { return pointer->needed().begin; });
   for (const PointerArgument *pointer : fetched) {
     const Range range = pointer->needed();
-    if (spans_.empty() || !spans_.back().range.reaches(range.begin))
+    if (spans_.empty() || !spans_.back().is_joined_by(*pointer))
       spans_.push_back({range, pointer, pointer, range.end, 1});
     spans_.back().add(*pointer);
   }
@@ -194,7 +201,9 @@ void Copies::lend() {
 }
 
 size_t Copies::span_of(const PointerArgument &pointer) const {
-  const auto holds = [&](const Span &span) { return span.range.reaches(pointer.address()); };
+  const auto holds = [&](const Span &span) {
+    return span.range.reaches(pointer.needed().begin) && span.range.reaches(pointer.needed().end);
+  };
   return std::ranges::find_if(spans_, holds) - spans_.begin();
 }
 

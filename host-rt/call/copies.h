@@ -56,8 +56,10 @@ class Copies {
     uint64_t alignment;
     bool may_change = false;
     bool gives_a_size = false;
+    bool has_exact_objects = true;
     Lending lending = Lending::kTrusted;
 
+    bool is_joined_by(const PointerArgument &pointer) const;
     void add(const PointerArgument &pointer);
   };
 

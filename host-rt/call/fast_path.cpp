@@ -45,13 +45,24 @@ bool place(const ReceivedCall &call, std::span<const uint64_t> values,
   return true;
 }
 
-GuardedPages take_pages(const CallSite &site, const CallArgument &argument, uint64_t size) {
+// Replaces the pages if they do not fit.
+View move_to(GuardedPages &pages, const Buffer &buffer, const CallSite &site) {
+  const uint64_t size = View::bytes_needed(buffer.device, buffer.alignment);
   try {
-    return GuardedPages(size);
+    if (pages.open().size() != size) pages = GuardedPages(size);
   } catch (const std::bad_alloc &) {
-    fatal(site, argument,
+    fatal(site, site.arguments[buffer.index],
           "needs " + std::to_string(size) + " bytes, which the host cannot allocate");
   }
+  const View view = View::in(pages, buffer.device, buffer.alignment);
+  if (!buffer.is_output)
+    std::memcpy(view.at(buffer.device.begin), buffer.staged, buffer.device.size());
+  return view;
+}
+
+Boundary boundary_of(const Buffer &buffer, const Contract &contract) {
+  if (buffer.device.size() == buffer.target.room(buffer.device.begin)) return Boundary::kObject;
+  return is_narrow_text(contract) ? Boundary::kTerminator : Boundary::kContract;
 }
 
 }  // namespace
@@ -165,9 +176,7 @@ const Buffer *FastCall::prepare_buffers(const ReceivedCall &call, std::span<Buff
     const uint64_t size = buffer.device.size();
     View view{buffer.device, {buffer.host, buffer.host + size}, {}};
     if (buffer.moves) {
-      const uint64_t needed = View::bytes_needed(buffer.device, buffer.alignment);
-      if (pages->open().size() != needed) *pages = take_pages(site, argument, needed);
-      view = View::in(*pages++, buffer.device, buffer.alignment);
+      view = move_to(*pages++, buffer, site);
       arguments_[buffer.index] = view.host.begin;
     }
     if (buffer.is_output) {
@@ -176,14 +185,10 @@ const Buffer *FastCall::prepare_buffers(const ReceivedCall &call, std::span<Buff
       if (is_checked) view.fill_margins();
       if (is_checked) view.mark_unwritten();
     } else {
-      if (buffer.moves) std::memcpy(view.at(buffer.device.begin), buffer.staged, size);
       call.bound.count_bytes(call.call_no, size, 0);
     }
     if (!is_checked && !argument.contract.holds_pointers) continue;
-    const Boundary boundary = size == buffer.target.room(buffer.device.begin) ? Boundary::kObject
-                              : is_narrow_text(argument.contract) ? Boundary::kTerminator
-                                                                  : Boundary::kContract;
-    copied_.push_back({&argument, view, boundary, buffer.is_output});
+    copied_.push_back({&argument, view, boundary_of(buffer, argument.contract), buffer.is_output});
   }
   return output;
 }

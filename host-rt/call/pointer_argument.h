@@ -69,6 +69,8 @@ class PointerArgument {
   Range needed() const { return needed_; }
   // The same, less the end of a neighbouring object that comes along just in case.
   Range own_bytes() const { return {needed_.begin + bytes_of_neighbour_, needed_.end}; }
+  // Whether the lane has named the object, and so any neighbour that the pointer may belong to.
+  bool has_exact_object() const { return usage().extent == Extent::kObject && location_.base != 0; }
   wire::Scope scope() const { return location_.scope; }
   uint64_t alignment() const;
   // Whether the size of a copy depends on this pointer's bytes.

@@ -100,7 +100,11 @@ void Translation::rewrite_stored_pointers(const PointerArgument &holder) const {
 // into it. Only an `out` contract says that this is the kernel.
 void Translation::rewrite_in_place(const PointerArgument &holder, Word word) const {
   const bool may_get_twin = may_show_kernel_a_twin(holder);
-  if (!may_get_twin && std::ranges::none_of(pointers_, &PointerArgument::needs_copy)) return;
+  const bool may_get_kept =
+      holder.may_be_pointer_array() && ClosedPages::all().size() != 0 && holder.bounds();
+  if (!may_get_twin && !may_get_kept &&
+      std::ranges::none_of(pointers_, &PointerArgument::needs_copy))
+    return;
   const bool is_for_kernel = may_get_twin && holder.contract().access == Access::kWrite;
   // A host object's member is the host's, and must equal the pointer that later calls get.
   const bool is_hosts_object = holder.usage().extent == Extent::kObject && !holder.bounds() &&

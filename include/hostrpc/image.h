@@ -195,6 +195,9 @@ void __hostrpc_unregister_image(const hostrpc::Image *image);
 // Ends the process if a host function is making this CUDA call, which could then wait forever.
 void __hostrpc_before_wait(const char *call);
 
+// Ends the process if a host function is about to use the placeholder of this device variable.
+void __hostrpc_before_shadow_access(const char *variable);
+
 // Binds every image to the calling thread's context. Does nothing if the context is unusable, so
 // that the launch reports that in CUDA's own way. The first is for a launch that comes later, in a
 // stream that is not known.

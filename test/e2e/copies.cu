@@ -5,9 +5,11 @@
 
 #include <cstdint>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <cwchar>
 #include <map>
+#include <string>
 
 #include "parts/require.h"
 
@@ -33,6 +35,24 @@ uintptr_t address_of(const int *pointer) { return reinterpret_cast<uintptr_t>(po
 __device__ int first[4];
 __device__ int second[4];
 
+UNSEEN void count_both(const int *one, const int *other) { uses[one] += uses[other] += 1; }
+__device__ const int *volatile hidden_pointer;
+
+// Neighbours keep their own addresses, however the kernel comes by them.
+__global__ void use_neighbours(int **pinned) {
+  const int one = 0;
+  int other = 0;
+  count_both(&one, &other);
+  SHOW(count_use(&one) == 2 && count_use(&other) == 2);
+  hidden_pointer = &one;
+  SHOW(count_use(hidden_pointer) == 3);
+  hidden_pointer = &other;
+  SHOW(count_use(hidden_pointer) == 3);
+  keep(&other);
+  recall_into(pinned);
+  SHOW(*pinned == &other);
+}
+
 __global__ void use_addresses(int *allocated) {
   int local[2] = {5, 6};
   count_use(first);
@@ -54,11 +74,11 @@ __global__ void use_addresses(int *allocated) {
 }
 
 // Each thread's variable is another key, though a GPU gives them all one address.
-__global__ void use_own_keys(int *twice) {
+__global__ void use_own_keys(int *counter) {
   const int mine = 0;
   count_unseen_use(&mine);
   __syncthreads();
-  if (count_unseen_use(&mine) == 2) atomicAdd(twice, 1);
+  if (count_unseen_use(&mine) == 2) atomicAdd(counter, 1);
 }
 
 // ---- Alignment ----
@@ -179,7 +199,36 @@ __device__ void *self[2];
 
 __global__ void store_untyped() {
   hostrpc::warp_call<point_to_self>(static_cast<void *>(self));
-  SHOW(self[0] == self);
+  SHOW(self[0] == static_cast<void *>(self));
+}
+
+// ---- Results in a static buffer ----
+
+const char *from_array(int number) {
+  thread_local char text[16];
+  snprintf(text, sizeof text, "%d", number);
+  return text;
+}
+const char *from_string(int number) {
+  static std::string text;
+  text = std::to_string(number);
+  return text.c_str();
+}
+// These bytes are no string, so the kernel must get the host's own pointer.
+const char *packed(int number) {
+  static char bytes[2];
+  bytes[1] = static_cast<char>(number);
+  return bytes;
+}
+int second_byte(const char *bytes) { return bytes[1]; }
+char *from_library(int number) { return l64a(number); }
+
+__global__ void use_static_buffers(int *wrong) {
+  const int number = static_cast<int>(threadIdx.x);
+  if (strtol(from_array(number), nullptr, 10) != number ||
+      strtol(from_string(number), nullptr, 10) != number || a64l(from_library(number)) != number)
+    atomicAdd(wrong, 1);
+  if (number == 7 && second_byte(packed(number)) != number) atomicAdd(wrong, 1);
 }
 
 // ---- Markers ----
@@ -194,22 +243,29 @@ __global__ void pass_markers(long eight) {
 
 int main() {
   hostrpc::init();
-  int *twice = nullptr;
-  REQUIRE_CUDA(cudaMalloc(&twice, sizeof *twice));
-  REQUIRE_CUDA(cudaMemset(twice, 0, sizeof *twice));
+  int *counter = nullptr;
+  REQUIRE_CUDA(cudaMalloc(&counter, sizeof *counter));
+  REQUIRE_CUDA(cudaMemset(counter, 0, sizeof *counter));
+  int **pinned = nullptr;
+  REQUIRE_CUDA(cudaMallocHost(&pinned, sizeof *pinned));
   const int **ends = nullptr;
   REQUIRE_CUDA(cudaMalloc(&ends, 2 * sizeof *ends));
 
-  use_addresses<<<1, 1>>>(twice);
-  use_own_keys<<<2, 40>>>(twice);
+  use_addresses<<<1, 1>>>(counter);
+  use_neighbours<<<1, 1>>>(pinned);
+  use_own_keys<<<2, 40>>>(counter);
   int count = 0;
-  REQUIRE_CUDA(cudaMemcpy(&count, twice, sizeof count, cudaMemcpyDeviceToHost));
+  REQUIRE_CUDA(cudaMemcpy(&count, counter, sizeof count, cudaMemcpyDeviceToHost));
   printf("%d threads had a key of their own\n", count);
   keep_alignment<<<1, 1>>>();
   find_ends<<<1, 1>>>(ends);
   use_ends<<<1, 1>>>(ends, 0);
   leave_gaps<<<1, 1>>>();
   store_untyped<<<1, 1>>>();
+  REQUIRE_CUDA(cudaMemset(counter, 0, sizeof *counter));
+  use_static_buffers<<<1, 40>>>(counter);
+  REQUIRE_CUDA(cudaMemcpy(&count, counter, sizeof count, cudaMemcpyDeviceToHost));
+  printf("%d threads got another's result\n", count);
   pass_markers<<<1, 1>>>(8);
   return cudaDeviceSynchronize();
 }

@@ -1,7 +1,7 @@
 // A function that uses a copy after its call, frees it or goes outside it ends the process with the
 // function, the argument and the line. The output so far is kept.
 // levels: 2
-// processes: 14
+// processes: 15
 #include <hostrpc/contract.h>
 #include <hostrpc/hostrpc.h>
 #include <search.h>
@@ -49,11 +49,16 @@ enum Mistake : int {
   kWrittenFar,
   kPastTerminator,
   kHalfWritten,
+  kDeviceVariable,
 };
 
 __device__ char first_name[8] = "alpha";
 __device__ char second_name[8] = "BRAVO";
 __device__ int values[1 << 16];
+
+int read_variable() { return values[0]; }
+int (*volatile reader)() = read_variable;
+int call_reader() { return reader(); }
 
 __global__ void make(Mistake mistake, const char *key) {
   char bytes[64] = {'a', 0, 'b'};
@@ -74,6 +79,7 @@ __global__ void make(Mistake mistake, const char *key) {
     case kReadNear: peek(values, 4); break;
     case kWrittenFar: poke(values, 60'000); break;
     case kPastTerminator: hostrpc::call<byte_at>(&bytes[0], 2); break;
+    case kDeviceVariable: call_reader(); break;
     case kHalfWritten: fill_half(bytes); break;
   }
   length_of(second_name);
@@ -114,6 +120,8 @@ int main(int argc, char **argv) {
         AT_CALL("poke") "argument 1 was written outside"},
        {"past the terminator", with<kPastTerminator>, "",
         AT_CALL("byte_at") "argument 1 .*past its terminator"},
+       {"device variable", with<kDeviceVariable>, "",
+        AT_CALL("call_reader") "it uses device variable 'values'"},
        {"half written", with<kHalfWritten>, "",
         AT_CALL("fill_half") "argument 1 was not written as far"}});
 }

@@ -22,9 +22,7 @@ void add_to_pair(HOSTRPC(inout(2)) int *pair) {
   pair[1] += 256;
 }
 void put(int *slots, int index) { slots[index] = index + 1; }
-void grow(HOSTRPC(inout) int *size, HOSTRPC(inout(*size + 1)) char *text) {
-  text[(*size)++] = 'x';
-}
+void grow(HOSTRPC(inout) int *size, HOSTRPC(inout(*size + 1)) char *to) { to[(*size)++] = 'x'; }
 void add_to_all(int *values, int count) {
   for (int i = 0; i < count; ++i) ++values[i];
 }

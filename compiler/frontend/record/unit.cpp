@@ -11,6 +11,7 @@
 #include "compiler/pass/ir/call_graph.h"
 #include "compiler/pass/plan/plan.h"
 #include "compiler/summary/embedded_code.h"
+#include "compiler/summary/marks.h"
 
 namespace hostrpc::frontend {
 namespace {
@@ -154,6 +155,7 @@ struct RecordPass : PassInfoMixin<RecordPass> {
     } else {
       record_host(module, *unit);
       summary::embed_code(module);
+      if (!unit->is_openmp) summary::check_shadow_accesses(module);
     }
     return PreservedAnalyses::none();
   }

@@ -214,6 +214,7 @@ void rewrite_calls(Module &program, const CallTable &table, ArrayRef<HostCall> c
     call.instruction->eraseFromParent();
     if (callee->use_empty()) callee->eraseFromParent();
   }
+  separate_listed_objects(program);
 }
 
 }  // namespace hostrpc::pass

@@ -46,6 +46,9 @@ llvm::Error link_device_runtime(llvm::Module &program, const CallTable &table,
 using ObjectLists = llvm::DenseMap<const llvm::Function *, llvm::Value *>;
 // Functions are replaced, but their instructions stay, and those in `users` all get a list.
 ObjectLists add_object_lists(llvm::Module &program, llvm::SetVector<llvm::Function *> users);
+// Puts a spare byte after each listed local, so that its start is not the end of another. Comes
+// last, as that byte is no part of the object.
+void separate_listed_objects(llvm::Module &program);
 // Fills a hostrpc_arg_object in the current function's frame.
 llvm::Value *emit_arg_object(llvm::IRBuilder<> &builder, llvm::Value *base, llvm::Value *kind,
                              llvm::Value *size, llvm::Value *next);

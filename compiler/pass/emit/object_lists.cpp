@@ -17,6 +17,8 @@ using namespace llvm;
 
 namespace {
 
+constexpr StringLiteral kListed = "hostrpc.listed";
+
 bool is_used_in(const Value &value, const FunctionSet &functions) {
   return any_of(value.users(), [&](const User *user) {
     if (const auto *instruction = dyn_cast<Instruction>(user)) {
@@ -76,6 +78,7 @@ Value *link_objects(Function &function, ArrayRef<Value *> objects, Value *head) 
     auto *local = dyn_cast<AllocaInst>(object);
     if (local == nullptr) continue;
     local->moveBefore(entry.begin());
+    local->setMetadata(kListed, MDNode::get(function.getContext(), {}));
     // With lifetime markers, two listed objects could share their place on the stack.
     for (User *user : make_early_inc_range(local->users())) {
       if (auto *marker = dyn_cast<LifetimeIntrinsic>(user)) marker->eraseFromParent();
@@ -104,6 +107,19 @@ Value *emit_arg_object(IRBuilder<> &builder, Value *base, Value *kind, Value *si
     builder.CreateStore(fields[i], builder.CreateStructGEP(type, object, i));
   }
   return to_generic(builder, object);
+}
+
+void separate_listed_objects(Module &program) {
+  for (Function &function : make_filter_range(program, std::not_fn(&Function::isDeclaration))) {
+    for (Instruction &instruction : function.getEntryBlock()) {
+      auto *local = dyn_cast<AllocaInst>(&instruction);
+      if (local == nullptr || !local->hasMetadata(kListed)) continue;
+      const uint64_t size = constant_size(*local, program.getDataLayout()).value_or(0);
+      local->setAllocatedType(ArrayType::get(Type::getInt8Ty(program.getContext()), size + 1));
+      local->setOperand(0, ConstantInt::get(local->getArraySize()->getType(), 1));
+      local->setMetadata(kListed, nullptr);
+    }
+  }
 }
 
 ObjectLists add_object_lists(Module &program, SetVector<Function *> users) {

@@ -7,6 +7,7 @@
 #include "compiler/common/policy.h"
 #include "compiler/common/records.h"
 #include "compiler/common/signature_record.h"
+#include "compiler/pass/ir/result_uses.h"
 #include "compiler/summary/summaries.h"
 
 namespace hostrpc::pass {
@@ -116,7 +117,31 @@ bool stores_untranslated_pointers(const Callee &callee) {
   return false;
 }
 
-void add_summary(const CallInst &call, Callee &callee, summary::Summaries *summaries) {
+bool is_read_as_string(const llvm::Use &use, const contracts::ContractSet &side_files) {
+  const auto *call = dyn_cast<CallInst>(use.getUser());
+  if (call == nullptr || !call->isArgOperand(&use)) return false;
+  const Callee reader = describe_callee(*call, side_files);
+  const size_t index = use.getOperandNo() - reader.first_operand;
+  if (index >= reader.use.parameters.size()) return reader.use.format == Format::kPrintf;
+  const std::optional<contracts::PointerUse> &stated = reader.use.parameters[index];
+  return stated && stated->access == Access::kRead &&
+         (stated->extent == Extent::kText || stated->extent == Extent::kNumber);
+}
+
+// A copy up to the terminator then serves as well as the host's pointer.
+bool is_result_only_a_string(llvm::Value &function, const contracts::ContractSet &side_files) {
+  return llvm::all_of(function.users(), [&](llvm::User *user) {
+    auto *call = dyn_cast<CallInst>(user);
+    if (call == nullptr || call->getCalledOperand() != &function) return false;
+    const ResultUses uses = find_result_uses(*call);
+    return !uses.escapes && !uses.is_freed &&
+           llvm::all_of(uses.accesses,
+                        [&](const llvm::Use *use) { return is_read_as_string(*use, side_files); });
+  });
+}
+
+void add_summary(const CallInst &call, Callee &callee, summary::Summaries *summaries,
+                 const contracts::ContractSet &side_files) {
   contracts::FunctionUse &use = callee.use;
   use.reaches_kernels_memory = !is_plain_library_call(call, callee, summaries);
   if (summaries == nullptr || callee.has_library_contract || !use.reaches_kernels_memory ||
@@ -130,6 +155,13 @@ void add_summary(const CallInst &call, Callee &callee, summary::Summaries *summa
   use.effects = summary.effects;
   if (stores_untranslated_pointers(callee)) {
     for (contracts::PointerEffects &effects : use.effects) effects.keeps = true;
+  }
+  const contracts::Shape &text = callee.signature.result.pointee;
+  if (summary.reuses_result && text.kind == Kind::kInteger && text.size == 1 &&
+      use.result.value_or(Result::kHostText) == Result::kHostText &&
+      is_result_only_a_string(*call.getCalledOperand(), side_files)) {
+    use.result = Result::kHostText;
+    use.result_is_reused = true;
   }
   use.reaches_kernels_memory = summary.reaches_kernels_memory;
   callee.may_read_errno = summary.reads_errno;
@@ -162,7 +194,7 @@ const Callee &Callees::of(const CallInst &call) {
       Key(callee_symbol(call), call.arg_size(), call.hasStructRetAttr(), std::move(parts)));
   if (is_new) {
     entry->second = describe_callee(call, side_files_);
-    add_summary(call, entry->second, summaries_);
+    add_summary(call, entry->second, summaries_, side_files_);
   }
   return entry->second;
 }

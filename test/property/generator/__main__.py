@@ -7,8 +7,10 @@ and its kind, so `--first N --cases 1 --keep FOLDER` leaves a program with that 
 import argparse
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from random import Random
+from typing import TypeVar
 
 from . import canaries, pointers, printing, runner, scanning, sharing, signatures
 from .case import WARP_SIZE, Case
@@ -18,6 +20,7 @@ KINDS = {
     "printf": printing.generate, "scanf": scanning.generate,
 }
 ROTATION = ["signatures", "pointers", "printf", "signatures", "pointers", "scanf"]
+AnyCase = TypeVar("AnyCase", bound=runner.Numbered)
 
 
 def parse_options() -> argparse.Namespace:
@@ -47,8 +50,22 @@ def make_case(seed: int, number: int, kind: str | None) -> Case:
     return case
 
 
-def compiler_command(options: argparse.Namespace) -> list[str]:
-    return [options.compiler, f"--offload-arch={options.arch}", f"-O{options.level}"]
+def build_and_run(
+        options: argparse.Namespace, folder: Path, cases: list[AnyCase],
+        build: Callable[[list[AnyCase], list[str], Path], bool]) -> dict[int, runner.Outcome] | int:
+    """Returns the exit status if there are no outcomes."""
+    program = folder.resolve() / "cases"
+    compiler = [options.compiler, f"--offload-arch={options.arch}", f"-O{options.level}"]
+    if not build(cases, compiler, program):
+        print(f"seed {options.seed} does not build; --keep saves its source")
+        return 1
+    if options.build_only:
+        return 0
+    outcomes = runner.run(cases, program)
+    if outcomes is None:
+        print("no CUDA device")
+        return runner.NO_DEVICE
+    return outcomes
 
 
 def check(options: argparse.Namespace, folder: Path) -> int:
@@ -56,16 +73,9 @@ def check(options: argparse.Namespace, folder: Path) -> int:
     cases = [make_case(options.seed, number, options.kind) for number in range(options.first, end)]
     wrong = canaries.generate(end) if options.canaries else []
     everything = cases + [case for case, _ in wrong]
-    program = folder.resolve() / "cases"
-    if not runner.build(everything, compiler_command(options), program):
-        print(f"seed {options.seed} does not build; --keep saves its source")
-        return 1
-    if options.build_only:
-        return 0
-    outcomes = runner.run(everything, program)
-    if outcomes is None:
-        print("no CUDA device")
-        return runner.NO_DEVICE
+    outcomes = build_and_run(options, folder, everything, runner.build)
+    if isinstance(outcomes, int):
+        return outcomes
 
     failed = [case.number for case in cases if not outcomes[case.number].passed]
     for number in failed:
@@ -83,16 +93,9 @@ def check_sharing(options: argparse.Namespace, folder: Path) -> int:
     end = options.first + options.cases
     cases = [sharing.make_case(options.seed, number) for number in range(options.first, end)]
     everything = [*cases, sharing.make_canary(end)]
-    program = folder.resolve() / "cases"
-    if not sharing.build(everything, compiler_command(options), program):
-        print(f"seed {options.seed} does not build; --keep saves its source")
-        return 1
-    if options.build_only:
-        return 0
-    outcomes = runner.run(everything, program)
-    if outcomes is None:
-        print("no CUDA device")
-        return runner.NO_DEVICE
+    outcomes = build_and_run(options, folder, everything, sharing.build)
+    if isinstance(outcomes, int):
+        return outcomes
 
     refused = [case for case in cases if case.may_be_refused and outcomes[case.number].was_refused]
     failed = [case for case in cases if not outcomes[case.number].passed and case not in refused]
