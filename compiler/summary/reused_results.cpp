@@ -1,5 +1,6 @@
 #include "compiler/summary/reused_results.h"
 
+#include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -56,18 +57,45 @@ bool is_librarys_reused_text(const Value &source) {
   return entry != nullptr && entry->reused && entry->result.verb == contracts::Verb::kHostString;
 }
 
-}  // namespace
-
-bool may_reuse_result(const Function &function) {
+SmallVector<const Value *> sources_of_result(const Function &function) {
   SmallVector<const Value *> sources;
   for (const Instruction &instruction : instructions(function)) {
     if (isa<ReturnInst>(instruction) && function.getReturnType()->isPointerTy())
       getUnderlyingObjects(instruction.getOperand(0), sources);
   }
-  return any_of(sources, [&](const Value *source) {
+  return sources;
+}
+
+SetVector<const Function *> with_callees(const Function &function) {
+  SetVector<const Function *> found;
+  found.insert(&function);
+  for (size_t next = 0; next < found.size(); ++next) {
+    for (const Instruction &instruction : instructions(*found[next])) {
+      const auto *call = dyn_cast<CallBase>(&instruction);
+      if (call != nullptr && call->getCalledFunction() != nullptr)
+        found.insert(call->getCalledFunction());
+    }
+  }
+  return found;
+}
+
+}  // namespace
+
+bool may_reuse_result(const Function &function) {
+  return any_of(sources_of_result(function), [&](const Value *source) {
     const GlobalVariable *owner = owner_of(*source);
     return is_librarys_reused_text(*source) ||
            (owner != nullptr && !owner->isConstant() && may_write(function, *owner));
+  });
+}
+
+bool may_change_result(const Function &other, const Function &builder) {
+  if (may_reuse_result(other)) return false;
+  const SetVector<const Function *> writers = with_callees(other);
+  return any_of(sources_of_result(builder), [&](const Value *source) {
+    const GlobalVariable *owner = owner_of(*source);
+    return owner != nullptr && !owner->isConstant() &&
+           any_of(writers, [&](const Function *writer) { return may_write(*writer, *owner); });
   });
 }
 

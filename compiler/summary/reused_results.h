@@ -9,4 +9,7 @@ namespace hostrpc::summary {
 // `function` has had its small callees inlined, and its variables promoted.
 bool may_reuse_result(const llvm::Function &function);
 
+// Whether `other` may go on with the text that `builder` has returned, as an `append` would.
+bool may_change_result(const llvm::Function &other, const llvm::Function &builder);
+
 }  // namespace hostrpc::summary

@@ -39,16 +39,24 @@ HostSymbols &Summaries::symbols() {
   return symbols_ ? *symbols_ : symbols_.emplace(std::move(link_), context_);
 }
 
+const Function *Summaries::code_of(StringRef symbol) {
+  return (closure_ ? *closure_ : closure_.emplace(symbols(), context_)).add(symbol);
+}
+
 const Summary &Summaries::of(StringRef symbol, const contracts::Signature &signature) {
   for (const auto &[name, entry] : make_range(known_.equal_range(std::string_view(symbol)))) {
     if (entry.signature == signature) return entry.summary;
   }
-  if (!closure_) closure_.emplace(symbols(), context_);
-  const Function *function = closure_->add(symbol);
+  const Function *function = code_of(symbol);
   Entry entry{signature,
               function != nullptr ? analyse(*function, signature, side_files_) : Summary()};
   entry.summary.reuses_result = function != nullptr && may_reuse_result(*function);
   return known_.emplace(symbol, std::move(entry))->second.summary;
+}
+
+bool Summaries::changes_result(StringRef other, StringRef builder) {
+  const Function *code = code_of(other);
+  return code != nullptr && may_change_result(*code, *code_of(builder));
 }
 
 void Summaries::print(raw_ostream &out) const {

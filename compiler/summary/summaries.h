@@ -16,6 +16,9 @@ class Summaries {
 
   const Summary &of(llvm::StringRef symbol, const contracts::Signature &signature);
 
+  // Whether `other` may write to the buffer of `builder`, whose summary has `reuses_result`.
+  bool changes_result(llvm::StringRef other, llvm::StringRef builder);
+
   // Whether the program, rather than the C library, defines the symbol.
   bool is_programs(llvm::StringRef symbol) { return symbols().is_programs(symbol); }
 
@@ -29,6 +32,7 @@ class Summaries {
   };
 
   HostSymbols &symbols();
+  const llvm::Function *code_of(llvm::StringRef symbol);
 
   HostLink link_;
   const contracts::ContractSet &side_files_;

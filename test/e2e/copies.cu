@@ -231,6 +231,33 @@ __global__ void use_static_buffers(int *wrong) {
   if (number == 7 && second_byte(packed(number)) != number) atomicAdd(wrong, 1);
 }
 
+// A copy of the result would miss the later text, or be another pointer.
+char line[16];
+const char *start_line() { return strcpy(line, ""), line; }
+void add_to_line(const char *text) { strcat(line, text); }
+const char *extended(const char *more) {
+  static char text[16];
+  strcat(text, more);
+  return text;
+}
+const char *named(int number) {
+  static char text[16];
+  snprintf(text, sizeof text, "%d", number);
+  return text;
+}
+
+__global__ void share_static_buffers() {
+  const char *started = start_line();
+  add_to_line("12");
+  SHOW(strtol(started, nullptr, 10) == 12);
+  const char *text = extended("3");
+  extended("4");
+  SHOW(strtol(text, nullptr, 10) == 34);
+  const char *one = named(5);
+  const char *other = named(6);
+  SHOW(one == other && strtol(one, nullptr, 10) == strtol(other, nullptr, 10));
+}
+
 // ---- Markers ----
 
 using Destructor = void (*)(void *);
@@ -266,6 +293,7 @@ int main() {
   use_static_buffers<<<1, 40>>>(counter);
   REQUIRE_CUDA(cudaMemcpy(&count, counter, sizeof count, cudaMemcpyDeviceToHost));
   printf("%d threads got another's result\n", count);
+  share_static_buffers<<<1, 1>>>();
   pass_markers<<<1, 1>>>(8);
   return cudaDeviceSynchronize();
 }

@@ -37,14 +37,17 @@ class ResultFlow {
       found_.escapes |= is_indirect_target(*exit->getFunction());
       copies_.insert_range(direct_calls(*exit->getFunction()));
     } else if (isa<PtrToIntInst>(user)) {
+      found_.is_compared = true;
       // The distance between two pointers leads to neither.
       found_.escapes |= !all_of(user->users(), [](const User *reader) {
         const auto *difference = dyn_cast<SubOperator>(reader);
         return difference != nullptr &&
                all_of(difference->operand_values(), IsaPred<PtrToIntOperator>);
       });
+    } else if (isa<ICmpInst>(user)) {
+      found_.is_compared |= none_of(user->operand_values(), IsaPred<ConstantPointerNull>);
     } else {
-      found_.escapes |= !isa<ICmpInst>(user);
+      found_.escapes = true;
     }
   }
 

@@ -9,7 +9,8 @@ struct ResultUses {
   // The operands through which memory is read or written, or which a declared function gets.
   llvm::SmallVector<llvm::Use *> accesses;
   bool is_freed = false;
-  bool escapes = false;  // It goes where it cannot be followed, so there may be any other use.
+  bool is_compared = false;  // With another pointer, for its order or its distance.
+  bool escapes = false;      // It goes where it cannot be followed, so there may be any other use.
 };
 
 ResultUses find_result_uses(llvm::CallInst &call);

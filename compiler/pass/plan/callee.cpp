@@ -134,9 +134,18 @@ bool is_result_only_a_string(llvm::Value &function, const contracts::ContractSet
     auto *call = dyn_cast<CallInst>(user);
     if (call == nullptr || call->getCalledOperand() != &function) return false;
     const ResultUses uses = find_result_uses(*call);
-    return !uses.escapes && !uses.is_freed &&
+    return !uses.escapes && !uses.is_freed && !uses.is_compared && !uses.accesses.empty() &&
            llvm::all_of(uses.accesses,
                         [&](const llvm::Use *use) { return is_read_as_string(*use, side_files); });
+  });
+}
+
+// A copy would miss that change.
+bool may_result_change(const CallInst &call, summary::Summaries &summaries) {
+  return llvm::any_of(*call.getModule(), [&](const llvm::Function &other) {
+    return other.isDeclaration() && !other.isIntrinsic() && !other.use_empty() &&
+           summaries.changes_result(llvm::GlobalValue::dropLLVMManglingEscape(other.getName()),
+                                    callee_symbol(call));
   });
 }
 
@@ -159,7 +168,8 @@ void add_summary(const CallInst &call, Callee &callee, summary::Summaries *summa
   const contracts::Shape &text = callee.signature.result.pointee;
   if (summary.reuses_result && text.kind == Kind::kInteger && text.size == 1 &&
       use.result.value_or(Result::kHostText) == Result::kHostText &&
-      is_result_only_a_string(*call.getCalledOperand(), side_files)) {
+      is_result_only_a_string(*call.getCalledOperand(), side_files) &&
+      !may_result_change(call, *summaries)) {
     use.result = Result::kHostText;
     use.result_is_reused = true;
   }
