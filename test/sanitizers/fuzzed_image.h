@@ -6,6 +6,7 @@
 #include <hostrpc/image.h>
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <cstring>
 #include <iterator>
 
@@ -37,7 +38,8 @@ inline void invoke(int32_t call_no, void *desc) {
     const char seen = bytes[at];
     if (call_no == kWrite) bytes[at] = static_cast<char>(seen + 1);
   }
-  __kmpc_host_rpc_set_ret_val(desc, size / 2);
+  // The host does work for each byte that is said to be written, and a size can be terabytes.
+  __kmpc_host_rpc_set_ret_val(desc, std::min<int64_t>(size / 2, 1 << 20));
 }
 
 constexpr CallArgument located(const Contract &contract) {
