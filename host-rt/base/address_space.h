@@ -13,6 +13,7 @@ struct Range {
   uint64_t size() const { return end - begin; }
   // Counts the end, as a pointer may stand just past its object.
   bool reaches(uint64_t address) const { return begin <= address && address <= end; }
+  bool meets(Range other) const { return begin < other.end && other.begin < end; }
   bool operator==(const Range &) const = default;
 };
 

@@ -108,13 +108,10 @@ bool FastPlan::is_undisturbed(const ReceivedCall &call) {
           !sender.log->is_quiet(sender.place_of(buffer.scope, buffer.device),
                                 buffer.is_output ? WriteLog::kNever : sender.stamp))
         return false;
-      const auto meets = [](Range one, Range other) {
-        return one.begin < other.end && other.begin < one.end;
-      };
       const auto disturbs = [&](const Buffer &other) {
-        return (other.is_output || buffer.is_output) && meets(other.device, buffer.device);
+        return (other.is_output || buffer.is_output) && other.device.meets(buffer.device);
       };
-      if (buffers_.back().is_output && meets(hull, buffer.device) &&
+      if (buffers_.back().is_output && hull.meets(buffer.device) &&
           std::any_of(std::as_const(buffers_).data(), &buffer, disturbs))
         return false;
       hull = {std::min(hull.begin, buffer.device.begin), std::max(hull.end, buffer.device.end)};

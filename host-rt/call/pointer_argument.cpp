@@ -203,7 +203,7 @@ bool PointerArgument::shares_memory_with(const PointerArgument &other) const {
   if (own.size() == 0 || others.size() == 0 || other.usage().extent == Extent::kObject) {
     return own.begin <= others.end && others.begin <= own.end;
   }
-  return own.begin < others.end && others.begin < own.end;
+  return own.meets(others);
 }
 
 void PointerArgument::copy_both_ways() {

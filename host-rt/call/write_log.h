@@ -28,7 +28,7 @@ struct OwnedRange {
   Range range;
 
   bool meets(const OwnedRange &other) const {
-    return owner == other.owner && range.begin < other.range.end && other.range.begin < range.end;
+    return owner == other.owner && range.meets(other.range);
   }
 };
 

@@ -15,9 +15,7 @@ void AllocationTable::add(Range range, int device, const void *context, MemoryKi
   const std::lock_guard lock(mutex_);
   // This memory is usable at once, so even a queued free of it is over.
   live_.erase(first_live_after(range.begin), live_.lower_bound(range.end));
-  std::erase_if(waiting_, [&](const auto &item) {
-    return item.second.range.begin < range.end && range.begin < item.second.range.end;
-  });
+  std::erase_if(waiting_, [&](const auto &item) { return item.second.range.meets(range); });
   insert({.range = range,
           .serial = ++last_serial_,
           .device = device,

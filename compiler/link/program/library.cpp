@@ -1,6 +1,4 @@
 // Sends the program's calls of the C library to the part of it that runs on the device.
-#include <dlfcn.h>
-#include <gnu/lib-names.h>
 #include <llvm/Linker/Linker.h>
 #include <llvm/Transforms/IPO/Internalize.h>
 
@@ -9,6 +7,7 @@
 #include "compiler/pass/ir/bitcode.h"
 #include "compiler/pass/ir/call_graph.h"
 #include "compiler/pass/plan/callee.h"
+#include "compiler/summary/host_symbols.h"
 
 namespace hostrpc::program {
 
@@ -75,10 +74,9 @@ Function *define_string_function(CallInst &model, const pass::Callee &callee) {
 }  // namespace
 
 bool is_in_c_library(StringRef symbol) {
-  // libm's handle finds what libc has too. The listed helpers are in libc_nonshared.a and libgcc.
-  static void *const library = dlopen(LIBM_SO, RTLD_LAZY);
+  // The listed helpers are in libgcc.
   return is_contained({"__muldc3", "__mulsc3", "__divdc3", "__divsc3"}, symbol) ||
-         dlsym(library, GlobalValue::dropLLVMManglingEscape(symbol).str().c_str()) != nullptr;
+         summary::is_in_c_library(GlobalValue::dropLLVMManglingEscape(symbol));
 }
 
 Function &runtime_function(Module &program, StringRef name) { return *program.getFunction(name); }
