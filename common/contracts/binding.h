@@ -1,36 +1,10 @@
 // Applies a written contract to a function's types, which gives sizes in bytes.
 #pragma once
 
-#include "common/contracts/signature.h"
+#include "common/contracts/footprint.h"
 #include "common/contracts/syntax.h"
 
 namespace hostrpc::contracts {
-
-// The terms' operands are indices into Signature::parameters.
-using Terms = std::vector<Term>;
-
-inline Terms constant(uint64_t value) {
-  return {{.op = Term::kConstant, .operand = static_cast<uint32_t>(value)}};
-}
-
-// What a function's code does with a pointer, and with every pointer that it derives from that one.
-// Each flag means "on some path".
-struct PointerEffects {
-  bool reads = false;
-  bool writes = false;
-  bool keeps = false;  // Stores it, or an integer made of it, where it may outlast the call.
-  bool frees = false;  // Hands it to free, delete or realloc.
-  // Hands it to code that has neither a summary nor a contract, which may do anything with it.
-  bool reaches_unseen_code = false;
-  // Its value matters beyond the call: it is compared with something that is not derived from the
-  // function's own pointers, or is hashed, printed or returned as an integer.
-  bool shows_address = false;
-  bool steps_back = false;  // The code shows a negative offset from it.
-  // The most that any access needs. Meaningless if the address shows, or reaches unseen code.
-  uint32_t alignment = 1;
-
-  bool operator==(const PointerEffects &) const = default;
-};
 
 // A Contract whose formulas are not in a table yet.
 struct PointerUse {
@@ -63,6 +37,7 @@ struct FunctionUse {
   bool uses_errno = false;
   // From the function's summary, if its code is in the build: an entry for each parameter.
   std::vector<PointerEffects> effects;
+  std::vector<Footprint> footprints;  // Likewise.
   // Whether it may read or write memory that a kernel can reach, other than through its arguments.
   bool reaches_kernels_memory = true;
   bool no_wait = false;  // Where the result is unused.

@@ -1,12 +1,21 @@
 // A function's source types, as far as a call across the bus depends on them.
 #pragma once
 
+#include <hostrpc/image.h>
+
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace hostrpc::contracts {
+
+// The terms' operands are indices into Signature::parameters.
+using Terms = std::vector<Term>;
+
+inline Terms constant(uint64_t value) {
+  return {{.op = Term::kConstant, .operand = static_cast<uint32_t>(value)}};
+}
 
 // The letters are stored in object files.
 enum class Kind : char {
@@ -40,8 +49,36 @@ struct Shape {
   bool operator==(const Shape &) const = default;
 };
 
+// A member, a base or the element of an array of pointers. The last two have no name.
+struct Field : Shape {
+  static constexpr uint64_t kFlexible = 0;
+
+  std::string name = {};
+  uint64_t offset = 0;
+  uint64_t count =
+      1;  // Of an array, all of whose dimensions are one here. The shape is an element's.
+  Shape pointee = {};
+  std::optional<uint32_t> inner = {};  // The Struct that the field is, or points to.
+  std::string contract = {};           // As the source or a side file states it.
+  Terms view_size = {};                // In bytes, if this is the pointer of a span or its like.
+
+  bool operator==(const Field &) const = default;
+};
+
+// A type that holds pointers. It has its pointers, and the integers that a count of one could name.
+// A union has only the pointers that no other kind of member overlaps.
+struct Struct {
+  std::string name;  // Qualified, and without template arguments. Empty for a lone pointer.
+  uint64_t size = 0;
+  std::vector<Field> fields = {};
+
+  bool operator==(const Struct &) const = default;
+};
+
 struct Type : Shape {
   Shape pointee = {};
+  std::optional<uint32_t> inner = {};        // The Struct that the type is, or points to.
+  bool is_reference = false;                 // Or `this`.
   uint64_t alignment = 1;                    // Of an aggregate.
   std::string passing = {};                  // How the host passes an aggregate.
   std::vector<uint64_t> string_fields = {};  // The offset of each char * in a result's struct.
@@ -61,6 +98,7 @@ struct Signature {
   bool has_this = false;
   bool is_variadic = false;
   bool is_overloaded = false;
+  std::vector<Struct> structs = {};  // All that the types lead to.
 
   bool operator==(const Signature &) const = default;
 };

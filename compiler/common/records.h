@@ -8,7 +8,7 @@
 
 namespace hostrpc::records {
 
-constexpr unsigned kObjectVersion = 6;
+constexpr unsigned kObjectVersion = 7;
 
 // Named metadata of a device module: a node for each source file, with these operands.
 constexpr llvm::StringLiteral kUnits = "hostrpc.units";

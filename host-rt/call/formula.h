@@ -17,4 +17,10 @@ inline std::span<const Term> terms_of(const Image &image, Formula formula) {
 // gives the largest number, which stands for an unknown size.
 uint64_t evaluate(std::span<const Term> terms, const std::function<uint64_t(const Term &)> &read);
 
+uint64_t evaluate(const Image &image, Formula formula,
+                  const std::function<uint64_t(const Term &)> &read);
+// For a distance, which may be negative.
+int64_t evaluate_signed(const Image &image, Formula formula,
+                        const std::function<uint64_t(const Term &)> &read);
+
 }  // namespace hostrpc

@@ -76,7 +76,7 @@ PointerArgument *LaneCall::find_pointer(uint32_t index) {
 
 // Before the call a pointee is read from what has been fetched, and after it from the copy.
 uint64_t LaneCall::evaluate(Formula formula, const RecycledVector<uint64_t> *translated) {
-  return hostrpc::evaluate(terms_of(bound_->image(), formula), [&](const Term &term) -> uint64_t {
+  return hostrpc::evaluate(bound_->image(), formula, [&](const Term &term) -> uint64_t {
     if (term.op == Term::kResult) return outcome_.value;
     if (term.op == Term::kArgument) return arguments_[term.operand];
     const PointerArgument *pointer = find_pointer(term.operand);

@@ -72,7 +72,7 @@ struct ReceivedCall {
 
   // Evaluates a formula that reads no memory.
   uint64_t bytes_of(Formula formula, std::span<const uint64_t> lane, uint64_t result = 0) const {
-    return evaluate(terms_of(bound.image(), formula), [&](const Term &term) {
+    return evaluate(bound.image(), formula, [&](const Term &term) {
       return term.op == Term::kResult ? result : lane[term.operand];
     });
   }

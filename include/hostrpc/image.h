@@ -2,13 +2,14 @@
 // points of libhostrpc that generated code and the CUDA hooks call.
 #pragma once
 
+#include <hostrpc/formula.h>
 #include <stddef.h>
 #include <stdint.h>
 
 namespace hostrpc {
 
-// Covers this file, wire.h and the entry points of the hooks.
-constexpr uint32_t kImageVersion = 6;
+// Covers this file, formula.h, wire.h and the entry points of the hooks.
+constexpr uint32_t kImageVersion = 7;
 
 enum class Passing : uint8_t {
   kValue,     // A scalar, a handle or eight bytes of a struct.
@@ -42,38 +43,6 @@ enum class Lending : uint8_t {
 
 // A copy keeps its alignment up to this.
 constexpr uint64_t kPageBytes = 4096;
-
-// One step of a formula in postfix order.
-struct Term {
-  enum Op : uint8_t {
-    kConstant,  // `operand`.
-    kArgument,  // Number `operand` on the wire.
-    kPointee,   // What that argument points to.
-    kResult,
-    kAdd,
-    kSubtract,
-    kMultiply,
-    kDivide,
-    kEqual,
-    kUnequal,
-    kLess,
-    kAtMost,
-  };
-
-  Op op;
-  uint8_t bytes = 8;  // Of the integer that is read.
-  bool is_signed = false;
-  uint8_t unused = 0;
-  uint32_t operand = 0;
-
-  bool operator==(const Term &) const = default;
-};
-
-// A number of bytes, as a run of the image's terms. An empty one says nothing.
-struct Formula {
-  uint32_t first = 0;
-  uint32_t count = 0;
-};
 
 // How much of a number's text is sent at first.
 constexpr uint64_t kLikelyNumberBytes = 64;

@@ -3,6 +3,7 @@
 
 #include "compiler/pass/emit/emit.h"
 #include "compiler/pass/ir/building.h"
+#include "compiler/pass/ir/formula.h"
 #include "compiler/pass/ir/pointer_flow.h"
 #include "compiler/pass/ir/thread_state.h"
 

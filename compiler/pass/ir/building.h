@@ -37,15 +37,4 @@ void replace_if(llvm::Instruction &old, llvm::Value *condition, Emitter emit,
 // Has each function that names `value` compute it once, at its start. A call of `value` stays.
 void replace_in_code(llvm::GlobalValue &value, Emitter compute);
 
-// formula.cpp
-
-enum class Arithmetic : uint8_t {
-  kWrapping,  // In 64 bits. A quotient with a negative operand is UINT32_MAX.
-  kExact,     // In 128 bits, as the host computes.
-};
-// `word_of` gives the 64 bits of an operand that is not a constant.
-llvm::Value *emit_formula(llvm::IRBuilder<> &builder, llvm::ArrayRef<Term> terms,
-                          Arithmetic arithmetic,
-                          llvm::function_ref<llvm::Value *(const Term &)> word_of);
-
 }  // namespace hostrpc::pass

@@ -2,21 +2,11 @@
 
 #include <hostrpc/abi.h>
 
+#include "compiler/pass/ir/formula.h"
+
 namespace hostrpc::pass {
 
 using contracts::constant;
-using contracts::Terms;
-
-namespace {
-
-// The device has only the arguments, and no comparisons.
-bool device_can_evaluate(const Terms &terms) {
-  return llvm::all_of(terms, [](const Term &term) {
-    return term.op != Term::kPointee && term.op != Term::kResult && term.op <= Term::kDivide;
-  });
-}
-
-}  // namespace
 
 void DeviceArgument::choose_kind(const contracts::PointerUse &use) {
   const bool is_fetched =

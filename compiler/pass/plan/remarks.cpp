@@ -2,6 +2,7 @@
 #include <hostrpc/abi.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include "compiler/pass/ir/formula.h"
 #include "compiler/pass/ir/pointer_flow.h"
 #include "compiler/pass/plan/plan.h"
 
@@ -54,7 +55,6 @@ class Describer {
 
   // An argument that is a constant here is shown as that.
   std::string operand(const Term &term) const {
-    if (term.op == Term::kConstant) return std::to_string(term.operand);
     if (term.op == Term::kResult) return "result";
     if (const auto *known =
             llvm::dyn_cast<llvm::ConstantInt>(call_.arguments[term.operand].value)) {
@@ -64,23 +64,9 @@ class Describer {
   }
 
   std::string bytes(Formula formula) const {
-    constexpr const char *kSigns[] = {" + ", " - ", " * ", " / ", " == ", " != ", " < ", " <= "};
-    std::vector<std::string> stack;
-    for (const Term &term : llvm::ArrayRef(table_.terms()).slice(formula.first, formula.count)) {
-      if (term.op <= Term::kResult) {
-        stack.push_back(operand(term));
-        continue;
-      }
-      const std::string right = std::move(stack.back());
-      stack.pop_back();
-      std::string &left = stack.back();
-      if (term.op == Term::kMultiply && (left == "1" || right == "1")) {
-        left = left == "1" ? right : left;
-      } else {
-        left.insert(0, "(").append(kSigns[term.op - Term::kAdd]).append(right).append(")");
-      }
-    }
-    return stack.back() + " bytes";
+    return formula_text(llvm::ArrayRef(table_.terms()).slice(formula.first, formula.count),
+                        [&](const Term &term) { return operand(term); }) +
+           " bytes";
   }
 
   std::string extent(const Contract &contract, const DeviceArgument &device) const {

@@ -1,5 +1,6 @@
 // The parameters through which a host function hands its caller a block from malloc.
 #include "compiler/pass/ir/building.h"
+#include "compiler/pass/ir/formula.h"
 #include "compiler/pass/prepare/prepare.h"
 
 namespace hostrpc::pass {

@@ -12,6 +12,7 @@
 #include "compiler/pass/ir/analyses.h"
 #include "compiler/pass/ir/building.h"
 #include "compiler/pass/ir/call_graph.h"
+#include "compiler/pass/ir/formula.h"
 #include "compiler/pass/ir/result_uses.h"
 #include "compiler/pass/prepare/prepare.h"
 
