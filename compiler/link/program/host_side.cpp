@@ -5,6 +5,7 @@
 
 #include "common/program/interface.h"
 #include "compiler/link/program/steps.h"
+#include "compiler/pass/ir/formula.h"
 #include "compiler/pass/plan/callee.h"
 
 namespace hostrpc::program {
