@@ -23,6 +23,7 @@ namespace {
 
 using contracts::PointerEffects;
 using ObjectKind = MemoryModel::Kind;
+using Offset = std::optional<int64_t>;  // From the start of a parameter, if it is always the same.
 
 constexpr size_t kMostVisits = 500'000;  // Of instructions.
 
@@ -79,11 +80,13 @@ class Analysis {
         }
       }
       return_to_kernel(root);
-      if (memory_.settle() || !std::exchange(has_settled_, true)) continue;
+      if (memory_.settle() || std::exchange(has_lost_offset_, false) ||
+          !std::exchange(has_settled_, true))
+        continue;
       memory_.summary().is_certain = !root.hasFnAttribute(kReplaceable);
       break;
     }
-    return memory_.summary();
+    return memory_.conclude();
   }
 
  private:
@@ -94,10 +97,15 @@ class Analysis {
       Objects &value = values_[&argument];
       if (!owner) {
         value = result_memory_ = memory_.add({ObjectKind::kOwn});
-      } else if (signature_.parameters[*owner].kind == contracts::Kind::kPointer) {
-        value.set(*owner);
-      } else if (argument.hasByValAttr()) {
-        value = memory_.add({.kind = ObjectKind::kOwn, .contents = memory_.anything()});
+        continue;
+      }
+      const contracts::Type &type = signature_.parameters[owner->parameter];
+      if (type.kind == contracts::Kind::kPointer || owner->is_address) {
+        value.set(owner->parameter);
+        offsets_[&argument] = 0;
+      } else if (type.kind == contracts::Kind::kAggregate && can_be_address(argument.getType()) &&
+                 (type.holds_pointers || holds_pointer(argument.getType()))) {
+        value = memory_.member(owner->parameter, owner->offset);
       } else if (holds_pointer(argument.getType())) {
         value = memory_.anything();
       }
@@ -150,9 +158,17 @@ class Analysis {
     return objects;
   }
 
-  void yield(const Value &value, const Objects &objects) {
+  void yield(const Value &value, const Objects &objects, Offset offset = std::nullopt) {
     memory_.merge(values_[&value], objects);
+    if (!memory_.has_members(objects)) return;
+    Offset &known = offsets_.try_emplace(&value, offset).first->second;
+    if (known && known != offset) {
+      known.reset();
+      has_lost_offset_ = true;
+    }
   }
+
+  Offset offset_of(const Value *pointer) const { return offsets_.lookup(pointer); }
   void show(const Objects &pointer) { memory_.flag(pointer, &PointerEffects::shows_address); }
 
   Objects of_operands(const Instruction &instruction) {
@@ -184,12 +200,15 @@ class Analysis {
       case Instruction::PtrToInt:
         if (!all_of(instruction.users(), is_distance)) show(of_operands(instruction));
         [[fallthrough]];
-      case Instruction::PHI:
-      case Instruction::Select:
       case Instruction::Freeze:
       case Instruction::BitCast:
       case Instruction::ExtractValue:
       case Instruction::InsertValue: return yield(instruction, of_operands(instruction));
+      case Instruction::PHI:
+      case Instruction::Select:
+        for (const Value *choice : instruction.operand_values())
+          yield(instruction, of(choice), offset_of(choice));
+        return;
       default: return visit_arithmetic(instruction);
     }
   }
@@ -210,18 +229,25 @@ class Analysis {
     };
     if (!has_settled_ || is_null(left) || is_null(right)) return false;
     const Objects both = (of(left) | of(right)) - memory_.assembled();
-    const bool is_within_arguments = memory_.parameters().contains(both) &&
-                                     of(left).intersects(both) && of(right).intersects(both);
+    const bool is_within_arguments =
+        memory_.lent().contains(both) && of(left).intersects(both) && of(right).intersects(both);
     const bool is_within_one = of(left) == of(right) && !both.intersects(memory_.anything());
-    if (is_within_arguments || is_within_one) return false;
+    if (is_within_arguments || is_within_one) {
+      memory_.meet(of(left), of(right));
+      return false;
+    }
     show(both);
-    return both.intersects(memory_.parameters());
+    return both.intersects(memory_.lent());
   }
 
   void visit_address(const GetElementPtrInst &address) {
     const Objects &base = of(address.getPointerOperand());
-    yield(address, base);
-    if (base.intersects(memory_.parameters()) && steps_back(address))
+    const Offset start = offset_of(address.getPointerOperand());
+    APInt offset(64, start.value_or(0), true);
+    const bool is_fixed =
+        start && address.accumulateConstantOffset(address.getDataLayout(), offset);
+    yield(address, base, is_fixed ? Offset(offset.getSExtValue()) : std::nullopt);
+    if (base.intersects(memory_.lent()) && steps_back(address))
       memory_.flag(base, &PointerEffects::steps_back);
     for (const Value *index : address.indices()) {
       show(of(index));
@@ -244,13 +270,12 @@ class Analysis {
             : access.getDataLayout().getTypeStoreSize(value->getType()).getFixedValue();
     if (store == nullptr) {
       memory_.access(address, &PointerEffects::reads, alignment);
-      const Objects loaded =
-          can_be_address(value->getType()) ? memory_.load(address) : memory_.load_private(address);
+      const Objects loaded = load(access, pointer, value->getType());
       yield(access, access.hasMetadata(kLink) ? loaded - memory_.parameters() : loaded);
     }
     if (!isa<LoadInst>(access)) {
       memory_.access(address, &PointerEffects::writes, alignment);
-      memory_.store(address, of(value));
+      memory_.store(address, of(value) | copied_bytewise(value));
       if (!value->getType()->isPointerTy() && !isa<Constant>(value)) memory_.store_number(address);
     }
     if (isa<AtomicCmpXchgInst>(access)) compare(&access, access.getOperand(1));
@@ -258,8 +283,26 @@ class Analysis {
       memory_.summary().reaches_kernels_memory = true;
   }
 
+  Objects load(const Instruction &access, const Value *pointer, Type *type) {
+    const Objects &address = of(pointer);
+    if (!can_be_address(type)) return memory_.load_private(address) - memory_.inner();
+    if (access.hasMetadata(kNumber)) return memory_.load_number(address);
+    const bool is_one = access.getDataLayout().getTypeStoreSize(type) == sizeof(void *);
+    return memory_.load(address, is_one ? offset_of(pointer) : std::nullopt);
+  }
+
+  // A loop over characters may copy a struct, with the pointers in it.
+  Objects copied_bytewise(const Value *stored) {
+    const auto *byte = dyn_cast<LoadInst>(stored);
+    if (byte == nullptr || !byte->getType()->isIntegerTy(8) || byte->hasMetadata(kNumber))
+      return {};
+    return memory_.load(of(byte->getPointerOperand())) & memory_.inner();
+  }
+
   void visit_call(const CallBase &call) {
     const Function *callee = call.getCalledFunction();
+    if (callee == nullptr)
+      memory_.flag(of(call.getCalledOperand()) & memory_.inner(), &PointerEffects::reads);
     if (callee != nullptr && !callee->isDeclaration()) {
       enter(call, *callee);
       if (!callee->hasFnAttribute(kReplaceable)) return;
@@ -286,7 +329,7 @@ class Analysis {
         value = own_object(call);
       }
       if (index < callee.arg_size()) {
-        yield(*callee.getArg(index), value);
+        yield(*callee.getArg(index), value, offset_of(operand));
         continue;
       }
       if (!holds_pointer(operand->getType())) show(value);
@@ -356,7 +399,9 @@ class Analysis {
   std::unordered_map<const Value *, Objects> own_objects_;
   std::unordered_map<const Function *, Objects> results_;
   std::unordered_map<const CallBase *, KnownCall> known_calls_;
+  DenseMap<const Value *, Offset> offsets_;  // Of the values that may point into a parameter.
   Objects result_memory_;
+  bool has_lost_offset_ = false;
   bool has_settled_ = false;
 };
 

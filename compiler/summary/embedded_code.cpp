@@ -112,7 +112,8 @@ void drop_names(Module &copy) {
       block.setName("");
       for (Instruction &instruction : make_early_inc_range(block)) {
         instruction.setName("");
-        instruction.dropUnknownNonDebugMetadata(copy.getMDKindID(kLink));
+        instruction.dropUnknownNonDebugMetadata(
+            {copy.getMDKindID(kLink), copy.getMDKindID(kNumber)});
         if (instruction.isLifetimeStartOrEnd()) instruction.eraseFromParent();
       }
     }
@@ -126,7 +127,7 @@ std::unique_ptr<Module> copy_for_link(const Module &module) {
       CloneModule(module, copies, [&](const GlobalValue *value) { return needed.contains(value); });
   for (const GlobalVariable &variable : module.globals())
     mark_variable(variable, *cast<GlobalVariable>(copies[&variable]));
-  for (Function &function : *copy) mark_links(function);
+  for (Function &function : *copy) mark_loads(function);
   drop_names(*copy);
   drop_unused_declarations(*copy);
   return copy;

@@ -71,18 +71,27 @@ KnownCall with_plain_values(const CallBase &call, bool is_unseen) {
   return known;
 }
 
+// Unlike the `from` of bcopy, or the vectors of writev.
+bool is_plain_buffer(const contracts::Parameter &parameter) {
+  return !parameter.clause.counts.empty() && parameter.clause.counts.front().in_bytes &&
+         is_contained({"buffer", "bytes", "first", "second", "wanted"}, parameter.name);
+}
+
 Role role_of(const contracts::Parameter &parameter, bool is_library) {
   switch (parameter.clause.verb) {
     case Verb::kString:
     case Verb::kWideString:
     case Verb::kNumber:
-    case Verb::kIn:
     case Verb::kPrintf:
-    case Verb::kScanf: return Role::kRead;
-    case Verb::kOut: return is_library && parameter.name == "end" ? Role::kEnd : Role::kWritten;
-    case Verb::kInOut:
+    case Verb::kScanf: return Role::kBytesRead;
+    case Verb::kIn:
+      return is_library && is_plain_buffer(parameter) ? Role::kBytesRead : Role::kRead;
+    case Verb::kOut:
+      if (!is_library) return Role::kWritten;
+      return parameter.name == "end" ? Role::kEnd : Role::kBytesWritten;
     case Verb::kOutString:
-    case Verb::kInOutString:
+    case Verb::kInOutString: return Role::kBytesWritten;
+    case Verb::kInOut:
     case Verb::kAllocated:
     case Verb::kAllocatedString: return Role::kWritten;
     case Verb::kKept: return Role::kKept;
@@ -93,7 +102,7 @@ Role role_of(const contracts::Parameter &parameter, bool is_library) {
 Yields yield_of(const Entry &entry, bool is_library) {
   // The library's result is in the caller's buffer, if the caller gives one.
   const bool has_buffer = any_of(entry.parameters, [&](const contracts::Parameter &parameter) {
-    return role_of(parameter, is_library) == Role::kWritten;
+    return is_contained({Role::kWritten, Role::kBytesWritten}, role_of(parameter, is_library));
   });
   if (entry.result.verb == Verb::kHandle) return Yields::kAnything;
   if (!is_library) return Yields::kArgumentOrAnything;
@@ -194,7 +203,9 @@ bool handles_exception(StringRef symbol) {
 std::optional<KnownCall> from_cxx_library(const CallBase &call, StringRef symbol) {
   KnownCall known = with_plain_values(call, true);
   if (reads_characters(symbol)) {
-    std::replace(known.roles.begin() + 1, known.roles.end(), Role::kAnything, Role::kRead);
+    // A string may be a copy of a struct.
+    std::replace(known.roles.begin() + 1, known.roles.end(), Role::kAnything,
+                 symbol.contains("basic_string") ? Role::kRead : Role::kBytesRead);
   } else if (symbol == "_ZNSolsEPKv") {
     known.roles.back() = Role::kValue;
   } else if (relinks_nodes(symbol)) {
@@ -213,7 +224,7 @@ std::optional<KnownCall> from_cxx_library(const CallBase &call, StringRef symbol
     replace(known.roles, Role::kAnything, Role::kValue);
     known.is_unseen = false;
   } else if (symbol.starts_with("_ZSt") && symbol.contains("__throw_")) {
-    replace(known.roles, Role::kAnything, Role::kRead);
+    replace(known.roles, Role::kAnything, Role::kBytesRead);
     known.is_unseen = false;
   } else {
     return std::nullopt;

@@ -14,8 +14,11 @@ enum class Role : uint8_t {
   kStream,
   kRead,
   kWritten,  // And perhaps read.
-  kEnd,      // It receives a pointer into the first argument.
-  kNode,     // Of a standard container, whose links it follows and changes.
+  // The same two, by a callee that neither follows nor copies the pointers among the bytes.
+  kBytesRead,
+  kBytesWritten,
+  kEnd,   // It receives a pointer into the first argument.
+  kNode,  // Of a standard container, whose links it follows and changes.
   kKept,
   kFreed,
   kFormatted,  // As the format says.

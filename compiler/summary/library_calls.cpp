@@ -50,7 +50,12 @@ class AppliedCall {
   void read(const Objects &pointer) {
     memory_.access(pointer, &PointerEffects::reads, call_.alignment);
     if (call_.copies) return;
-    memory_.give_to_unseen_code(memory_.load_private(pointer));
+    memory_.give_to_unseen_code(memory_.load_private(pointer) - memory_.inner());
+  }
+
+  // The callee may follow the pointers that an argument came with, or copy them.
+  void follow(const Objects &pointer) {
+    if (!call_.copies) memory_.give_to_unseen_code(memory_.load(pointer) & memory_.inner());
   }
 
   void write(const Objects &pointer) {
@@ -88,8 +93,10 @@ class AppliedCall {
       case Role::kAnything:
       case Role::kStream: return memory_.give_to_unseen_code(pointer);
       case Role::kValue: return memory_.flag(pointer, &PointerEffects::shows_address);
-      case Role::kRead: return read(pointer);
-      case Role::kWritten:
+      case Role::kRead: follow(pointer); [[fallthrough]];
+      case Role::kBytesRead: return read(pointer);
+      case Role::kWritten: follow(pointer); [[fallthrough]];
+      case Role::kBytesWritten:
         // A user's contract does not say whether an output is an end pointer.
         if (call_.is_unseen)
           memory_.store(pointer - memory_.parameters(), all_arguments() - pointer);
@@ -98,7 +105,10 @@ class AppliedCall {
         memory_.access(pointer, &PointerEffects::writes, sizeof(void *));
         return memory_.store(pointer, arguments_.front());
       case Role::kNode: return use_node(pointer);
-      case Role::kKept: write(pointer); return memory_.keep(pointer);
+      case Role::kKept:
+        follow(pointer);
+        write(pointer);
+        return memory_.keep(pointer);
       case Role::kFreed: return memory_.flag(pointer, &PointerEffects::frees);
       case Role::kFormatted: return format(pointer, index - call_.format_operand - 1);
       case Role::kList: {
@@ -119,6 +129,8 @@ class AppliedCall {
     memory_.access(nodes(), &PointerEffects::reads, sizeof(void *));
     if (call_.only_reads) return;
     memory_.access(pointer, &PointerEffects::writes, sizeof(void *));
+    for (const MemoryModel::Flag flag : {&PointerEffects::writes, &PointerEffects::frees})
+      memory_.flag(nodes() & memory_.inner(), flag);
     memory_.store(pointer, nodes());
   }
 

@@ -53,6 +53,22 @@ bool is_link(const LoadInst &load) {
          (function.starts_with("_ZNSt10_Hashtable") || function.starts_with("_ZNKSt10_Hashtable"));
 }
 
+// A struct without a name is one that clang lays over another, to pass it in registers.
+bool is_number(const LoadInst &load) {
+  const auto *member = dyn_cast<GEPOperator>(load.getPointerOperand());
+  if (member == nullptr || !load.getType()->isIntegerTy() ||
+      member->getResultElementType() != load.getType())
+    return false;
+  if (member->getSourceElementType()->isArrayTy()) {
+    const auto *array = dyn_cast<GEPOperator>(member->getPointerOperand());
+    if (array == nullptr || array->getResultElementType() != member->getSourceElementType())
+      return false;
+    member = array;
+  }
+  const auto *holder = dyn_cast<StructType>(member->getSourceElementType());
+  return holder != nullptr && !holder->isLiteral() && !holder->getName().starts_with("union.");
+}
+
 }  // namespace
 
 // clang leaves a placeholder undefined, and lists it for registration as a plain variable.
@@ -76,11 +92,13 @@ void mark_variable(const GlobalVariable &original, GlobalVariable &copy) {
   if (is_shadow(original)) copy.addAttribute(kShadow);
 }
 
-void mark_links(Function &function) {
+void mark_loads(Function &function) {
   for (Instruction &instruction : instructions(function)) {
     auto *load = dyn_cast<LoadInst>(&instruction);
     if (load != nullptr && load->getType()->isPointerTy() && is_link(*load))
       load->setMetadata(kLink, MDNode::get(function.getContext(), {}));
+    if (load != nullptr && is_number(*load))
+      load->setMetadata(kNumber, MDNode::get(function.getContext(), {}));
   }
 }
 

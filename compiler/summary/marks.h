@@ -16,12 +16,14 @@ constexpr llvm::StringLiteral kShadow = "hostrpc-shadow";
 // Metadata of a load that yields a standard container's pointer to its own memory, and so none of
 // the pointers that it holds.
 constexpr llvm::StringLiteral kLink = "hostrpc.link";
+// Metadata of a load of a member that is declared as an integer, or as an array of them.
+constexpr llvm::StringLiteral kNumber = "hostrpc.number";
 
 bool is_shadow(const llvm::GlobalVariable &variable);
 // shadow_checks.cpp. For the host's own code, after its copy has been taken.
 void check_shadow_accesses(llvm::Module &module);
 
 void mark_variable(const llvm::GlobalVariable &original, llvm::GlobalVariable &copy);
-void mark_links(llvm::Function &function);
+void mark_loads(llvm::Function &function);
 
 }  // namespace hostrpc::summary

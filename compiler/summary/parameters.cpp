@@ -17,26 +17,47 @@ uint64_t words_in_registers(const contracts::Type &type) {
   return type.passing.size() - count(type.passing, contracts::passed::kNowhere);
 }
 
+bool has_integer_at(const contracts::Signature &signature, std::optional<uint32_t> index,
+                    uint64_t offset) {
+  return index && any_of(signature.structs[*index].fields, [&](const contracts::Field &field) {
+           if (offset < field.offset || offset - field.offset >= field.size) return false;
+           if (field.kind == contracts::Kind::kAggregate)
+             return has_integer_at(signature, field.inner, offset - field.offset);
+           return field.kind == contracts::Kind::kInteger;
+         });
+}
+
 }  // namespace
 
-std::optional<std::vector<std::optional<unsigned>>> match_parameters(
-    const Function &function, const contracts::Signature &signature) {
+std::optional<Owners> match_parameters(const Function &function,
+                                       const contracts::Signature &signature) {
   if (function.isVarArg() != signature.is_variadic) return std::nullopt;
-  std::vector<std::optional<unsigned>> owners(function.hasStructRetAttr() ? 1 : 0);
+  Owners owners(function.hasStructRetAttr() ? 1 : 0);
   for (const auto [index, type] : enumerate(signature.parameters)) {
+    uint64_t offset = 0;
     for (uint64_t words = words_in_registers(type); words != 0;) {
       if (owners.size() == function.arg_size()) return std::nullopt;
       const Argument &argument = *function.getArg(owners.size());
       if (type.kind == contracts::Kind::kPointer &&
           (!argument.getType()->isPointerTy() || argument.hasByValAttr()))
         return std::nullopt;
-      owners.emplace_back(index);
+      while (offset / kWordBytes < type.passing.size() &&
+             type.passing[offset / kWordBytes] == contracts::passed::kNowhere)
+        offset += kWordBytes;
+      const bool is_address =
+          argument.hasByValAttr() || type.passing == contracts::passed::kByAddress;
+      owners.emplace_back(Owner{static_cast<unsigned>(index), is_address ? 0 : offset, is_address});
       const uint64_t size = function.getDataLayout().getTypeStoreSize(argument.getType());
+      offset += alignTo(size, kWordBytes);
       words -= argument.hasByValAttr() ? words : std::min(words, divideCeil(size, kWordBytes));
     }
   }
   if (owners.size() != function.arg_size()) return std::nullopt;
   return owners;
+}
+
+bool is_integer_member(const contracts::Signature &signature, unsigned parameter, uint64_t offset) {
+  return has_integer_at(signature, signature.parameters[parameter].inner, offset);
 }
 
 }  // namespace hostrpc::summary

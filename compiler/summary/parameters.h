@@ -7,9 +7,20 @@
 
 namespace hostrpc::summary {
 
-// For each argument, the index of its parameter; the result's memory has none. Nothing if the
-// function does not have the signature.
-std::optional<std::vector<std::optional<unsigned>>> match_parameters(
-    const llvm::Function &function, const contracts::Signature &signature);
+struct Owner {
+  unsigned parameter;
+  uint64_t offset;  // Of the argument's bytes in the parameter's.
+  bool is_address;  // The argument points to the bytes of a struct by value.
+};
+
+// An entry for each argument; the result's memory has no owner.
+using Owners = std::vector<std::optional<Owner>>;
+
+// Nothing if the function does not have the signature.
+std::optional<Owners> match_parameters(const llvm::Function &function,
+                                       const contracts::Signature &signature);
+
+// Whether the struct that the parameter is, or points to, is declared with an integer there.
+bool is_integer_member(const contracts::Signature &signature, unsigned parameter, uint64_t offset);
 
 }  // namespace hostrpc::summary

@@ -28,8 +28,26 @@ std::string describe(const contracts::PointerEffects &effects) {
                     {effects.keeps, "keeps"},
                     {effects.frees, "frees"},
                     {effects.shows_address, "shows"},
+                    {effects.meets_others, "meets"},
                     {effects.steps_back, "back"},
                     {effects.alignment != 1, alignment}});
+}
+
+std::string describe_inner(const contracts::PointerEffects &inner) {
+  return inner != contracts::PointerEffects() ? " inner" + describe(inner) : "";
+}
+
+// A line for each thing that is known, which starts with the parameter's number.
+void print_footprint(raw_ostream &out, size_t number, const contracts::Footprint &footprint) {
+  if (!footprint.members) {
+    out << "  " << number << ":" << describe_inner(footprint.inner) << "\n";
+    return;
+  }
+  for (const contracts::MemberFootprint &member : *footprint.members) {
+    out << "  " << number << " at " << member.offset << ":" << describe(member.effects)
+        << (member.inner != contracts::PointerEffects() ? "," : "") << describe_inner(member.inner)
+        << "\n";
+  }
 }
 
 }  // namespace
@@ -75,6 +93,8 @@ void Summaries::print(raw_ostream &out) const {
                       {summary.writes_errno, "writes-errno"},
                       {summary.reuses_result, "reuses-result"}})
         << ".\n";
+    for (const auto [index, footprint] : enumerate(summary.footprints))
+      print_footprint(out, index + 1, footprint);
   }
 }
 

@@ -9,6 +9,7 @@ struct Summary {
   // If not, the code that will run is not known, and only `device_variable` means anything.
   bool is_certain = false;
   std::vector<contracts::PointerEffects> effects;  // For each of the signature's parameters.
+  std::vector<contracts::Footprint> footprints;    // Likewise.
   bool reaches_kernels_memory = false;
   bool reads_errno = false;
   bool writes_errno = false;

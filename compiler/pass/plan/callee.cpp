@@ -117,6 +117,14 @@ bool stores_untranslated_pointers(const Callee &callee) {
   return false;
 }
 
+void keep_all_pointers(contracts::FunctionUse &use) {
+  for (contracts::PointerEffects &effects : use.effects) effects.keeps = true;
+  for (contracts::Footprint &footprint : use.footprints) {
+    footprint.inner.keeps = true;
+    footprint.members.reset();
+  }
+}
+
 bool is_read_as_string(const llvm::Use &use, const contracts::ContractSet &side_files) {
   const auto *call = dyn_cast<CallInst>(use.getUser());
   if (call == nullptr || !call->isArgOperand(&use)) return false;
@@ -162,9 +170,8 @@ void add_summary(const CallInst &call, Callee &callee, summary::Summaries *summa
     use.refusal = uses_device_variable(llvm::demangle(summary.device_variable));
   if (!summary.is_certain) return;
   use.effects = summary.effects;
-  if (stores_untranslated_pointers(callee)) {
-    for (contracts::PointerEffects &effects : use.effects) effects.keeps = true;
-  }
+  use.footprints = summary.footprints;
+  if (stores_untranslated_pointers(callee)) keep_all_pointers(use);
   const contracts::Shape &text = callee.signature.result.pointee;
   if (summary.reuses_result && text.kind == Kind::kInteger && text.size == 1 &&
       use.result.value_or(Result::kHostText) == Result::kHostText &&
