@@ -94,7 +94,7 @@ hostrpc_ship(hostrpc-pass lib/hostrpc)
 add_library(hostrpc-frontend MODULE
   frontend/ast/body_scan.cpp frontend/ast/device_abi.cpp frontend/ast/device_walk.cpp
   frontend/ast/host_abi.cpp frontend/ast/host_symbol.cpp frontend/ast/relaxation.cpp
-  frontend/ast/library_builtins.cpp frontend/ast/signature.cpp frontend/ast/type_checks.cpp
+  frontend/ast/library_builtins.cpp frontend/ast/signature.cpp frontend/ast/structs.cpp frontend/ast/views.cpp frontend/ast/type_checks.cpp
   frontend/checks/checks.cpp frontend/checks/overloads.cpp frontend/checks/shadow_use.cpp
   frontend/checks/managed_checks.cpp frontend/checks/unevaluated.cpp
   frontend/record/callees.cpp frontend/record/device_imports.cpp frontend/record/ir_records.cpp

@@ -71,6 +71,7 @@ struct Struct {
   std::string name;  // Qualified, and without template arguments. Empty for a lone pointer.
   uint64_t size = 0;
   std::vector<Field> fields = {};
+  bool is_systems = false;  // A system header defines it.
 
   bool operator==(const Struct &) const = default;
 };

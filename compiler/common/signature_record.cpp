@@ -6,11 +6,30 @@
 
 #include <functional>
 
-namespace hostrpc::contracts {
+// llvm::json finds these conversions by their names and their arguments' namespace.
+namespace hostrpc {
 
 namespace json = llvm::json;
 
-// llvm::json finds these by their names and their arguments' namespace.
+static json::Value toJSON(const Term &term) {
+  return json::Array{uint64_t{term.op}, uint64_t{term.bytes}, uint64_t{term.is_signed},
+                     term.operand, term.offset};
+}
+
+static bool fromJSON(const json::Value &value, Term &term, json::Path path) {
+  std::vector<uint64_t> parts;
+  if (!fromJSON(value, parts, path) || parts.size() != 5) return false;
+  term = {.op = static_cast<Term::Op>(parts[0]),
+          .bytes = static_cast<uint8_t>(parts[1]),
+          .is_signed = parts[2] != 0,
+          .operand = static_cast<uint32_t>(parts[3]),
+          .offset = static_cast<uint32_t>(parts[4])};
+  return true;
+}
+
+}  // namespace hostrpc
+
+namespace hostrpc::contracts {
 
 static json::Object fields_of(const Shape &shape) {
   json::Object fields{{"kind", std::string(1, static_cast<char>(shape.kind))},
@@ -21,8 +40,28 @@ static json::Object fields_of(const Shape &shape) {
   return fields;
 }
 
+static json::Value toJSON(const Field &field) {
+  json::Object fields = fields_of(field);
+  fields["name"] = field.name;
+  fields["at"] = field.offset;
+  if (field.count != 1) fields["count"] = field.count;
+  if (field.kind == Kind::kPointer) fields["pointee"] = fields_of(field.pointee);
+  if (field.inner) fields["struct"] = *field.inner;
+  if (!field.contract.empty()) fields["contract"] = field.contract;
+  if (!field.view_size.empty()) fields["view"] = field.view_size;
+  return fields;
+}
+
+static json::Value toJSON(const Struct &type) {
+  json::Object fields{{"name", type.name}, {"size", type.size}, {"fields", type.fields}};
+  if (type.is_systems) fields["system"] = true;
+  return fields;
+}
+
 static json::Value toJSON(const Type &type) {
   json::Object fields = fields_of(type);
+  if (type.inner) fields["struct"] = *type.inner;
+  if (type.is_reference) fields["reference"] = true;
   if (type.kind == Kind::kPointer) fields["pointee"] = fields_of(type.pointee);
   if (!type.string_fields.empty()) fields["strings"] = type.string_fields;
   if (type.inner_size != 0) fields["inner"] = type.inner_size;
@@ -45,9 +84,25 @@ static bool fromJSON(const json::Value &value, Shape &shape, json::Path path) {
          fields.mapOptional("pointers", shape.holds_pointers);
 }
 
+static bool fromJSON(const json::Value &value, Field &field, json::Path path) {
+  json::ObjectMapper fields(value, path);
+  return fromJSON(value, static_cast<Shape &>(field), path) && fields.map("name", field.name) &&
+         fields.map("at", field.offset) && fields.mapOptional("count", field.count) &&
+         fields.mapOptional("pointee", field.pointee) && fields.map("struct", field.inner) &&
+         fields.mapOptional("contract", field.contract) &&
+         fields.mapOptional("view", field.view_size);
+}
+
+static bool fromJSON(const json::Value &value, Struct &type, json::Path path) {
+  json::ObjectMapper fields(value, path);
+  return fields && fields.map("name", type.name) && fields.map("size", type.size) &&
+         fields.map("fields", type.fields) && fields.mapOptional("system", type.is_systems);
+}
+
 static bool fromJSON(const json::Value &value, Type &type, json::Path path) {
   json::ObjectMapper fields(value, path);
-  return fromJSON(value, static_cast<Shape &>(type), path) &&
+  return fromJSON(value, static_cast<Shape &>(type), path) && fields.map("struct", type.inner) &&
+         fields.mapOptional("reference", type.is_reference) &&
          fields.mapOptional("pointee", type.pointee) &&
          fields.mapOptional("strings", type.string_fields) &&
          fields.mapOptional("inner", type.inner_size) &&
@@ -62,13 +117,13 @@ namespace hostrpc::records {
 
 using contracts::Kind;
 using contracts::Signature;
-namespace json = llvm::json;
 
 std::string encode(const Signature &signature) {
   json::Object fields{{"result", signature.result}, {"parameters", signature.parameters}};
   if (signature.has_this) fields["this"] = true;
   if (signature.is_variadic) fields["variadic"] = true;
   if (signature.is_overloaded) fields["overloaded"] = true;
+  if (!signature.structs.empty()) fields["structs"] = signature.structs;
   std::string text;
   llvm::raw_string_ostream(text) << json::Value(std::move(fields));
   return text;
@@ -84,7 +139,8 @@ std::optional<Signature> decode(llvm::StringRef record) {
                         fields.map("parameters", signature.parameters) &&
                         fields.mapOptional("this", signature.has_this) &&
                         fields.mapOptional("variadic", signature.is_variadic) &&
-                        fields.mapOptional("overloaded", signature.is_overloaded);
+                        fields.mapOptional("overloaded", signature.is_overloaded) &&
+                        fields.mapOptional("structs", signature.structs);
   return is_whole ? std::optional(signature) : std::nullopt;
 }
 

@@ -30,6 +30,8 @@ enum class Extent : uint8_t {
   kKept,       // The function keeps the pointer, so no copy will do.
   kList,       // A device va_list, which holds what the call's format says.
   kAddress,  // As kNone, but a literal's address is the host's, and one into a copy stays in that.
+  kPieces,   // Those of its pieces that lie in the object.
+  kAhead,    // The function does not get this pointer. It brings bytes that another will need.
 };
 
 enum class Access : uint8_t { kRead, kReadWrite, kWrite };
@@ -47,6 +49,19 @@ constexpr uint64_t kPageBytes = 4096;
 // How much of a number's text is sent at first.
 constexpr uint64_t kLikelyNumberBytes = 64;
 
+// Bytes that a function may use. The start is from the pointer, and may be negative.
+struct Piece {
+  Formula start;
+  Formula size;
+};
+
+// Where a struct has pointers: a run of its site's members.
+struct Layout {
+  uint32_t size = 0;
+  uint32_t first = 0;
+  uint32_t count = 0;
+};
+
 struct Contract {
   Extent extent = Extent::kObject;
   Access access = Access::kReadWrite;
@@ -59,6 +74,15 @@ struct Contract {
   uint8_t alignment_shift = 12;
   Formula size = {};     // With Extent::kObject: that of the type pointed to, if it holds pointers.
   Formula written = {};  // With Access::kWrite. An output that has none is copied both ways.
+  Layout layout = {};    // Of the type pointed to, if the function may use pointers in that.
+  uint32_t first_piece = 0;  // Of its site's. With pieces, `size` is that of a view which has them.
+  uint8_t num_pieces = 0;
+  bool is_single = false;  // The function takes pointers from the first element only.
+  // The function may leave the pointer unused, so it need not be valid, nor its size fit its
+  // object.
+  bool is_optional = false;
+  bool keeps_distances =
+      false;  // From other pointers into its object, which it may be compared with.
 };
 
 struct CallArgument {
@@ -70,9 +94,19 @@ struct CallArgument {
   uint32_t offset = 0;
   uint16_t number = 1;  // In the source, from 1.
   Passing passing = Passing::kValue;
-  uint8_t stream = 0;  // 1, 2 or 3 where the source has stdin, stdout or stderr.
+  uint8_t stream = 0;    // 1, 2 or 3 where the source has stdin, stdout or stderr.
+  char member[28] = {};  // Its name, if this is a pointer inside the argument.
 };
-static_assert(sizeof(CallArgument) == 36);
+static_assert(sizeof(CallArgument) == 84);
+
+// A pointer in a struct, or with Passing::kValue a struct that has the contract's layout.
+struct Member {
+  static constexpr uint32_t kFlexible = 0;
+
+  CallArgument pointer;
+  uint32_t offset = 0;
+  uint32_t count = 1;  // Of an array.
+};
 
 enum class Format : uint8_t { kNone, kPrintf, kScanf };
 
@@ -100,7 +134,9 @@ struct CallShape {
   bool is_c_library = false;
   bool names_caller = false;      // A wire::Caller follows the locations.
   bool prints_to_buffer = false;  // It is the C library's, and has a printf format.
-  uint8_t unused[6] = {};
+  bool answers_requests = false;  // The lanes know wire::Step::kAnswer.
+  uint8_t unused = 0;
+  uint32_t num_members = 0;
   Formula result_size = {};
   Formula result_strings = {};  // Constants: the offsets of the result's pointers to strings.
 };
@@ -110,8 +146,10 @@ struct CallSite {
   const char *location;  // file:line:column
   const CallArgument *arguments;
   CallShape shape;
+  const Member *members = nullptr;
+  const Piece *pieces = nullptr;
 };
-static_assert(sizeof(CallSite) == 72);
+static_assert(sizeof(CallSite) == 88);
 
 struct ConstantBytes {
   const char *bytes;

@@ -12,10 +12,9 @@ namespace passed = contracts::passed;
 namespace {
 
 constexpr uint64_t kWordBits = 64;
-constexpr uint64_t kMostBitsInRegisters = 2 * kWordBits;
 
 void visit_members(const ASTContext &context, const RecordDecl &record, PartVisitor visit,
-                   uint64_t offset) {
+                   uint64_t offset, uint64_t most_bits) {
   const ASTRecordLayout &layout = context.getASTRecordLayout(&record);
   if (const auto *type = dyn_cast<CXXRecordDecl>(&record); type && type->isDynamicClass())
     visit(context.VoidPtrTy, offset, 0);
@@ -23,12 +22,13 @@ void visit_members(const ASTContext &context, const RecordDecl &record, PartVisi
     const CXXRecordDecl *parent = base.getType()->getAsCXXRecordDecl();
     for_each_part(context, base.getType(), visit,
                   offset + context.toBits(base.isVirtual() ? layout.getVBaseClassOffset(parent)
-                                                           : layout.getBaseClassOffset(parent)));
+                                                           : layout.getBaseClassOffset(parent)),
+                  most_bits);
   }
   for (const FieldDecl *field : record.fields()) {
     const uint64_t place = offset + layout.getFieldOffset(field->getFieldIndex());
     if (!field->isBitField()) {
-      for_each_part(context, field->getType(), visit, place);
+      for_each_part(context, field->getType(), visit, place, most_bits);
     } else if (!field->isUnnamedBitField()) {
       visit(field->getType(), place, field->getBitWidthValue());
     }
@@ -63,12 +63,13 @@ llvm::ArrayRef<CXXBaseSpecifier> bases_of(const RecordDecl &record) {
   return {type->bases_begin(), type->bases_end()};
 }
 
-void for_each_part(const ASTContext &context, QualType type, PartVisitor visit, uint64_t offset) {
+void for_each_part(const ASTContext &context, QualType type, PartVisitor visit, uint64_t offset,
+                   uint64_t most_bits) {
   const auto repeat = [&](QualType element, uint64_t count) {
     const uint64_t stride = context.getTypeSize(element);
-    if (stride * count > kMostBitsInRegisters) count = 1;
+    if (stride * count > most_bits) count = 1;
     for (uint64_t i = 0; i < count; ++i)
-      for_each_part(context, element, visit, offset + i * stride);
+      for_each_part(context, element, visit, offset + i * stride, most_bits);
   };
   if (type->isIncompleteType() || type->isVariablyModifiedType()) return;
   if (const ConstantArrayType *array = context.getAsConstantArrayType(type)) {
@@ -76,7 +77,7 @@ void for_each_part(const ASTContext &context, QualType type, PartVisitor visit, 
   } else if (const auto *complex = type->getAs<ComplexType>()) {
     repeat(complex->getElementType(), 2);
   } else if (const RecordDecl *record = type->getAsRecordDecl()) {
-    visit_members(context, *record, visit, offset);
+    visit_members(context, *record, visit, offset, most_bits);
   } else {
     visit(type, offset, 0);
   }

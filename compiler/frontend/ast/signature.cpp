@@ -32,25 +32,11 @@ Kind kind_of(QualType type) {
   return record != nullptr && is_opaque(*record) ? Kind::kOpaque : Kind::kAggregate;
 }
 
-contracts::Shape shape_of(const ASTContext &context, QualType type) {
-  contracts::Shape shape{.kind = kind_of(type),
-                         .is_signed = type->isSignedIntegerOrEnumerationType()};
-  if (type->isIncompleteType() || type->isFunctionType() || type->isVariablyModifiedType() ||
-      shape.kind == Kind::kOpaque)
-    return shape;
-  shape.size = context.getTypeSizeInChars(type).getQuantity();
-  for_each_part(context, type, [&](QualType part, uint64_t /*offset*/, unsigned /*bit_width*/) {
-    shape.holds_pointers |= part->isPointerType() || part->isReferenceType();
-  });
-  return shape;
-}
-
 contracts::Type type_of(const ASTContext &context, QualType type) {
   contracts::Type found{shape_of(context, type)};
   if (found.kind == Kind::kPointer && !type->isNullPtrType()) {
-    found.pointee = shape_of(context, type->getPointeeType());
-    found.pointee.is_const =
-        type->getPointeeType().isConstant(context) || type->getPointeeType().isConstQualified();
+    found.pointee = pointee_shape(context, type);
+    found.is_reference = type->isReferenceType();
   } else if (found.kind == Kind::kAggregate && found.size != 0) {
     found.alignment = context.getTypeAlignInChars(type.getCanonicalType()).getQuantity();
     found.passing = host_passing(context, type);
@@ -87,12 +73,41 @@ contracts::Signature make_signature(const ASTContext &context, QualType result,
   contracts::Signature signature{
       .result = type_of(context, result), .parameters = {}, .is_variadic = is_variadic};
   signature.result.string_fields = string_fields(context, result);
+  std::vector<const clang::Type *> known;
+  const auto add_inner = [&](contracts::Type &found, QualType type) {
+    if (found.kind == Kind::kPointer && !type->isNullPtrType()) {
+      found.inner = add_struct(context, type->getPointeeType(), signature.structs, known);
+    } else if (found.kind == Kind::kAggregate) {
+      found.inner = add_struct(context, type, signature.structs, known);
+    }
+  };
+  add_inner(signature.result, result);
   for (const QualType parameter : parameters)
-    signature.parameters.push_back(type_of(context, parameter));
+    add_inner(signature.parameters.emplace_back(type_of(context, parameter)), parameter);
   return signature;
 }
 
 }  // namespace
+
+contracts::Shape shape_of(const ASTContext &context, QualType type) {
+  contracts::Shape shape{.kind = kind_of(type),
+                         .is_signed = type->isSignedIntegerOrEnumerationType()};
+  if (type->isIncompleteType() || type->isFunctionType() || type->isVariablyModifiedType() ||
+      shape.kind == Kind::kOpaque)
+    return shape;
+  shape.size = context.getTypeSizeInChars(type).getQuantity();
+  for_each_part(context, type, [&](QualType part, uint64_t /*offset*/, unsigned /*bit_width*/) {
+    shape.holds_pointers |= part->isPointerType() || part->isReferenceType();
+  });
+  return shape;
+}
+
+contracts::Shape pointee_shape(const ASTContext &context, QualType pointer) {
+  const QualType pointee = pointer->getPointeeType();
+  contracts::Shape shape = shape_of(context, pointee);
+  shape.is_const = pointee.isConstant(context) || pointee.isConstQualified();
+  return shape;
+}
 
 bool is_va_list(QualType type) {
   // On x86-64 it is an array.
@@ -145,6 +160,7 @@ contracts::Signature signature_of(const FunctionDecl &function) {
   contracts::Signature signature = make_signature(
       function.getASTContext(), function.getReturnType(), parameters, function.isVariadic());
   signature.has_this = has_this;
+  if (has_this) signature.parameters.front().is_reference = true;
   for (const auto [type, parameter] : llvm::zip(signature.parameters, parameters))
     type.inner_size = inner_size(function.getASTContext(), parameter);
   const auto namesakes =

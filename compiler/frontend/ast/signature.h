@@ -25,6 +25,36 @@ contracts::Signature signature_of(const clang::ASTContext &context,
 // The value of records::kFormat.
 std::string format_record(const clang::FunctionDecl &function);
 
+contracts::Shape shape_of(const clang::ASTContext &context, clang::QualType type);
+// The same for what a pointer or a reference points to.
+contracts::Shape pointee_shape(const clang::ASTContext &context, clang::QualType pointer);
+
+// structs.cpp
+
+// Adds the type to `structs`, with all that its pointers lead to. Returns nothing if it holds none.
+// `known` has the canonical type of each of the structs.
+std::optional<uint32_t> add_struct(const clang::ASTContext &context, clang::QualType type,
+                                   std::vector<contracts::Struct> &structs,
+                                   std::vector<const clang::Type *> &known);
+// The name by which contracts know a struct.
+std::string struct_name(const clang::RecordDecl &record);
+
+// views.cpp
+
+struct Scalar {
+  clang::QualType type;
+  uint64_t offset;
+};
+// In the order of their offsets. Of a long array only the first elements are listed.
+std::vector<Scalar> scalars_of(const clang::ASTContext &context, clang::QualType type);
+
+struct View {
+  Scalar pointer;
+  contracts::Terms size;  // In bytes.
+};
+// Nothing unless the type is a span, a string_view, an initializer_list or an mdspan.
+std::optional<View> as_view(const clang::ASTContext &context, clang::QualType type);
+
 // host_symbol.cpp
 
 std::string host_symbol(clang::ASTNameGenerator &symbols, const clang::FunctionDecl &function);
@@ -33,14 +63,16 @@ clang::FunctionDecl *declare_twin(const clang::FunctionDecl &function, clang::Qu
 
 // host_abi.cpp
 
+constexpr uint64_t kMostBitsInRegisters = 128;
+
 // A struct of C has no bases.
 llvm::ArrayRef<clang::CXXBaseSpecifier> bases_of(const clang::RecordDecl &record);
 // Calls `visit` for each scalar in `type`, with its offset in bits and its width if it is a bit
-// field. An array too large for any register is represented by its first element.
+// field. An array of more than `most_bits` is represented by its first element.
 using PartVisitor =
     llvm::function_ref<void(clang::QualType part, uint64_t offset, unsigned bit_width)>;
 void for_each_part(const clang::ASTContext &context, clang::QualType type, PartVisitor visit,
-                   uint64_t offset = 0);
+                   uint64_t offset = 0, uint64_t most_bits = kMostBitsInRegisters);
 // contracts::Type::passing, by the x86-64 System V ABI.
 std::string host_passing(const clang::ASTContext &context, clang::QualType type);
 

@@ -64,10 +64,15 @@ class ProgramConsumer : public ASTConsumer {
     for (const FunctionDecl *function : used.found) {
       if (function->isDefined()) continue;
       const std::string symbol = symbols.getName(function);
+      // The host can follow a whole program's pointers by itself.
+      contracts::Signature signature = signature_of(*function);
+      signature.structs.clear();
+      signature.result.inner.reset();
+      for (contracts::Type &parameter : signature.parameters) parameter.inner.reset();
       unit_->callees[symbol] = {symbol,
                                 false,
                                 {{records::kName, source_name(*function)},
-                                 {records::kSignature, records::encode(signature_of(*function))},
+                                 {records::kSignature, records::encode(signature)},
                                  {records::kContract, contracts.find(*function)},
                                  {records::kFormat, format_record(*function)}}};
     }

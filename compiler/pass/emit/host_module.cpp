@@ -33,10 +33,8 @@ class HostHalf {
         {builder_.getInt32(kImageVersion), builder_.getInt32(table_.sites().size()), sites(),
          constants(), define_switch(), text(binding_.driver_library), hooks,
          shadow(kBindingVariable, table_.binding_bytes()),
-         shadow(kGlobalsVariable, sizeof(wire::GlobalTable)),
-         private_constant(bytes(bytes_of(table_.terms().data(), table_.terms().size()))),
-         functions(), builder_.getInt32(table_.functions().size()),
-         builder_.getInt32(table_.needs())}));
+         shadow(kGlobalsVariable, sizeof(wire::GlobalTable)), table_of(table_.terms()), functions(),
+         builder_.getInt32(table_.functions().size()), builder_.getInt32(table_.needs())}));
     llvm::appendToGlobalCtors(host_, caller_of("__hostrpc_register_image", image),
                               kRegistrationPriority);
     llvm::appendToGlobalDtors(host_, caller_of("__hostrpc_unregister_image", image),
@@ -104,16 +102,21 @@ class HostHalf {
 
   llvm::Constant *text(StringRef data) { return private_constant(bytes(data, true)); }
 
+  template <typename Row>
+  llvm::Constant *table_of(const std::vector<Row> &rows) {
+    if (rows.empty()) return llvm::ConstantPointerNull::get(builder_.getPtrTy());
+    return private_constant(bytes(bytes_of(rows.data(), rows.size())));
+  }
+
   llvm::Constant *array_of(llvm::ArrayRef<llvm::Constant *> items) {
     return private_constant(ConstantStruct::getAnon(host_.getContext(), items));
   }
 
   llvm::Constant *sites() {
     return array_of(llvm::map_to_vector(table_.sites(), [&](const Site &site) {
-      return ConstantStruct::getAnon(
-          {text(site.function), text(site.location),
-           private_constant(bytes(bytes_of(site.arguments.data(), site.arguments.size()))),
-           bytes(bytes_of(&site.shape))});
+      return ConstantStruct::getAnon({text(site.function), text(site.location),
+                                      table_of(site.arguments), bytes(bytes_of(&site.shape)),
+                                      table_of(site.members), table_of(site.pieces)});
     }));
   }
 

@@ -32,7 +32,9 @@ uint32_t CallTable::add_prototype(const Prototype &prototype) {
 
 uint32_t CallTable::add_site(const Site &site) {
   const std::string key = (bytes_of(&site.prototype) + bytes_of(&site.shape) +
-                           bytes_of(site.arguments.data(), site.arguments.size()) + site.location)
+                           bytes_of(site.arguments.data(), site.arguments.size()) +
+                           bytes_of(site.members.data(), site.members.size()) +
+                           bytes_of(site.pieces.data(), site.pieces.size()) + site.location)
                               .str();
   const auto [entry, is_new] = site_numbers_.try_emplace(key, sites_.size());
   if (is_new) sites_.push_back(site);

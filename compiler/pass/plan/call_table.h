@@ -20,6 +20,8 @@ struct Site {
   std::string location;
   CallShape shape;
   std::vector<CallArgument> arguments;
+  std::vector<Member> members;
+  std::vector<Piece> pieces;
 };
 
 class CallTable {
