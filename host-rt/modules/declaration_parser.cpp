@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstdio>
 #include <ctime>
 #include <optional>
 #include <type_traits>
@@ -64,31 +65,36 @@ bool is_in_word(char character) {
 
 class DeclarationParser {
  public:
-  explicit DeclarationParser(std::string_view text) : rest_(text) { advance(); }
+  explicit DeclarationParser(std::string_view text) : text_(text), rest_(text) { advance(); }
 
   std::vector<Declaration> all() {
     std::vector<Declaration> found;
     while (!token_.empty()) {
       if (accept(";")) continue;
       found.push_back(declaration());
-      if (!token_.empty()) expect(";");
+      if (!token_.empty() && token_ != ";") fail("expected ';'");
+      name_.clear();
     }
     return found;
   }
 
  private:
-  void skip_blanks_and_comments() {
-    while (true) {
-      rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size()));
-      const std::string_view closing = rest_.starts_with("/*") ? "*/" : "\n";
-      if (closing == "\n" && !rest_.starts_with("//")) return;
-      const size_t end = rest_.find(closing, 2);
-      rest_.remove_prefix(end == rest_.npos ? rest_.size() : end + closing.size());
-    }
+  // Returns the length of the blank or comment that comes next, or 0.
+  size_t blank_size() {
+    // Files that were joined have byte-order marks in the middle too.
+    constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+    if (rest_.starts_with(kByteOrderMark)) return kByteOrderMark.size();
+    if (rest_.starts_with("//")) return std::min(rest_.find_first_of("\r\n"), rest_.size());
+    if (!rest_.starts_with("/*"))
+      return std::min(rest_.find_first_not_of(" \t\r\n\f\v"), rest_.size());
+    const size_t end = rest_.find("*/", 2);
+    token_ = rest_.substr(0, 2);
+    if (end == rest_.npos) fail("this comment has no '*/'");
+    return end + 2;
   }
 
   void advance() {
-    skip_blanks_and_comments();
+    while (const size_t size = blank_size()) rest_.remove_prefix(size);
     const size_t word = std::ranges::find_if_not(rest_, is_in_word) - rest_.begin();
     token_ = rest_.substr(0, rest_.starts_with("...") ? 3 : std::max<size_t>(word, 1));
     rest_.remove_prefix(token_.size());
@@ -104,10 +110,25 @@ class DeclarationParser {
     return true;
   }
 
+  // Empty if the text has only one line.
+  std::string line_of_token() const {
+    if (text_.find_first_of("\r\n") == text_.npos) return "";
+    const std::string_view before(text_.data(), token_.data());
+    const char line_end = text_.find('\n') != text_.npos ? '\n' : '\r';
+    return "line " + std::to_string(1 + std::ranges::count(before, line_end)) + ", ";
+  }
+
   [[noreturn]] void fail(const std::string &problem) const {
-    const std::string place = token_.empty() ? "at the end" : "at '" + std::string(token_) + "'";
-    throw Error((name_.empty() ? "in a declaration, " : "in the declaration of '" + name_ + "', ") +
-                place + ": " + problem);
+    const std::string place =
+        line_of_token() +
+        (name_.empty() ? "in a declaration, " : "in the declaration of '" + name_ + "', ");
+    if (token_.empty()) throw Error(place + "at the end: " + problem);
+    if (token_[0] >= ' ' && token_[0] <= '~')
+      throw Error(place + "at '" + std::string(token_) + "': " + problem);
+    char byte[sizeof "0xFF"];
+    std::snprintf(byte, sizeof byte, "0x%02X", static_cast<unsigned char>(token_[0]));
+    throw Error(place + "at byte " + byte + ": " + problem +
+                ". Outside comments, write plain ASCII, and save the text as UTF-8");
   }
 
   void expect(std::string_view token) {
@@ -192,7 +213,6 @@ class DeclarationParser {
   }
 
   Declaration declaration() {
-    name_.clear();
     Declaration found;
     found.result = declarator(name_, false);
     if (name_.empty()) fail("expected the function's name");
@@ -214,6 +234,7 @@ class DeclarationParser {
     return found;
   }
 
+  std::string_view text_;
   std::string_view rest_;
   std::string_view token_;  // Empty at the end.
   std::string name_;

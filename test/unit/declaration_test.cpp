@@ -29,6 +29,17 @@ TEST(Declarations, AreReadAsCReadsThem) {
   EXPECT_EQ(parse_declarations(";int a();; int b(int);\n").size(), 2);
 }
 
+TEST(Declarations, AreReadHoweverTheyWereSaved) {
+  for (const char *text :
+       {"\xEF\xBB\xBFint a(); // one\nlong b(int);\n", "int a(); // one\r\nlong b(int);\r\n",
+        "int a(); // one\rlong b(int);\r", "\xEF\xBB\xBFint a();\n\xEF\xBB\xBFlong b(int) // two",
+        "int\ta();\f\vlong b(int) /* \xB5m, \xC2\xB5m */"}) {
+    const std::vector<Declaration> found = parse_declarations(text);
+    ASSERT_EQ(found.size(), 2) << text;
+    EXPECT_EQ(found[0].name + ", " + found[1].type_text(), "a, int64_t (int32_t)");
+  }
+}
+
 TEST(Declarations, NameWhatIsWrong) {
   const std::pair<const char *, const char *> cases[] = {
       {"int (int)", "expected the function's name"},
@@ -44,7 +55,12 @@ TEST(Declarations, NameWhatIsWrong) {
       {"double f(double complex)", "'complex double' cannot be passed by name"},
       {"int f(float _Complex z)", "cannot be passed by name"},
       {"unsigned __int128 f()", "cannot be passed by name"},
-      {"int f(\xff)", "expected a type"}};
+      {"int f(\xff)", "at byte 0xFF: expected a type"},
+      {"int\xC2\xA0g()", "at byte 0xC2: expected the function's name. Outside comments"},
+      {"\xFF\xFEi", "save the text as UTF-8"},
+      {"int f(int /* size)", "of 'f', at '/*': this comment has no '*/'"},
+      {"int f();\r\n/*/ int g();", "line 2, in a declaration, at '/*': this comment has no '*/'"},
+      {"int f();\r\rint g(", "line 3, in the declaration of 'g', at the end"}};
   for (const auto &mistake : cases) {
     EXPECT_THAT([&] { parse_declarations(mistake.first); },
                 testing::ThrowsMessage<Error>(testing::HasSubstr(mistake.second)))
