@@ -12,12 +12,12 @@ from pathlib import Path
 from random import Random
 from typing import TypeVar
 
-from . import canaries, pointers, printing, runner, scanning, sharing, signatures
+from . import canaries, graphs, pointers, printing, runner, scanning, sharing, signatures
 from .case import WARP_SIZE, Case
 
 KINDS = {
     "signatures": signatures.generate, "pointers": pointers.generate,
-    "printf": printing.generate, "scanf": scanning.generate,
+    "printf": printing.generate, "scanf": scanning.generate, "graphs": graphs.generate,
 }
 ROTATION = ["signatures", "pointers", "printf", "signatures", "pointers", "scanf"]
 AnyCase = TypeVar("AnyCase", bound=runner.Numbered)
@@ -31,7 +31,7 @@ def parse_options() -> argparse.Namespace:
     add("--cases", type=int, default=60, help="how many (default 60)")
     add("--first", type=int, default=0, help="the first case's number")
     add("--kind", choices=[*KINDS, "sharing"],
-        help="only cases of this kind; sharing has a program of its own, and is run only if named")
+        help="only cases of this kind; graphs and sharing are run only if named")
     add("--level", choices=list("0123s"), default="2", help="as in -O2, the default")
     add("--arch", default="cpu", help="cpu, the default, or sm_XX")
     add("--build-only", action="store_true")
@@ -71,7 +71,8 @@ def build_and_run(
 def check(options: argparse.Namespace, folder: Path) -> int:
     end = options.first + options.cases
     cases = [make_case(options.seed, number, options.kind) for number in range(options.first, end)]
-    wrong = canaries.generate(end) if options.canaries else []
+    make_canaries = graphs.canaries if options.kind == "graphs" else canaries.generate
+    wrong = make_canaries(end) if options.canaries else []
     everything = cases + [case for case, _ in wrong]
     outcomes = build_and_run(options, folder, everything, runner.build)
     if isinstance(outcomes, int):

@@ -36,6 +36,8 @@ class Case:
     random: Random
     lanes: int = 1
     definitions: list[str] = field(default_factory=list)
+    hidden: list[str] = field(default_factory=list)  # Code that the link cannot read.
+    headers: set[str] = field(default_factory=set)
     contracts: list[str] = field(default_factory=list)
     kernel_parameters: dict[str, str] = field(default_factory=dict)
     before_launch: list[str] = field(default_factory=list)
@@ -75,6 +77,7 @@ class Case:
         arguments = ", ".join(["run", *self.kernel_parameters.values()])
         return block(f"namespace {self.namespace}", [
             *self.definitions,
+            *(f"// Hidden: {line}" for code in self.hidden for line in code.splitlines()),
             *(f"// In the side file: {contract}" for contract in self.contracts),
             block(f"__global__ void kernel({parameters})",
                   ["const int lane = threadIdx.x;", log, *self.setup.kernel, *self.body.kernel]),
@@ -86,12 +89,21 @@ class Case:
         ])
 
 
+def includes(cases: list[Case]) -> list[str]:
+    return sorted({f'#include "{header}"' for case in cases for header in case.headers})
+
+
+def hidden_source(cases: list[Case]) -> str:
+    return "\n".join([*includes(cases),
+                      *(block(f"namespace {case.namespace}", case.hidden) for case in cases), ""])
+
+
 def program_source(cases: list[Case]) -> str:
     rows = [f"{{{case.number}, {case.lanes}, {case.namespace}::on_device, "
             f'{case.namespace}::on_host, R"source({case.source()})source"}},' for case in cases]
     return "\n".join([
         f"#define CONSTANT_POOL_BYTES {CONSTANT_POOL_BYTES}",
-        '#include "harness.cuh"',
+        '#include "harness.cuh"', *includes(cases),
         *(case.source() for case in cases),
         "const Case cases[] = {", *rows, "};",
         "int main(int argc, char **argv) { return run_cases(cases, argc, argv); }\n",

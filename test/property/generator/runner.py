@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from .case import Case, program_source, side_file
+from .case import Case, hidden_source, program_source, side_file
 
 HEADERS = Path(__file__).resolve().parent.parent
 NO_DEVICE = 77
@@ -32,9 +32,15 @@ def build(cases: list[Case], compiler: list[str], program: Path) -> bool:
     source.write_text(program_source(cases))
     contracts.write_text(side_file(cases))
     # Random formats and layouts draw many warnings.
-    command = [*compiler, "-std=c++20", "-w", f"-I{HEADERS}", f"--hostrpc-contracts={contracts}",
-               str(source), "-lcuda", "-o", str(program)]
-    return subprocess.run(command, check=False).returncode == 0
+    common = [*compiler, "-std=c++20", "-w", f"-I{HEADERS}"]
+    commands = [[*common, f"--hostrpc-contracts={contracts}", str(source), "-lcuda", "-o",
+                 str(program)]]
+    if any(case.hidden for case in cases):
+        hidden, library = program.with_name("hidden.cpp"), str(program.with_name("libhidden.so"))
+        hidden.write_text(hidden_source(cases))
+        commands = [[*common, "-shared", "-fPIC", str(hidden), "-o", library],
+                    [*commands[0], library]]
+    return all(subprocess.run(command, check=False).returncode == 0 for command in commands)
 
 
 def _run_from(program: Path, first: int) -> tuple[str, int | None]:
