@@ -8,9 +8,9 @@
 namespace hostrpc::modules {
 namespace {
 
-// hostrpc::module_state<2>.
-constexpr const char *kStateSymbol = "_ZN7hostrpc12module_stateILi2EEE";
-static_assert(wire::kModuleVersion == 2);
+// hostrpc::module_state<3>.
+constexpr const char *kStateSymbol = "_ZN7hostrpc12module_stateILi3EEE";
+static_assert(wire::kModuleVersion == 3);
 
 // A program that was built for the CPU device has that loaded.
 const char *likely_driver() {

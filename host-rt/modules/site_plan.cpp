@@ -88,13 +88,16 @@ bool may_hold_pointers(const Operand &type) {
          (type.kind == TypeKind::kRecord && type.size % sizeof(void *) == 0);
 }
 
+// Where a view that is a result has its size and shape.
+constexpr Operand kRoom{TypeKind::kVoid, 0, false, true, Given::kRoom, 1};
+
 class SitePlanner {
  public:
   SitePlanner(const SiteDescription &site, const NamedFunction *function, uint32_t first_term)
       : site_(site), function_(function), first_term_(first_term), operands_(site.arguments) {
     if (function != nullptr) use_ = bind_contract(site, *function);
     use_.parameters.resize(operands_.size() + 1);
-    if (site.result.is_located()) operands_.push_back(site.result);
+    if (site.result.is_located()) operands_.push_back(site.result.is_view ? kRoom : site.result);
   }
 
   SitePlan plan() {
@@ -125,7 +128,8 @@ class SitePlanner {
     const Operand &operand = operands_[index];
     const bool is_result = index == site_.arguments.size();
     CallArgument argument{
-        .contract = {.holds_pointers = !operand.is_pointer && may_hold_pointers(operand)},
+        .contract = {.holds_pointers =
+                         operand.is_pointer ? operand.words > 1 : may_hold_pointers(operand)},
         .number = is_result ? CallArgument::kResult : static_cast<uint16_t>(index + 1)};
     const size_t first_word = plan_.arguments.size();
     plan_.arguments.resize(first_word + operand.words, argument);
@@ -222,6 +226,8 @@ class SitePlanner {
       shape.frees_result = use_.result_is_allocated;
       shape.result_is_reused = use_.result_is_reused || shape.frees_result;
       shape.result_size = add_formula(use_.result_size);
+    } else if (type.is_view) {
+      plan_view_result();
     } else if (type.is_string) {
       // The function may build each in the same buffer, so a copy must not lead back to that.
       shape.result = Result::kHostText;
@@ -230,6 +236,19 @@ class SitePlanner {
                (type.is_pointer ? type.kind != TypeKind::kOpaque : may_hold_pointers(type))) {
       shape.result = Result::kPointer;
     }
+  }
+
+  // A copy of the host's own elements would not take the kernel's changes back.
+  void plan_view_result() {
+    CallShape &shape = plan_.shape;
+    shape.result = Result::kReadPointer;
+    if (!site_.result.is_const) return;
+    const auto room =
+        std::ranges::find(plan_.arguments, CallArgument::kResult, &CallArgument::number);
+    shape.result = Result::kHostBytes;
+    shape.result_is_reused = true;
+    shape.result_size = add_formula(
+        {{.op = Term::kPointee, .operand = static_cast<uint32_t>(room - plan_.arguments.begin())}});
   }
 
   const SiteDescription &site_;

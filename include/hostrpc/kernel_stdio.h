@@ -48,6 +48,14 @@ HOSTRPC_INLINED inline size_t product(size_t size, size_t count) {
   return size == 0 || count <= ~size_t{0} / size ? size * count : ~size_t{0};
 }
 
+template <typename V, typename T = typename View<V>::Element>
+HOSTRPC_INLINED inline span<T> consecutive(const V &view) {
+  static_assert(View<V>::kKind != ViewKind::kMapped,
+                "hostrpc: a file holds consecutive elements, which an mdspan's need not be");
+  require_device_access(view);
+  return {View<V>::first(view), View<V>::count(view)};
+}
+
 template <typename T>
 HOSTRPC_INLINED inline Argument<T *> room(T *buffer, size_t bytes) {
   return {buffer, bytes, wire::Given::kRoom};
@@ -125,15 +133,17 @@ HOSTRPC_INLINED inline size_t fread(void *buffer, size_t size, size_t count, FIL
 }
 
 // These two return a number of elements.
-template <typename Span, typename T = typename Span::element_type>
-HOSTRPC_INLINED inline size_t fwrite(const Span &elements, FILE *file,
+template <typename V, typename T = typename detail::View<V>::Element>
+HOSTRPC_INLINED inline size_t fwrite(const V &view, FILE *file,
                                      detail::Where where = detail::Where()) {
+  const span<T> elements = detail::consecutive(view);
   return hostrpc::fwrite(elements.data(), sizeof(T), elements.size(), file, where);
 }
 
-template <typename Span, typename T = typename Span::element_type>
-HOSTRPC_INLINED inline size_t fread(const Span &elements, FILE *file,
+template <typename V, typename T = typename detail::View<V>::Element>
+HOSTRPC_INLINED inline size_t fread(const V &view, FILE *file,
                                     detail::Where where = detail::Where()) {
+  const span<T> elements = detail::consecutive(view);
   return hostrpc::fread(elements.data(), sizeof(T), elements.size(), file, where);
 }
 

@@ -8,7 +8,7 @@
 namespace hostrpc::wire {
 
 // Covers this file and wire.h. It is in the state's symbol.
-constexpr int kModuleVersion = 2;
+constexpr int kModuleVersion = 3;
 
 // The number of a call site, beside 40 bits of its key in each word. A torn entry matches no key.
 struct alignas(16) KnownSite {
@@ -47,6 +47,8 @@ struct Operand {
   uint8_t words;
   bool is_string = false;    // A const char *, as opposed to a pointer to other bytes.
   bool is_borrowed = false;  // The kernel promises that the function does not keep the pointer.
+  // Of a result. The reply has the view's address, and its room starts with its size in bytes.
+  bool is_view = false;
 
   HOSTRPC_ANYWHERE constexpr bool is_located() const { return given != Given::kValue; }
   HOSTRPC_ANYWHERE constexpr bool is_sized() const { return given >= Given::kIn; }
@@ -58,14 +60,15 @@ struct Operand {
   HOSTRPC_ANYWHERE constexpr uint64_t pack() const {
     return static_cast<uint64_t>(kind) | static_cast<uint64_t>(given) << 8 | uint64_t{words} << 16 |
            uint64_t{is_const} << 24 | uint64_t{is_pointer} << 25 | uint64_t{is_string} << 26 |
-           uint64_t{is_borrowed} << 27 | uint64_t{size} << 32;
+           uint64_t{is_borrowed} << 27 | uint64_t{is_view} << 28 | uint64_t{size} << 32;
   }
 
   HOSTRPC_ANYWHERE static constexpr Operand unpack(uint64_t word) {
     return {static_cast<TypeKind>(word & 0xFF),   static_cast<uint32_t>(word >> 32),
             low_bits(word >> 24, 1) != 0,         low_bits(word >> 25, 1) != 0,
             static_cast<Given>(word >> 8 & 0xFF), static_cast<uint8_t>(word >> 16),
-            low_bits(word >> 26, 1) != 0,         low_bits(word >> 27, 1) != 0};
+            low_bits(word >> 26, 1) != 0,         low_bits(word >> 27, 1) != 0,
+            low_bits(word >> 28, 1) != 0};
   }
 };
 

@@ -61,4 +61,12 @@ struct handle {
   T *pointer;
 };
 
+// A view that the function gets as it is: of host, pinned or managed memory.
+template <typename View>
+struct in_place {
+  HOSTRPC_ANYWHERE constexpr explicit in_place(const View &given) : view(given) {}
+
+  View view;
+};
+
 }  // namespace hostrpc

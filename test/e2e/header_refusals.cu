@@ -1,7 +1,7 @@
 // What is wrong in a program that uses <hostrpc/hostrpc.h>, and shows only when it runs.
 // levels: 2
 // nvcc:
-// processes: 20
+// processes: 21
 #include <hostrpc/hostrpc.h>
 
 #include <stdexcept>
@@ -13,6 +13,8 @@ using hostrpc::call_by_name;
 double mean(const float *values, int /*count*/) { return values[0]; }
 void overrun(char *bytes) { bytes[4] = 1; }
 void fail() { throw std::runtime_error("no luck"); }
+int numbers[2];
+hostrpc::span<int> hosts_own() { return numbers; }
 void leave() { exit(7); }
 
 enum Mistake : int {
@@ -30,6 +32,7 @@ enum Mistake : int {
   kPrintsErrno,
   kShortSpan,
   kOverrun,
+  kHostsView,
   kThrows,
   kExits,
 };
@@ -54,6 +57,7 @@ __global__ void make(Mistake mistake) {
     case kPrintsErrno: hostrpc::printf("%m\n"); break;
     case kShortSpan: call_by_name<long(int, const void *, size_t)>("write", 1, bytes, 5); break;
     case kOverrun: hostrpc::call<overrun>(bytes); break;
+    case kHostsView: hostrpc::call<hosts_own>()[0] = 1; break;
     case kThrows: hostrpc::call<fail>(); break;
     case kExits: hostrpc::call<leave>(); break;
   }
@@ -136,6 +140,8 @@ int main(int argc, char **argv) {
        {"short span", with<kShortSpan>, "",
         AT_CALL("write") "argument 2 has 4 bytes, but the function reads 5"},
        {"overrun", with<kOverrun>, "", AT_CALL("overrun") "argument 1 was written outside"},
+       {"view of host memory", with<kHostsView>, "",
+        AT_CALL("hosts_own") "it returned .* host memory"},
        {"throws", with<kThrows>, "", AT_CALL("fail") "it threw an exception.*no luck"},
        {"exits", with<kExits>, "", AT_CALL("leave") "it called exit"},
        {"late statistics", late_statistics},

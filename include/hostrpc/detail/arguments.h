@@ -2,7 +2,7 @@
 // anything else is an error at compile time.
 #pragma once
 
-#include <hostrpc/detail/types.h>
+#include <hostrpc/detail/parameter.h>
 
 struct __half2;
 struct __nv_bfloat162;
@@ -27,21 +27,33 @@ HOSTRPC_INLINED inline void require_copyable() {
                 "hostrpc: only trivially copyable types can be copied to the host");
 }
 
+// For a derived class that fills in the argument itself.
+struct Unset {};
+
 // A parameter that points to Target. With kHasContracts the host may know what a bare pointer is.
-template <typename Target, bool kHasContracts, size_t kCount = 1>
+// One that is a view has more words, and may fix the number of elements.
+template <typename Target, bool kHasContracts, size_t kCount = 1, size_t kExtent = kAnyExtent>
 struct PointerArgument : Words<kCount, true> {
   using Given = wire::Given;
 
-  HOSTRPC_INLINED PointerArgument(decltype(nullptr)) { set(nullptr, Given::kValue); }
+  HOSTRPC_INLINED PointerArgument(decltype(nullptr)) {
+    require_extent<0>();
+    set(nullptr, Given::kValue);
+  }
 
   template <typename T, size_t kSize>
   HOSTRPC_INLINED PointerArgument(T (&array)[kSize]) {
+    require_extent<kSize>();
     set_elements(&array[0], kSize);
   }
 
-  template <typename Span, typename = char[kIsSpan<Span> ? 1 : -1]>
-  HOSTRPC_INLINED PointerArgument(const Span &elements) {
-    set_elements(elements.data(), elements.size());
+  template <typename V, typename = char[kIsView<V> ? 1 : -1]>
+  HOSTRPC_INLINED PointerArgument(const V &view) {
+    static_assert(
+        kCount == 1 || View<V>::kKind != ViewKind::kMapped,
+        "hostrpc: the function takes consecutive elements, which an mdspan's need not be");
+    require_extent<kExtentOf<V>>();
+    set_view(view);
   }
 
   template <typename T>
@@ -53,12 +65,15 @@ struct PointerArgument : Words<kCount, true> {
   HOSTRPC_INLINED PointerArgument(const out<T> &output) {
     static_assert(!kIsConst<Target>,
                   "hostrpc: the function takes this as const, so it is no output");
+    require_extent<kAnyExtent>();
     set_elements(output.elements.data(), output.elements.size(), Given::kOut);
   }
 
   template <typename T>
   HOSTRPC_INLINED PointerArgument(const handle<T> &given) {
-    static_assert(kCount == 1, "hostrpc: the function takes a span, and a handle has no size");
+    static_assert(kCount == 1,
+                  "hostrpc: the function takes a span, and a handle has no size; "
+                  "pass hostrpc::in_place(view)");
     set(given.pointer, Given::kValue);
   }
 
@@ -78,7 +93,15 @@ struct PointerArgument : Words<kCount, true> {
     this->bytes = bytes;
   }
 
- private:
+  HOSTRPC_INLINED explicit PointerArgument(Unset /*unused*/) {}
+
+ protected:
+  template <typename V>
+  HOSTRPC_INLINED void set_view(const V &view) {
+    require_device_access(view);
+    set_elements(View<V>::first(view), View<V>::count(view));
+  }
+
   HOSTRPC_INLINED void set(Target *pointer, Given given) {
     this->operand = Described<Target *>::as(given, kCount);
     this->words[kCount - 1] = 0;
@@ -95,8 +118,15 @@ struct PointerArgument : Words<kCount, true> {
     require_copyable<Bare<T>>();
     if constexpr (kHasItsType) set(const_cast<Bare<T> *>(first), given);
     if constexpr (kCount == 2) this->words[1] = count;
-    // A count that would wrap, such as a negative one, must stay too large for any memory.
-    this->bytes = count <= ~uint64_t{0} / size_of<T>() ? count * size_of<T>() : ~uint64_t{0};
+    this->bytes = bytes_of<T>(count);
+  }
+
+ private:
+  template <size_t kGiven>
+  HOSTRPC_INLINED static void require_extent() {
+    static_assert(kExtent == kAnyExtent || kExtent == kGiven,
+                  "hostrpc: the function takes a span of a fixed size; pass an array or a span "
+                  "whose type has that size");
   }
 };
 
@@ -127,12 +157,6 @@ struct Argument<P, kHasContracts, Form::kPointer>
 };
 
 template <typename P, bool kHasContracts>
-struct Argument<P, kHasContracts, Form::kSpan>
-    : PointerArgument<typename Parameter<P>::Target, false, 2> {
-  using PointerArgument<typename Parameter<P>::Target, false, 2>::PointerArgument;
-};
-
-template <typename P, bool kHasContracts>
 struct Argument<P, kHasContracts, Form::kReference>
     : PointerArgument<typename Parameter<P>::Target, false> {
   using Target = typename Parameter<P>::Target;
@@ -148,8 +172,8 @@ struct Argument<P, kHasContracts, Form::kReference>
 // The type that `...` makes of T.
 template <typename T>
 HOSTRPC_DEVICE auto promoted() {
-  if constexpr (kIsSpan<T>) {
-    return Is<typename T::element_type *>();
+  if constexpr (kIsView<T>) {
+    return Is<typename View<T>::Element *>();
   } else if constexpr (kSame<T, decltype(nullptr)>) {
     return Is<void *>();
   } else if constexpr (__is_enum(T)) {

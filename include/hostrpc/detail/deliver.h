@@ -1,8 +1,8 @@
 // Lays out a call's arguments as wire::Given says, and hands them to the device runtime.
 #pragma once
 
-#include <hostrpc/detail/arguments.h>
 #include <hostrpc/detail/send.h>
+#include <hostrpc/detail/view_arguments.h>
 
 namespace hostrpc::detail {
 

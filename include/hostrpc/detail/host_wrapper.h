@@ -1,7 +1,7 @@
 // The host's half of hostrpc::call: from a call's words to the function's parameters, and back.
 #pragma once
 
-#include <hostrpc/detail/types.h>
+#include <hostrpc/detail/parameter.h>
 
 #include <utility>
 
@@ -11,8 +11,9 @@ template <typename P>
 decltype(auto) parameter_from(const uint64_t *words) {
   using Value = typename Parameter<P>::Value;
   using Target = typename Parameter<P>::Target;
-  if constexpr (Parameter<P>::kForm == Form::kSpan) {
-    return Value(reinterpret_cast<Target *>(words[0]), words[1]);
+  if constexpr (Parameter<P>::kForm == Form::kView) {
+    return View<Value>::make(reinterpret_cast<Target *>(words[0]),
+                             from_bytes<typename View<Value>::Shape>(words + 1));
   } else if constexpr (Parameter<P>::kForm != Form::kReference) {
     return from_bytes<Value>(words);
   } else if constexpr (kSame<P, Target &>) {
@@ -36,10 +37,15 @@ struct Wrapper<Declared (*)(Parameters...), Function> {
       apply(words, kEach);
     } else if constexpr (kFitsReply<Result>) {
       to_words(apply(words, kEach), &word);
+    } else if constexpr (kIsView<Result>) {
+      using Returned = View<Result>;
+      const Result view = apply(words, kEach);
+      word = reinterpret_cast<uint64_t>(Returned::first(view));
+      leave(ReturnedView<Result>{bytes_of<typename Returned::Element>(Returned::count(view)),
+                                 Returned::shape(view)},
+            words);
     } else {
-      const Result result = apply(words, kEach);
-      memcpy(reinterpret_cast<void *>(words[first_word(sizeof...(Parameters))]), &result,
-             sizeof result);
+      leave(apply(words, kEach), words);
     }
     return word;
   }
@@ -50,6 +56,12 @@ struct Wrapper<Declared (*)(Parameters...), Function> {
     size_t sum = 0;
     for (size_t i = 0; i != parameter; ++i) sum += kWords[i];
     return sum;
+  }
+
+  template <typename T>
+  static void leave(const T &result, const uint64_t *words) {
+    memcpy(reinterpret_cast<void *>(words[first_word(sizeof...(Parameters))]), &result,
+           sizeof result);
   }
 
   template <size_t... kIndex>

@@ -157,14 +157,30 @@ HOSTRPC_INLINED inline uint32_t number_of(const Site &site, Operands... operands
   return find_number(key, Site(site), list);  // A copy, so that only this path stores it.
 }
 
+template <typename Result>
+HOSTRPC_INLINED inline wire::Operand result_operand() {
+  if constexpr (kIsView<Result>) {
+    wire::Operand view = Described<typename View<Result>::Element *>::as(wire::Given::kRoom, 1);
+    view.is_view = true;
+    return view;
+  } else {
+    return Described<Result>::as(kFitsReply<Result> ? wire::Given::kValue : wire::Given::kRoom, 1);
+  }
+}
+
+template <typename T>
+HOSTRPC_INLINED inline Argument<void *> room_for(Storage<T> &result) {
+  require_copyable<T>();
+  return {&result.value, sizeof(T), wire::Given::kRoom};
+}
+
 template <typename Result, typename... Arguments>
 HOSTRPC_INLINED inline Result call_host(Site site, int *error_number,
                                         const Arguments &...arguments) {
   static_assert(!kIsReference<Result>, "hostrpc: a kernel cannot be returned a reference");
   if (error_number != nullptr) site.flags |= wire::kCarriesErrno;
-  constexpr wire::Given kGiven = kFitsReply<Result> ? wire::Given::kValue : wire::Given::kRoom;
   const uint32_t call_no =
-      number_of(site, Described<Result>::as(kGiven, 1).pack(), arguments.operand.pack()...);
+      number_of(site, result_operand<Result>().pack(), arguments.operand.pack()...);
   const bool is_standard = (site.flags & wire::kIsStandard) != 0;
   if constexpr (kSame<Result, void>) {
     deliver(call_no, is_standard, error_number, arguments...);
@@ -176,11 +192,17 @@ HOSTRPC_INLINED inline Result call_host(Site site, int *error_number,
                   Parameter<Result>::kForm == Form::kPointer)
       gpu::acquire_from_host();
     return from_bytes<Result>(&word);
+  } else if constexpr (kIsView<Result>) {
+    Storage<ReturnedView<Result>> rest;
+    const uint64_t first =
+        deliver(call_no, is_standard, error_number, arguments..., room_for(rest));
+    const Result view = View<Result>::make(
+        reinterpret_cast<typename View<Result>::Element *>(first), rest.value.shape);
+    require_device_access(view);
+    return view;
   } else {
-    require_copyable<Result>();
     Storage<Result> result;
-    deliver(call_no, is_standard, error_number, arguments...,
-            Argument<void *>(&result.value, sizeof(Result), kGiven));
+    deliver(call_no, is_standard, error_number, arguments..., room_for(result));
     return result.value;
   }
 }

@@ -71,20 +71,16 @@ template <typename T>
 inline constexpr bool kIsInteger =
     kOneOf<T, bool, char, signed char, unsigned char, wchar_t, char16_t, char32_t, short,
            unsigned short, int, unsigned, long, unsigned long, long long, unsigned long long>;
+#ifdef __cpp_char8_t
+template <>
+inline constexpr bool kIsInteger<char8_t> = true;
+#endif
 
 template <typename...>
 struct Valid : Is<void> {};
 
 template <typename T>
 HOSTRPC_ANYWHERE T &an_object();
-
-// Such as ours, the standard library's and libcu++'s.
-template <typename T, typename = void>
-inline constexpr bool kIsSpan = false;
-template <typename T>
-inline constexpr bool
-    kIsSpan<T, typename Valid<typename T::element_type, decltype(an_object<const T>().data()),
-                              decltype(an_object<const T>().size())>::Type> = true;
 
 // FILE and the structs that a library only declares.
 template <typename T, typename = void>
@@ -142,61 +138,6 @@ struct Described<T *> {
             given,    static_cast<uint8_t>(words),         kSame<T, const char>};
   }
 };
-
-// How a parameter's words are laid out, which the kernel and the host wrapper both go by.
-enum class Form : uint8_t {
-  kWords,      // Its bytes. An integer is extended to 64 bits.
-  kPointer,    // An address.
-  kReference,  // An address too, as is a struct that is too large for words.
-  kSpan,       // An address and a count.
-};
-
-template <typename T, typename = void>
-struct Parameter {
-  static constexpr size_t kMostBytesInWords = 64;
-  static constexpr Form kForm = sizeof(T) <= kMostBytesInWords ? Form::kWords : Form::kReference;
-  static constexpr size_t kWords = kForm == Form::kWords ? (sizeof(T) + 7) / 8 : 1;
-  using Value = T;
-  using Target = const T;
-};
-
-template <typename T>
-struct Parameter<T, typename Valid<char[kIsSpan<T> ? 1 : -1]>::Type> {
-  static constexpr Form kForm = Form::kSpan;
-  static constexpr size_t kWords = 2;
-  using Value = T;
-  using Target = typename T::element_type;
-};
-
-template <typename T>
-struct Parameter<T *> {
-  static constexpr Form kForm =
-      kKind<T> == wire::TypeKind::kOpaque && !kIsFunction<T> ? Form::kWords : Form::kPointer;
-  static constexpr size_t kWords = 1;
-  using Value = T *;
-  using Target = T;
-};
-
-// Even if it is const and small, as the result may point into it.
-template <typename T, bool = (kIsConst<T> && kIsSpan<Bare<T>>)>
-struct Referred {
-  static constexpr Form kForm = Form::kReference;
-  static constexpr size_t kWords = 1;
-  using Value = T &;
-  using Target = T;
-};
-
-template <typename T>
-struct Referred<T, true> : Parameter<Bare<T>> {};
-
-template <typename T>
-struct Parameter<T &> : Referred<T> {};
-template <typename T>
-struct Parameter<T &&> : Parameter<Bare<T>> {};
-
-// Whether the reply's one word holds a result of this type.
-template <typename T>
-inline constexpr bool kFitsReply = size_of<T>() <= sizeof(uint64_t);
 
 template <typename T>
 HOSTRPC_ANYWHERE void to_words(const T &value, uint64_t *words) {

@@ -1,10 +1,16 @@
 // What the header's calls cost on the bus, exactly. Only a site's first call has to describe it.
-// RUN: %cxx-cpu -O2 --hostrpc-count-bus %s -o %t && %run %t | FileCheck %s
+// RUN: %cxx-cpu -std=c++20 -O2 --hostrpc-count-bus %s -o %t && %run %t | FileCheck %s
 #include <hostrpc/bus_counts.h>
 #include <hostrpc/hostrpc.h>
 
+#include <span>
+#include <string_view>
+
 long next(long value) { return value + 1; }
 void increment(int *values) { ++values[0]; }
+void flip(std::span<char> bytes) { for (char &byte : bytes) byte ^= 1; }
+std::string_view rest(std::string_view text) { return text.substr(1); }
+size_t size_of(std::string_view text) { return text.size(); }
 
 template <typename Body>
 __global__ void run(Body body, FILE *file, char *bytes) { body(file, bytes); }
@@ -46,6 +52,12 @@ int main() {
   COUNT("fputc", 1, *bytes = 0; hostrpc::fputc('x', file); ++*bytes);
   // CHECK: span: {{.*}} then round_trips=1 fences=2 atomics=0
   COUNT("span", 1, hostrpc::call<increment>(hostrpc::span(reinterpret_cast<int *>(bytes), 100)));
+  // CHECK: std::span: {{.*}} then round_trips=1 fences=2 atomics=0
+  COUNT("std::span", 1, hostrpc::call<flip>(std::span(bytes, 4096)));
+  // CHECK: string_view: {{.*}} then round_trips=1 fences=2 atomics=0
+  COUNT("string_view", 1, hostrpc::call<size_of>(std::string_view(bytes, 4096)));
+  // CHECK: returned view: {{.*}} then round_trips=1 fences=2 atomics=0
+  COUNT("returned view", 1, hostrpc::call<rest>("a literal"));
   // CHECK: fprintf: {{.*}} then round_trips=1 fences=2 atomics=0
   COUNT("fprintf", 1, hostrpc::fprintf(file, "%d %f\n", 1, 2.0));
   // CHECK: a string for %s: {{.*}} then round_trips=2 fences=4 atomics=0

@@ -3,6 +3,12 @@
 // RUN: %if nvcc %{ not %nvcc -ptx %s -o %t 2>&1 | FileCheck %s --check-prefixes=CHECK,NVCC %}
 #include <hostrpc/hostrpc.h>
 
+#include <cuda/std/mdspan>
+#include <cuda/std/span>
+
+using Row = cuda::std::mdspan<int, cuda::std::dextents<int, 1>>;
+struct Odd : cuda::std::default_accessor<int> {};
+using OddRow = cuda::std::mdspan<int, cuda::std::dextents<int, 1>, cuda::std::layout_right, Odd>;
 struct Pair { int first, second; };
 struct Owner { __host__ __device__ Owner() {} __host__ __device__ Owner(const Owner &) {} };
 
@@ -11,6 +17,8 @@ void takes_doubles(const double *);
 void takes_shorts(short *);
 void takes_longs(const long *);
 void takes_span(hostrpc::span<int>);
+void takes_four(cuda::std::span<int, 4>);
+void takes_odd_row(OddRow);
 void takes_owner(Owner);
 void takes_callback(int (*)());
 void takes_int(int);
@@ -19,7 +27,7 @@ int &gives_reference();
 int variadic(int, ...);
 __device__ int on_device();
 
-__global__ void kernel(float *floats, const short *shorts, long *longs, int *ints) {
+__global__ void kernel(float *floats, const short *shorts, long *longs, int *ints, Row row, OddRow odd) {
   // CHECK-DAG: hostrpc: a bare pointer does not say which bytes the function uses
   hostrpc::call<takes_floats>(floats);
   // CHECK-DAG: hostrpc: the elements are not of the type that the function takes
@@ -30,6 +38,14 @@ __global__ void kernel(float *floats, const short *shorts, long *longs, int *int
   hostrpc::call<takes_longs>(hostrpc::out(longs, 1));
   // CHECK-DAG: hostrpc: the function takes a span, and a handle has no size
   hostrpc::call<takes_span>(hostrpc::handle(ints));
+  // CHECK-DAG: hostrpc: the function takes a span of a fixed size
+  hostrpc::call<takes_four>(hostrpc::span(ints, 3));
+  // CHECK-DAG: hostrpc: the function takes consecutive elements
+  hostrpc::call<takes_span>(row);
+  // CHECK-DAG: hostrpc: a file holds consecutive elements
+  hostrpc::fwrite(row, stdout);
+  // CHECK-DAG: hostrpc: only the default accessor shows which bytes
+  hostrpc::call<takes_odd_row>(odd);
   // CHECK-DAG: hostrpc: a handle is for a pointer or a reference
   hostrpc::call<takes_bool>(hostrpc::handle(ints));
   // CHECK-DAG: hostrpc: only trivially copyable types can be copied to the host

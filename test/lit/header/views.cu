@@ -1,0 +1,35 @@
+// NVRTC takes libcu++'s views. test/e2e/header_views.cu has the cases for nvcc and clang.
+// REQUIRES: nvcc, nvrtc
+// RUN: clang++ -I%cuda/include %S/Inputs/with_nvrtc.cpp -L%cuda/lib64 -L%cuda/lib -lnvrtc -Wl,-rpath=%cuda/lib64:%cuda/lib -o %t
+// RUN: %t -I%build/include -I%cuda/include -I%cuda/include/cccl -DBY_NAME < %s
+
+// A kernel needs no option to call a function that takes the standard library's views. To pass
+// one it does, and nvcc must not just leave out the calls of its members.
+// RUN: not %nvcc -ptx %s -o %t.ptx 2>&1 | FileCheck %s
+// CHECK-NOT: views.cu
+// CHECK:     error: calling a constexpr __host__ function("size"){{.*}}--expt-relaxed-constexpr
+// CHECK:     char16_t
+// CHECK:     1 error detected
+#include <hostrpc/hostrpc.h>
+
+#ifdef BY_NAME
+#include <cuda/std/mdspan>
+#include <cuda/std/span>
+
+__global__ void kernel(cuda::std::span<float> values,
+                       cuda::std::mdspan<float, cuda::std::dextents<int, 2>> matrix) {
+  hostrpc::fwrite(values, stdout);
+  hostrpc::call_by_name<void(float *, const float *, const int *)>(
+      "update", matrix, values, cuda::std::initializer_list<int>{1, 2});
+}
+#else
+#include <string_view>
+
+void show(std::string_view text, std::initializer_list<int> numbers);
+void show_wide(std::u16string_view text);
+
+__global__ void kernel(std::u16string_view text) {
+  hostrpc::call<show>("text", {1, 2});
+  hostrpc::call<show_wide>(text);
+}
+#endif
