@@ -98,7 +98,8 @@ add_library(hostrpc-frontend MODULE
   frontend/checks/checks.cpp frontend/checks/overloads.cpp frontend/checks/shadow_use.cpp
   frontend/checks/managed_checks.cpp frontend/checks/unevaluated.cpp
   frontend/record/callees.cpp frontend/record/device_imports.cpp frontend/record/ir_records.cpp
-  frontend/record/program_object.cpp frontend/record/unit.cpp frontend/record/user_contracts.cpp
+  frontend/record/program_object.cpp frontend/record/unit.cpp frontend/record/count_functions.cpp
+  frontend/record/member_contracts.cpp frontend/record/user_contracts.cpp
   frontend/record/managed_variables.cpp
   frontend/openmp/consumer.cpp frontend/openmp/host_symbols.cpp frontend/openmp/region_uses.cpp
   frontend/program/consumer.cpp

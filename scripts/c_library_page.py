@@ -11,8 +11,8 @@ CONTRACTS = ROOT / "common/contracts/libc.contracts"
 PAGE = ROOT / "docs/c-library.md"
 HELPER_PREFIX = "__hostrpc_host_"
 ENTRY = re.compile(
-    r'(?P<names>\w+(?:, \w+)*)'
-    r'(?: refused "(?P<reason>.*)"| ?(?P<contract>variable|\(.*?)(?P<on_device> on_device)?)'
+    r'(?P<names>struct \w+|\w+(?:, \w+)*)'
+    r'(?: refused "(?P<reason>.*)"| ?(?P<contract>variable|[({].*?)(?P<on_device> on_device)?)'
 )
 
 INTRODUCTION = """\
@@ -28,6 +28,7 @@ A kernel calls the C library as host code does. These tables give each function'
 | `no_wait` | [returns at once](calls.md#calls-that-do-not-wait) if its result is unused |
 | `uses_errno` | reads the calling thread's `errno` |
 | `adapted` | [works with device memory](library-memory.md), even where it is `kept` |
+| `nested` | follows the pointers in a struct, as the struct's [row](contracts.md#members) says |
 | `variable` | is a variable, which a kernel reads and assigns at a round trip each time |
 | device (`on_device`) | runs on the device, in the host's [locale](library-memory.md#the-locale) |
 
@@ -73,6 +74,8 @@ def table(entries: list[Entry]) -> str:
         names = ", ".join(f"`{name}`" for name in entry.names)
         if entry.refusal:
             rows.append([names, entry.refusal, "refused"][:len(heading)])
+        elif entry.contract.startswith("{"):
+            rows.append([names, f"`{entry.contract}`", ""])
         else:
             rows.append([names, f"`{entry.contract}`", "device" if entry.on_device else "host"])
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)

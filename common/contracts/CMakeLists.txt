@@ -4,7 +4,8 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${table}")
 file(READ "${table}" text)
 file(CONFIGURE OUTPUT libc_contracts.inc CONTENT "R\"table(@text@)table\"\n" @ONLY)
 
-add_library(hostrpc_contracts STATIC binding.cpp contract_set.cpp members.cpp parser.cpp)
+add_library(hostrpc_contracts STATIC binding.cpp clauses.cpp contract_set.cpp count_parser.cpp
+                                     counts.cpp members.cpp parser.cpp record.cpp)
 target_include_directories(hostrpc_contracts PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 # libhostrpc links it too, and must not export it.
 set_target_properties(hostrpc_contracts PROPERTIES CXX_VISIBILITY_PRESET hidden

@@ -40,6 +40,8 @@ struct FunctionUse {
   std::vector<Footprint> footprints;  // Likewise.
   // Whether it may read or write memory that a kernel can reach, other than through its arguments.
   bool reaches_kernels_memory = true;
+  // The C library's function follows the pointers inside what its contract names.
+  bool follows_pointers = false;
   bool no_wait = false;  // Where the result is unused.
   // The kernel gets or lends memory of its own, through code that the pass puts around the call.
   bool needs_own_memory = false;

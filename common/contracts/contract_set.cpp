@@ -6,6 +6,8 @@
 #include <cstring>
 #include <memory>
 
+#include "common/contracts/members.h"
+
 namespace hostrpc::contracts {
 namespace {
 
@@ -30,11 +32,14 @@ std::optional<Mistake> ContractSet::add(Entry entry) {
     return Mistake{entry.place, std::string(entry.adapted ? "'adapted'" : "'variable'") +
                                     " is the C library's; write a host function for the kernel"};
   }
+  if (entry.follows_pointers && !is_library_)
+    return Mistake{entry.place, "'nested' is the C library's; leave it out"};
   for (const std::string &name : entry.names) {
     for (auto [known, end] = by_name_.equal_range(name); known != end; ++known) {
       const Entry &other = *known->second;
       // A build may well name one file twice.
-      if (other.text == entry.text || !compete(other, entry)) continue;
+      if (other.text == entry.text && record_of(other) == record_of(entry)) return std::nullopt;
+      if (!compete(other, entry)) continue;
       return Mistake{entry.place, "'" + name + "' already has a contract, at " + other.place.file +
                                       ":" + std::to_string(other.place.line) +
                                       "; name an overload by its mangled symbol"};
@@ -45,9 +50,24 @@ std::optional<Mistake> ContractSet::add(Entry entry) {
   return std::nullopt;
 }
 
+std::optional<Mistake> ContractSet::add(StructEntry entry) {
+  if (std::optional<Mistake> mistake = check(entry)) return mistake;
+  const auto [known, is_new] = structs_.try_emplace(entry.name, entry);
+  const StructEntry &other = known->second;
+  const auto words = [](const Parameter &member) { return record_of(member.clause); };
+  if (is_new || (other.text == entry.text &&
+                 std::ranges::equal(other.members, entry.members, {}, words, words)))
+    return std::nullopt;
+  return Mistake{entry.place, "'" + entry.name + "' already has a contract, at " +
+                                  other.place.file + ":" + std::to_string(other.place.line)};
+}
+
 std::vector<Mistake> ContractSet::add_text(const std::string &file, std::string_view text) {
   ParsedFile parsed = parse_file(file, text);
   for (Entry &entry : parsed.entries) {
+    if (auto mistake = add(std::move(entry))) parsed.mistakes.push_back(*mistake);
+  }
+  for (StructEntry &entry : parsed.structs) {
     if (auto mistake = add(std::move(entry))) parsed.mistakes.push_back(*mistake);
   }
   std::ranges::sort(parsed.mistakes, {}, [](const Mistake &mistake) { return mistake.place.line; });

@@ -1,4 +1,4 @@
-// Contracts by the names of their functions: the C library's, or those of the user's side files.
+// Contracts by the names of their functions and structs: the C library's, or the user's.
 #pragma once
 
 #include <list>
@@ -16,6 +16,8 @@ class ContractSet {
   const std::list<Entry> &entries() const { return entries_; }
   const Entry *first_named(std::string_view name) const;
 
+  const std::map<std::string, StructEntry> &structs() const { return structs_; }
+
   // An entry for the symbol comes before one for the source name, and of those the one with the
   // function's number of parameters. One with another number is a mistake, for bind() to report,
   // unless it can be meant for another overload.
@@ -24,9 +26,11 @@ class ContractSet {
 
  private:
   std::optional<Mistake> add(Entry entry);
+  std::optional<Mistake> add(StructEntry entry);
 
   std::list<Entry> entries_;
   std::multimap<std::string, const Entry *, std::less<>> by_name_;
+  std::map<std::string, StructEntry> structs_;
   bool is_library_ = false;
 
   friend const ContractSet &library();

@@ -17,6 +17,12 @@ class Lexer {
   bool at_number() const { return !at_end() && is_digit(line_[begin_]); }
   bool at_word() const { return !at_end() && is_word(line_[begin_]) && !at_number(); }
 
+  std::string_view next_token() const {
+    Lexer ahead = *this;
+    ahead.advance();
+    return ahead.token();
+  }
+
   std::string_view take() {
     const std::string_view taken = token();
     advance();

@@ -1,8 +1,9 @@
-#include <charconv>
+// Parses side files, and the entries in them.
+#include <set>
 #include <span>
 
-#include "common/contracts/lexer.h"
-#include "common/contracts/syntax.h"
+#include "common/contracts/counts.h"
+#include "common/contracts/line_reader.h"
 
 namespace hostrpc::contracts {
 namespace {
@@ -31,213 +32,195 @@ constexpr Word kParameterWords[] = {{"in", Verb::kIn, 1},
 constexpr Word kResultWords[] = {
     {"host", Verb::kHost, 1}, {"host_string", Verb::kHostString, 0}, {"handle", Verb::kHandle, 0}};
 
-struct Operator {
-  std::string_view sign;
-  Term::Op op;
-  unsigned precedence;
-  bool swaps;
-};
+constexpr Word kMemberWords[] = {{"in", Verb::kIn, 1},
+                                 {"out", Verb::kOut, 1},
+                                 {"inout", Verb::kInOut, 1},
+                                 {"string", Verb::kString, 1},
+                                 {"wide_string", Verb::kWideString, 1},
+                                 {"inout_string", Verb::kInOutString, 0},
+                                 {"handle", Verb::kHandle, 0}};
 
-constexpr Operator kOperators[] = {
-    {"==", Term::kEqual, 0, false},   {"!=", Term::kUnequal, 0, false},
-    {"<", Term::kLess, 0, false},     {"<=", Term::kAtMost, 0, false},
-    {">", Term::kLess, 0, true},      {">=", Term::kAtMost, 0, true},
-    {"+", Term::kAdd, 1, false},      {"-", Term::kSubtract, 1, false},
-    {"*", Term::kMultiply, 2, false}, {"/", Term::kDivide, 2, false}};
-
-// Bounds the recursion here and the stack of whatever evaluates a count.
-constexpr unsigned kMostOperands = 16;
-
-// After the first mistake the line seems to have ended, so every loop stops by itself.
 class LineParser {
  public:
-  LineParser(const Place &place, std::string_view line) : lexer_(line) {
-    entry_.place = place;
-    entry_.text = line;
-  }
+  LineParser(const Place &place, std::string_view line, FileState &file)
+      : reader_(place, line, file), line_(line), file_(file) {}
 
   ParsedFile parse() {
-    if (lexer_.at_end()) return {};
-    do {
-      entry_.names.push_back(function_name());
-    } while (lexer_.take(","));
-    if (lexer_.take("refused")) {
-      refusal();
-    } else if (lexer_.take("variable")) {
-      entry_.is_variable = true;
+    if (reader_.at_end()) return {};
+    ParsedFile parsed;
+    if (take_keyword("struct")) {
+      parsed.structs.push_back(struct_entry());
+    } else if (take_keyword("count")) {
+      parsed.definitions.push_back(std::make_shared<const Definition>(definition()));
     } else {
-      parameters();
-      if (lexer_.take("->")) entry_.result = clause(kResultWords);
-      flags();
+      function_entry();
+      parsed.entries.push_back(std::move(entry_));
     }
-    if (!lexer_.at_end()) expected("the end of the line");
-    if (mistake_) return {.entries = {}, .mistakes = {*mistake_}};
-    return {.entries = {entry_}, .mistakes = {}};
+    if (!reader_.at_end()) reader_.expected("the end of the line");
+    for (const auto &defined : parsed.definitions) {
+      if (!reader_.mistake) reader_.mistake = check(*defined);
+      if (!reader_.mistake) file_.definitions.emplace(defined->name, defined);
+    }
+    return reader_.mistake ? ParsedFile{{}, {*reader_.mistake}} : std::move(parsed);
   }
 
  private:
-  void fail(unsigned column, const std::string &message) {
-    if (!mistake_) mistake_ = Mistake{{entry_.place.file, entry_.place.line, column}, message};
-    lexer_.skip_rest();
+  // A function may have the keyword's name.
+  bool take_keyword(const std::string &keyword) {
+    Lexer ahead = reader_;
+    if (!ahead.take(keyword)) return false;
+    const bool is_name = ahead.at_word() ? ahead.take("refused") || ahead.take("variable")
+                                         : keyword == "count" || ahead.token() != "::";
+    if (is_name) return false;
+    reader_.require_version_2("'" + keyword + "'");
+    return reader_.take(keyword);
   }
 
-  void expected(const std::string &what) {
-    fail(lexer_.column(), "expected " + what +
-                              (lexer_.at_end() ? " before the end of the line"
-                                               : ", not '" + std::string(lexer_.token()) + "'"));
+  void function_entry() {
+    entry_.place = reader_.place;
+    entry_.text = line_;
+    std::set<std::string> seen;
+    do {
+      std::string name = reader_.qualified_name("a function's name");
+      if (seen.insert(name).second) entry_.names.push_back(std::move(name));
+    } while (reader_.take(","));
+    if (reader_.take("refused")) {
+      entry_.refusal = reader_.reason();
+    } else if (reader_.take("variable")) {
+      entry_.is_variable = true;
+    } else {
+      parameters();
+      if (reader_.take("->")) entry_.result = clause(kResultWords);
+      flags();
+    }
   }
 
-  void require(const std::string &sign) {
-    if (!lexer_.take(sign)) expected("'" + sign + "'");
+  StructEntry struct_entry() {
+    StructEntry entry{reader_.qualified_name("a struct's name"), {}, reader_.place, {}};
+    entry.text = line_;
+    reader_.require("{");
+    do {
+      const unsigned column = reader_.column();
+      Parameter &member = entry.members.emplace_back(Parameter{new_name("member"), {}});
+      reader_.require(":");
+      member.clause = clause(kMemberWords);
+      if (member.name == "_") reader_.fail(column, "a member needs its own name");
+    } while (reader_.take(","));
+    reader_.require("}");
+    return entry;
   }
 
-  std::string word(const char *what) {
-    if (!lexer_.at_word()) expected(what);
-    return std::string(lexer_.take());
+  Definition definition() {
+    const unsigned column = reader_.column();
+    std::string name = reader_.word("a count's name");
+    if (const auto other = file_.definitions.find(name); other != file_.definitions.end()) {
+      reader_.fail(column, "'" + name + "' is already defined, in line " +
+                               std::to_string(other->second->place.line));
+    }
+    std::vector<std::string> parameters;
+    reader_.require("(");
+    if (!reader_.take(")")) {
+      do {
+        parameters.push_back(new_name("parameter"));
+      } while (reader_.take(","));
+      reader_.require(")");
+    }
+    reader_.require("=");
+    return {name, parameters, parse_count(reader_), reader_.place, std::string(line_)};
   }
 
-  std::string function_name() {
-    lexer_.take("::");
-    std::string name = word("a function's name");
-    while (lexer_.take("::")) name += "::" + word("a name");
+  std::string new_name(const std::string &kind) {
+    const unsigned column = reader_.column();
+    std::string name = reader_.word(("a " + kind + "'s name").c_str());
+    if (++num_names_ > kMostParameters) {
+      reader_.fail(column,
+                   "a contract has at most " + std::to_string(kMostParameters) + " " + kind + "s");
+    } else if (name != "_" && !names_.insert(name).second) {
+      reader_.fail(column, "there are two " + kind + "s named '" + name + "'");
+    }
     return name;
   }
 
-  void refusal() {
-    const std::string_view quoted = lexer_.token();
-    if (quoted.size() < 3 || !quoted.starts_with('"') || !quoted.ends_with('"')) {
-      return expected("a reason in double quotes");
-    }
-    entry_.refusal = lexer_.take().substr(1, quoted.size() - 2);
-  }
-
   void parameters() {
-    require("(");
-    if (lexer_.take(")")) return;
+    reader_.require("(");
+    if (reader_.take(")")) return;
     do {
-      entry_.is_variadic = lexer_.take("...");
-      if (!entry_.is_variadic) parameter();
-    } while (!entry_.is_variadic && lexer_.take(","));
-    if (lexer_.at_word()) {
-      fail(lexer_.column(), "a parameter is 'NAME' or 'NAME: USE', with no type");
+      entry_.is_variadic = reader_.take("...");
+      if (entry_.is_variadic) break;
+      Parameter &parameter = entry_.parameters.emplace_back();
+      parameter.clause.column = reader_.column();
+      parameter.name = new_name("parameter");
+      if (reader_.take(":")) parameter.clause = clause(kParameterWords);
+    } while (reader_.take(","));
+    if (reader_.at_word()) {
+      reader_.fail(reader_.column(), "a parameter is 'NAME' or 'NAME: USE', with no type");
     }
-    require(")");
-  }
-
-  void parameter() {
-    const unsigned column = lexer_.column();
-    Parameter parameter{word("a parameter's name"), {}};
-    parameter.clause.column = column;
-    const auto has_its_name = [&](const Parameter &other) { return other.name == parameter.name; };
-    if (parameter.name != "_" && std::ranges::any_of(entry_.parameters, has_its_name)) {
-      fail(column, "there are two parameters named '" + parameter.name + "'");
-    }
-    if (lexer_.take(":")) parameter.clause = clause(kParameterWords);
-    entry_.parameters.push_back(parameter);
+    reader_.require(")");
   }
 
   Clause clause(std::span<const Word> words) {
-    Clause clause{.verb = Verb::kNone, .counts = {}, .column = lexer_.column()};
-    const auto found = std::ranges::find(words, lexer_.token(), &Word::spelling);
+    Clause clause{.verb = Verb::kNone, .counts = {}, .column = reader_.column()};
+    const auto found = std::ranges::find(words, reader_.token(), &Word::spelling);
     if (found == words.end()) {
       std::string choices = "one of";
       for (const Word &choice : words) choices.append(" ").append(choice.spelling);
-      expected(choices);
+      reader_.expected(choices);
       return clause;
     }
-    lexer_.take();
+    reader_.take();
     clause.verb = found->verb;
-    if (!lexer_.take("(")) return clause;
-    do {
-      clause.counts.push_back(count());
-    } while (lexer_.take(","));
-    require(")");
+    if (reader_.take("(")) {
+      do {
+        clause.counts.push_back(count());
+      } while (reader_.take(","));
+      reader_.require(")");
+    }
+    clause.text = line_.substr(clause.column - 1, reader_.column() - clause.column);
     if (clause.counts.size() > found->most_counts) {
       constexpr const char *kMost[] = {"no count", "one count at most", "two counts at most"};
-      fail(clause.column,
-           "'" + std::string(found->spelling) + "' takes " + kMost[found->most_counts]);
+      reader_.fail(clause.column,
+                   "'" + std::string(found->spelling) + "' takes " + kMost[found->most_counts]);
     }
     return clause;
   }
 
   Count count() {
-    Count count;
-    if (lexer_.take("unbounded")) return count;
-    operands_ = 0;
-    expression(count.postfix, 0);
-    count.in_bytes = lexer_.take("bytes");
-    return count;
-  }
-
-  void expression(std::vector<WrittenTerm> &postfix, unsigned lowest_precedence) {
-    const auto left = std::ssize(postfix);
-    operand(postfix);
-    while (true) {
-      const auto *next = std::ranges::find(kOperators, lexer_.token(), &Operator::sign);
-      if (next == std::end(kOperators) || next->precedence < lowest_precedence) return;
-      const unsigned column = lexer_.column();
-      lexer_.take();
-      const auto right = std::ssize(postfix);
-      expression(postfix, next->precedence + 1);
-      if (next->swaps) std::rotate(postfix.begin() + left, postfix.begin() + right, postfix.end());
-      postfix.push_back({{next->op}, "", column});
-    }
-  }
-
-  void operand(std::vector<WrittenTerm> &postfix) {
-    const unsigned column = lexer_.column();
-    if (++operands_ > kMostOperands) return fail(column, "this count is too long");
-    if (lexer_.take("(")) {
-      expression(postfix, 0);
-      require(")");
-    } else if (lexer_.at_number()) {
-      postfix.push_back({{.op = Term::kConstant, .operand = number()}, "", column});
-    } else {
-      const Term::Op op = lexer_.take("*") ? Term::kPointee : Term::kArgument;
-      postfix.push_back({{op}, word("a number or a parameter's name"), column});
-    }
-  }
-
-  uint32_t number() {
-    const std::string_view digits = lexer_.token();
-    uint32_t value = 0;
-    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value);
-    // C would read a leading zero as octal.
-    if (error != std::errc() || end != digits.end() || (digits.size() > 1 && digits[0] == '0')) {
-      expected("a decimal number below 4294967296");
-    }
-    lexer_.take();
-    return value;
+    if (reader_.take("unbounded")) return {};
+    return {.value = parse_count(reader_), .in_bytes = reader_.take("bytes")};
   }
 
   void flags() {
     const bool is_hosts =
         entry_.result.verb == Verb::kHost || entry_.result.verb == Verb::kHostString;
     while (true) {
-      if (is_hosts && lexer_.take("reused")) {
+      if (is_hosts && reader_.take("reused")) {
         entry_.reused = true;
-      } else if (entry_.result.verb == Verb::kHost && lexer_.take("with_strings")) {
+      } else if (entry_.result.verb == Verb::kHost && reader_.take("with_strings")) {
         entry_.with_strings = true;
-      } else if (entry_.result.verb == Verb::kHostString && lexer_.take("allocated")) {
+      } else if (entry_.result.verb == Verb::kHostString && reader_.take("allocated")) {
         entry_.allocated = true;
-      } else if (lexer_.take("uses_errno")) {
+      } else if (reader_.take("uses_errno")) {
         entry_.uses_errno = true;
-      } else if (lexer_.take("no_wait")) {
+      } else if (reader_.take("no_wait")) {
         entry_.no_wait = true;
-      } else if (lexer_.take("on_device")) {
+      } else if (reader_.take("on_device")) {
         entry_.on_device = true;
-      } else if (lexer_.take("adapted")) {
+      } else if (reader_.take("adapted")) {
         entry_.adapted = true;
+      } else if (reader_.take("nested")) {
+        entry_.follows_pointers = true;
       } else {
         return;
       }
     }
   }
 
-  Lexer lexer_;
+  LineReader reader_;
+  std::string_view line_;
+  FileState &file_;
   Entry entry_;
-  std::optional<Mistake> mistake_;
-  unsigned operands_ = 0;
+  std::set<std::string> names_;
+  size_t num_names_ = 0;
 };
 
 // Lines end in LF, CRLF or CR.
@@ -248,14 +231,15 @@ std::string_view take_line(std::string_view &text) {
   return line;
 }
 
-std::optional<std::string> problem_with_header(std::string_view line) {
+// Returns the problem, if there is one.
+std::optional<std::string> read_header(std::string_view line, FileState &file) {
   Lexer lexer(line);
   const std::string newest = std::to_string(kLanguageVersion);
   if (lexer.take("hostrpc") && lexer.take("-") && lexer.take("contracts") && lexer.at_number()) {
     const std::string version(lexer.take());
-    if (version != newest) {
-      return "this file has version " + version + ", and this release reads version " + newest;
-    }
+    if (version.size() != 1 || version < "1" || version > newest)
+      return "this file has version " + version + ", and this release reads 1 to " + newest;
+    file.version = version[0] - '0';
     if (lexer.at_end()) return std::nullopt;
   }
   return "a contract file starts with the line 'hostrpc-contracts " + newest + "'";
@@ -277,8 +261,8 @@ std::string_view spelling(Verb verb) {
   return "";
 }
 
-ParsedFile parse_line(const Place &place, std::string_view line) {
-  return LineParser(place, line).parse();
+ParsedFile parse_one_line(const Place &place, std::string_view line, FileState &file) {
+  return LineParser(place, line, file).parse();
 }
 
 ParsedFile parse_file(const std::string &name, std::string_view text) {
@@ -290,14 +274,17 @@ ParsedFile parse_file(const std::string &name, std::string_view text) {
 
   std::string_view header = take_line(text);
   for (; Lexer(header).at_end() && !text.empty(); ++place.line) header = take_line(text);
-  if (const auto problem = problem_with_header(header)) return only(*problem);
+  FileState state;
+  if (const auto problem = read_header(header, state)) return only(*problem);
 
   ParsedFile file;
   while (!text.empty()) {
     ++place.line;
-    ParsedFile line = parse_line(place, take_line(text));
+    ParsedFile line = parse_one_line(place, take_line(text), state);
     std::ranges::move(line.entries, std::back_inserter(file.entries));
     std::ranges::move(line.mistakes, std::back_inserter(file.mistakes));
+    std::ranges::move(line.structs, std::back_inserter(file.structs));
+    std::ranges::move(line.definitions, std::back_inserter(file.definitions));
   }
   return file;
 }

@@ -87,7 +87,7 @@ class BeforeCodeGen : public CodeGenNeighbour {
       const CXXMethodDecl *method = bodies_.virtual_method(use.used);
       if (method != nullptr) use.twin = cast<FunctionDecl>(std::exchange(use.used, method));
     }
-    UserContracts contracts(context, unit_->options.side_files);
+    UserContracts contracts(context, *unit_);
     if (unit_->is_device) {
       contracts.check_declarations(*context.getTranslationUnitDecl(), *relaxation_);
       for (const HostUse &use : code.host_uses) {

@@ -1,82 +1,90 @@
 #include "host-rt/call/formula.h"
 
-#include <algorithm>
-#include <vector>
+#include <optional>
+#include <utility>
+
+#include "common/contracts/evaluate.h"
+#include "host-rt/base/address_space.h"
+#include "host-rt/base/fatal.h"
+#include "host-rt/call/invoke.h"
 
 namespace hostrpc {
 namespace {
 
-__extension__ using Integer = __int128;
+// While a count's function runs, its thread is in the owner's call: for the watchdog, for exit, and
+// for the message about a fault.
+class CountCall : public Serving {
+ public:
+  explicit CountCall(const CallSite &site)
+      : Serving{site, {}, {}},
+        no_arguments_(site.shape.num_arguments),
+        outer_(std::exchange(serving, this)),
+        outer_site_(activity.site.load(std::memory_order_relaxed)) {
+    invocation.arguments = no_arguments_.data();
+    activity.site.store(&site, std::memory_order_relaxed);
+    activity.begin_call();
+  }
+  CountCall(const CountCall &) = delete;
+  CountCall &operator=(const CountCall &) = delete;
+  ~CountCall() {
+    serving = outer_;
+    activity.site.store(outer_site_, std::memory_order_relaxed);
+  }
 
-// Far above any size, and far enough below the type's limit for a sum.
-constexpr Integer kHuge = Integer{1} << 120;
+ private:
+  std::vector<uint64_t> no_arguments_;
+  Serving *outer_;
+  const CallSite *outer_site_;
+};
 
-Integer extended(uint64_t bits, const Term &term) {
-  const unsigned spare = 64 - 8 * term.bytes;
-  if (term.is_signed) return static_cast<int64_t>(bits << spare) >> spare;
-  return bits << spare >> spare;
+// Integers and pointers go in the same registers, and a function ignores those that it lacks.
+__attribute__((no_sanitize("undefined"))) uint64_t call(uint64_t function,
+                                                        const contracts::CallOperands &words) {
+  using Function = uint64_t(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t);
+  return reinterpret_cast<Function *>(function)(words[0], words[1], words[2], words[3], words[4],
+                                                words[5]);
 }
 
-Integer magnitude(Integer value) { return value < 0 ? -value : value; }
-
-Integer apply(Term::Op op, Integer left, Integer right) {
-  switch (op) {
-    case Term::kAdd: return left + right;
-    case Term::kSubtract: return left - right;
-    case Term::kDivide: return left / right;
-    case Term::kEqual: return left == right ? 1 : 0;
-    case Term::kUnequal: return left != right ? 1 : 0;
-    case Term::kLess: return left < right ? 1 : 0;
-    case Term::kAtMost: return left <= right ? 1 : 0;
-    case Term::kLeast: return std::min(left, right);
-    case Term::kGreatest: return std::max(left, right);
-    default: break;
-  }
-  const bool are_small = std::max(magnitude(left), magnitude(right)) < Integer{1} << 60;
-  if (are_small || left == 0 || magnitude(right) <= kHuge / magnitude(left)) return left * right;
-  return (left < 0) == (right < 0) ? kHuge : -kHuge;
+[[noreturn]] void refuse(FormulaOwner owner, const std::string &problem) {
+  fatal((owner.site != nullptr ? about(*owner.site) : "") +
+        (owner.argument != nullptr ? about(*owner.argument) : "the result ") + problem);
 }
 
-Integer exact_value(std::span<const Term> terms,
-                    const std::function<uint64_t(const Term &)> &read) {
-  // Not a thread_local one: registering its destructor would take the loader's lock.
-  Integer small[16];
-  std::vector<Integer> large(terms.size() > std::size(small) ? terms.size() : 0);
-  Integer *const stack = large.empty() ? small : large.data();
-  size_t depth = 0;
-  stack[0] = 0;
-  for (const Term &term : terms) {
-    if (term.op == Term::kConstant) {
-      stack[depth++] = term.operand;
-    } else if (term.op <= Term::kResult) {
-      stack[depth++] =
-          extended(read(term) >> (term.op == Term::kArgument ? 8 * term.offset : 0), term);
-    } else if (term.op == Term::kWrap) {
-      stack[depth - 1] = extended(static_cast<uint64_t>(stack[depth - 1]), term);
-    } else {
-      --depth;
-      if (term.op == Term::kDivide && stack[depth] == 0) return UINT64_MAX;
-      stack[depth - 1] = std::clamp(apply(term.op, stack[depth - 1], stack[depth]), -kHuge, kHuge);
-    }
+uint64_t ask_host(const Image &image, std::span<const Term> terms, size_t index,
+                  const contracts::CallOperands &operands, FormulaOwner owner) {
+  if (terms[index].op == Term::kRefuse)
+    refuse(owner, "is refused by its contract: " + contracts::text_of(terms, index));
+  const KeptErrno kept;
+  std::optional<CountCall> in_call;
+  if (owner.site != nullptr) in_call.emplace(*owner.site);
+  std::string what;
+  try {
+    return call(image.functions[terms[index].operand], operands);
+  } catch (const std::exception &error) {
+    what = std::string(": ") + error.what();
+  } catch (...) {
+    what = "";
   }
-  return stack[0];
+  refuse(owner, "has a count that calls '" + contracts::text_of(terms, index) +
+                    "', which threw an exception" + what + ". Catch it in that function");
 }
 
 }  // namespace
 
-uint64_t evaluate(std::span<const Term> terms, const std::function<uint64_t(const Term &)> &read) {
-  return static_cast<uint64_t>(std::clamp<Integer>(exact_value(terms, read), 0, UINT64_MAX));
+uint64_t evaluate(const Image &image, Formula formula, const ReadTerm &read, FormulaOwner owner) {
+  const std::span<const Term> terms = terms_of(image, formula);
+  return contracts::evaluate(terms, read, [&](size_t i, const contracts::CallOperands &operands) {
+    return ask_host(image, terms, i, operands, owner);
+  });
 }
 
-uint64_t evaluate(const Image &image, Formula formula,
-                  const std::function<uint64_t(const Term &)> &read) {
-  return evaluate(terms_of(image, formula), read);
-}
-
-int64_t evaluate_signed(const Image &image, Formula formula,
-                        const std::function<uint64_t(const Term &)> &read) {
-  return static_cast<int64_t>(
-      std::clamp<Integer>(exact_value(terms_of(image, formula), read), INT64_MIN, INT64_MAX));
+int64_t evaluate_signed(const Image &image, Formula formula, const ReadTerm &read) {
+  const std::span<const Term> terms = terms_of(image, formula);
+  const auto ask = [&](size_t i, const contracts::CallOperands &operands) {
+    return ask_host(image, terms, i, operands, {});
+  };
+  return static_cast<int64_t>(std::clamp<contracts::Integer>(
+      contracts::Evaluator(terms, read, ask).value(), INT64_MIN, INT64_MAX));
 }
 
 }  // namespace hostrpc

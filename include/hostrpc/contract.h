@@ -2,9 +2,10 @@
  *
  *   long sum(HOSTRPC(in(count)) const int *values, int count);
  *   HOSTRPC(host_string) const char *name_of(int code);
+ *   struct Samples { HOSTRPC(in(count)) float *data; int count; };
  *
- * On a parameter it describes that parameter, and on a function its result. Any other compiler
- * sees nothing. */
+ * On a parameter or a member it describes that pointer, and on a function its result. Any other
+ * compiler sees nothing. */
 #pragma once
 
 #if defined(__clang__) && \

@@ -24,7 +24,22 @@ struct Term {
     kLeast,
     kGreatest,
     kWrap,  // Its one operand, converted to an integer of `bytes` as in C.
+    // CONDITION kIf FIRST kElse SECOND kEnd. Only the branch that is chosen is evaluated.
+    kIf,
+    kElse,
+    kEnd,
+    kStore,    // Moves its one operand to local number `operand`.
+    kLocal,    // The value of that local, which starts as 0.
+    kAddress,  // Its address, for a function to store through.
+    kDrop,     // Discards its one operand.
+    kText,     // Up to eight characters, in `operand` and `offset`, of the next term's text.
+    // Calls Image::functions[operand] with `offset` operands. Its text is the function's symbol.
+    kCall,
+    kRefuse,  // Ends the process. Its text is the reason.
   };
+
+  static constexpr uint32_t kMostCallOperands = 6;  // Those that go in registers.
+  static constexpr uint32_t kMostLocals = 64;
 
   Op op;
   uint8_t bytes = 8;  // Of the integer that is read.

@@ -5,7 +5,7 @@
 #include <fstream>
 
 #include "common/contracts/contract_set.h"
-#include "host-rt/call/formula.h"
+#include "common/contracts/evaluate.h"
 #include "test/contracts/signature_of.h"
 
 namespace hostrpc::contracts {
@@ -50,9 +50,13 @@ PointerUse pointer(const FunctionUse &use, size_t index = 0) {
 // `arguments` has a pointee's value in the place of its pointer.
 uint64_t value_of(const Terms &terms, const Values &arguments = {}, int64_t result = 0) {
   if (terms.empty()) return UINT64_MAX;
-  return evaluate(terms, [&](const Term &term) {
-    return static_cast<uint64_t>(term.op == Term::kResult ? result : arguments.at(term.operand));
-  });
+  return evaluate(
+      terms,
+      [&](const Term &term) {
+        return static_cast<uint64_t>(term.op == Term::kResult ? result
+                                                              : arguments.at(term.operand));
+      },
+      [](size_t, const CallOperands &) { return uint64_t{0}; });
 }
 
 // A '@' in `line` marks the column that the mistake must have.
@@ -342,10 +346,10 @@ TEST(Files, StartWithTheVersion) {
   for (const char *text :
        {"", "# Nothing\n", "f()", "hostrpc-contracts", "hostrpc-contracts 1 x"}) {
     EXPECT_EQ(mistakes_in(text),
-              Strings{"a:1:1: error: a contract file starts with the line 'hostrpc-contracts 1'"});
+              Strings{"a:1:1: error: a contract file starts with the line 'hostrpc-contracts 2'"});
   }
-  EXPECT_EQ(mistakes_in("\nhostrpc-contracts 2\nnew syntax"),
-            Strings{"a:2:1: error: this file has version 2, and this release reads version 1"});
+  EXPECT_EQ(mistakes_in("\nhostrpc-contracts 3\nnew syntax"),
+            Strings{"a:2:1: error: this file has version 3, and this release reads 1 to 2"});
 }
 
 TEST(Files, InUtf16AreRefused) {

@@ -27,7 +27,8 @@ function(hostrpc_add_fuzzer name runs)
 endfunction()
 
 hostrpc_add_fuzzer(format 20000 common/format/format.cpp)
-hostrpc_add_fuzzer(contracts 5000 common/contracts/binding.cpp common/contracts/contract_set.cpp
-                   common/contracts/parser.cpp host-rt/call/formula.cpp)
+get_target_property(contract_sources hostrpc_contracts SOURCES)
+list(TRANSFORM contract_sources PREPEND common/contracts/)
+hostrpc_add_fuzzer(contracts 5000 ${contract_sources})
 target_include_directories(contracts_instrumented
                            PRIVATE $<TARGET_PROPERTY:hostrpc_contracts,INCLUDE_DIRECTORIES>)

@@ -3,7 +3,8 @@
 #include <random>
 
 #include "common/contracts/contract_set.h"
-#include "host-rt/call/formula.h"
+#include "common/contracts/evaluate.h"
+#include "common/contracts/members.h"
 #include "test/fuzz/require.h"
 
 namespace hostrpc::contracts {
@@ -47,7 +48,10 @@ void check_same(const ParsedFile &original, const std::string &text, unsigned sp
            left.place.line * spacing == right.place.line;
   }));
   REQUIRE(std::ranges::equal(original.mistakes, other.mistakes, [&](auto &left, auto &right) {
-    return left.message == right.message && left.place.column == right.place.column &&
+    // A message may have a definition's line in it.
+    const size_t length = spacing != 1 ? left.message.find("line ") : std::string::npos;
+    return left.message.substr(0, length) == right.message.substr(0, length) &&
+           left.place.column == right.place.column &&
            (spacing != 1 || left.place.line == right.place.line);
   }));
 }
@@ -115,27 +119,104 @@ void check_read(const Term &term, const Signature &signature, const FunctionUse 
   REQUIRE(time == Time::kAfterCall || pointer.access != Access::kWrite);
 }
 
-void check_terms(const Terms &terms, const Signature &signature, const FunctionUse &use,
-                 Time time) {
-  if (terms.empty()) return;
+// How many values a term takes from the stack, and how many it leaves. Both sides of a choice
+// count.
+std::pair<int, int> effect_of(const Term &term) {
+  switch (term.op) {
+    case Term::kWrap: return {1, 1};
+    case Term::kIf:
+    case Term::kElse:
+    case Term::kText: return {0, 0};
+    case Term::kEnd: return {3, 1};
+    case Term::kStore:
+    case Term::kDrop: return {1, 0};
+    case Term::kCall: return {term.offset, 1};
+    default: return {term.op > Term::kResult && term.op < Term::kWrap ? 2 : 0, 1};
+  }
+}
+
+template <typename CheckRead>
+void run(const Terms &terms, const CheckRead &check) {
   int depth = 0;
   for (const Term &term : terms) {
-    depth += term.op <= Term::kResult ? 1 : -1;
-    REQUIRE(depth >= 1);
+    const auto [taken, left] = effect_of(term);
+    REQUIRE(depth >= taken);
+    depth += left - taken;
+    REQUIRE(term.op < Term::kStore || term.op > Term::kAddress || term.operand < Term::kMostLocals);
+    REQUIRE(term.op != Term::kCall || term.offset <= Term::kMostCallOperands);
   }
   REQUIRE(depth == 1);
   for (const uint64_t bits : {uint64_t{0}, uint64_t{3}, uint64_t{1} << 63, UINT64_MAX}) {
-    evaluate(terms, [&](const Term &term) {
-      check_read(term, signature, use, time);
+    const auto read = [&](const Term &term) {
+      check(term);
+      return bits;
+    };
+    evaluate(terms, read, [&](size_t index, const CallOperands & /*operands*/) {
+      REQUIRE(!text_of(terms, index).empty());
       return bits;
     });
   }
+}
+
+void check_terms(const Terms &terms, const Signature &signature, const FunctionUse &use,
+                 Time time) {
+  if (terms.empty()) return;
+  run(terms, [&](const Term &term) { check_read(term, signature, use, time); });
+}
+
+// Gives each function that a count calls a type, which mostly fits one of its calls.
+void declare_functions(Entry &entry, Random &random) {
+  for (const Expression *call : host_calls(entry)) {
+    CountFunction &function = entry.functions[call->name];
+    function.symbol = call->name;
+    function.signature.result = type_for({}, random);
+    for (const Expression &operand : call->operands) {
+      const bool is_output = operand.form == Expression::Form::kAddress;
+      function.signature.parameters.push_back(
+          type_for({.verb = is_output ? Verb::kOut : Verb::kNone, .counts = {}}, random));
+    }
+  }
+}
+
+// An object's record must mean what the line did.
+void check_record(const Entry &entry, const Signature &signature, const FunctionUse &use) {
+  const ParsedFile stored = parse_line({}, record_of(entry));
+  REQUIRE(stored.entries.size() == 1);
+  const FunctionUse again = bind(stored.entries[0], signature);
+  REQUIRE(!again.mistake && again.parameters == use.parameters &&
+          again.result_size == use.result_size && again.allocated_blocks == use.allocated_blocks);
+}
+
+void check_struct(const StructEntry &entry, const ContractSet &set, const Lines &lines,
+                  Random &random) {
+  Signature signature;
+  Struct &type = signature.structs.emplace_back(Struct{entry.name});
+  const auto add_field = [&](const std::string &name, const Clause &clause) {
+    const Type made_up = type_for(clause, random);
+    Field &field = type.fields.emplace_back(Field{made_up, name, type.size});
+    field.pointee = made_up.pointee;
+    type.size += 16;
+  };
+  for (const auto &[name, clause] : entry.members) add_field(name, clause);
+  for (const char *name : {"n", "count", "size"}) add_field(name, {});
+  const StructUse use = bind_members(signature, 0, set);
+  if (use.mistake) return check_place(*use.mistake, lines);
+  for (const std::optional<PointerUse> &pointer : use.fields) {
+    if (!pointer || pointer->size.empty()) continue;
+    REQUIRE(!needs_host(pointer->size));
+    run(pointer->size, [&](const Term &term) {
+      REQUIRE(term.op == Term::kMember && term.bytes <= 8 && term.offset < type.size);
+    });
+  }
+  REQUIRE(add_member_contracts(signature, set).empty());
+  REQUIRE(bind_members(signature, 0, {}).fields == use.fields);
 }
 
 void check_binding(const Entry &entry, const Signature &signature, const Lines &lines) {
   const FunctionUse use = bind(entry, signature);
   if (use.mistake) return check_place(*use.mistake, lines);
   REQUIRE(!check(entry));
+  check_record(entry, signature, use);
   REQUIRE(use.parameters.size() == signature.parameters.size());
   REQUIRE(use.format == Format::kNone || use.format_parameter < use.parameters.size());
   for (const std::optional<PointerUse> &pointer : use.parameters) {
@@ -154,7 +235,16 @@ void check_set(std::string_view text, const ParsedFile &parsed, const Lines &lin
                Random &random) {
   ContractSet set;
   const std::vector<Mistake> mistakes = set.add_text("input", text);
-  REQUIRE(set.entries().size() + mistakes.size() == parsed.entries.size() + parsed.mistakes.size());
+  // A line that is repeated is kept once.
+  REQUIRE(set.entries().size() + set.structs().size() + mistakes.size() <=
+          parsed.entries.size() + parsed.structs.size() + parsed.mistakes.size());
+  for (const Entry &entry : parsed.entries) {
+    const auto is_its = [&](const Mistake &mistake) {
+      return mistake.place.line == entry.place.line;
+    };
+    REQUIRE(set.first_named(entry.names[0]) != nullptr || std::ranges::any_of(mistakes, is_its));
+  }
+  for (const auto &[name, entry] : set.structs()) check_struct(entry, set, lines, random);
   unsigned last_line = 0;
   for (const Mistake &mistake : mistakes) {
     check_place(mistake, lines);
@@ -182,8 +272,12 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
   Random random(std::hash<std::string_view>{}(text));
   check_set(text, parsed, lines, random);
-  for (const Entry &entry : parsed.entries) {
-    for (int i = 0; i < 4; ++i) check_binding(entry, signature_for(entry, random), lines);
+  for (const Entry &written : parsed.entries) {
+    for (int i = 0; i < 4; ++i) {
+      Entry entry = written;
+      declare_functions(entry, random);
+      check_binding(entry, signature_for(entry, random), lines);
+    }
   }
   return 0;
 }

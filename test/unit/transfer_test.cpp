@@ -113,7 +113,10 @@ TEST_F(Transfer, TextGoesOnlyAsFarAsItIsRead) {
 
 TEST(Formula, IsExactWhereCWouldWrap) {
   const auto of = [](std::vector<Term> terms, uint64_t value) {
-    return evaluate(terms, [=](const Term &) { return value; });
+    Image image{};
+    image.terms = terms.data();
+    return evaluate(image, {0, static_cast<uint32_t>(terms.size())},
+                    [=](const Term &) { return value; });
   };
   const Term size{Term::kArgument};
   EXPECT_EQ(of({size, size, {Term::kMultiply}, size, {Term::kMultiply}}, uint64_t{1} << 63),

@@ -67,7 +67,7 @@ class OpenMpConsumer : public ASTConsumer {
   void HandleTranslationUnit(ASTContext &context) override {
     if (context.getDiagnostics().hasUncompilableErrorOccurred()) return;
     const RegionUses uses = find_region_uses(*relaxation_, definitions_);
-    UserContracts contracts(context, unit_->options.side_files);
+    UserContracts contracts(context, *unit_);
     CalleeRecorder recorder(compiler_, *relaxation_, contracts, *unit_);
     if (!unit_->is_device) return export_to_link(recorder, uses.code);
 
@@ -121,6 +121,7 @@ class OpenMpConsumer : public ASTConsumer {
       const auto &function = *cast<FunctionDecl>(use.used);
       if (is_for_host_only(function) && function.isDefined() && region_refusal(function).empty())
         recorder.add(function);
+      recorder.add_count_functions(function);
     }
     define_host_symbols(compiler_, *unit_);
   }

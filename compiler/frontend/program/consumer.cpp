@@ -56,7 +56,7 @@ class ProgramConsumer : public ASTConsumer {
 
   void HandleTranslationUnit(ASTContext &context) override {
     if (context.getDiagnostics().hasUncompilableErrorOccurred()) return;
-    UserContracts contracts(context, unit_->options.side_files);
+    UserContracts contracts(context, *unit_);
     contracts.check_declarations(*context.getTranslationUnitDecl(), *relaxation_);
     UsedFunctions used(context);
     used.TraverseAST(context);

@@ -23,13 +23,18 @@ CalleeRecorder::CalleeRecorder(CompilerInstance &compiler, Relaxation &relaxatio
       symbols_(compiler.getASTContext()),
       abi_(compiler) {}
 
+contracts::Signature CalleeRecorder::complete(const contracts::Signature &signature,
+                                              const FunctionProtoType &type) {
+  return contracts_.with_members(abi_.complete(signature, type), QualType(&type, 0));
+}
+
 Callee CalleeRecorder::describe(const FunctionDecl &function, bool is_virtual_call) {
   Callee callee{
       host_symbol(symbols_, function), !function.isExternallyVisible() && !is_virtual_call, {}};
   if (!unit_.is_device) return callee;
   const std::string contract = contracts_.find(function);
   const contracts::Signature signature =
-      abi_.complete(signature_of(function), *function.getType()->castAs<FunctionProtoType>());
+      complete(signature_of(function), *function.getType()->castAs<FunctionProtoType>());
   callee.records = {
       {records::kName, source_name(function)},
       {records::kSignature, records::encode(signature)},
@@ -79,7 +84,7 @@ void CalleeRecorder::add_pointer_call(const PointerUse &use) {
   if (is_method)
     signature.parameters.insert(signature.parameters.begin(),
                                 contracts::Type{{contracts::Kind::kPointer, sizeof(void *)}});
-  signature = abi_.complete(signature, *type);
+  signature = complete(signature, *type);
   for (const PresumedLoc &place : possible_places(use.call->getExprLoc())) {
     unit_.pointer_calls.push_back(
         {place.getLine(), place.getColumn(), symbols_.getName(use.user), signature});
@@ -96,25 +101,35 @@ void CalleeRecorder::add_pointer_uses(const DeviceCode &code,
   }
   for (const FunctionProtoType *type : host_types) {
     if (unsupported_type(context, *type, type->getParamTypes(), nullptr).empty())
-      unit_.host_pointers.push_back(abi_.complete(signature_of(context, *type), *type));
+      unit_.host_pointers.push_back(complete(signature_of(context, *type), *type));
   }
 }
 
 void CalleeRecorder::add(const FunctionDecl &function, const FunctionDecl *twin) {
   const std::string symbol = symbols_.getName(twin != nullptr ? twin : &function);
+  if (!unit_.is_device) add_count_functions(function);
   if (unit_.callees.contains(symbol)) return;
   unit_.callees.emplace(symbol, describe(function, twin != nullptr));
+  if (!unit_.is_device) return keep_on_host(function);
+  // Sema would check it as device code, and CodeGen would compile a method written in its class.
+  if (auto *definition = const_cast<FunctionDecl *>(function.getDefinition())) {
+    definition->setBody(CompoundStmt::Create(compiler_.getASTContext(), {}, {},
+                                             definition->getLocation(), definition->getEndLoc()));
+  }
+}
+
+void CalleeRecorder::add_count_functions(const FunctionDecl &function) {
+  for (const FunctionDecl *called : contracts_.count_functions(function)) {
+    if (unit_.callees.emplace(symbols_.getName(called), describe(*called, false)).second)
+      keep_on_host(*called);
+  }
+}
+
+// CodeGen would drop a static, inline or template function that only kernels call.
+void CalleeRecorder::keep_on_host(const FunctionDecl &function) {
   auto *definition = const_cast<FunctionDecl *>(function.getDefinition());
   if (definition == nullptr) return;
-
   ASTContext &context = compiler_.getASTContext();
-  if (unit_.is_device) {
-    // Sema would check it as device code, and CodeGen would compile a method written in its class.
-    definition->setBody(
-        CompoundStmt::Create(context, {}, {}, definition->getLocation(), definition->getEndLoc()));
-    return;
-  }
-  // CodeGen would drop a static, inline or template function that only kernels call.
   const GVALinkage linkage = context.GetGVALinkageForFunction(definition);
   if (linkage != GVA_Internal && linkage != GVA_DiscardableODR) return;
   definition->addAttr(UsedAttr::CreateImplicit(context));
@@ -150,9 +165,10 @@ void CalleeRecorder::add_device_imports(const std::vector<Decl *> &definitions) 
     }
     const auto *function = dyn_cast<FunctionDecl>(decl);
     if (function != nullptr && function->getIdentifier() != nullptr &&
-        function->doesThisDeclarationHaveABody() && !function->hasAttr<CUDADeviceAttr>() &&
-        !function->hasAttr<CUDAGlobalAttr>() && imports.contains(symbols_.getName(function))) {
-      add(*function);
+        !function->hasAttr<CUDADeviceAttr>() && !function->hasAttr<CUDAGlobalAttr>() &&
+        !function->getReturnType()->isUndeducedType() &&
+        imports.contains(symbols_.getName(function))) {
+      function->doesThisDeclarationHaveABody() ? add(*function) : add_count_functions(*function);
     }
   }
 }

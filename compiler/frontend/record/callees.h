@@ -27,10 +27,15 @@ class CalleeRecorder {
   void add_pointer_uses(const DeviceCode &code,
                         llvm::ArrayRef<const clang::FunctionProtoType *> host_types);
 
+  // In the host pass: sees that the link finds the functions that the counts of `function` call.
+  void add_count_functions(const clang::FunctionDecl &function);
   // In the host pass: adds those of `definitions` that the device passes turned out to call.
   void add_device_imports(const std::vector<clang::Decl *> &definitions);
 
  private:
+  void keep_on_host(const clang::FunctionDecl &function);
+  contracts::Signature complete(const contracts::Signature &signature,
+                                const clang::FunctionProtoType &type);
   void add_pointer_call(const PointerUse &use);
   std::vector<clang::PresumedLoc> possible_places(clang::SourceLocation at) const;
   Callee describe(const clang::FunctionDecl &function, bool is_virtual_call);

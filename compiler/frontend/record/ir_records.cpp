@@ -85,9 +85,12 @@ void record_pointer_calls(Module &module, const Unit &unit) {
 
 void drop_annotations(Module &module) {
   for (Function &function : module) {
-    if (function.getIntrinsicID() != Intrinsic::var_annotation) continue;
+    const bool is_of_member = function.getIntrinsicID() == Intrinsic::ptr_annotation;
+    if (!is_of_member && function.getIntrinsicID() != Intrinsic::var_annotation) continue;
     for (User *user : make_early_inc_range(function.users())) {
-      if (is_ours(user->getOperand(1))) cast<Instruction>(user)->eraseFromParent();
+      if (!is_ours(user->getOperand(1))) continue;
+      if (is_of_member) user->replaceAllUsesWith(user->getOperand(0));
+      cast<Instruction>(user)->eraseFromParent();
     }
   }
   GlobalVariable *list = module.getNamedGlobal("llvm.global.annotations");

@@ -168,6 +168,7 @@ struct EmbedPass : PassInfoMixin<EmbedPass> {
   static PreservedAnalyses run(Module &module, ModuleAnalysisManager & /*analyses*/) {
     if (module.getTargetTriple().isGPU() || module.getNamedMetadata(records::kUnits) != nullptr)
       return PreservedAnalyses::all();
+    drop_annotations(module);  // OpenMP's host code has them.
     summary::embed_code(module);
     return PreservedAnalyses::none();
   }

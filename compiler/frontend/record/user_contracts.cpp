@@ -11,7 +11,6 @@
 #include "compiler/frontend/checks/checks.h"
 
 namespace hostrpc::frontend {
-namespace {
 
 using namespace clang;
 
@@ -23,6 +22,8 @@ llvm::SmallVector<const AnnotateAttr *> annotations(const Decl &decl) {
   }
   return ours;
 }
+
+namespace {
 
 llvm::StringRef words_of(const AnnotateAttr &annotation) {
   return annotation.getAnnotation().drop_front(records::kAnnotationPrefix.size());
@@ -98,16 +99,17 @@ bool extends(const contracts::FunctionUse &later, const contracts::FunctionUse &
 }  // namespace
 
 void UserContracts::report(SourceLocation location, const std::string &message,
-                           const FunctionDecl &function) {
+                           const ValueDecl &subject) {
   if (!reported_.emplace(location, message).second) return;
-  const std::string name = source_name(function);
+
+  const std::string name = source_name(subject);
   frontend::report(context_.getDiagnostics(), DiagnosticsEngine::Error, location,
                    "in the contract of '" + name + "': " + message);
   if (context_.getSourceManager().getFileID(
           context_.getSourceManager().getExpansionLoc(location)) !=
       context_.getSourceManager().getFileID(
-          context_.getSourceManager().getExpansionLoc(function.getLocation()))) {
-    frontend::report(context_.getDiagnostics(), DiagnosticsEngine::Note, function.getLocation(),
+          context_.getSourceManager().getExpansionLoc(subject.getLocation()))) {
+    frontend::report(context_.getDiagnostics(), DiagnosticsEngine::Note, subject.getLocation(),
                      "'" + name + "' declared here");
   }
 }
@@ -123,13 +125,14 @@ SourceLocation UserContracts::locate(const contracts::Place &place) {
 std::optional<contracts::FunctionUse> UserContracts::bind_annotations(
     const FunctionDecl &declaration, std::string &line) {
   const AnnotatedLine annotated(declaration);
-  line = annotated.text();
-  const contracts::ParsedFile parsed = contracts::parse_line({}, line);
+  contracts::ParsedFile parsed = contracts::parse_line({}, annotated.text());
   contracts::FunctionUse use;
   if (parsed.entries.empty()) {
     use.mistake = parsed.mistakes.front();
   } else {
+    declare_count_functions(parsed.entries.front(), declaration);
     use = bind(parsed.entries.front(), signature_of(declaration));
+    line = record_of(parsed.entries.front());
   }
   if (!use.mistake) return use;
   report(context_.getSourceManager().getExpansionLoc(annotated.locate(use.mistake->place.column)),
@@ -161,17 +164,22 @@ std::optional<std::string> UserContracts::from_annotations(const FunctionDecl &f
   return line;
 }
 
-std::string UserContracts::from_side_file(const FunctionDecl &function) {
+std::string UserContracts::from_side_file(const FunctionDecl &function, bool is_used) {
   const std::string name = source_name(function);
   const std::string symbol = host_symbol(symbols_, function);
   declared_.insert({name, symbol});
   if (side_files_.first_named(name) == nullptr && side_files_.first_named(symbol) == nullptr)
     return "";
   const contracts::Signature signature = signature_of(function);
-  const contracts::Entry *entry = side_files_.find(symbol, name, signature);
-  if (entry == nullptr) return "";
-  const std::optional<contracts::Mistake> mistake = bind(*entry, signature).mistake;
-  if (!mistake) return entry->text;
+  const contracts::Entry *found = side_files_.find(symbol, name, signature);
+  if (found == nullptr) return "";
+  contracts::Entry entry = *found;
+  declare_count_functions(entry, function);
+  // A file that does not call the function need not include the headers of its counts.
+  const auto is_missing = [](const auto &named) { return !named.second.problem.empty(); };
+  if (!is_used && llvm::any_of(entry.functions, is_missing)) return "";
+  const std::optional<contracts::Mistake> mistake = bind(entry, signature).mistake;
+  if (!mistake) return record_of(entry);
   report(locate(mistake->place),
          mistake->message + (signature.is_overloaded
                                  ? "; to mean another overload, name it by its mangled symbol"
@@ -180,10 +188,12 @@ std::string UserContracts::from_side_file(const FunctionDecl &function) {
   return "";
 }
 
-std::string UserContracts::find(const FunctionDecl &function) {
+std::string UserContracts::find(const FunctionDecl &function) { return find(function, true); }
+
+std::string UserContracts::find(const FunctionDecl &function, bool is_used) {
   if (isa<CXXConstructorDecl, CXXDestructorDecl, CXXDeductionGuideDecl>(function)) return "";
   if (std::optional<std::string> line = from_annotations(function)) return *line;
-  return side_files_.entries().empty() ? "" : from_side_file(function);
+  return side_files_.entries().empty() ? "" : from_side_file(function, is_used);
 }
 
 void UserContracts::check_declarations(const DeclContext &scope, Relaxation &relaxation) {
@@ -191,12 +201,15 @@ void UserContracts::check_declarations(const DeclContext &scope, Relaxation &rel
     if (decl->isTemplated() || decl->isInvalidDecl() || decl->isImplicit() ||
         relaxation.keeps_stock_rules(decl->getLocation()))
       continue;
-    if (isa<NamespaceDecl, LinkageSpecDecl, CXXRecordDecl>(decl))
+    if (const auto *record = dyn_cast<RecordDecl>(decl);
+        record != nullptr && record->isCompleteDefinition())
+      check_members(*record);
+    if (isa<NamespaceDecl, LinkageSpecDecl, RecordDecl>(decl))
       check_declarations(*cast<DeclContext>(decl), relaxation);
     const auto *function = dyn_cast<FunctionDecl>(decl);
     if (function != nullptr && !function->hasAttr<CUDADeviceAttr>() &&
         !function->hasAttr<CUDAGlobalAttr>() && !function->getReturnType()->isUndeducedType()) {
-      find(*function);
+      find(*function, false);
     }
   }
 }

@@ -1,5 +1,6 @@
 #include "compiler/link/program/call_route.h"
 
+#include "common/contracts/terms.h"
 #include "compiler/common/records.h"
 #include "compiler/common/signature_record.h"
 #include "compiler/link/program/steps.h"
@@ -39,6 +40,10 @@ bool says_how_much(const PointerUse &use) {
   }
 }
 
+bool asks_host(const std::optional<PointerUse> &use) {
+  return use && (contracts::needs_host(use->size) || contracts::needs_host(use->written));
+}
+
 }  // namespace
 
 CallRoute::CallRoute(CallInst &call, pass::Callees &callees)
@@ -60,7 +65,9 @@ std::string CallRoute::name() const {
 bool CallRoute::can_be_copied() const {
   if (has_host_result() || uses_environment()) return false;
   if (!usages_ || !usages_->problem.empty() || function_->hasExternalWeakLinkage()) return false;
-  if (!callee_.use.allocated_blocks.empty()) return false;
+  if (!callee_.use.allocated_blocks.empty() || callee_.use.follows_pointers) return false;
+  // In place, such a call needs no count, whose functions may well be the program's own.
+  if (any_of(callee_.use.parameters, asks_host)) return false;
   if (callee_.has_users_contract && callee_.use.result == Result::kValue) return true;
   if (needs_programs_heap() || (!has_contract() && !is_c_library_)) return false;
   const contracts::Type &result = callee_.signature.result;
@@ -150,6 +157,7 @@ std::optional<ResultCopy> CallRoute::result_copy(bool is_followed) const {
   if (use.result == Result::kHostText) return ResultCopy{ResultKind::kText};
   std::vector<uint64_t> strings;
   if (is_c_library_ || use.result_has_strings) strings = declared_result_.string_fields;
+  if (contracts::needs_host(use.result_size)) return std::nullopt;  // The call is refused.
   if (use.result == Result::kHostBytes)
     return ResultCopy{ResultKind::kBytes, use.result_size, strings};
   if (pointee.kind == Kind::kInteger && pointee.size == 1 && pointee.is_signed) {

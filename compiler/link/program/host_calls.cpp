@@ -2,6 +2,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 
+#include "common/contracts/terms.h"
 #include "common/program/interface.h"
 #include "compiler/common/records.h"
 #include "compiler/link/program/call_route.h"
@@ -170,9 +171,13 @@ void make_in_place(const HostCall &described, HostSide &host, bool has_entries,
                       call.use_empty() ? nullptr : Slots(builder, exchange).load(call.getType()));
 }
 
-std::string refusal(const CallRoute &route, const pass::Options &options) {
+std::string refusal(const CallInst &call, const CallRoute &route, const pass::Options &options) {
   const pass::Callee &callee = route.callee();
   if (callee.has_users_contract && callee.use.refusal) return *callee.use.refusal;
+  if (contracts::needs_host(callee.use.result_size) && !call.use_empty()) {
+    return "the count of its result calls or refuses, which a whole program does not support; "
+           "give the result another contract, or none";
+  }
   return route.is_exempt() || options.forward_only.allows(route.name()) ? ""
                                                                         : kUnlistedReason.str();
 }
@@ -198,7 +203,7 @@ void route_host_calls(Module &program, const pass::Options &options, bool has_en
     CallInst *instruction = described.call;
     const CallRoute &route = described.route;
     if (route.callee().use.mistake) diagnostics.add(route.callee().use.mistake->text());
-    if (const std::string reason = refusal(route, options); !reason.empty())
+    if (const std::string reason = refusal(*instruction, route, options); !reason.empty())
       diagnostics.error(*instruction, cannot_forward(route.name(), reason));
     const bool uses_streams = settle_streams(*instruction, route.streams());
     if (maps_files) watch_file_call(*instruction);

@@ -10,7 +10,8 @@ enum class Arithmetic : uint8_t {
   kWrapping,  // In 64 bits. A quotient with a negative operand is UINT32_MAX.
   kExact,     // In 128 bits, as the host computes.
 };
-// `word_of` gives the 64 bits of an operand that is not a constant.
+// `word_of` gives the 64 bits of an operand that is not a constant. The terms neither call nor
+// refuse, and both sides of a choice are evaluated.
 llvm::Value *emit_formula(llvm::IRBuilder<> &builder, llvm::ArrayRef<Term> terms,
                           Arithmetic arithmetic,
                           llvm::function_ref<llvm::Value *(const Term &)> word_of);

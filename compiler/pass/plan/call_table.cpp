@@ -4,6 +4,8 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/Twine.h>
 
+#include "common/contracts/terms.h"
+
 namespace hostrpc::pass {
 namespace {
 
@@ -41,8 +43,11 @@ uint32_t CallTable::add_site(const Site &site) {
   return entry->second;
 }
 
-Formula CallTable::add_formula(const std::vector<Term> &terms) {
+Formula CallTable::add_formula(std::vector<Term> terms) {
   if (terms.empty()) return {};
+  for (const auto [index, term] : llvm::enumerate(terms)) {
+    if (term.op == Term::kCall) term.operand = add_function(contracts::text_of(terms, index));
+  }
   const size_t first = std::ranges::search(terms_, terms).begin() - terms_.begin();
   if (first == terms_.size()) llvm::append_range(terms_, terms);
   return {static_cast<uint32_t>(first), static_cast<uint32_t>(terms.size())};

@@ -29,8 +29,9 @@ class CallTable {
   uint32_t add_prototype(const Prototype &prototype);
   uint32_t add_site(const Site &site);
   uint32_t add_constant(const std::string &bytes);
-  Formula add_formula(const std::vector<Term> &terms);
-  // Adds a host function whose address device code needs.
+  // Adds the host functions that it calls too.
+  Formula add_formula(std::vector<Term> terms);
+  // Adds a host function whose address device code or a count needs.
   uint32_t add_function(const std::string &symbol);
 
   const std::vector<Prototype> &prototypes() const { return prototypes_; }

@@ -8,6 +8,7 @@
 
 #include <hostrpc/library_helpers.h>
 
+#include "common/contracts/terms.h"
 #include "compiler/common/records.h"
 #include "compiler/pass/ir/analyses.h"
 #include "compiler/pass/ir/building.h"
@@ -77,7 +78,7 @@ uint64_t least_size(CallInst &call, const contracts::FunctionUse &use) {
   const auto is_operand = [](const Term &term) {
     return term.op != Term::kConstant && term.op <= Term::kResult;
   };
-  if (any_of(use.result_size, is_operand)) return 0;
+  if (any_of(use.result_size, is_operand) || contracts::needs_host(use.result_size)) return 0;
   IRBuilder<> builder(&call);
   const auto *size = dyn_cast<ConstantInt>(emit_formula(
       builder, use.result_size, Arithmetic::kExact, [](const Term &) { return nullptr; }));

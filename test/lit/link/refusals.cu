@@ -7,7 +7,6 @@
 #include <cstring>
 #include <hostrpc/collective.h>
 #include <hostrpc/contract.h>
-#include <sys/uio.h>
 #include <syslog.h>
 #include <unistd.h>
 
@@ -41,9 +40,6 @@ __global__ void kernel(int *out, char *text) {
   openlog(buffer, 0, 0);
   // CHECK-DAG: refusals.cu:[[@LINE+1]]:{{.*}} 'consume' from device code: argument 2 is a va_list, and only a format
   consume(1, list);
-  const iovec piece{text, 1};
-  // CHECK-DAG: refusals.cu:[[@LINE+1]]:{{.*}} 'writev' from device code: it follows pointers
-  writev(1, &piece, 1);
   // CHECK-DAG: refusals.cu:[[@LINE+1]]:{{.*}} this writes to a copy of the result of 'setting'
   *setting() = 1;
   // CHECK-DAG: refusals.cu:[[@LINE+1]]:{{.*}} warp_call and block_call take a host function
