@@ -73,6 +73,8 @@ contracts::FunctionUse bind_contract(const SiteDescription &site, const NamedFun
     throw Error(lead + ", which does not fit the contract \"" + function.contract->text +
                 "\": " + use.mistake->message);
   }
+  if (use.follows_pointers)
+    throw Error("it follows pointers inside its arguments; use read or write");
   if (use.uses_errno && !site.has(wire::kCarriesErrno))
     throw Error("it reads errno; give the call one with hostrpc::with_errno");
   if (use.result_has_strings) {
