@@ -28,6 +28,12 @@ struct Descriptor {
   }
 };
 
+template <typename Team>
+[[gnu::always_inline]] device::Outcome call_for(const device::Call &call) {
+  return call.leads_on ? device::call_together<Team, true>(call)
+                       : device::call_together<Team>(call);
+}
+
 }  // namespace
 
 [[gnu::always_inline]] void *__kmpc_host_rpc_get_desc(int32_t call_no, int32_t num_args,
@@ -54,6 +60,7 @@ struct Descriptor {
   if ((first.kind & (HOSTRPC_ARG_TO_HOST | HOSTRPC_ARG_FROM_HOST)) != 0)
     call.buffers[call.num_buffers++] = {static_cast<uint64_t>(value), &first};
   call.names_caller |= (first.kind & HOSTRPC_ARG_NAMES_CALLER) != 0;
+  call.leads_on |= (first.kind & HOSTRPC_ARG_LEADS_ON) != 0;
 }
 
 [[gnu::always_inline]] void __kmpc_host_rpc_add_errno(void *desc, int *error_number,
@@ -73,6 +80,7 @@ struct Descriptor {
   const Descriptor &descriptor = *static_cast<Descriptor *>(desc);
   const device::Call &call = descriptor.call;
   return descriptor.deliver(in_turns(call, [&]() __attribute__((always_inline)) {
+    if (call.leads_on) return call_with_structures(call);
     return call.num_buffers != 0 ? call_with_buffers(call) : call_with_values(call);
   }));
 }
@@ -80,8 +88,8 @@ struct Descriptor {
 [[gnu::always_inline]] int64_t __kmpc_host_rpc_send_together(void *desc, int32_t team) {
   const Descriptor &descriptor = *static_cast<Descriptor *>(desc);
   return descriptor.deliver(team == HOSTRPC_TEAM_WARP
-                                ? call_together<device::WarpTeam>(descriptor.call)
-                                : call_together<device::BlockTeam>(descriptor.call));
+                                ? call_for<device::WarpTeam>(descriptor.call)
+                                : call_for<device::BlockTeam>(descriptor.call));
 }
 
 [[gnu::always_inline]] uint32_t __kmpc_host_rpc_send(void *desc) {

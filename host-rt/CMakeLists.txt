@@ -28,10 +28,11 @@ add_library(hostrpc_core OBJECT
   reports/observer.cpp reports/statistics.cpp reports/trace.cpp reports/trace_file.cpp
   memory/allocation_table.cpp memory/call_watch.cpp memory/closed_pages.cpp
   memory/guarded_pages.cpp memory/host_results.cpp memory/result_copy.cpp
-  call/argument_list.cpp call/bounce_buffer.cpp call/bound_image.cpp call/conversation.cpp
-  call/copies.cpp call/fast_path.cpp call/faults.cpp call/fetched_buffer.cpp call/formula.cpp
-  call/invoke.cpp call/lane_call.cpp call/output_buffer.cpp call/pointer_argument.cpp
-  call/target.cpp call/translation.cpp call/write_log.cpp
+  copy/argument_list.cpp copy/arrived_bytes.cpp copy/bounce_buffer.cpp copy/fetched_buffer.cpp
+  copy/output_buffer.cpp copy/write_log.cpp
+  call/bound_image.cpp call/conversation.cpp call/copies.cpp call/fast_path.cpp call/faults.cpp
+  call/formula.cpp call/invoke.cpp call/lane_call.cpp call/pointer_argument.cpp call/requests.cpp
+  call/spans.cpp call/structure.cpp call/structure_members.cpp call/target.cpp call/translation.cpp
   service/channel.cpp service/driver_frames.cpp service/idle_policy.cpp service/ring.cpp
   service/ring_audit.cpp service/service.cpp service/service_thread.cpp service/thread_pool.cpp
   service/waiting_calls.cpp service/watchdog.cpp service/held_answers.cpp

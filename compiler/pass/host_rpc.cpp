@@ -33,7 +33,8 @@ llvm::Error forward_host_calls(llvm::Module &program, const Options &options, Ca
 
   std::vector<HostCall> calls;
   calls.reserve(found.size());
-  for (const FoundCall &call : found) calls.push_back(plan_call(call, table, diagnostics));
+  for (const FoundCall &call : found)
+    calls.push_back(plan_call(call, options.side_files, table, diagnostics));
   order_calls(program, found, calls);
 
   bool host_finds_objects = false;

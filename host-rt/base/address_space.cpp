@@ -42,6 +42,10 @@ bool is_host_memory(uint64_t address) {
   return host_can_read(address) && !(may_map_device_memory && is_device_mapping(address));
 }
 
+bool is_mapped_device_memory(uint64_t address) {
+  return may_map_device_memory && host_can_read(address) && is_device_mapping(address);
+}
+
 uint64_t readable_bytes(Range range) {
   constexpr uint64_t kPage = 4096;
   uint64_t end = range.begin;

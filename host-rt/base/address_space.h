@@ -1,6 +1,7 @@
 // What the host knows about an address that a kernel hands it. Nothing here calls the driver.
 #pragma once
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdint>
 
@@ -26,6 +27,18 @@ void for_each_word(Range range, Visit visit) {
     visit(at);
 }
 
+// Sorts the ranges, and joins those that overlap or touch.
+template <typename Vector>
+void merge_ranges(Vector &ranges) {
+  std::ranges::sort(ranges, {}, &Range::begin);
+  size_t count = 0;
+  for (const Range &range : ranges) {
+    if (count == 0 || range.begin > ranges[count - 1].end) ranges[count++] = range;
+    ranges[count - 1].end = std::max(ranges[count - 1].end, range.end);
+  }
+  ranges.resize(count);
+}
+
 // Restores errno, so that a kernel sees the value that its function left and not one of ours.
 class KeptErrno {
  public:
@@ -46,6 +59,9 @@ bool host_can_read(uint64_t address);
 // caches. After the first of these, is_host_memory() leaves such mappings out.
 void expect_mapped_device_memory();
 bool is_host_memory(uint64_t address);
+bool is_mapped_device_memory(uint64_t address);
+// With this bit an address is no memory's.
+constexpr uint64_t kPoison = uint64_t{1} << 62;
 
 // Returns how many of the range's bytes the host can read, from its start.
 uint64_t readable_bytes(Range range);

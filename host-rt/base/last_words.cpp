@@ -59,6 +59,7 @@ LastWords &LastWords::operator<<(const CallSite &site) {
 }
 
 LastWords &LastWords::operator<<(const CallArgument &argument) {
+  if (*argument.member != 0) *this << "'" << argument.member << "' in ";
   if (argument.number == CallArgument::kThis) return *this << "its object ";
   if (argument.number == CallArgument::kResult) return *this << "its result ";
   return (*this << "argument ").add_number(argument.number, 10) << " ";

@@ -26,6 +26,7 @@ bool has_plain_contract(const Image &image, const CallSite &site) {
     pointers += argument.passing != Passing::kValue ? 1 : 0;
     if (argument.passing != Passing::kLocated) continue;
     const Contract &contract = argument.contract;
+    if (contract.layout.count != 0) return false;
     const bool is_sized = contract.extent == Extent::kBytes && contract.size.count != 0;
     if (contract.lending == Lending::kClosed || reads_memory(image, contract.size) ||
         reads_memory(image, contract.written))
@@ -51,10 +52,11 @@ const char *for_ever(std::string text) {
 
 std::vector<const char *> describe_borrowers(const CallSite &site) {
   std::vector<const char *> borrowers;
-  for (uint32_t i = 0; i < site.shape.num_arguments; ++i) {
-    const CallArgument &argument = site.arguments[i];
+  const uint32_t own = site.shape.num_arguments;
+  for (uint32_t i = 0; i < own + site.shape.num_members; ++i) {
+    const CallArgument &argument = i < own ? site.arguments[i] : site.members[i - own].pointer;
     if (argument.contract.lending == Lending::kTrusted) continue;
-    borrowers.resize(site.shape.num_arguments);
+    borrowers.resize(own + site.shape.num_members);
     borrowers[i] = for_ever(about(site) + about(argument));
   }
   return borrowers;
@@ -97,7 +99,17 @@ BoundImage::BoundImage(const Image &image, std::vector<wire::GlobalObject> globa
       results_(std::move(results)) {
   std::ranges::sort(globals_, {},
                     [](const auto &global) { return std::pair(global.base, global.size); });
+  const auto is_token = [](const auto &global) {
+    return global.kind == wire::GlobalObject::kToken;
+  };
+  std::ranges::copy_if(globals_, std::back_inserter(tokens_), is_token);
+  std::erase_if(globals_, is_token);
   for (const CallSite &site : std::span(image.sites, image.num_sites)) add_site(site);
+}
+
+uint64_t BoundImage::function_for(uint64_t address) const {
+  const auto token = std::ranges::lower_bound(tokens_, address, {}, &wire::GlobalObject::base);
+  return token != tokens_.end() && token->base == address ? image_.functions[token->constant] : 0;
 }
 
 void BoundImage::add_site(const CallSite &site) {

@@ -33,8 +33,8 @@ struct BoundSite {
 
   Path path;
   std::optional<SiteObserver> observer;
-  // Empty, or for each argument that the function may keep: the start of a message about that. The
-  // text outlives the image, as the pointer may.
+  // Empty, or for each argument and then each member that the function may keep: the start of a
+  // message about that. The text outlives the image, as the pointer may.
   std::vector<const char *> borrowers;
   // The rest is for the fast path. The first two are empty if a lane's values are its arguments.
   std::vector<uint64_t> arguments;  // With the constants in place.
@@ -71,6 +71,9 @@ class BoundImage {
     return address - after->base <= after->size ? &*after : nullptr;
   }
 
+  // Returns 0 unless the address is a token.
+  uint64_t function_for(uint64_t address) const;
+
  protected:
   void add_site(const CallSite &site);
 
@@ -82,6 +85,7 @@ class BoundImage {
   int device_;
   bool reads_host_memory_;
   std::vector<wire::GlobalObject> globals_;
+  std::vector<wire::GlobalObject> tokens_;
   std::shared_ptr<HostResults> results_;
 };
 

@@ -45,13 +45,13 @@ uint64_t Conversation::gather() {
 std::optional<Fetch> Conversation::try_to_run(uint32_t rank, bool may_copy_large, bool may_run) {
   LaneCall &lane = lanes_[rank];
   while (!lane.has_run()) {
-    if (const auto &[is_stale, awaited] = lane.missed(); is_stale) {
-      if (awaited != nullptr && !awaited->is_confirmed()) {
-        wait_for(awaited);
+    if (const WriteLog::Missed &missed = lane.missed(); missed.is_stale) {
+      if (missed.awaited != nullptr && !missed.awaited->is_confirmed()) {
+        wait_for(missed.awaited);
         break;
       }
       Sender sender = call_.sender_of(rank);
-      sender.stamp = sender.log->next_stamp();
+      if (sender.log != nullptr) sender.stamp = sender.log->next_stamp();
       lane = LaneCall(call_.bound, call_.call_no, call_.values_of(rank), {}, call_.origin_of(rank),
                       sender);
     }
@@ -111,7 +111,31 @@ void Conversation::make_last_replies() {
   }
 }
 
+// The lane may find larger objects than expected, so it gets at least its share of the room.
+wire::Reply Conversation::ask(std::span<const wire::Request> requests) {
+  const uint64_t left = call_.staging.size() - staging_used_;
+  if (left < sizeof(wire::Request) + 2 * uint64_t{wire::kChunkBytes}) return kWait;
+  uint32_t count = 0;
+  uint64_t expected = 0;
+  for (const wire::Request &next : requests) {
+    const uint64_t more = sizeof next + wire::staged_span(next.address, next.kind >> 32);
+    if (count != 0 && expected + more > left) break;
+    expected += more;
+    ++count;
+  }
+  const uint64_t share = call_.staging.size() / lanes_.size() & -uint64_t{wire::kChunkBytes};
+  const uint64_t size = std::min({left, std::max(expected, share), kLargestPiece});
+  std::memcpy(&call_.staging[staging_used_], requests.data(), count * sizeof(wire::Request));
+  const wire::Reply reply{.value = size - count * sizeof(wire::Request),
+                          .step = wire::Step::kAnswer,
+                          .offset = staging_used_,
+                          .count = count};
+  staging_used_ += size;
+  return reply;
+}
+
 wire::Reply Conversation::request(const Fetch &fetch) {
+  if (fetch.step == wire::Step::kAnswer) return ask(fetch.requests);
   const uint64_t address = fetch.range.begin;
   const uint64_t room = call_.staging.size() - staging_used_;
   // Two chunks hold a whole character at any alignment.
@@ -144,6 +168,11 @@ wire::Reply Conversation::stage_patches(LaneCall &lane) {
 bool Conversation::resume(uint32_t rank, uint64_t bytes_staged) {
   const wire::Reply &asked = replies_[rank];
   if (asked.step == wire::Step::kPatch) return bytes_staged == 0;
+  if (asked.step == wire::Step::kAnswer) {
+    const uint64_t size = asked.count * sizeof(wire::Request) + asked.value;
+    lanes_[rank].receive_answers(asked.count, call_.staging.subspan(asked.offset, size));
+    return bytes_staged == 0;
+  }
   if (bytes_staged == 0 || bytes_staged > asked.count) return false;
   lanes_[rank].receive(
       asked.value,

@@ -42,6 +42,7 @@ class Conversation : public Recycled {
   std::optional<Fetch> try_to_run(uint32_t rank, bool may_copy_large, bool may_run);
   void wait_for(WriteLog::Handle write);
   void make_last_replies();
+  wire::Reply ask(std::span<const wire::Request> requests);
   wire::Reply request(const Fetch &fetch);
   wire::Reply stage_patches(LaneCall &lane);
 

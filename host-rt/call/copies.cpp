@@ -6,6 +6,8 @@
 namespace hostrpc {
 namespace {
 
+constexpr const char *kChangedConstant = "points to constant memory, which the function changed";
+
 template <typename Make>
 void allocate_for(const PointerArgument &pointer, Make make) {
   try {
@@ -18,117 +20,52 @@ void allocate_for(const PointerArgument &pointer, Make make) {
 
 }  // namespace
 
-void Copies::Span::add(const PointerArgument &pointer) {
-  range.end = std::max(range.end, pointer.needed().end);
-  own_begin = std::min(own_begin, pointer.own_bytes().begin);
-  alignment = std::max(alignment, pointer.alignment());
-  may_change |= pointer.usage().writes() || pointer.contract().checks_access;
-  has_exact_objects &= pointer.has_exact_object();
-  gives_a_size |= pointer.gives_a_size();
-  if (pointer.contract().lending <= lending) return;
-  lending = pointer.contract().lending;
-  least_trusted = &pointer;
-}
-
-// Ranges that overlap share a copy, so aliased arguments stay aliased. So do ranges that touch, if
-// a pointer just past one object may have been taken for the start of the next.
-bool Copies::Span::is_joined_by(const PointerArgument &pointer) const {
-  const uint64_t begin = pointer.needed().begin;
-  return begin < range.end ||
-         (begin == range.end && !(has_exact_objects && pointer.has_exact_object()));
-}
-
-void Copies::plan(std::span<PointerArgument> pointers, const Sender &sender, int device) {
+void Copies::plan(std::span<PointerArgument> pointers, const ArrivedBytes *arrived,
+                  const Sender &sender, int device) {
   pointers_ = pointers;
+  arguments_ = {pointers.begin(), std::ranges::find_if(pointers, &PointerArgument::is_member)};
+  arrived_ = arrived;
   sender_ = sender;
   device_ = device;
-  join_neighbours();
-  fetch_shared_outputs();
-  RecycledVector<const PointerArgument *> fetched;
-  for (const PointerArgument &pointer : pointers_) {
-    if (pointer.needs_copy() && !pointer.is_output()) fetched.push_back(&pointer);
+  plan_ = plan_spans(pointers);
+  fetched_.reserve(plan_.parts.size());
+  size_t closed = 0;
+  for (const Span &span : plan_.spans) {
+    if (span.lending != Lending::kClosed || ++closed <= kMostClosedObjects) continue;
+    span.least_trusted->refuse("leads to over " + std::to_string(kMostClosedObjects) +
+                               " objects, which is the limit for a function that may keep or "
+                               "relink their pointers. Pass a "
+                               "smaller part, or take the objects from one array");
   }
-  std::ranges::sort(fetched, {},
-                    [](const PointerArgument *pointer) { return pointer->needed().begin; });
-  for (const PointerArgument *pointer : fetched) {
-    const Range range = pointer->needed();
-    if (spans_.empty() || !spans_.back().is_joined_by(*pointer))
-      spans_.push_back({range, pointer, pointer, range.end, 1});
-    spans_.back().add(*pointer);
-  }
-  const auto close = [](Span &span) {
-    if (span.least_trusted->borrower() != nullptr) span.lending = Lending::kClosed;
-  };
-  if (may_leave_pointers_unseen()) std::ranges::for_each(spans_, close);
-  for (const PointerArgument &pointer : pointers_) {
-    const PointerArgument *sibling = sibling_of(pointer);
-    if (sibling != nullptr && !sibling->is_output()) close(spans_[span_of(*sibling)]);
-  }
-}
-
-// A pointer that is not followed may still be compared with one into the same object that is.
-const PointerArgument *Copies::sibling_of(const PointerArgument &pointer) const {
-  if (pointer.usage().extent != Extent::kAddress) return nullptr;
-  const auto found = std::ranges::find_if(pointers_, [&](const PointerArgument &other) {
-    return other.needs_copy() && other.bounds().value_or(other.needed()).reaches(pointer.address());
-  });
-  return found != pointers_.end() ? &*found : nullptr;
-}
-
-// An array of pointers that is used in place may reach further than it is searched.
-bool Copies::may_leave_pointers_unseen() const {
-  return std::ranges::any_of(pointers_, [](const PointerArgument &pointer) {
-    if (pointer.needs_copy() || !pointer.may_be_pointer_array() || is_marker(pointer.address()))
-      return false;
-    const std::optional<Range> object = pointer.bounds();
-    return !object || object->end - pointer.address() > kMostBytesSearched;
-  });
-}
-
-void Copies::join_neighbours() {
-  for (PointerArgument &begin : pointers_) {
-    for (PointerArgument &end : pointers_) {
-      if (begin.needs_copy() == end.needs_copy() || !end.may_end(begin)) continue;
-      (begin.needs_copy() ? end : begin).copy_with_neighbour();
-    }
-  }
-}
-
-void Copies::fetch_shared_outputs() {
-  for (bool changed = true; std::exchange(changed, false);) {
-    for (PointerArgument &output : pointers_) {
-      const auto shares = [&](const PointerArgument &other) {
-        return &other != &output && other.needs_copy() && output.shares_memory_with(other);
-      };
-      if (!output.is_output() || std::ranges::none_of(pointers_, shares)) continue;
-      output.copy_both_ways();
-      changed = true;
-    }
-  }
+  for (const PointerArgument &pointer : pointers) pointer.report_large_copy();
 }
 
 uint64_t Copies::size() const {
   uint64_t total = 0;
-  for (const Span &span : spans_) total += span.range.size();
-  for (const PointerArgument &pointer : pointers_)
+  for (const Range &part : plan_.parts) total += part.size();
+  for (const PointerArgument &pointer : arguments_)
     total += pointer.is_output() ? pointer.needed().size() : 0;
   return total;
 }
 
 std::optional<Fetch> Copies::fill() {
   while (true) {
-    if (!fetched_.empty() && fetched_.back().unfilled().size() != 0) {
+    if (!fetched_.empty() && fetched_.back().unfilled().size() != 0 &&
+        !plan_.spans[next_span_].is_in_place()) {
       FetchedBuffer &buffer = fetched_.back();
       const Range missing = buffer.unfilled();
-      for (const PointerArgument &pointer : pointers_) {
+      if (arrived_ != nullptr) buffer.append(arrived_->from(missing.begin));
+      for (const PointerArgument &pointer : arguments_)
         buffer.append(pointer.known_bytes(buffer.unfilled().begin));
-      }
       if (buffer.unfilled() == missing) return Fetch{wire::Step::kFetch, missing};
-    } else if (fetched_.size() < spans_.size()) {
-      const Span &span = spans_[fetched_.size()];
+    } else if (fetched_.size() < plan_.parts.size()) {
+      const Span &last = plan_.spans[next_span_];
+      if (fetched_.size() == last.first_part + last.num_parts) ++next_span_;
+      const Span &span = plan_.spans[next_span_];
       const uint64_t alignment =
           span.lending == Lending::kTrusted ? span.alignment : wire::kChunkBytes;
-      allocate_for(*span.first, [&] { fetched_.emplace_back(span.range, alignment); });
+      allocate_for(*span.first,
+                   [&] { fetched_.emplace_back(plan_.parts[fetched_.size()], alignment); });
     } else {
       return std::nullopt;
     }
@@ -136,27 +73,46 @@ std::optional<Fetch> Copies::fill() {
 }
 
 RecycledVector<WriteLog::Claim::Use> Copies::uses() const {
+  constexpr size_t kMostUses = 32;  // Claims are compared in pairs, so further ones are merged.
   RecycledVector<WriteLog::Claim::Use> uses;
-  for (const PointerArgument &pointer : pointers_) {
-    if (!pointer.needs_copy() || !sender_.shares(pointer.scope())) continue;
+  const auto add = [&](OwnedRange place, bool is_exclusive) {
+    if (uses.size() < kMostUses || uses.back().place.owner != place.owner) {
+      uses.push_back({place, is_exclusive});
+      return;
+    }
+    uses.back().place.range.end = place.range.end;
+    uses.back().is_exclusive |= is_exclusive;
+  };
+  for (const Span &span : plan_.spans) {
     // An object has only one set of closed pages.
-    const Span *span = pointer.is_output() ? nullptr : &spans_[span_of(pointer)];
-    const bool is_exclusive = pointer.usage().writes() || span->lending == Lending::kClosed;
-    uses.push_back({sender_.place_of(pointer.scope(), pointer.own_bytes()), is_exclusive});
+    if (is_shared(span))
+      add(place_of(span, {span.own_begin, span.range.end}),
+          span.writes || span.lending == Lending::kClosed);
+  }
+  for (const PointerArgument &pointer : arguments_) {
+    if (pointer.is_output() && sender_.shares(pointer.scope()))
+      uses.push_back({sender_.place_of(pointer.scope(), pointer.own_bytes()), true});
   }
   return uses;
 }
 
 WriteLog::Missed Copies::catch_up() {
-  for (size_t i = 0; i < spans_.size(); ++i) {
-    const Span &span = spans_[i];
-    if (!sender_.shares(span.first->scope()) || span.range.size() == 0) continue;
-    WriteLog::Missed missed =
-        sender_.log->catch_up(sender_.place_of(span.first->scope(), span.range), sender_.stamp,
-                              fetched_[i].bytes(), span.gives_a_size);
-    if (missed.is_stale) return missed;
+  WriteLog::Missed all;
+  for (const Span &span : plan_.spans) {
+    for (FetchedBuffer &part : parts_of(span)) {
+      const Range range = part.device();
+      if (span.is_in_place()) {
+        part.append({reinterpret_cast<const uint8_t *>(range.begin), range.size()});
+        continue;
+      }
+      if (!is_shared(span) || range.size() == 0) continue;
+      WriteLog::Missed missed = sender_.log->catch_up(place_of(span, range), sender_.stamp,
+                                                      part.bytes(), span.gives_a_size);
+      if (missed.is_stale) return missed;
+      if (missed.is_changed) all = {false, missed.awaited ? missed.awaited : all.awaited, true};
+    }
   }
-  return {};
+  return all;
 }
 
 Placement Copies::placement_of(const Span &span) const {
@@ -167,19 +123,58 @@ Placement Copies::placement_of(const Span &span) const {
   return {.lending = span.lending,
           .alignment = span.alignment,
           .starts_at_guard = span.own_begin != span.range.begin,
+          .is_sparse = span.num_parts > 1,
           .object = {owner, span.own_begin, span.range.end, is_object ? kPageBytes : span.alignment,
                      scope != wire::Scope::kDevice},
           .borrower = span.least_trusted->borrower()};
 }
 
-void Copies::lend() {
-  for (size_t i = 0; i < spans_.size(); ++i) {
-    const Span &span = spans_[i];
-    if (span.lending == Lending::kTrusted && !span.may_change) continue;
-    const bool checks_margins = span.may_change || span.lending == Lending::kClosed;
-    allocate_for(*span.first, [&] { fetched_[i].lend(placement_of(span), checks_margins); });
+void Copies::lend_spans() {
+  // Beyond these, small objects share pages, as each set takes mappings of its own.
+  constexpr size_t kMostOwnPages = 16;
+  constexpr uint64_t kMostPackedBytes = 256 << 10;
+  RecycledVector<uint32_t> packed;
+  views_.resize(plan_.spans.size());
+  for (uint32_t i = 0; i < plan_.spans.size(); ++i) {
+    const Span &span = plan_.spans[i];
+    if (span.lending == Lending::kTrusted && !span.may_change && span.num_parts == 1) {
+      views_[i] = fetched_[span.first_part].view();
+    } else if (span.lending == Lending::kGuarded && !span.needs_own_pages &&
+               pages_.size() >= kMostOwnPages && span.range.size() <= kMostPackedBytes) {
+      packed.push_back(i);
+    } else {
+      allocate_for(*span.first,
+                   [&] { views_[i] = pages_.emplace_back(span.range, placement_of(span)); });
+    }
   }
-  for (const PointerArgument &pointer : pointers_) {
+  if (!packed.empty()) pack(packed);
+  for (uint32_t i = 0; i < plan_.spans.size(); ++i) {
+    const Span &span = plan_.spans[i];
+    if (views_[i].host.begin == fetched_[span.first_part].view().host.begin) continue;
+    for (FetchedBuffer &part : parts_of(span)) part.lend_in(views_[i]);
+    if (span.may_change || span.lending == Lending::kClosed) views_[i].fill_margins();
+  }
+}
+
+void Copies::pack(std::span<const uint32_t> spans) {
+  constexpr uint64_t kMarginBytes = 32;
+  uint64_t size = kPageBytes;
+  for (const uint32_t i : spans)
+    size += plan_.spans[i].range.size() + plan_.spans[i].alignment + 2 * kMarginBytes;
+  allocate_for(*plan_.spans[spans.front()].first,
+               [&] { packed_ = GuardedPages(View::bytes_needed({0, size}, 1)); });
+  uint64_t limit = packed_.open().end;
+  for (const uint32_t i : spans) {
+    const Range device = plan_.spans[i].range;
+    const uint64_t start = start_before(limit - kMarginBytes, device, plan_.spans[i].alignment);
+    views_[i] = {device, {start, start + device.size()}, {start - kMarginBytes, limit}};
+    limit = start - kMarginBytes;
+  }
+}
+
+void Copies::lend() {
+  lend_spans();
+  for (const PointerArgument &pointer : arguments_) {
     if (!pointer.is_output()) continue;
     const Usage &usage = pointer.usage();
     const bool has_stated_size = usage.size != Usage::kUnbounded;
@@ -200,11 +195,25 @@ void Copies::lend() {
   }
 }
 
-size_t Copies::span_of(const PointerArgument &pointer) const {
-  const auto holds = [&](const Span &span) {
-    return span.range.reaches(pointer.needed().begin) && span.range.reaches(pointer.needed().end);
-  };
-  return std::ranges::find_if(spans_, holds) - spans_.begin();
+const Span *Copies::home_of(const PointerArgument &pointer) const {
+  const uint32_t home = plan_.homes[&pointer - pointers_.data()];
+  return home != SpanPlan::kNone ? &plan_.spans[home] : nullptr;
+}
+
+// The first part that ends after the address.
+const FetchedBuffer *Copies::part_at(uint64_t address) const {
+  return fetched_.data() +
+         (std::ranges::upper_bound(plan_.parts, address, {}, &Range::end) - plan_.parts.begin());
+}
+
+uint8_t *Copies::fetched_at(uint64_t address) const {
+  const FetchedBuffer *part = part_at(address);
+  if (part == std::to_address(fetched_.end()) || address < part->device().begin) return nullptr;
+  return part->bytes() + (address - part->device().begin);
+}
+
+uint8_t *Copies::lent_at(uint64_t address) const {
+  return fetched_at(address) != nullptr ? part_at(address)->view().at(address) : nullptr;
 }
 
 size_t Copies::output_of(const PointerArgument &pointer) const {
@@ -215,24 +224,54 @@ size_t Copies::output_of(const PointerArgument &pointer) const {
 const View *Copies::view_of(const PointerArgument &pointer) const {
   if (!pointer.needs_copy()) return nullptr;
   return pointer.is_output() ? &outputs_[output_of(pointer)].second.view()
-                             : &fetched_[span_of(pointer)].view();
+                             : &views_[home_of(pointer) - plan_.spans.data()];
 }
 
 uint64_t Copies::host_address(const PointerArgument &pointer) const {
-  const PointerArgument *sibling = sibling_of(pointer);
-  const View *view = view_of(sibling != nullptr ? *sibling : pointer);
-  return view != nullptr ? view->to_host(pointer.address()) : pointer.host_address();
+  const uint64_t address = pointer.address();
+  if (const Span *home = home_of(pointer))
+    return views_[home - plan_.spans.data()].to_host(address);
+  for (const auto &[output, buffer] : outputs_) {
+    if (output == &pointer || (pointer.usage().extent == Extent::kAddress &&
+                               output->bounds().value_or(output->needed()).reaches(address)))
+      return buffer.view().to_host(address);
+  }
+  return pointer.host_address();
 }
 
-bool Copies::has_changed(const PointerArgument &pointer) const {
-  return pointer.is_output() || fetched_[span_of(pointer)].changed(pointer.needed());
+RecycledVector<CopiedArgument> Copies::describe() const {
+  RecycledVector<CopiedArgument> copied;
+  const auto add = [&](const PointerArgument &pointer) {
+    if (const View *view = view_of(pointer))
+      copied.push_back({&pointer.argument(), *view, pointer.boundary(), pointer.is_output()});
+  };
+  std::ranges::for_each(arguments_, add);
+  for (const Span &span : plan_.spans) {
+    if (span.member != nullptr) add(*span.member);
+  }
+  return copied;
 }
 
-RecycledVector<const View *> Copies::views() const {
+RecycledVector<const View *> Copies::output_views() const {
   RecycledVector<const View *> views;
-  for (const FetchedBuffer &buffer : fetched_) views.push_back(&buffer.view());
   for (const auto &[pointer, output] : outputs_) views.push_back(&output.view());
   return views;
+}
+
+template <typename Visit>
+void Copies::for_each_part(Range range, Visit visit) const {
+  for (const FetchedBuffer *part = part_at(range.begin);
+       part != std::to_address(fetched_.end()) && part->device().begin < range.end; ++part) {
+    visit(*part, Range{std::max(range.begin, part->device().begin),
+                       std::min(range.end, part->device().end)});
+  }
+}
+
+bool Copies::has_changed(Range range) const {
+  bool changed = false;
+  for_each_part(range,
+                [&](const FetchedBuffer &part, Range bytes) { changed |= part.changed(bytes); });
+  return changed;
 }
 
 void Copies::check(const PointerArgument &pointer, std::optional<uint64_t> written) {
@@ -240,13 +279,24 @@ void Copies::check(const PointerArgument &pointer, std::optional<uint64_t> writt
   if (pointer.is_output()) return check_output(pointer, written);
   const bool writes = pointer.usage().writes();
   if (!writes && !pointer.contract().checks_access) return;
-  const FetchedBuffer &buffer = fetched_[span_of(pointer)];
-  if (!buffer.view().margins_are_intact())
+  if (!view_of(pointer)->margins_are_intact())
     pointer.refuse(overrun_problem(pointer.boundary(), true));
-  if ((writes && !pointer.read_only()) || !buffer.changed(pointer.needed())) return;
-  if (pointer.read_only()) pointer.refuse("points to constant memory, which the function changed");
+  if ((writes && !pointer.read_only()) || !has_changed(pointer.needed())) return;
+  if (pointer.read_only()) pointer.refuse(kChangedConstant);
   if (!is_written_through_another(pointer)) {
     pointer.refuse("was changed, though its contract says that it is only read. Make it 'inout'");
+  }
+}
+
+void Copies::check_members() const {
+  for (size_t i = 0; i < plan_.spans.size(); ++i) {
+    const PointerArgument *member = plan_.spans[i].member;
+    if (member != nullptr && member->usage().writes() && !views_[i].margins_are_intact())
+      member->refuse(overrun_problem(member->boundary(), true));
+  }
+  for (const PointerArgument &member : pointers_.subspan(arguments_.size())) {
+    if (member.needs_copy() && member.read_only() && has_changed(member.needed()))
+      member.refuse(kChangedConstant);
   }
 }
 
@@ -269,8 +319,7 @@ void Copies::check_output(const PointerArgument &pointer, std::optional<uint64_t
   if (!view.margins_are_intact()) pointer.refuse(overrun_problem(pointer.boundary(), true));
   if (!is_text && pointer.contract().lending != Lending::kTrusted && view.has_unwritten(size))
     pointer.refuse(kPartlyWritten);
-  if (size != 0 && pointer.read_only())
-    pointer.refuse("points to constant memory, which the function changed");
+  if (size != 0 && pointer.read_only()) pointer.refuse(kChangedConstant);
   const auto is_reached = [&](const PointerArgument &other) {
     return other.needs_copy() && other.address() > pointer.address() &&
            other.address() - pointer.address() < size;
@@ -286,7 +335,13 @@ void Copies::check_output(const PointerArgument &pointer, std::optional<uint64_t
 void Copies::translate_stored_pointers(const PointerArgument &pointer, const ToDevice &to_device) {
   if (pointer.is_output())
     return outputs_[output_of(pointer)].second.translate_stored_pointers(to_device);
-  fetched_[span_of(pointer)].translate_stored_pointers(pointer.needed(), to_device);
+  translate_stored_pointers(pointer.needed(), to_device);
+}
+
+void Copies::translate_stored_pointers(Range range, const ToDevice &to_device) const {
+  for_each_part(range, [&](const FetchedBuffer &part, Range bytes) {
+    if (part.changed(bytes)) part.translate_stored_pointers(bytes, to_device);
+  });
 }
 
 void Copies::log(wire::Scope scope, const WriteLog::Handle &write) {
@@ -296,14 +351,22 @@ void Copies::log(wire::Scope scope, const WriteLog::Handle &write) {
 }
 
 void Copies::take_back() {
-  for (size_t i = 0; i < spans_.size(); ++i) {
-    Patches patches = spans_[i].may_change ? fetched_[i].changes() : Patches();
-    if (patches.empty()) continue;
-    const wire::Scope scope = spans_[i].first->scope();
-    changes_.push_back(WriteLog::make_write(sender_.place_of(scope, {}), std::move(patches)));
-    log(scope, changes_.back());
+  for (const Span &span : plan_.spans) {
+    for (const FetchedBuffer &part :
+         span.may_change ? parts_of(span) : std::span<FetchedBuffer>()) {
+      Patches patches = part.changes();
+      if (patches.empty()) continue;
+      if (span.is_in_place()) {
+        lay_over(patches, part.device(), reinterpret_cast<uint8_t *>(part.device().begin));
+        continue;
+      }
+      changes_.push_back(WriteLog::make_write(place_of(span, {}), std::move(patches)));
+      log(span.first->scope(), changes_.back());
+    }
   }
   fetched_.clear();
+  pages_.clear();
+  packed_ = {};
   std::erase_if(outputs_, [](const auto &output) { return !output.second.has_changes(); });
   for (auto &[pointer, output] : outputs_) {
     if (output.view().device.size() <= kLargeCopyBytes) output.leave_guarded_pages();

@@ -4,9 +4,10 @@
 #include <span>
 
 #include "host-rt/base/recycling.h"
-#include "host-rt/call/bounce_buffer.h"
-#include "host-rt/call/pointer_argument.h"
 #include "host-rt/call/received_call.h"
+#include "host-rt/call/spans.h"
+#include "host-rt/copy/arrived_bytes.h"
+#include "host-rt/copy/bounce_buffer.h"
 
 namespace hostrpc {
 
@@ -14,10 +15,14 @@ namespace hostrpc {
 // memory however many threads call.
 constexpr uint64_t kLargeCopyBytes = 16 << 10;
 
+// Each object in closed pages takes two of the 65,530 mappings that Linux allows a process.
+constexpr size_t kMostClosedObjects = 20'000;
+
 class Copies {
  public:
-  // The pointers have been measured, and stay where they are from here on.
-  void plan(std::span<PointerArgument> pointers, const Sender &sender, int device);
+  // The pointers have been measured, and stay where they are from here on. `arrived` may be null.
+  void plan(std::span<PointerArgument> pointers, const ArrivedBytes *arrived, const Sender &sender,
+            int device);
   uint64_t size() const;
 
   // Returns what to ask the lane for, until it has it all; the answers go to receive().
@@ -32,11 +37,21 @@ class Copies {
   uint64_t host_address(const PointerArgument &pointer) const;
   // Null for a pointer that has no copy.
   const View *view_of(const PointerArgument &pointer) const;
+  // The byte at a device address, as it was fetched and as the function has it. Null if it has no
+  // copy.
+  uint8_t *fetched_at(uint64_t address) const;
+  uint8_t *lent_at(uint64_t address) const;
+  // The arguments' copies, and then each of those that only members have.
+  RecycledVector<CopiedArgument> describe() const;
 
   // These follow the call. `written` is what the pointer's contract says, if it says so.
   void check(const PointerArgument &pointer, std::optional<uint64_t> written);
-  bool has_changed(const PointerArgument &pointer) const;
-  RecycledVector<const View *> views() const;
+  void check_members() const;
+  std::span<const Span> spans() const { return plan_.spans; }
+  std::span<const View> views() const { return views_; }
+  RecycledVector<const View *> output_views() const;
+  // For the words that the function has changed.
+  void translate_stored_pointers(Range range, const ToDevice &to_device) const;
   void translate_stored_pointers(const PointerArgument &pointer, const ToDevice &to_device);
   // Ends the loan, and logs the changes.
   void take_back();
@@ -47,39 +62,39 @@ class Copies {
   wire::Patch take_patch();
 
  private:
-  // The pointers that share one fetched buffer.
-  struct Span {
-    Range range;
-    const PointerArgument *first;
-    const PointerArgument *least_trusted;
-    uint64_t own_begin;  // See PointerArgument::own_bytes().
-    uint64_t alignment;
-    bool may_change = false;
-    bool gives_a_size = false;
-    bool has_exact_objects = true;
-    Lending lending = Lending::kTrusted;
-
-    bool is_joined_by(const PointerArgument &pointer) const;
-    void add(const PointerArgument &pointer);
-  };
-
-  void join_neighbours();
-  void fetch_shared_outputs();
-  bool may_leave_pointers_unseen() const;
-  const PointerArgument *sibling_of(const PointerArgument &pointer) const;
+  bool is_shared(const Span &span) const { return sender_.shares(span.first->scope()); }
+  OwnedRange place_of(const Span &span, Range range) const {
+    return sender_.place_of(span.first->scope(), range);
+  }
+  std::span<FetchedBuffer> parts_of(const Span &span) {
+    return std::span(fetched_).subspan(span.first_part, span.num_parts);
+  }
+  const Span *home_of(const PointerArgument &pointer) const;
+  const FetchedBuffer *part_at(uint64_t address) const;
+  template <typename Visit>
+  void for_each_part(Range range, Visit visit) const;
   Placement placement_of(const Span &span) const;
-  size_t span_of(const PointerArgument &pointer) const;
+  void lend_spans();
+  void pack(std::span<const uint32_t> spans);
   size_t output_of(const PointerArgument &pointer) const;
   void check_output(const PointerArgument &pointer, std::optional<uint64_t> written);
+  bool has_changed(Range range) const;
   bool is_written_through_another(const PointerArgument &pointer) const;
   void log(wire::Scope scope, const WriteLog::Handle &write);
 
   std::span<PointerArgument> pointers_;
+  std::span<const PointerArgument> arguments_;  // The first of those, which are no members.
+  const ArrivedBytes *arrived_ = nullptr;
   Sender sender_;
   int device_ = 0;
-  RecycledVector<Span> spans_;  // One for each fetched buffer. Disjoint and sorted.
-  RecycledVector<FetchedBuffer> fetched_;
+  SpanPlan plan_;
+  RecycledVector<FetchedBuffer> fetched_;  // One for each of the plan's parts.
+  size_t next_span_ = 0;                   // The one that is being filled.
   RecycledVector<std::pair<const PointerArgument *, OutputBuffer>> outputs_;
+  // After lend():
+  RecycledVector<View> views_;  // One for each span.
+  RecycledVector<BounceBuffer> pages_;
+  GuardedPages packed_;
   // After take_back():
   RecycledVector<WriteLog::Handle> changes_;  // Of the fetched buffers.
   size_t next_patch_ = 0;                     // Of the last of those.

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <utility>
 
-#include "host-rt/call/bounce_buffer.h"
+#include "host-rt/copy/bounce_buffer.h"
 
 namespace hostrpc {
 namespace {

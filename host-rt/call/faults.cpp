@@ -110,8 +110,22 @@ const CallArgument *find_holder(const Serving &call, Distance distance) {
 bool is_device_memory(uint64_t address) { return !host_can_read(address) && is_reserved(address); }
 
 constexpr const char *kNestedPointer =
-    "holds a device pointer, which the function tried to follow. Pass that pointer as an argument "
-    "of its own, or if it is a virtual table or a device function, make the object on the host";
+    "holds a device pointer that its type does not show, and the function tried to follow it. "
+    "Declare it as a pointer member outside any union, or pass it as an argument of its own. If it "
+    "is a virtual table or a device function, make the object on the host";
+
+// The pointer from which an access at the address most likely came.
+const LeftPointer *find_left(const Serving &call, uint64_t address, uint64_t farthest) {
+  const LeftPointer *nearest = nullptr;
+  for (const LeftPointer &left : call.left) {
+    const uint64_t inside = std::clamp(address, left.object.begin, left.object.end);
+    const uint64_t distance = std::max(inside, address) - std::min(inside, address);
+    if (distance >= farthest) continue;
+    farthest = distance;
+    nearest = &left;
+  }
+  return nearest;
+}
 
 void pass_on(int signal, siginfo_t *info, void *context) {
   const struct sigaction &programs_action =
@@ -160,6 +174,15 @@ void explain_fault(int signal, siginfo_t *info, void *context) {
   const bool is_the_devices =
       has_handler ? AllocationTable::instance().is_seen_to_hold(address) && !host_can_read(address)
                   : is_device_memory(address);
+  // An address that no memory can have is not reported.
+  const uint64_t farthest_from_left = info->si_code == SI_KERNEL ? UINT64_MAX
+                                      : is_the_devices           ? uint64_t{1} << 34
+                                                                 : kPageBytes;
+  const LeftPointer *left = find_left(*serving, address, farthest_from_left);
+  const auto blame_left = [&] {
+    (LastWords() << serving->site << *left->argument << left->problem).end_process();
+  };
+  if (left != nullptr && find_left(*serving, address, kPageBytes) != nullptr) blame_left();
   const CallArgument *holder = find_holder(*serving, [&](uint64_t word) {
     const uint64_t farthest = is_the_devices && borrower == nullptr ? uint64_t{1} << 34 : 4096;
     const bool is_near =
@@ -169,6 +192,7 @@ void explain_fault(int signal, siginfo_t *info, void *context) {
   });
   LastWords words;
   words << serving->site;
+  if (left != nullptr) blame_left();
   if (holder != nullptr) (words << *holder << kNestedPointer).end_process();
   if (borrower != nullptr) blame_borrower(borrower);
   if (is_the_devices) {
@@ -246,6 +270,9 @@ void install_fault_handlers() {
 }
 
 void explain_bad_address(const Serving &call) {
+  for (const LeftPointer &left : call.left) {
+    if (is_reserved(left.object.begin)) fatal(call.site, *left.argument, left.problem);
+  }
   // Each probe costs two system calls.
   unsigned probes_left = 4096;
   const CallArgument *holder = find_holder(call, [&](uint64_t word) {
@@ -255,6 +282,12 @@ void explain_bad_address(const Serving &call) {
   });
   if (holder != nullptr) fatal(call.site, *holder, kNestedPointer);
   if (call.site.shape.is_c_library) return;
+  for (uint32_t i = 0; i < call.site.shape.num_arguments; ++i) {
+    const CallArgument &argument = call.site.arguments[i];
+    if (argument.passing == Passing::kLocated && argument.contract.holds_pointers &&
+        AllocationTable::instance().lookup(call.invocation.arguments[i]))
+      fatal(call.site, argument, kNestedPointer);
+  }
   const auto is_guarded = [](const CopiedArgument &copy) { return copy.view.gap != 0; };
   if (ClosedPages::all().size() != 0 || num_kept_addresses != 0 ||
       std::ranges::any_of(call.copied, is_guarded)) {

@@ -6,7 +6,7 @@
 
 #include <span>
 
-#include "host-rt/call/bounce_buffer.h"
+#include "host-rt/copy/bounce_buffer.h"
 
 namespace hostrpc {
 
@@ -26,6 +26,13 @@ struct CopiedArgument {
   bool is_output;
 };
 
+// A pointer that the function got as the device has it, and must not follow.
+struct LeftPointer {
+  const CallArgument *argument;
+  Range object;  // Empty, and at the pointer, if unknown.
+  const char *problem;
+};
+
 // The `desc` of the host half of the ABI.
 struct Invocation {
   const uint64_t *arguments;
@@ -36,6 +43,7 @@ struct Serving {
   const CallSite &site;
   Invocation invocation;
   std::span<const CopiedArgument> copied;
+  std::span<const LeftPointer> left = {};
   bool is_in_child = false;  // The function has forked, and this is the new process.
 };
 

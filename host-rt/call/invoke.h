@@ -59,6 +59,8 @@ class Invoker : private Serving {
 
   void set_copies(std::span<const CopiedArgument> copies) { copied = copies; }
 
+  void set_left(std::span<const LeftPointer> pointers) { left = pointers; }
+
   // `arguments` are already translated.
   [[gnu::always_inline]] Outcome operator()(const uint64_t *arguments) {
     invocation = {.arguments = watch_.arguments(arguments), .result = 0};

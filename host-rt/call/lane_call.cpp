@@ -75,8 +75,8 @@ PointerArgument *LaneCall::find_pointer(uint32_t index) {
 }
 
 // Before the call a pointee is read from what has been fetched, and after it from the copy.
-uint64_t LaneCall::evaluate(Formula formula, const RecycledVector<uint64_t> *translated) {
-  return hostrpc::evaluate(bound_->image(), formula, [&](const Term &term) -> uint64_t {
+ReadTerm LaneCall::reader(const RecycledVector<uint64_t> *translated) {
+  return [this, translated](const Term &term) -> uint64_t {
     if (term.op == Term::kResult) return outcome_.value;
     if (term.op == Term::kArgument) return arguments_[term.operand];
     const PointerArgument *pointer = find_pointer(term.operand);
@@ -85,7 +85,11 @@ uint64_t LaneCall::evaluate(Formula formula, const RecycledVector<uint64_t> *tra
                             ? reinterpret_cast<const void *>((*translated)[term.operand])
                             : pointer->peek(),
                         term.bytes);
-  });
+  };
+}
+
+uint64_t LaneCall::evaluate(Formula formula, const RecycledVector<uint64_t> *translated) {
+  return hostrpc::evaluate(bound_->image(), formula, reader(translated));
 }
 
 std::optional<Fetch> LaneCall::ask(PointerArgument &pointer, std::optional<Fetch> fetch) {
@@ -102,9 +106,7 @@ std::optional<Fetch> LaneCall::settle_usage(PointerArgument &pointer) {
     settle_usage(*count);  // The count's own size is a constant.
     if (auto fetch = ask(*count, count->read_ahead(term.bytes))) return fetch;
   }
-  pointer.set_usage(
-      {contract.extent, contract.access,
-       contract.size.count != 0 ? evaluate(contract.size, nullptr) : Usage::kUnbounded});
+  pointer.apply_contract(reader(nullptr));
   return std::nullopt;
 }
 
@@ -132,18 +134,17 @@ void LaneCall::unpack_list(PointerArgument &list) {
   const RecycledVector<uint64_t> values = list_->decode({list.peek(), list_->device_bytes()});
   const PointerArgument *format = find_pointer(site_->shape.format_argument);
   const RecycledVector<Usage> usages = usages_of(site_->shape.format, format->text(), values);
-  const CallArgument element{
-      .contract = {.extent = Extent::kFormatted,
-                   .holds_pointers = false,
-                   .lending = std::min(list.contract().lending, Lending::kGuarded)},
-      .number = list.argument().number,
-      .passing = Passing::kLocated};
+  list_element_ = {.contract = {.extent = Extent::kFormatted,
+                                .holds_pointers = false,
+                                .lending = std::min(list.contract().lending, Lending::kGuarded)},
+                   .number = list.argument().number,
+                   .passing = Passing::kLocated};
   list.forget();
   for (size_t i = 0; i < values.size(); ++i) {
     if (usages[i].extent != Extent::kNone) {
       pointers_
-          .emplace_back(*bound_, *site_, element, arguments_.size(), values[i], wire::Location{},
-                        std::span<const uint8_t>())
+          .emplace_back(*bound_, *site_, list_element_, arguments_.size(), values[i],
+                        wire::Location{}, std::span<const uint8_t>())
           .set_usage(usages[i]);
     }
     arguments_.push_back(values[i]);
@@ -151,7 +152,7 @@ void LaneCall::unpack_list(PointerArgument &list) {
 }
 
 std::optional<Fetch> LaneCall::measure() {
-  for (; num_measured_ < pointers_.size(); ++num_measured_) {
+  for (; !structure_ && num_measured_ < pointers_.size(); ++num_measured_) {
     PointerArgument &pointer = pointers_[num_measured_];
     if (auto fetch = settle_usage(pointer)) return fetch;
     if (auto fetch = ask(pointer, pointer.measure())) return fetch;
@@ -162,14 +163,34 @@ std::optional<Fetch> LaneCall::measure() {
       unpack_list(pointer);
     }
   }
-  if (!std::exchange(is_measured_, true)) copies_.plan(pointers_, sender_, bound_->device());
+  return follow_and_plan(kLargeCopyBytes);
+}
+
+std::optional<Fetch> LaneCall::follow_and_plan(uint64_t most_bytes) {
+  if (is_planned_) return std::nullopt;
+  if (site_->shape.num_members != 0 || site_->shape.answers_requests) {
+    if (!structure_)
+      structure_ = std::make_unique<Structure>(*bound_, *site_, pointers_, reader(nullptr));
+    if (auto fetch = structure_->follow(most_bytes); !structure_->is_complete()) return fetch;
+  }
+  copies_.plan(pointers_, structure_ ? &structure_->arrived() : nullptr, sender_, bound_->device());
+  is_planned_ = true;
   return std::nullopt;
+}
+
+std::optional<Fetch> LaneCall::fill() {
+  if (auto fetch = follow_and_plan(UINT64_MAX)) return fetch;
+  return copies_.fill();
+}
+
+void LaneCall::receive_answers(uint32_t count, std::span<const uint8_t> area) {
+  bound_->count_bytes(call_no_, structure_->receive_answers(count, area), 0);
 }
 
 void LaneCall::receive(uint64_t from, std::span<const uint8_t> bytes) {
   bound_->count_bytes(call_no_, bytes.size(), 0);
-  if (is_measured_) return copies_.receive(bytes);
-  asking_->receive(from, bytes);
+  if (is_planned_) return copies_.receive(bytes);
+  structure_ ? structure_->receive(from, bytes) : asking_->receive(from, bytes);
 }
 
 wire::Patch LaneCall::take_patch() {
@@ -190,31 +211,38 @@ void LaneCall::run() {
   if (sender_.log != nullptr && sender_.log->is_shared())
     claim.emplace(*sender_.log, copies_.uses());
   missed_ = copies_.catch_up();
+  if (structure_ && !missed_.is_stale)
+    missed_.is_stale = structure_->has_moved(copies_, missed_.is_changed);
   if (missed_.is_stale) return;
 
   copies_.lend();
   const Translation translation(pointers_, copies_);
   RecycledVector<uint64_t> translated = arguments_;
+  if (structure_) structure_->translate_members(copies_);
   call_function(translated);
   has_run_ = true;
+  if (structure_) structure_->restore_members();
   if (site_->shape.result == Result::kReadAtOnce) copy_what_is_read(translated, translation);
 
-  for (const PointerArgument &pointer : pointers_)
+  const std::span<const PointerArgument> own = std::span(pointers_).first(num_measured_);
+  for (const PointerArgument &pointer : own)
     copies_.check(pointer, bytes_written(pointer, translated));
-  for (const PointerArgument &pointer : pointers_) {
-    translation.rewrite_stored_pointers(pointer);
-    pointer.refresh_twin();
-  }
+  copies_.check_members();
+  if (structure_) translation.rewrite_stored_pointers(*structure_);
+  for (const PointerArgument &pointer : own) translation.rewrite_stored_pointers(pointer);
+  for (const PointerArgument &pointer : pointers_) pointer.refresh_twin();
   if (site_->shape.result != Result::kValue) translate_result(translated, translation);
   copies_.take_back();
 }
 
 void LaneCall::call_function(RecycledVector<uint64_t> &translated) {
-  RecycledVector<CopiedArgument> copied;
+  const RecycledVector<CopiedArgument> copied = copies_.describe();
+  RecycledVector<LeftPointer> left;
   for (const PointerArgument &pointer : pointers_) {
-    translated[pointer.index()] = copies_.host_address(pointer);
-    if (const View *view = copies_.view_of(pointer))
-      copied.push_back({&pointer.argument(), *view, pointer.boundary(), pointer.is_output()});
+    if (!pointer.is_member()) translated[pointer.index()] = copies_.host_address(pointer);
+    if (pointer.why_left() == nullptr) continue;
+    const Range itself{pointer.address(), pointer.address()};
+    left.push_back({&pointer.argument(), pointer.bounds().value_or(itself), pointer.why_left()});
   }
   if (list_) {
     translated[site_->shape.first_formatted] =
@@ -222,6 +250,7 @@ void LaneCall::call_function(RecycledVector<uint64_t> &translated) {
   }
   Invoker invoke(*bound_, call_no_, origin_);
   invoke.set_copies(copied);
+  invoke.set_left(left);
   outcome_ = invoke(translated.data());
 }
 

@@ -5,10 +5,11 @@
 #include <span>
 
 #include "host-rt/base/recycling.h"
-#include "host-rt/call/argument_list.h"
 #include "host-rt/call/copies.h"
 #include "host-rt/call/invoke.h"
+#include "host-rt/call/structure.h"
 #include "host-rt/call/translation.h"
+#include "host-rt/copy/argument_list.h"
 
 namespace hostrpc {
 
@@ -25,9 +26,11 @@ class LaneCall {
   // The stages, in order. measure() and fill() each return what to ask the lane for, until they
   // have it all; the answers go to receive().
   std::optional<Fetch> measure();
-  uint64_t bytes_to_copy() const { return copies_.size(); }
-  std::optional<Fetch> fill() { return copies_.fill(); }
+  // A large structure is measured only in part, and counts as endless until fill() has it.
+  uint64_t bytes_to_copy() const { return is_planned_ ? copies_.size() : UINT64_MAX; }
+  std::optional<Fetch> fill();
   void receive(uint64_t from, std::span<const uint8_t> bytes);
+  void receive_answers(uint32_t count, std::span<const uint8_t> area);
   // Runs the function, unless the bytes prove stale. The call must then be made anew.
   void run();
   const WriteLog::Missed &missed() const { return missed_; }
@@ -43,6 +46,8 @@ class LaneCall {
   PointerArgument *find_pointer(uint32_t index);
   void apply_format(std::string_view format);
   void unpack_list(PointerArgument &list);
+  std::optional<Fetch> follow_and_plan(uint64_t most_bytes);
+  ReadTerm reader(const RecycledVector<uint64_t> *translated);
   uint64_t evaluate(Formula formula, const RecycledVector<uint64_t> *translated);
   void call_function(RecycledVector<uint64_t> &translated);
   std::optional<uint64_t> bytes_written(const PointerArgument &pointer,
@@ -58,10 +63,12 @@ class LaneCall {
   const wire::Origin *origin_;
   // The arguments as the device has them. A va_list's follow the call's own.
   RecycledVector<uint64_t> arguments_;
-  RecycledVector<PointerArgument> pointers_;
+  RecycledVector<PointerArgument> pointers_;  // The arguments', and then the members'.
   std::unique_ptr<ArgumentList> list_;
-  size_t num_measured_ = 0;
-  bool is_measured_ = false;
+  CallArgument list_element_;
+  std::unique_ptr<Structure> structure_;
+  size_t num_measured_ = 0;  // Of the arguments' pointers.
+  bool is_planned_ = false;
   PointerArgument *asking_ = nullptr;
   Sender sender_;
   Copies copies_;

@@ -5,13 +5,23 @@
 #include <algorithm>
 #include <cctype>
 #include <cstring>
+#include <mutex>
+#include <set>
 
 #include "host-rt/base/fatal.h"
-#include "host-rt/call/bounce_buffer.h"
+#include "host-rt/copy/bounce_buffer.h"
 #include "host-rt/memory/allocation_table.h"
 
 namespace hostrpc {
 namespace {
+
+constexpr const char *kUnknownObject =
+    "is dangling, or points to device memory of unknown size, and the function followed it. For "
+    "memory from an allocator that libhostrpc does not see, pass a span or a pointer with a "
+    "contract, such as HOSTRPC(in(count)), as an argument of its own";
+constexpr const char *kLargeObject =
+    "points into an object of over 64 MiB, which is more than is copied when it is not known which "
+    "bytes the function uses. Give it a contract, such as HOSTRPC(in(count)), or make it a span";
 
 bool is_text(Extent extent) {
   return extent == Extent::kText || extent == Extent::kWideText || extent == Extent::kNumber;
@@ -30,7 +40,7 @@ PointerArgument::PointerArgument(const BoundImage &bound, const CallSite &site,
                                  const wire::Location &location, std::span<const uint8_t> staged)
     : bound_(&bound),
       site_(&site),
-      argument_(argument),
+      argument_(&argument),
       index_(index),
       address_(address),
       location_(location),
@@ -39,13 +49,28 @@ PointerArgument::PointerArgument(const BoundImage &bound, const CallSite &site,
   std::ranges::copy(staged, known_.data());
 }
 
+PointerArgument::PointerArgument(const BoundImage &bound, const CallSite &site,
+                                 const Member &member, uint64_t address)
+    : PointerArgument(bound, site, member.pointer,
+                      site.shape.num_arguments + (&member - site.members), address, {}, {}) {
+  is_member_ = true;
+}
+
+void PointerArgument::apply_contract(const ReadTerm &read) {
+  const Contract &own = contract();
+  set_usage({own.extent, own.access,
+             own.size.count != 0 ? evaluate(bound_->image(), own.size, read) : Usage::kUnbounded});
+  if (needs_copy() && usage().extent == Extent::kPieces) choose_pieces(read);
+}
+
 void PointerArgument::refuse(const std::string &problem) const {
-  fatal(*site_, argument_, problem);
+  fatal(*site_, *argument_, problem);
 }
 
 void PointerArgument::set_usage(const Usage &given) {
   Usage &usage = usage_.emplace(given);
-  if (usage.extent == Extent::kNone) return;
+  if (argument_->passing == Passing::kCode) target_ = Target::of_code(*bound_, address_);
+  if (usage.extent == Extent::kNone || usage.extent == Extent::kAhead) return;
   if (usage.extent == Extent::kAddress) return pass_address();
   if (usage.problem != nullptr) refuse(usage.problem);
   // An enormous size, as in snprintf(buffer, SIZE_MAX, ...), only says that there is room.
@@ -55,10 +80,11 @@ void PointerArgument::set_usage(const Usage &given) {
   // Only a comparison with the old bytes shows which of them the function has left alone.
   if (usage.access == Access::kWrite && !says_what_is_written) usage.access = Access::kReadWrite;
   // With a contract the function uses what follows the pointer, which an object ending there lacks.
-  const bool may_be_end = usage.extent == Extent::kObject || usage.size == 0;
-  if (argument_.passing == Passing::kConstant) {
-    target_ = Target::of_constant(bound_->image().constants[argument_.constant],
-                                  address_ - argument_.offset);
+  const bool may_be_end =
+      usage.extent == Extent::kObject || usage.extent == Extent::kPieces || usage.size == 0;
+  if (argument_->passing == Passing::kConstant) {
+    target_ = Target::of_constant(bound_->image().constants[argument_->constant],
+                                  address_ - argument_->offset);
   } else if (!is_classified_ || may_be_end) {
     target_ = Target::of(*bound_, address_, location_, may_be_end);
   }
@@ -68,6 +94,13 @@ void PointerArgument::set_usage(const Usage &given) {
         "points to device memory, and the function keeps the pointer after it returns. Pass a "
         "literal, or host or pinned memory");
   }
+  if (contract().is_optional) {
+    if (!target_.object) return leave(kUnknownObject);
+    if (usage.extent == Extent::kBytes) usage.size = std::min(usage.size, room());
+    if (usage.extent == Extent::kObject && target_.object->size() > kMaxObjectBytes)
+      return leave(kLargeObject);
+  }
+  if (usage.extent == Extent::kPieces) return;
   if (usage.access == Access::kWrite) {
     needed_ = output_range();
     if (contract().lending == Lending::kClosed) copy_both_ways();
@@ -82,10 +115,67 @@ void PointerArgument::set_usage(const Usage &given) {
   }
 }
 
+void PointerArgument::leave(const char *problem) {
+  why_left_ = problem;
+  usage_->extent = Extent::kAddress;  // NOLINT(bugprone-unchecked-optional-access)
+  target_.kind = Target::kAsIs;
+  // The host could read an AMD GPU's address, and would miss what is in the GPU's caches.
+  if (is_mapped_device_memory(address_)) poison_ = kPoison;
+}
+
+void PointerArgument::choose_pieces(const ReadTerm &read) {
+  // An unknown object is as large as the view that vouches for it.
+  const bool is_view = usage().size != Usage::kUnbounded;
+  Range object = target_.object.value_or(Range{address_, address_ + (is_view ? usage().size : 0)});
+  if (const std::optional<Range> before = object_before()) object.begin = before->begin;
+  parts_.clear();
+  const auto add = [&](int64_t start, uint64_t size) {
+    const int64_t least = -static_cast<int64_t>(address_ - object.begin);
+    const auto most = static_cast<int64_t>(object.end - address_);
+    __extension__ const auto end = std::clamp<__int128>(__int128{start} + size, least, most);
+    const Range part{address_ + std::clamp(start, least, most),
+                     address_ + static_cast<int64_t>(end)};
+    if (part.size() != 0) parts_.push_back(part);
+  };
+  const int64_t element = contract().layout.size;
+  if (contract().is_single) add(0, element);
+  for (const Piece &piece :
+       std::span(site_->pieces + contract().first_piece, contract().num_pieces)) {
+    int64_t start = evaluate_signed(bound_->image(), piece.start, read);
+    uint64_t size = std::min<uint64_t>(evaluate(bound_->image(), piece.size, read), INT64_MAX / 2);
+    if (size != 0 && element != 0 && !contract().is_single && start > INT64_MIN / 2) {
+      // A pointer's count is elsewhere in its element.
+      const int64_t into = (start % element + element) % element;
+      start -= into;
+      size = (size + into + element - 1) / element * element;
+    }
+    add(start, size);
+  }
+  std::ranges::sort(parts_, {}, &Range::begin);
+  needed_ = parts_.empty() ? Range{address_, address_} : parts_.front();
+  for (const Range &part : parts_) needed_.end = std::max(needed_.end, part.end);
+  if (parts_.size() == 1) parts_.clear();
+}
+
+void PointerArgument::measure_in_place(Range allocation, const ReadTerm &read) {
+  target_.object = allocation;
+  if (usage().extent == Extent::kPieces) return choose_pieces(read);
+  needed_ = usage().extent == Extent::kObject
+                ? allocation
+                : Range{address_, address_ + std::min(usage().size, room())};
+}
+
+void PointerArgument::copy_in_place(Range bytes) {
+  target_.kind = Target::kDevice;
+  is_copied_in_place_ = true;
+  needed_ = bytes;
+  parts_.clear();
+}
+
 void PointerArgument::pass_address() {
-  target_ = argument_.passing == Passing::kConstant
-                ? Target::of_constant(bound_->image().constants[argument_.constant],
-                                      address_ - argument_.offset)
+  target_ = argument_->passing == Passing::kConstant
+                ? Target::of_constant(bound_->image().constants[argument_->constant],
+                                      address_ - argument_->offset)
                 : Target::of_address(*bound_, address_);
   if (target_.has_twin() || is_marker(address_)) return;
   std::optional<Range> object;
@@ -104,11 +194,10 @@ void PointerArgument::pass_address() {
 // copy for every pointer to a start, unless the function is seen to go backwards. A shorter piece
 // starts at a page, so a function that goes further faults.
 void PointerArgument::include_end_of_neighbour() {
-  if (needed_.begin != address_) return;
-  std::optional<Range> before = AllocationTable::instance().find(address_ - 1);
-  if (const wire::GlobalObject *global = bound_->find_global(address_ - 1))
-    before = Range{global->base, global->base + global->size};
-  if (!before || before->end != address_) return;
+  // A structure's objects may be many, and each would take a page more.
+  const std::optional<Range> before =
+      !is_member_ || contract().steps_back ? object_before() : std::nullopt;
+  if (!before) return;
   if (contract().steps_back && before->size() <= kMaxObjectBytes) {
     needed_.begin = before->begin;
     return;
@@ -117,12 +206,23 @@ void PointerArgument::include_end_of_neighbour() {
   bytes_of_neighbour_ = address_ - needed_.begin;
 }
 
+std::optional<Range> PointerArgument::object_before() const {
+  if (location_.base != 0 || !target_.object || target_.object->begin != address_)
+    return std::nullopt;
+  std::optional<Range> before = AllocationTable::instance().find(address_ - 1);
+  if (const wire::GlobalObject *global = bound_->find_global(address_ - 1))
+    before = Range{global->base, global->base + global->size};
+  return before && before->end == address_ ? before : std::nullopt;
+}
+
 uint64_t PointerArgument::alignment() const {
   return bytes_of_neighbour_ != 0 ? kPageBytes : alignment_for(contract(), needed_, target_.object);
 }
 
 Boundary PointerArgument::boundary() const {
-  if (usage().extent == Extent::kObject || needed_.size() >= room()) return Boundary::kObject;
+  const bool is_inferred = usage().extent == Extent::kPieces && usage().size == Usage::kUnbounded;
+  if (usage().extent == Extent::kObject || is_inferred || needed_.size() >= room())
+    return Boundary::kObject;
   return is_text(usage().extent) && !is_output() ? Boundary::kTerminator : Boundary::kContract;
 }
 
@@ -135,18 +235,13 @@ std::optional<Range> PointerArgument::bounds() const {
   return target_.object ? target_.object : AllocationTable::instance().find(address_);
 }
 
-bool PointerArgument::may_end(const PointerArgument &other) const {
-  if (usage().extent != Extent::kObject || other.usage().extent != Extent::kObject) return false;
-  if (argument_.passing == Passing::kConstant) return false;  // The compiler knew.
-  const std::optional<Range> range = other.bounds();
-  return range && range->end == address_;
-}
-
 void PointerArgument::copy_with_neighbour() {
   target_.read_only |= target_.has_twin();
   target_.kind = Target::kDevice;
   target_.object = bounds().value_or(Range{address_, address_});
   bytes_of_neighbour_ = 0;
+  if (contract().is_optional && target_.object->size() > kMaxObjectBytes)
+    return leave(kLargeObject);
   needed_ = whole_object();
 }
 
@@ -169,10 +264,27 @@ Range PointerArgument::whole_object() const {
   return *target_.object;
 }
 
+void PointerArgument::report_large_copy() const {
+  constexpr uint64_t kMostUnreportedBytes = 1 << 20;
+  if (!needs_copy() || usage().extent != Extent::kObject ||
+      own_bytes().size() <= kMostUnreportedBytes)
+    return;
+  static std::mutex mutex;
+  static auto &reported = *new std::set<std::string>;
+  if (const std::lock_guard lock(mutex);
+      !reported.insert(site_->function + about(argument())).second)
+    return;
+  warn(about(*site_) + about(argument()) + "points into an object of " +
+       std::to_string(own_bytes().size()) +
+       " bytes, and each call copies all of it. To copy only what the function uses, give it a "
+       "contract such as HOSTRPC(" +
+       (usage().writes() ? "inout" : "in") + "(count)), or make it a span");
+}
+
 Range PointerArgument::sized_range() const {
   if (usage().size <= room()) return {address_, address_ + usage().size};
   // A buffer may be smaller than stated if the output fits. The guards show if it does not.
-  if (usage().writes()) return {address_, address_ + room()};
+  if (usage().writes() && !is_member_) return {address_, address_ + room()};
   refuse("has " + std::to_string(room()) + " bytes, but the function reads " +
          std::to_string(usage().size));
 }
@@ -236,6 +348,8 @@ std::optional<Fetch> PointerArgument::measure() {
   if (measured_) return std::nullopt;
 
   const uint64_t in_object = room() - needed_.size();
+  measured_ = in_object < char_size && contract().is_optional;
+  if (measured_) return std::nullopt;
   if (in_object < char_size) refuse("is a string with no terminator in its object");
   // Short at first, so that a whole warp's strings fit in one trip.
   constexpr uint64_t kFirstPiece = wire::staging_share(32) - wire::kChunkBytes;
@@ -284,12 +398,6 @@ void PointerArgument::refresh_twin() const {
 std::optional<Range> PointerArgument::twin() const {
   if (!target_.has_twin() || !target_.object) return std::nullopt;
   return Range{target_.twin, target_.twin + target_.object->size()};
-}
-
-std::optional<uint64_t> PointerArgument::twin_to_device(uint64_t address) const {
-  const std::optional<Range> host = twin();
-  if (!host || !host->reaches(address)) return std::nullopt;
-  return address_ + (address - host_address());
 }
 
 }  // namespace hostrpc

@@ -7,7 +7,7 @@
 #include "host-rt/base/fatal.h"
 #include "host-rt/call/bound_image.h"
 #include "host-rt/call/formula.h"
-#include "host-rt/call/write_log.h"
+#include "host-rt/copy/write_log.h"
 
 namespace hostrpc {
 

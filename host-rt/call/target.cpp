@@ -23,6 +23,11 @@ Target Target::of_address(const BoundImage &bound, uint64_t address) {
   return original ? Target{kHostResult, false, original->copy, original->begin} : Target{};
 }
 
+Target Target::of_code(const BoundImage &bound, uint64_t address) {
+  const uint64_t function = bound.function_for(address);
+  return function != 0 ? Target{kConstant, false, Range{address, address}, function} : Target{};
+}
+
 Target Target::look_up(const BoundImage &bound, uint64_t address, const wire::Location &location,
                        bool may_be_end) {
   const wire::GlobalObject *global = bound.find_global(address);
@@ -30,7 +35,7 @@ Target Target::look_up(const BoundImage &bound, uint64_t address, const wire::Lo
     Target target{Target::kDevice, false, Range{global->base, global->base + global->size}};
     if (global->constant != wire::kNoConstant)
       target = Target::of_constant(bound.image().constants[global->constant], global->base);
-    target.read_only = global->read_only != 0;
+    target.read_only = global->kind == wire::GlobalObject::kReadOnly;
     return target;
   }
   Target target{Target::kDevice, location.read_only};

@@ -35,6 +35,8 @@ struct Target {
                         bool may_be_end);
   // For a pointer of which only the address matters: finds its twin, or else leaves it as it is.
   static Target of_address(const BoundImage &bound, uint64_t address);
+  // A token's twin is its host function.
+  static Target of_code(const BoundImage &bound, uint64_t address);
   static Target of_constant(const ConstantBytes &constant, uint64_t device_base) {
     return {kConstant, false, Range{device_base, device_base + constant.size},
             reinterpret_cast<uint64_t>(constant.bytes)};

@@ -120,11 +120,12 @@ class ClosedPages::Table {
   std::map<uint64_t, Entry> by_end_;  // By the end of their pages.
 };
 
-ClosedPages::ClosedPages(const Object &object, uint64_t first, const char *borrower)
+ClosedPages::ClosedPages(const Object &object, uint64_t first, const char *borrower, bool is_sparse)
     : entry_(&Table::instance().use(object, borrower)),
       open_{page_floor(entry_->start - (object.begin - first)), page_ceiling(entry_->host().end)},
       start_(entry_->start - (object.begin - first)) {
-  if (open_.size() == 0 || remap(open_, PROT_READ | PROT_WRITE, MAP_POPULATE)) return;
+  if (open_.size() == 0 || remap(open_, PROT_READ | PROT_WRITE, is_sparse ? 0 : MAP_POPULATE))
+    return;
   --entry_->users;
   throw std::bad_alloc();
 }

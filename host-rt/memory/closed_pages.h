@@ -37,7 +37,7 @@ class ClosedPages {
 
   // Opens the pages for the object from `first` on. `borrower` starts the message about a later
   // use, and must last for ever. Throws std::bad_alloc.
-  ClosedPages(const Object &object, uint64_t first, const char *borrower);
+  ClosedPages(const Object &object, uint64_t first, const char *borrower, bool is_sparse = false);
   ClosedPages(ClosedPages &&other) noexcept
       : entry_(std::exchange(other.entry_, nullptr)), open_(other.open_), start_(other.start_) {}
   ClosedPages &operator=(ClosedPages &&other) noexcept {

@@ -25,9 +25,7 @@ void must(const char *action, Body body) {
 
 // The host has its own copy of a string constant, and can read a managed variable.
 bool is_device_only(const wire::GlobalObject &variable) {
-  constexpr uint64_t kLeastBytes = 256;  // Small ones would crowd the table.
-  return variable.constant == wire::kNoConstant && variable.size >= kLeastBytes &&
-         !is_host_memory(variable.base);
+  return variable.constant == wire::kNoConstant && !is_host_memory(variable.base);
 }
 
 // A library's hooks see only its own synchronisations, and not those of the program that uses it.

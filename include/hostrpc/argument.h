@@ -16,6 +16,9 @@ enum hostrpc_arg_kind {
   HOSTRPC_ARG_SIZED = 16, /* The high half is the most bytes, from the pointer on, to send first. */
   HOSTRPC_ARG_EXACT = 32, /* The size or the terminator is the contract's, and no guess. */
   HOSTRPC_ARG_NAMES_CALLER = 64, /* The call says who makes it, and since when. */
+  HOSTRPC_ARG_OR_OBJECT = 128,   /* With a size: all of the object is sent instead, if it fits. */
+  HOSTRPC_ARG_LEADS_ON = 256, /* The host may ask about other pointers, which this list serves. */
+  HOSTRPC_ARG_VOUCHED = 512,  /* In a wire::Request: the host knows that the bytes exist. */
 };
 
 /* One of the objects that an argument may point into. `arg_info` holds one list of these for each

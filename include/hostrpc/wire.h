@@ -281,7 +281,17 @@ enum class Step : uint8_t {
   // As kReturn, but copy `count` bytes to the call's one output. They are staged after what the
   // lane sent ahead.
   kReturnBytes,
+  // Answer `count` Requests, with `value` bytes of room after them, and resume.
+  kAnswer,
 };
+
+// Asks for a pointer's object and bytes. Its Location replaces it, and the bytes are staged after
+// those of the requests before it.
+struct alignas(kChunkBytes) Request {
+  uint64_t address;
+  uint64_t kind;  // As that of a hostrpc_arg_object, with a size.
+};
+static_assert(sizeof(Request) == kChunkBytes);
 
 // Two words, each with a tag, so that one 16-byte poll brings the result.
 struct alignas(16) ReplyCell {
@@ -452,10 +462,15 @@ struct alignas(16) Binding {
 static_assert(sizeof(Binding) == 48);
 
 struct GlobalObject {
+  // A token is the device's address for a host function.
+  enum Kind : uint32_t { kVariable, kReadOnly, kToken };
+
   uint64_t base;
   uint64_t size;
-  uint32_t constant;  // Which of the host image's constants has the same bytes, or kNoConstant.
-  uint32_t read_only;
+  // Which of the host image's constants has the same bytes, or kNoConstant. For a token, which of
+  // its functions.
+  uint32_t constant;
+  uint32_t kind;
 };
 static_assert(sizeof(GlobalObject) == 24);
 constexpr uint32_t kNoConstant = ~0U;

@@ -1,4 +1,4 @@
-#include "host-rt/call/bounce_buffer.h"
+#include "host-rt/copy/bounce_buffer.h"
 
 #include <gtest/gtest.h>
 
@@ -11,12 +11,18 @@ namespace {
 
 using Changes = std::map<uint64_t, uint8_t>;
 
-FetchedBuffer zeroed(Range device, const Placement &placement = {}) {
-  FetchedBuffer region(device, wire::kChunkBytes);
-  region.append(std::vector<uint8_t>(device.size()));
-  region.lend(placement, true);
-  return region;
-}
+class Zeroed : public FetchedBuffer {
+ public:
+  explicit Zeroed(Range device, const Placement &placement = {})
+      : FetchedBuffer(device, wire::kChunkBytes), pages_(device, placement) {
+    append(std::vector<uint8_t>(device.size()));
+    lend_in(pages_);
+    pages_.fill_margins();
+  }
+
+ private:
+  BounceBuffer pages_;
+};
 
 template <typename Buffer>
 uint8_t *host_bytes(const Buffer &region) {
@@ -45,9 +51,9 @@ TEST(FetchedBuffer, KeepsAlignmentAndReturnsExactlyTheChangedBytes) {
     for (const uint64_t alignment : {1, 256, 4096}) {
       for (uint64_t begin = 0x1000; begin < 0x1000 + 300; begin += 7) {
         const Range device{begin, begin + 1000};
-        const FetchedBuffer region = zeroed(device, {.lending = lending,
-                                                     .alignment = alignment,
-                                                     .object = {0, begin, device.end, alignment}});
+        const Zeroed region(device, {.lending = lending,
+                                     .alignment = alignment,
+                                     .object = {0, begin, device.end, alignment}});
         EXPECT_EQ(region.view().host.begin % alignment, begin % alignment);
         host_bytes(region)[0] = 1;
         host_bytes(region)[500] = 2;
@@ -62,22 +68,21 @@ TEST(FetchedBuffer, KeepsAlignmentAndReturnsExactlyTheChangedBytes) {
 
 TEST(FetchedBuffer, NoticesAWriteOnEitherSide) {
   for (const int offset : {-1, 10, 200}) {
-    const FetchedBuffer region = zeroed({0x1000, 0x100A});
+    const Zeroed region({0x1000, 0x100A});
     host_bytes(region)[offset] = 0;
     EXPECT_FALSE(region.view().margins_are_intact()) << offset;
   }
 }
 
 TEST(FetchedBuffer, HasNoReadableByteBeyondItsGuardedEnds) {
-  const FetchedBuffer region =
-      zeroed({0x1000, 0x4000}, {.lending = Lending::kGuarded, .starts_at_guard = true});
+  const Zeroed region({0x1000, 0x4000}, {.lending = Lending::kGuarded, .starts_at_guard = true});
   EXPECT_FALSE(host_can_read(region.view().host.begin - 1));
   EXPECT_FALSE(host_can_read(region.view().host.end));
   EXPECT_FALSE(host_can_read(region.view().host.end + (100 << 20)));
 }
 
 TEST(FetchedBuffer, TranslatesOnlyTheWordsThatTheFunctionStored) {
-  const FetchedBuffer region = zeroed({0x1000, 0x1010});
+  const Zeroed region({0x1000, 0x1010});
   host_bytes(region)[8] = 7;
   region.translate_stored_pointers(
       region.device(),

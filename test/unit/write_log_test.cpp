@@ -1,4 +1,4 @@
-#include "host-rt/call/write_log.h"
+#include "host-rt/copy/write_log.h"
 
 #include <gtest/gtest.h>
 

@@ -48,7 +48,16 @@ Constant *table_entry(GlobalVariable &variable, CallTable &table) {
   return ConstantStruct::getAnon(
       {ConstantExpr::getPointerBitCastOrAddrSpaceCast(&variable, constants.getPtrTy()),
        constants.getInt64(size), constants.getInt32(constant),
-       constants.getInt32(read_only ? 1 : 0)});
+       constants.getInt32(read_only ? wire::GlobalObject::kReadOnly
+                                    : wire::GlobalObject::kVariable)});
+}
+
+Constant *token_entry(Function &token, CallTable &table) {
+  IRBuilder<> constants(token.getContext());
+  return ConstantStruct::getAnon(
+      {ConstantExpr::getPointerBitCastOrAddrSpaceCast(&token, constants.getPtrTy()),
+       constants.getInt64(0), constants.getInt32(function_number(token, table)),
+       constants.getInt32(wire::GlobalObject::kToken)});
 }
 
 // HIP copies only from a variable whose address it has been asked for, so the objects follow the
@@ -109,6 +118,13 @@ void define_globals_table(Module &program, CallTable &table, bool filled) {
         (!variable.hasLocalLinkage() || escapes(variable))) {
       entries.push_back(table_entry(variable, table));
     }
+  }
+  const bool has_code_members = any_of(table.sites(), [](const Site &site) {
+    return any_of(site.members,
+                  [](const Member &member) { return member.pointer.passing == Passing::kCode; });
+  });
+  for (Function &function : program) {
+    if (has_code_members && is_token(function)) entries.push_back(token_entry(function, table));
   }
   if (program.getTargetTriple().isAMDGCN() && !openmp::is_device_program(program)) {
     define_table_with_objects(program, entries);

@@ -30,6 +30,12 @@ void DeviceArgument::choose_kind(const contracts::PointerUse &use) {
   kind |= (is_text ? HOSTRPC_ARG_TEXT : 0) | (ahead.empty() ? 0 : HOSTRPC_ARG_SIZED);
 }
 
+void DeviceArgument::send_guess(contracts::Terms size, uint32_t flags) {
+  kind = (kind & ~HOSTRPC_ARG_EXACT) | flags | HOSTRPC_ARG_POINTER | HOSTRPC_ARG_TO_HOST |
+         HOSTRPC_ARG_SIZED;
+  ahead = std::move(size);
+}
+
 void DeviceArgument::send_address_only() {
   kind = HOSTRPC_ARG_POINTER | HOSTRPC_ARG_TO_HOST | HOSTRPC_ARG_SIZED | HOSTRPC_ARG_EXACT;
   ahead = constant(0);

@@ -20,6 +20,8 @@ struct DeviceArgument {
 
   // Plans a pointer that the host may need a copy for. Only what it must have is sent ahead.
   void choose_kind(const contracts::PointerUse &use);
+  // Plans a pointer of which at most `size` bytes go ahead, as far as they are known to exist.
+  void send_guess(contracts::Terms size, uint32_t flags = 0);
   // Plans a pointer to one of several literals, which the host finds among its own.
   void send_address_only();
   bool is_located() const;

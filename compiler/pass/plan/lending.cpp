@@ -48,6 +48,11 @@ bool may_keep_copy(const FoundCall &call) {
   const Callee &callee = call.callee;
   for (const auto [index, type] : llvm::enumerate(callee.signature.parameters)) {
     const std::optional<PointerUse> &stated = callee.use.parameters[index];
+    if (type.inner && !(stated && stated->extent == Extent::kNone) &&
+        (callee.use.footprints.empty()
+             ? callee.is_users && callee.number_of(index) != CallArgument::kThis
+             : keeps_copy(call, callee.use.footprints[index].inner)))
+      return true;
     if (type.kind != contracts::Kind::kPointer || type.pointee.kind == contracts::Kind::kOpaque ||
         (stated && stated->extent == Extent::kNone))
       continue;
@@ -67,7 +72,9 @@ bool may_get_copy(const Callee &callee) {
                : may_follow(effects) && type.pointee.kind != contracts::Kind::kOpaque)
       return true;
   }
-  return callee.signature.is_variadic;
+  return callee.signature.is_variadic ||
+         llvm::any_of(callee.use.footprints,
+                      [](const auto &footprint) { return may_follow(footprint.inner); });
 }
 
 // A function that never follows a pointer gets the device's own address, unless another could have
@@ -86,7 +93,100 @@ uint64_t alignment_for_library(const PointerUse &use, const contracts::Shape &po
   return llvm::MinAlign(use.extent == Extent::kObject ? 0 : pointee.size, kMost);
 }
 
+void align(Loan &loan, const PointerEffects *effects, const contracts::Shape &pointee) {
+  loan.steps_back = effects != nullptr && effects->steps_back;
+  if (effects != nullptr && !effects->reaches_unseen_code && loan.lending == Lending::kGuarded) {
+    loan.alignment_shift = llvm::Log2_64(std::clamp<uint64_t>(
+        effects->alignment, alignment_for_library(loan.use, pointee), kPageBytes));
+  } else if (loan.use.extent == Extent::kText) {
+    loan.alignment_shift = 0;
+  }
+}
+
+bool only_reads(const PointerEffects *effects) {
+  return effects != nullptr && !effects->reaches_unseen_code && !effects->writes && !effects->frees;
+}
+
 }  // namespace
+
+bool may_store_pointers(const Callee &callee) {
+  const auto may_store = [](const PointerEffects &effects) {
+    return effects.keeps || effects.reaches_unseen_code;
+  };
+  return callee.use.effects.empty() || llvm::any_of(callee.use.effects, may_store) ||
+         llvm::any_of(callee.use.footprints,
+                      [&](const auto &footprint) { return may_store(footprint.inner); });
+}
+
+void infer_contract(Loan &loan, const Callee &callee, const contracts::Shape &pointee,
+                    const contracts::Pieces &pieces, bool is_word, bool leads_on) {
+  PointerUse &use = loan.use;
+  if (!pieces || pieces->size() > UINT8_MAX || loan.lending != Lending::kGuarded ||
+      (use.extent != Extent::kObject && use.extent != Extent::kBytes))
+    return;
+  // Where a stored pointer is translated depends on whether the user has stated a count.
+  if (use.access != Access::kRead &&
+      (pointee.kind == contracts::Kind::kPointer || may_store_pointers(callee)))
+    return;
+  if (pieces->empty()) {
+    loan = {{Extent::kNone, Access::kRead}};
+    return;
+  }
+  const bool is_vouched = use.extent == Extent::kBytes && !loan.is_optional;
+  const contracts::Piece &first = pieces->front();
+  loan.is_optional = !is_vouched;
+  if (pieces->size() > 1 || !first.start.empty() || leads_on) {
+    use.extent = Extent::kPieces;
+    if (!is_vouched) use.size.clear();
+    loan.pieces = *pieces;
+  } else if (first.access == Access::kWrite && is_word) {
+    use = {Extent::kBytes, Access::kWrite, first.size, first.size};
+    loan.is_optional = false;
+  } else if (is_vouched) {
+    llvm::append_range(use.size, first.size);
+    use.size.push_back({Term::kLeast});
+  } else {
+    use = {Extent::kBytes, use.access, first.size};
+  }
+}
+
+// A struct's contract is for all functions, so it says how much a member points to, and no more.
+Loan choose_member_loan(const FoundCall &call, const PointerField &member, Holder holder) {
+  const contracts::Shape &pointee = member.field.pointee;
+  Loan loan{member.stated.value_or(PointerUse{})};
+  PointerUse &use = loan.use;
+  if (pointee.kind == contracts::Kind::kOpaque) use.extent = Extent::kNone;
+  if (use.extent == Extent::kNone) return loan;
+  use.written.clear();
+  if (use.access == Access::kWrite) use.access = Access::kReadWrite;
+  loan.is_optional = use.extent != Extent::kBytes || (holder != Holder::kView && !is_trusted(call));
+  if (is_trusted(call)) return loan;
+
+  loan.lending = Lending::kGuarded;
+  std::optional<PointerEffects> effects;
+  if (member.effects != nullptr) {
+    effects = *member.effects;
+    // The other pointer may be one that the host has kept from an earlier call.
+    effects->shows_address |= effects->meets_others && call.meets_kept_copies;
+    if (!may_follow(*effects) && !effects->meets_others && !keeps_copy(call, *effects) &&
+        !(uses_address(*effects) && call.meets_kept_copies)) {
+      use = {uses_address(*effects) ? Extent::kAddress : Extent::kNone, Access::kRead};
+      loan.may_join_copy = true;
+      return loan;
+    }
+  }
+  if (const char *reason = reason_to_close(effects ? &*effects : nullptr, false)) {
+    loan.lending = Lending::kClosed;
+    loan.reason = effects ? reason : "the function's code is not in the build";
+  }
+  use.access = only_reads(member.effects) ? Access::kRead : Access::kReadWrite;
+  loan.keeps_distances = !effects || effects->meets_others || effects->reaches_unseen_code;
+  align(loan, member.effects, pointee);
+  infer_contract(loan, call.callee, pointee, member.pieces, holder != Holder::kMemory,
+                 member.field.inner && (member.inner_effects == nullptr ||
+                                        *member.inner_effects != PointerEffects()));
+  return loan;
+}
 
 Loan choose_loan(const FoundCall &call, unsigned index, const std::optional<PointerUse> &stated) {
   const Callee &callee = call.callee;
@@ -114,18 +214,12 @@ Loan choose_loan(const FoundCall &call, unsigned index, const std::optional<Poin
   loan.use = with_gaps_kept(loan.use, pointee.kind == contracts::Kind::kAggregate);
 
   const bool is_all_seen = effects != nullptr && !effects->reaches_unseen_code;
-  const bool only_reads = is_all_seen && !effects->writes && !effects->frees;
-  if (!stated && only_reads && loan.lending == Lending::kGuarded) loan.use.access = Access::kRead;
+  if (!stated && only_reads(effects) && loan.lending == Lending::kGuarded)
+    loan.use.access = Access::kRead;
   loan.checks_access = stated && is_parameter && loan.use.access == Access::kRead &&
-                       loan.use.extent != Extent::kList && !only_reads &&
+                       loan.use.extent != Extent::kList && !only_reads(effects) &&
                        ((callee.has_users_contract && !pointee.is_const) || is_all_seen);
-  loan.steps_back = effects != nullptr && effects->steps_back;
-  if (is_all_seen && loan.lending == Lending::kGuarded) {
-    loan.alignment_shift = llvm::Log2_64(std::clamp<uint64_t>(
-        effects->alignment, alignment_for_library(loan.use, pointee), kPageBytes));
-  } else if (loan.use.extent == Extent::kText) {
-    loan.alignment_shift = 0;
-  }
+  align(loan, effects, pointee);
   return loan;
 }
 

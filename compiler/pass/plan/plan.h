@@ -63,7 +63,8 @@ void mark_calls_that_carry_errno(llvm::Module &program, llvm::MutableArrayRef<Fo
 // post may still have to wait because of its arguments.
 void allow_posting(llvm::Module &program, llvm::MutableArrayRef<FoundCall> calls);
 // plan_call.cpp. Adds the instructions that take the arguments apart, ahead of the call.
-HostCall plan_call(const FoundCall &call, CallTable &table, Diagnostics &diagnostics);
+HostCall plan_call(const FoundCall &call, const contracts::ContractSet &side_files,
+                   CallTable &table, Diagnostics &diagnostics);
 // call_order.cpp. Sets each call's order, which may keep it from posting. Also takes out the fences
 // of <hostrpc/hostrpc.h> that order nothing.
 void order_calls(llvm::Module &program, llvm::ArrayRef<FoundCall> found,
@@ -84,6 +85,8 @@ std::optional<std::string> constant_format(const FoundCall &call);
 // Defines the token of a host function, and puts it wherever the function's address is used.
 llvm::Function *make_token(llvm::Function &declaration);
 bool is_token(const llvm::Value &value);
+// The place of the token's function in Image::functions.
+uint32_t function_number(const llvm::Function &token, CallTable &table);
 // What the host would call `pointer`, which differs if the pointer is a token.
 llvm::Value *host_address(llvm::IRBuilder<> &builder, llvm::Value *pointer, CallTable &table);
 

@@ -20,10 +20,11 @@ struct HostValue {
   uint64_t size = 0;  // Of an aggregate, or of an integer that is too wide for one word.
   uint64_t alignment = 1;
   std::string passing = {};  // See contracts::Type.
+  bool is_packed = false;    // It has a pointer, or the count of one, across two words.
 
   bool is_in_pieces() const { return size != 0; }
   // An argument goes through a pointer if it is staged, and else in num_words() words.
-  bool is_staged() const { return size > kMostBytesInWords; }
+  bool is_staged() const { return size > kMostBytesInWords || is_packed; }
   unsigned num_words() const { return is_in_pieces() && !is_staged() ? (size + 7) / 8 : 1; }
   // A large result comes back through one more pointer argument.
   bool is_returned_in_memory() const { return size > 8; }

@@ -26,9 +26,15 @@ class Describer {
     size_t word = 0;
     for (const HostValue &value : prototype_.arguments) {
       const CallArgument &argument = site_.arguments[word];
-      const std::string what = value.scalar == nullptr
-                                   ? std::to_string(value.size) + " bytes by value"
-                                   : pointer(argument, call_.arguments[word]);
+      std::string what = value.scalar == nullptr ? std::to_string(value.size) + " bytes by value"
+                                                 : pointer(argument, call_.arguments[word]);
+      const bool is_in_words = value.scalar == nullptr && !value.is_staged();
+      for (size_t part = word; part < word + value.num_words(); ++part) {
+        const CallArgument &member = site_.arguments[part];
+        if (is_in_words && member.passing == Passing::kLocated)
+          what += ", and through " + name_of(member) + " " + pointer(member, call_.arguments[part]);
+        if (member.contract.layout.count != 0) what += members(member.contract.layout);
+      }
       if (!what.empty()) parts.push_back(subject(argument) + ": " + what);
       word += value.num_words();
     }
@@ -53,14 +59,54 @@ class Describer {
                                                   : "argument " + std::to_string(argument.number);
   }
 
+  static std::string name_of(const CallArgument &member) {
+    return *member.member != 0 ? "'" + std::string(member.member) + "'" : "its pointer";
+  }
+
+  void add_names(Layout layout, llvm::SmallVector<std::string> &names) const {
+    for (const Member &member : llvm::ArrayRef(site_.members).slice(layout.first, layout.count)) {
+      if (member.pointer.passing == Passing::kValue && *member.pointer.member == 0) {
+        add_names(member.pointer.contract.layout, names);
+      } else {
+        names.push_back(name_of(member.pointer));
+      }
+    }
+  }
+
+  std::string members(Layout layout) const {
+    llvm::SmallVector<std::string> names;
+    add_names(layout, names);
+    return ", following " + llvm::join(names, " and ");
+  }
+
   // An argument that is a constant here is shown as that.
   std::string operand(const Term &term) const {
     if (term.op == Term::kResult) return "result";
+    if (is_part_of_struct(term.operand))
+      return "a member of " + subject(site_.arguments[term.operand]);
     if (const auto *known =
             llvm::dyn_cast<llvm::ConstantInt>(call_.arguments[term.operand].value)) {
       return llvm::toString(known->getValue(), 10, term.is_signed);
     }
     return (term.op == Term::kPointee ? "*" : "") + subject(site_.arguments[term.operand]);
+  }
+
+  bool is_part_of_struct(size_t word) const {
+    for (const HostValue &value : prototype_.arguments) {
+      if (word < value.num_words()) return value.scalar == nullptr;
+      word -= value.num_words();
+    }
+    return false;
+  }
+
+  std::string pieces(const Contract &contract) const {
+    std::vector<std::string> texts;
+    for (const Piece &piece :
+         llvm::ArrayRef(site_.pieces).slice(contract.first_piece, contract.num_pieces)) {
+      texts.push_back(bytes(piece.size) +
+                      (piece.start.count != 0 ? " from " + bytes(piece.start) + " on" : ""));
+    }
+    return llvm::join(texts, " and ");
   }
 
   std::string bytes(Formula formula) const {
@@ -74,6 +120,7 @@ class Describer {
     switch (contract.extent) {
       case Extent::kBytes:
         return contract.written.count != 0 ? bytes(contract.written) : bytes(contract.size);
+      case Extent::kPieces: return pieces(contract);
       case Extent::kText: return "a string" + limit;
       case Extent::kWideText: return "a wide string" + limit;
       case Extent::kNumber: return "a number's text";

@@ -20,9 +20,9 @@ Value *load_host_address(IRBuilder<> &builder, const Function &token, CallTable 
                               nullptr, kFunctionsVariable, nullptr, GlobalValue::NotThreadLocal,
                               target_of(program).global_space);
   });
-  const uint32_t index = table.add_function(token.getFnAttribute(kToken).getValueAsString().str());
-  return builder.CreateLoad(builder.getPtrTy(),
-                            builder.CreateConstGEP1_32(builder.getPtrTy(), addresses, index));
+  return builder.CreateLoad(
+      builder.getPtrTy(),
+      builder.CreateConstGEP1_32(builder.getPtrTy(), addresses, function_number(token, table)));
 }
 
 }  // namespace
@@ -41,6 +41,10 @@ Function *make_token(Function &declaration) {
 bool is_token(const Value &value) {
   const auto *function = dyn_cast<Function>(&value);
   return function != nullptr && function->hasFnAttribute(kToken);
+}
+
+uint32_t function_number(const Function &token, CallTable &table) {
+  return table.add_function(token.getFnAttribute(kToken).getValueAsString().str());
 }
 
 Value *host_address(IRBuilder<> &builder, Value *pointer, CallTable &table) {

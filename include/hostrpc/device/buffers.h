@@ -29,6 +29,7 @@ struct Call {
   Buffer *buffers;
   bool carries_errno;
   bool names_caller = false;  // In a wire::Caller, after the locations.
+  bool leads_on = false;      // To pointers inside its arguments.
 
   HOSTRPC_DEVICE uint32_t num_values() const {
     return num_args + num_buffers * wire::Location::kValues +
@@ -106,11 +107,13 @@ HOSTRPC_CALLED inline Ahead plan_ahead(const Buffer &buffer, uint64_t *packed, u
   const auto *address = generic_at<const void>(buffer.address);
   const wire::Scope scope = scope_of(address);
   const bool is_constant = gpu::is_constant(address);
+  const bool is_whole =
+      buffer.is(HOSTRPC_ARG_OR_OBJECT) && base != 0 && wire::staged_span(base, size) <= room;
   wire::Location location{
       /*base=*/base,
       /*size=*/size,
       /*staged=*/0,
-      /*from_pointer=*/buffer.is(HOSTRPC_ARG_TEXT) || buffer.is(HOSTRPC_ARG_SIZED),
+      /*from_pointer=*/!is_whole && (buffer.is(HOSTRPC_ARG_TEXT) || buffer.is(HOSTRPC_ARG_SIZED)),
       /*on_device=*/base != 0 || scope != wire::Scope::kDevice || is_constant,
       /*read_only=*/is_constant,
       /*text=*/buffer.is(HOSTRPC_ARG_TEXT),

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <hostrpc/device/exchange.h>
+#include <hostrpc/device/requests.h>
 #include <hostrpc/device/team.h>
 
 namespace hostrpc::device {
@@ -24,6 +25,7 @@ inline bool needs_bulk_mailbox(const Call &call) {
 }
 
 inline bool has_private_output(const Call &call) {
+  if (call.leads_on) return true;
   for (uint32_t i = 0; i < call.num_buffers; ++i) {
     const Buffer &buffer = call.buffers[i];
     if (buffer.is(HOSTRPC_ARG_FROM_HOST) && gpu::is_private(generic_at<const void>(buffer.address)))
@@ -33,6 +35,7 @@ inline bool has_private_output(const Call &call) {
 }
 
 // The first thread's part.
+template <bool kAnswersRequests>
 class Speaker {
  public:
   explicit Speaker(const Call &call) : call_(call), exchange_(LaneGroup::alone(), call.call_no) {}
@@ -68,9 +71,10 @@ class Speaker {
  private:
   HOSTRPC_INLINED Transfer ask_host(Order &order) {
     if (call_.num_buffers != 0) release_to_host();
-    const wire::Reply reply =
+    wire::Reply reply =
         exchange_.round_trip(call_.values, resumes_ ? 1 : call_.num_values(), resumes_);
     if (call_.num_buffers != 0) acquire_from_host();
+    if constexpr (kAnswersRequests) answer_if_asked(call_, reply, exchange_.staging());
     const Transfer transfer = share_.answer(reply, exchange_.staging());
     if (reply.returns()) {
       order.result = reply.value;
@@ -92,11 +96,11 @@ class Speaker {
   bool confirms_ = false;
 };
 
-template <typename Team>
+template <typename Team, bool kAnswersRequests = false>
 [[gnu::noinline]] Outcome call_together(Call call) {
   const Team team;
   const bool speaks = team.workers().rank == 0;
-  Speaker speaker(call);
+  Speaker<kAnswersRequests> speaker(call);
   if (speaks) speaker.open();
   while (true) {
     const Order order = team.broadcast(speaks ? speaker.next_order() : Order{});

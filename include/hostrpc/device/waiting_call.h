@@ -3,6 +3,7 @@
 
 #include <hostrpc/device/buffers.h>
 #include <hostrpc/device/exchange.h>
+#include <hostrpc/device/requests.h>
 
 namespace hostrpc::device {
 
@@ -16,9 +17,10 @@ HOSTRPC_INLINED inline Outcome call_with_values(const Call &call) {
 }
 
 // The steps of a call with buffers. Each transfer that one returns is to be performed at once.
-class CallWithBuffers {
+template <bool kAnswersRequests>
+class BufferSteps {
  public:
-  HOSTRPC_INLINED CallWithBuffers(const Call &call, const LaneGroup &group)
+  HOSTRPC_INLINED BufferSteps(const Call &call, const LaneGroup &group)
       : call_(call), exchange_(group, call.call_no) {}
 
   HOSTRPC_INLINED void open() {
@@ -38,6 +40,7 @@ class CallWithBuffers {
     release_to_host();
     reply_ = exchange_.round_trip(call_.values, resumes ? 1 : call_.num_values(), resumes);
     acquire_from_host();
+    if constexpr (kAnswersRequests) answer_if_asked(call_, reply_, exchange_.staging());
     const Transfer transfer = share_.answer(reply_, exchange_.staging());
     call_.values[0] = transfer.bytes_staged();
     return transfer;
@@ -60,6 +63,8 @@ class CallWithBuffers {
   wire::Reply reply_;
 };
 
+using CallWithBuffers = BufferSteps<false>;
+
 template <typename Steps>
 HOSTRPC_INLINED inline Outcome take_steps(const Call &call) {
   Steps steps(call, form_group(call.call_no, call.num_values()));
@@ -73,6 +78,11 @@ HOSTRPC_INLINED inline Outcome take_steps(const Call &call) {
 
 HOSTRPC_CALLED inline Outcome call_with_buffers(Call call) {
   return take_steps<CallWithBuffers>(call);
+}
+
+// Apart, so that other calls do not pay for its registers and stack.
+HOSTRPC_CALLED inline Outcome call_with_structures(Call call) {
+  return take_steps<BufferSteps<true>>(call);
 }
 
 }  // namespace hostrpc::device

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "host-rt/call/bounce_buffer.h"
+#include "host-rt/copy/bounce_buffer.h"
 
 namespace hostrpc {
 namespace {
@@ -44,11 +44,11 @@ void FetchedBuffer::append(std::span<const uint8_t> bytes) {
   filled_ += size;
 }
 
-void FetchedBuffer::lend(const Placement &placement, bool checks_margins) {
-  const View &lent = lent_.emplace(device(), placement);
-  prefer_huge_pages(lent.host);
-  std::memcpy(lent.at(device().begin), bytes(), device().size());
-  if (checks_margins) lent.fill_margins();
+void FetchedBuffer::lend_in(const View &whole) {
+  const Range host{whole.to_host(device().begin), whole.to_host(device().end)};
+  prefer_huge_pages(host);
+  std::memcpy(whole.at(device().begin), bytes(), device().size());
+  lent_ = {device(), host, whole.open, whole.gap};
 }
 
 bool FetchedBuffer::changed(Range part) const {

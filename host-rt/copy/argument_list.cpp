@@ -1,4 +1,4 @@
-#include "host-rt/call/argument_list.h"
+#include "host-rt/copy/argument_list.h"
 
 #include <bit>
 #include <cstring>

@@ -27,8 +27,9 @@ struct ToDevice {
     uint64_t word = 0;
     std::memcpy(&word, reinterpret_cast<const void *>(place), sizeof word);
     if (word - candidates.begin > candidates.size()) return;
-    word = translate(word).value_or(word);
-    std::memcpy(reinterpret_cast<void *>(place), &word, sizeof word);
+    // Other threads may own a word that needs no change.
+    if (const std::optional<uint64_t> address = translate(word))
+      std::memcpy(reinterpret_cast<void *>(place), &*address, sizeof word);
   }
 };
 
@@ -84,6 +85,7 @@ struct Placement {
   uint64_t alignment = wire::kChunkBytes;
   bool starts_at_guard = false;  // The copy starts at a page, and nothing before it may be read.
   bool needs_zeros = false;
+  bool is_sparse = false;  // Little of it will be touched.
   // These two are for Lending::kClosed.
   ClosedPages::Object object = {};
   const char *borrower = nullptr;
@@ -110,10 +112,10 @@ class FetchedBuffer {
   void append(std::span<const uint8_t> bytes);
   uint8_t *bytes() const { return fetched_.at(device().begin); }
 
-  // What the function gets: the fetched bytes themselves, or after lend() a copy of them, so that
-  // what it changes can be told from the rest.
+  // What the function gets: the fetched bytes themselves, or after lend_in() a copy of them, so
+  // that what it changes can be told from the rest. `whole` may be for more than these bytes.
   const View &view() const { return lent_ ? *lent_ : fetched_; }
-  void lend(const Placement &placement, bool checks_margins);
+  void lend_in(const View &whole);
   bool changed(Range part) const;
 
   // Rewrites each word of `part` that has changed.
@@ -123,7 +125,7 @@ class FetchedBuffer {
 
  private:
   BounceBuffer fetched_;
-  std::optional<BounceBuffer> lent_;
+  std::optional<View> lent_;
   uint64_t filled_ = 0;
 };
 

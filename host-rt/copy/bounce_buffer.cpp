@@ -1,4 +1,4 @@
-#include "host-rt/call/bounce_buffer.h"
+#include "host-rt/copy/bounce_buffer.h"
 
 #include <algorithm>
 #include <array>
@@ -96,8 +96,8 @@ BounceBuffer::BounceBuffer(Range bytes, const Placement &placement) {
   View &view = *this;
   const uint64_t alignment = placement.alignment;
   if (placement.lending == Lending::kClosed && bytes.size() <= ClosedPages::kMostBytes) {
-    const auto &pages =
-        storage_.emplace<ClosedPages>(placement.object, bytes.begin, placement.borrower);
+    const auto &pages = storage_.emplace<ClosedPages>(placement.object, bytes.begin,
+                                                      placement.borrower, placement.is_sparse);
     view = {bytes,
             {pages.start(), pages.start() + bytes.size()},
             pages.open(),

@@ -1,4 +1,4 @@
-#include "host-rt/call/write_log.h"
+#include "host-rt/copy/write_log.h"
 
 #include <algorithm>
 #include <bit>
@@ -34,7 +34,8 @@ void for_each_pair(Earlier &earlier, const Patches &later, Visit visit) {
   }
 }
 
-// Returns whether any byte changed. `bytes` stand for `range`.
+}  // namespace
+
 bool lay_over(const Patches &patches, Range range, uint8_t *bytes) {
   bool changed = false;
   for (auto patch = std::ranges::lower_bound(patches, range.begin - range.begin % Patch::kBytes, {},
@@ -51,8 +52,6 @@ bool lay_over(const Patches &patches, Range range, uint8_t *bytes) {
   }
   return changed;
 }
-
-}  // namespace
 
 WriteLog::Key WriteLog::Write::key() const {
   return {static_cast<uint32_t>(std::bit_width(place_.range.size())), place_.owner,
@@ -110,13 +109,14 @@ WriteLog::Missed WriteLog::catch_up(const OwnedRange &place, uint64_t stamp, uin
   for_each_meeting(place, stamp, [&](const Handle &write) { missed.push_back(&write); });
   std::ranges::sort(missed, {}, [](const Handle *write) { return (*write)->serial_; });
   bool is_stale = stamp < oldest_stamp_;
+  bool is_changed = false;
   const Handle *awaited = nullptr;
   for (const Handle *write : missed) {
-    const bool changed = lay_over((*write)->patches_, place.range, bytes);
-    is_stale |= (*write)->is_opaque_ || (changed && were_measured);
+    is_changed |= lay_over((*write)->patches_, place.range, bytes);
+    is_stale |= (*write)->is_opaque_ || (is_changed && were_measured);
     if (!(*write)->is_confirmed()) awaited = write;
   }
-  return {is_stale, is_stale && awaited != nullptr ? *awaited : nullptr};
+  return {is_stale, awaited != nullptr ? *awaited : nullptr, is_changed};
 }
 
 uint64_t WriteLog::next_stamp() const {

@@ -19,7 +19,7 @@
 #include <set>
 #include <tuple>
 
-#include "host-rt/call/bounce_buffer.h"
+#include "host-rt/copy/bounce_buffer.h"
 
 namespace hostrpc {
 
@@ -31,6 +31,9 @@ struct OwnedRange {
     return owner == other.owner && range.meets(other.range);
   }
 };
+
+// Stores the changed bytes in `bytes`, which stand for `range`. Returns whether any differed.
+bool lay_over(const Patches &patches, Range range, uint8_t *bytes);
 
 class WriteLog {
   struct Key {
@@ -91,6 +94,7 @@ class WriteLog {
   struct Missed {
     bool is_stale = false;     // The bytes must be read again, with next_stamp()...
     Handle awaited = nullptr;  // ...once this is confirmed.
+    bool is_changed = false;   // The caller may then find them stale itself.
   };
   // If a size was measured from the bytes, any change makes them stale.
   Missed catch_up(const OwnedRange &place, uint64_t stamp, uint8_t *bytes,

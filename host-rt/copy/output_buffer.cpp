@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "host-rt/call/bounce_buffer.h"
+#include "host-rt/copy/bounce_buffer.h"
 
 namespace hostrpc {
 namespace {

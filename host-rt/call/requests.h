@@ -1,0 +1,45 @@
+// What one round trip asks a lane about its pointers.
+#pragma once
+
+#include <set>
+
+#include "host-rt/call/pointer_argument.h"
+#include "host-rt/copy/arrived_bytes.h"
+
+namespace hostrpc {
+
+template <typename Key>
+using RecycledSet = std::set<Key, std::less<>, RecyclingAllocator<Key>>;
+
+class Requests {
+ public:
+  // A lane that does not answer requests takes one plain fetch at a time.
+  explicit Requests(bool are_answered) : are_answered_(are_answered) {}
+
+  bool empty() const { return requests_.empty(); }
+  bool is_full() const { return expected_ >= (are_answered_ ? wire::kStagingBytes : 1); }
+  void ask_for_bytes(Range range);
+  // The lane sends `size` bytes from the pointer on, as far as its object has them. `kind` may add
+  // HOSTRPC_ARG_OR_OBJECT or HOSTRPC_ARG_EXACT.
+  void ask(uint64_t pointer, uint64_t size, uint32_t kind);
+  Fetch as_fetch() const;
+
+  // One of these two ends the round trip. The first `count` requests were sent, and `area` now
+  // holds their answers. Returns how many of the device's bytes came.
+  uint64_t take_answers(uint32_t count, std::span<const uint8_t> area, ArrivedBytes &arrived);
+  void clear();
+
+  // What the lane has said about this pointer, or about another into the same object.
+  std::optional<wire::Location> location_of(uint64_t pointer) const;
+  void note_location(uint64_t pointer, const wire::Location &location);
+
+ private:
+  bool are_answered_;
+  RecycledVector<wire::Request> requests_;
+  RecycledSet<std::pair<uint64_t, uint64_t>> asked_;
+  uint64_t expected_ = 0;                          // Bytes of staging.
+  RecycledMap<uint64_t, wire::Location> objects_;  // By their bases.
+  RecycledMap<uint64_t, wire::Location> others_;   // By the pointers that are inside none of those.
+};
+
+}  // namespace hostrpc
