@@ -21,6 +21,11 @@ constexpr const Base &as(const Base &derived) {
   return derived;
 }
 
+struct Counted {
+  HOSTRPC(inout(count)) int *data;
+  int count;
+};
+
 // Functions use only the number.
 union Either {
   int *pointer;

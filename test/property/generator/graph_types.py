@@ -56,8 +56,9 @@ Type = Number | Struct | Array | Pointer | View | Unused
 
 INT, CHAR = Number("int"), Number("char")
 EITHER = Struct("Either", fields={"number": Number("long")})
-LIBRARY_VIEWS = [View(CHAR, True, "std::string_view"),
-                 View(CHAR, False, "iovec", "((char *){0}.iov_base)", "{0}.iov_len")]
+FIXED_VIEWS = [View(CHAR, True, "std::string_view"),
+                 View(CHAR, False, "iovec", "((char *){0}.iov_base)", "{0}.iov_len"),
+                 View(INT, False, "Counted", "{0}.data", "(size_t){0}.count")]
 MOST_LEAVES = 9
 
 
@@ -103,19 +104,19 @@ def count_leaves(kind: Type) -> int:
 
 
 def random_link(random: Random, structs: list[Struct]) -> Pointer | View:
-    target: Type = random.choice([INT, random.choice(structs), random.choice(structs)])
+    target: Type = INT if random.random() < 0.33 else random.choice(structs)
     is_const = random.random() < 0.25
     choices: list[Pointer | View] = [
         Pointer(target, is_const), Pointer(target, is_const, may_be_end=True),
         Pointer(INT, is_const, is_void=True), Pointer(Pointer(target)), Pointer(CHAR, True),
-        View(target, is_const), random.choice(LIBRARY_VIEWS)]
+        View(target, is_const), random.choice(FIXED_VIEWS)]
     return random.choices(choices, [10, 2, 1, 1, 1, 4, 2])[0]
 
 
 def _random_field(random: Random, structs: list[Struct], complete: list[Struct]) -> Type:
     choices: list[Type] = [
         random_link(random, structs), random.choice([INT, INT, CHAR, Number("short")]),
-        random.choice(complete or [EITHER]), Unused(random.choice([INT, *structs])), EITHER]
+        random.choice(complete or [EITHER]), Unused(random.choice(structs)), EITHER]
     kind = random.choices(choices, [10, 3, 3, 2, 1])[0]
     while random.random() < 0.2:
         kind = Array(kind, random.randint(1, 3))

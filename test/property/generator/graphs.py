@@ -122,8 +122,8 @@ class Function:
 
     def compare(self) -> None:
         first = self.choose(lambda path: path.place.link is not None)
-        second = first and self.choose(
-            lambda path: path.place.link is not None and path.place is not first.place)
+        taken = first.place if first else None
+        second = self.choose(lambda path: path.place.link is not None and path.place is not taken)
         sides = [(f"(const char *){address_in(path.place.kind, path.text)}", path.place.link)
                  for path in (first, second)
                  if path and path.place.link and isinstance(path.place.kind, Pointer | View)]
@@ -150,7 +150,8 @@ class Function:
 
     def copy(self) -> None:
         to = self.choose(lambda path: path.is_writable and isinstance(path.place.kind, Struct))
-        if to and (source := self.choose(lambda path: path.place.kind is to.place.kind)):
+        kind = to.place.kind if to else None
+        if to and (source := self.choose(lambda path: path.place.kind is kind)):
             to.place.assign(source.place)
             self.statements.append(f"{to.text} = {source.text};")
 
