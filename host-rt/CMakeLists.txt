@@ -38,7 +38,7 @@ add_library(hostrpc_core OBJECT
   service/waiting_calls.cpp service/watchdog.cpp service/held_answers.cpp
   modules/declaration.cpp modules/declaration_parser.cpp modules/foreign_call.cpp
   modules/host_symbols.cpp modules/named_functions.cpp modules/open_image.cpp modules/site_plan.cpp
-  modules/standard_functions.cpp modules/glibc_declarations.cpp
+  modules/site_description.cpp modules/standard_functions.cpp modules/glibc_declarations.cpp
   library/blocks.cpp library/command_line.cpp library/device_stream.cpp library/fixed_stream.cpp
   library/growing_stream.cpp library/mirror.cpp library/results.cpp library/streams.cpp
   shutdown/exit.cpp shutdown/finalizers.cpp shutdown/leaving.cpp

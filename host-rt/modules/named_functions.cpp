@@ -185,6 +185,14 @@ std::optional<NamedFunction> NamedFunctions::use(const std::string &name) {
   if (const contracts::Entry *own = contracts_.first_named(name)) {
     function.contract = *own;
     function.is_c_library = false;
+    for (const contracts::Expression *call : contracts::host_calls(*own)) {
+      const auto called = registered_.find(call->name);
+      if (called == registered_.end() || !called->second.declaration) {
+        throw Error("a count in its contract calls '" + call->name +
+                    "'. Register that function too, with its declaration, before the launch");
+      }
+      function.count_functions[call->name] = {called->second.address, *called->second.declaration};
+    }
   }
   return function;
 }

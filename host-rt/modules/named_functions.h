@@ -14,12 +14,19 @@
 
 namespace hostrpc::modules {
 
+// One that a contract's count calls.
+struct CountFunction {
+  hostrpc_function address;
+  Declaration declaration;
+};
+
 struct NamedFunction {
   hostrpc_function address = nullptr;
   std::optional<Declaration> declaration = {};
   std::optional<contracts::Entry> contract = {};
   bool is_c_library = false;           // Both the function and its contract.
   bool is_from_whole_library = false;  // So a declaration of the user's may replace ours.
+  std::map<std::string, CountFunction> count_functions = {};
 };
 
 // Returns the functions of <hostrpc/kernel_stdio.h>.
@@ -37,7 +44,8 @@ class NamedFunctions {
 
   std::vector<std::string> names() const;
 
-  // Looks a name up for a service thread. The name keeps this meaning from then on.
+  // Looks a name up for a service thread. The name keeps this meaning from then on. Throws an
+  // Error if its contract calls a function that is not registered.
   std::optional<NamedFunction> use(const std::string &name);
   const NamedFunction *standard(const std::string &name) const;
 

@@ -34,15 +34,7 @@ std::string text_of_field(const uint64_t *fields, wire::SiteField field) {
 SiteDescription description_in(const uint64_t *fields) {
   const std::span operands(reinterpret_cast<const uint64_t *>(fields[wire::kSiteOperands]),
                            bytes_of_field(fields, wire::kSiteOperands).size() / sizeof(uint64_t));
-  const auto flags = static_cast<uint32_t>(fields[wire::kSiteFlags]);
-  if (operands.size() <= flags >> wire::kParametersShift ||
-      operands.size() > wire::kMaxSharedValues)
-    corrupt_message("a call site with impossible arguments");
-  SiteDescription site{
-      wire::Operand::unpack(operands[0]), {}, flags >> wire::kParametersShift, flags};
-  for (const uint64_t word : operands.subspan(1))
-    site.arguments.push_back(wire::Operand::unpack(word));
-  return site;
+  return SiteDescription::unpack(operands, static_cast<uint32_t>(fields[wire::kSiteFlags]));
 }
 
 }  // namespace
@@ -55,11 +47,13 @@ OpenImage::OpenImage(std::shared_ptr<HostResults> results, int device, uint32_t 
       ring_shift_(ring_shift) {
   call_sites_.reserve(kMostSites);
   terms_.reserve(kMostTerms);
+  count_functions_.reserve(kMostSites);
   callees_.reserve(kMostSites);
   sites_.reserve(kMostSites);
   version = kImageVersion;
   sites = call_sites_.data();
   terms = terms_.data();
+  functions = count_functions_.data();  // No kernel needs them, so num_functions stays 0.
   invoke = serve;
   needs = kOpen | kStreams;
   add({"a function that is not known yet", "libhostrpc"}, plan_site(describing_site(), nullptr, 0));
@@ -129,7 +123,8 @@ SitePlan OpenImage::prepare(Callee &callee, const SiteDescription &site,
   }
 
   SitePlan plan = plan_site(site, function ? &*function : nullptr, terms_.size());
-  if (call_sites_.size() == kMostSites || terms_.size() + plan.terms.size() > kMostTerms)
+  if (call_sites_.size() == kMostSites || terms_.size() + plan.terms.size() > kMostTerms ||
+      count_functions_.size() + plan.count_functions.size() > kMostSites)
     throw Error("this context has too many call sites");
   const uint32_t lane_words = wire::words_for(ReceivedCall::values_per_lane(plan.shape));
   if ((warp_lanes_ * (lane_words + wire::Origin::kWords)) >> ring_shift_ != 0)
@@ -145,11 +140,17 @@ SitePlan OpenImage::prepare(Callee &callee, const SiteDescription &site,
 uint32_t OpenImage::add(Callee callee, SitePlan plan) {
   const uint32_t call_no = call_sites_.size();
   callee.arguments = std::move(plan.arguments);
+  callee.members = std::move(plan.members);
   callee.format_without_errno = plan.format_without_errno;
   const Callee &kept = *callees_.emplace_back(std::make_unique<Callee>(std::move(callee)));
+  for (auto called = plan.count_functions.begin(); Term &term : plan.terms) {
+    if (term.op != Term::kCall) continue;
+    term.operand = count_functions_.size();
+    count_functions_.push_back(*called++);
+  }
   terms_.insert(terms_.end(), plan.terms.begin(), plan.terms.end());
-  call_sites_.push_back(
-      {kept.function.c_str(), kept.location.c_str(), kept.arguments.data(), plan.shape});
+  call_sites_.push_back({kept.function.c_str(), kept.location.c_str(), kept.arguments.data(),
+                         plan.shape, kept.members.data()});
   add_site(call_sites_.back());
   if (call_no == wire::kDescribeSite) sites_.back().observer.reset();  // Not the program's call.
   __atomic_store_n(&num_sites, call_no + 1, __ATOMIC_RELEASE);

@@ -28,6 +28,7 @@ class OpenImage : private Image, public BoundImage {
     std::string function;
     std::string location;
     std::vector<CallArgument> arguments = {};
+    std::vector<Member> members = {};
     HostWrapper wrapper = nullptr;
     std::unique_ptr<ForeignCall> foreign = nullptr;
     std::optional<uint32_t> format_without_errno = {};
@@ -45,6 +46,7 @@ class OpenImage : private Image, public BoundImage {
   // These and `sites_` have their whole capacity from the start, so that readers need no lock.
   std::vector<CallSite> call_sites_;
   std::vector<Term> terms_;
+  std::vector<uint64_t> count_functions_;
   std::vector<std::unique_ptr<const Callee>> callees_;
 };
 

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "common/contracts/outputs.h"
+#include "common/contracts/terms.h"
 
 namespace hostrpc::modules {
 namespace {
@@ -13,85 +14,25 @@ using wire::Given;
 using wire::Operand;
 using wire::TypeKind;
 
-contracts::Kind contract_kind(wire::TypeKind kind) {
-  switch (kind) {
-    case wire::TypeKind::kVoid: return contracts::Kind::kVoid;
-    case wire::TypeKind::kSigned:
-    case wire::TypeKind::kUnsigned: return contracts::Kind::kInteger;
-    case wire::TypeKind::kFloat: return contracts::Kind::kFloat;
-    case wire::TypeKind::kPointer: return contracts::Kind::kPointer;
-    case wire::TypeKind::kRecord: return contracts::Kind::kAggregate;
-    default: return contracts::Kind::kOpaque;
-  }
-}
-
-// A contract counts the elements that the function declares. The kernel's type fills in for one
-// that the declaration gives no size, such as a struct.
-contracts::Type contract_type(const wire::Operand &stated, const wire::Operand &declared) {
-  const wire::Operand &type = declared.kind != wire::TypeKind::kOpaque ? declared : stated;
-  const contracts::Shape shape{.kind = contract_kind(type.kind),
-                               .size = type.size,
-                               .is_signed = type.kind == wire::TypeKind::kSigned,
-                               .is_const = stated.is_const};
-  if (!type.is_pointer) return {shape};
-  return {{.kind = contracts::Kind::kPointer, .size = sizeof(void *)}, shape};
-}
-
-contracts::Signature contract_signature(const Declaration &stated, const Declaration &declared) {
-  contracts::Signature signature;
-  signature.result = contract_type(stated.result, declared.result);
-  signature.is_variadic = stated.is_variadic;
-  for (size_t i = 0; i < stated.parameters.size(); ++i) {
-    signature.parameters.push_back(contract_type(stated.parameters[i], declared.parameters[i]));
-  }
-  return signature;
-}
-
-// Checks the call against the function's declaration and contract, and returns what the contract
-// says, if there is one.
-contracts::FunctionUse bind_contract(const SiteDescription &site, const NamedFunction &function) {
-  if (function.contract && function.contract->refusal) throw Error(*function.contract->refusal);
-  const Declaration stated = site.declaration();
-  const std::string lead = "wrong signature: the kernel calls it as " + stated.type_text();
-  if (!function.declaration) {
-    throw Error("its library was registered whole, so nothing can check that its type is " +
-                stated.type_text() + ". Give its declaration to hostrpc_register_library");
-  }
-  const Declaration &declared = *function.declaration;
-  if (!declared.accepts(stated))
-    throw Error(lead + ", but the host declared " + declared.type_text());
-  if (!function.contract) return {};
-
-  contracts::FunctionUse use =
-      contracts::bind(*function.contract, contract_signature(stated, declared));
-  if (use.needs_own_memory && !use.can_do_without) {
-    throw Error(
-        "it works with the kernel's own memory, which takes code that only hostrpc-c++ adds; call "
-        "a host function of your own that fills a buffer");
-  }
-  if (use.mistake) {
-    throw Error(lead + ", which does not fit the contract \"" + function.contract->text +
-                "\": " + use.mistake->message);
-  }
-  if (use.follows_pointers)
-    throw Error("it follows pointers inside its arguments; use read or write");
-  if (use.uses_errno && !site.has(wire::kCarriesErrno))
-    throw Error("it reads errno; give the call one with hostrpc::with_errno");
-  if (use.result_has_strings) {
-    throw Error(
-        "it returns a struct with strings, whose places a call by name cannot know; call a host "
-        "function of your own that fills a buffer");
-  }
-  return use;
-}
-
 bool may_hold_pointers(const Operand &type) {
   return type.kind == TypeKind::kPointer ||
          (type.kind == TypeKind::kRecord && type.size % sizeof(void *) == 0);
 }
 
+bool has_pointer_type(const Operand &type) {
+  return type.kind == TypeKind::kPointer || type.members != 0;
+}
+
 // Where a view that is a result has its size and shape.
 constexpr Operand kRoom{TypeKind::kVoid, 0, false, true, Given::kRoom, 1};
+
+contracts::Terms bytes_of_member(const wire::Member &place, const Operand &pointer) {
+  const Term count =
+      place.count_bytes != 0
+          ? Term{.op = Term::kMember, .bytes = place.count_bytes, .offset = place.count_offset}
+          : Term{.op = Term::kConstant, .operand = place.fixed_count};
+  return {count, {.op = Term::kConstant, .operand = std::max(pointer.size, 1U)}, {Term::kMultiply}};
+}
 
 class SitePlanner {
  public:
@@ -115,6 +56,8 @@ class SitePlanner {
     shape.is_c_library = function_ != nullptr && function_->is_c_library;
     shape.prints_to_buffer = shape.is_c_library && use_.format == Format::kPrintf;
     shape.names_caller = !site_.has(wire::kIsStandard) && shape.num_located != 0;
+    shape.num_members = plan_.members.size();
+    shape.answers_requests = !site_.members.empty();
     shape.direct = shape.num_located == 0 && shape.result == Result::kValue;
     return std::move(plan_);
   }
@@ -122,6 +65,11 @@ class SitePlanner {
  private:
   Formula add_formula(const contracts::Terms &terms) {
     const auto first = static_cast<uint32_t>(first_term_ + plan_.terms.size());
+    for (size_t i = 0; i < terms.size(); ++i) {
+      if (terms[i].op != Term::kCall) continue;
+      const CountFunction &called = function_->count_functions.at(contracts::text_of(terms, i));
+      plan_.count_functions.push_back(reinterpret_cast<uint64_t>(called.address));
+    }
     plan_.terms.insert(plan_.terms.end(), terms.begin(), terms.end());
     return {first, static_cast<uint32_t>(terms.size())};
   }
@@ -153,14 +101,48 @@ class SitePlanner {
                          .holds_pointers = may_hold_pointers(operand),
                          .checks_access = use.access == Access::kRead &&
                                           (!is_trusted || lending == Lending::kClosed),
-                         .has_pointer_type = operand.kind == TypeKind::kPointer,
+                         .has_pointer_type = has_pointer_type(operand),
                          .lending = lending,
                          .size = add_formula(use.size),
                          .written = add_formula(use.written)};
     if (use.extent == Extent::kText) argument.contract.alignment_shift = 0;
+    if (operand.members != 0 && !is_result) {
+      // No promise about an argument covers the pointers in it, unless it is the C library's.
+      const Lending inner = lending == Lending::kTrusted ? lending : Lending::kClosed;
+      argument.contract.layout =
+          add_layout(operand, site_.members.at(index), argument.number, inner);
+    }
     argument.passing = Passing::kLocated;
     plan_.arguments[first_word] = argument;
     ++plan_.shape.num_located;
+  }
+
+  Layout add_layout(const Operand &holder, std::span<const SiteMember> members, uint16_t number,
+                    Lending lending) {
+    const Layout layout{holder.size, static_cast<uint32_t>(plan_.members.size()),
+                        static_cast<uint32_t>(members.size())};
+    plan_.members.resize(layout.first + layout.count);
+    for (uint32_t index = layout.first; const auto &[place, pointer, inner] : members) {
+      // As for an argument, closed pages let a change to a mutable member go back.
+      const bool only_reads = pointer.given == Given::kText ||
+                              (pointer.given == Given::kIn && lending != Lending::kClosed);
+      Contract contract{.extent = Extent::kBytes,
+                        .access = only_reads ? Access::kRead : Access::kReadWrite,
+                        .holds_pointers = may_hold_pointers(pointer),
+                        .checks_access = only_reads && lending == Lending::kClosed,
+                        .has_pointer_type = has_pointer_type(pointer),
+                        .lending = lending,
+                        .layout = add_layout(pointer, inner, number, lending)};
+      if (pointer.given == Given::kText) {
+        contract.extent = Extent::kText;
+        contract.alignment_shift = 0;
+      } else {
+        contract.size = add_formula(bytes_of_member(place, pointer));
+      }
+      plan_.members[index++] = {
+          {.contract = contract, .number = number, .passing = Passing::kLocated}, place.offset};
+    }
+    return layout;
   }
 
   // The function's code is never in sight, so only a promise rules out that it keeps the pointer.
@@ -263,11 +245,6 @@ class SitePlanner {
 };
 
 }  // namespace
-
-Declaration SiteDescription::declaration() const {
-  const auto fixed = std::span(arguments).first(num_parameters);
-  return {"", result, {fixed.begin(), fixed.end()}, has(wire::kIsVariadic)};
-}
 
 SitePlan plan_site(const SiteDescription &site, const NamedFunction *function,
                    uint32_t first_term) {

@@ -3,24 +3,16 @@
 
 #include <hostrpc/image.h>
 
-#include "host-rt/modules/named_functions.h"
+#include "host-rt/modules/site_description.h"
 
 namespace hostrpc::modules {
 
-struct SiteDescription {
-  wire::Operand result{};
-  std::vector<wire::Operand> arguments;
-  size_t num_parameters = 0;  // The rest are those of `...`.
-  uint32_t flags = 0;
-
-  bool has(wire::SiteFlag flag) const { return (flags & flag) != 0; }
-  Declaration declaration() const;
-};
-
 struct SitePlan {
   std::vector<CallArgument> arguments;
+  std::vector<Member> members;
   CallShape shape;
   std::vector<Term> terms;
+  std::vector<uint64_t> count_functions;         // One for each Term::kCall, in order.
   std::optional<uint32_t> format_without_errno;  // The argument in which %m would be wrong.
 };
 

@@ -49,6 +49,7 @@ struct Operand {
   bool is_borrowed = false;  // The kernel promises that the function does not keep the pointer.
   // Of a result. The reply has the view's address, and its room starts with its size in bytes.
   bool is_view = false;
+  uint8_t members = 0;  // At most 7.
 
   HOSTRPC_ANYWHERE constexpr bool is_located() const { return given != Given::kValue; }
   HOSTRPC_ANYWHERE constexpr bool is_sized() const { return given >= Given::kIn; }
@@ -60,7 +61,8 @@ struct Operand {
   HOSTRPC_ANYWHERE constexpr uint64_t pack() const {
     return static_cast<uint64_t>(kind) | static_cast<uint64_t>(given) << 8 | uint64_t{words} << 16 |
            uint64_t{is_const} << 24 | uint64_t{is_pointer} << 25 | uint64_t{is_string} << 26 |
-           uint64_t{is_borrowed} << 27 | uint64_t{is_view} << 28 | uint64_t{size} << 32;
+           uint64_t{is_borrowed} << 27 | uint64_t{is_view} << 28 | uint64_t{members} << 29 |
+           uint64_t{size} << 32;
   }
 
   HOSTRPC_ANYWHERE static constexpr Operand unpack(uint64_t word) {
@@ -68,7 +70,26 @@ struct Operand {
             low_bits(word >> 24, 1) != 0,         low_bits(word >> 25, 1) != 0,
             static_cast<Given>(word >> 8 & 0xFF), static_cast<uint8_t>(word >> 16),
             low_bits(word >> 26, 1) != 0,         low_bits(word >> 27, 1) != 0,
-            low_bits(word >> 28, 1) != 0};
+            low_bits(word >> 28, 1) != 0,         static_cast<uint8_t>(low_bits(word >> 29, 3))};
+  }
+};
+
+// A pointer in each element of an operand. In a description, an operand is followed by each of its
+// members, and a member by the operand that describes its pointer.
+struct Member {
+  uint8_t offset = 0;
+  uint8_t count_offset = 0;  // Of the unsigned number of elements pointed to, or of bytes for void.
+  uint8_t count_bytes = 0;   // If 0, the number is fixed.
+  uint32_t fixed_count = 0;
+
+  HOSTRPC_ANYWHERE constexpr uint64_t pack() const {
+    return offset | uint64_t{count_offset} << 8 | uint64_t{count_bytes} << 16 |
+           uint64_t{fixed_count} << 32;
+  }
+
+  HOSTRPC_ANYWHERE static constexpr Member unpack(uint64_t word) {
+    return {static_cast<uint8_t>(word), static_cast<uint8_t>(word >> 8),
+            static_cast<uint8_t>(word >> 16), static_cast<uint32_t>(word >> 32)};
   }
 };
 
@@ -81,7 +102,7 @@ constexpr uint32_t kDescribeSite = 0;
 enum SiteField : uint8_t {
   kSiteName,      // Given::kIn, with its terminator. Empty for a wrapper.
   kSiteFile,      // Likewise.
-  kSiteOperands,  // Given::kIn: the packed result, then the arguments.
+  kSiteOperands,  // Given::kIn: the packed result, then the arguments with their members.
   kSiteLine,
   kSiteWrapper,  // What the host wrote to the wrapper's variable.
   kSiteFlags,    // Above them, the number of parameters before `...`.

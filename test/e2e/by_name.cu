@@ -51,6 +51,10 @@ int take(int *to, int room, int *from) {
   return 1;
 }
 
+// The first one's contract calls the second.
+int last_cell(const int *cells, int side) { return cells[side * side - 1]; }
+long area(int side) { return long{side} * side; }
+
 // It only shares its name with the C library's, and takes three numbers.
 long own_write(int one, long two, long three) { return one + two + three; }
 
@@ -71,6 +75,7 @@ __global__ void registered() {
                   call_by_name<unsigned()>("drain_inside") == HOSTRPC_ERROR_STATE);
 
   const int values[] = {1, 2, 3, 4};
+  hostrpc::printf("%d\n", call_by_name<int(const int *, int)>("last_cell", &values[0], 2));
   int even[3] = {0, 0, -1};
   int odd[3] = {0, 0, -1};
   call_by_name<int(const int *, int, int *, int *)>("split", &values[0], 4, &even[0], &odd[0]);
@@ -137,6 +142,8 @@ void register_all() {
   check(hostrpc::register_function("second", second));
   check(hostrpc::register_function("split", split));
   check(hostrpc::register_function("take", take));
+  check(hostrpc::register_function("last_cell", last_cell));
+  check(hostrpc::register_function("area", area));
   check(hostrpc::register_function("write", own_write));
   check(hostrpc::register_function("drain_inside", drain_inside));
   for (int alias = 0; alias < kAliases; ++alias) {
@@ -145,7 +152,8 @@ void register_all() {
     check(hostrpc::register_function(name, alias % 7 == 0 ? first : second));
   }
   check(hostrpc_add_contracts(
-      "hostrpc-contracts 1\n"
+      "hostrpc-contracts 2\n"
+      "last_cell(cells: in(area(side)), side)\n"
       "split(values: in(count), count, even: out(count, result), odd: out(count, result))\n"
       "take(to: out(room, result), room, from: in)\n"));
   check(hostrpc_register_library("libm.so.6", "double cbrt(double); double frexp(double, int *)"));

@@ -1,7 +1,7 @@
 // What is wrong in a program that uses <hostrpc/hostrpc.h>, and shows only when it runs.
 // levels: 2
 // nvcc:
-// processes: 21
+// processes: 24
 #include <hostrpc/hostrpc.h>
 
 #include <stdexcept>
@@ -15,6 +15,11 @@ void overrun(char *bytes) { bytes[4] = 1; }
 void fail() { throw std::runtime_error("no luck"); }
 int numbers[2];
 hostrpc::span<int> hosts_own() { return numbers; }
+struct Holder {
+  char *bytes;
+};
+
+char follow(hostrpc::span<const Holder> holders) { return *holders[0].bytes; }
 void leave() { exit(7); }
 
 enum Mistake : int {
@@ -33,6 +38,9 @@ enum Mistake : int {
   kShortSpan,
   kOverrun,
   kHostsView,
+  kInnerPointer,
+  kUntypedPieces,
+  kUnknownCount,
   kThrows,
   kExits,
 };
@@ -41,6 +49,7 @@ __global__ void make(Mistake mistake) {
   float floats[2] = {};
   const double doubles[2] = {};
   char bytes[4] = {};
+  const Holder holders[] = {{bytes}};
   hostrpc::puts("before");
   switch (mistake) {
     case kNone: break;
@@ -58,6 +67,9 @@ __global__ void make(Mistake mistake) {
     case kShortSpan: call_by_name<long(int, const void *, size_t)>("write", 1, bytes, 5); break;
     case kOverrun: hostrpc::call<overrun>(bytes); break;
     case kHostsView: hostrpc::call<hosts_own>()[0] = 1; break;
+    case kInnerPointer: hostrpc::call<follow>(holders); break;
+    case kUntypedPieces: call_by_name<long(int, const void *, int)>("writev", 1, holders, 0); break;
+    case kUnknownCount: call_by_name<void(char *)>("counted", bytes); break;
     case kThrows: hostrpc::call<fail>(); break;
     case kExits: hostrpc::call<leave>(); break;
   }
@@ -72,6 +84,8 @@ template <Mistake kMistake>
 int with() {
   hostrpc::register_function("mean", mean);
   hostrpc::register_function("overrun", overrun);
+  hostrpc::register_function("counted", overrun);
+  hostrpc_add_contracts("hostrpc-contracts 2\ncounted(bytes: inout(how_many()))");
   hostrpc_register_library("libc.so.6", nullptr);
   hostrpc::init();
   return launch(kMistake);
@@ -142,6 +156,11 @@ int main(int argc, char **argv) {
        {"overrun", with<kOverrun>, "", AT_CALL("overrun") "argument 1 was written outside"},
        {"view of host memory", with<kHostsView>, "",
         AT_CALL("hosts_own") "it returned .* host memory"},
+       {"inner pointer", with<kInnerPointer>, "",
+        AT_CALL("follow") "argument 1 holds a device pointer"},
+       {"untyped pieces", with<kUntypedPieces>, "", AT_CALL("writev") ".*such as const iovec"},
+       {"unknown count", with<kUnknownCount>, "",
+        AT_CALL("counted") "a count .* calls 'how_many'. Register"},
        {"throws", with<kThrows>, "", AT_CALL("fail") "it threw an exception.*no luck"},
        {"exits", with<kExits>, "", AT_CALL("leave") "it called exit"},
        {"late statistics", late_statistics},

@@ -2,6 +2,8 @@
 // levels: 2
 // nvcc: --expt-relaxed-constexpr
 #include <hostrpc/hostrpc.h>
+#include <sys/socket.h>
+#include <sys/uio.h>
 
 #include <algorithm>
 #include <cuda/std/mdspan>
@@ -139,7 +141,76 @@ __global__ void matrices() {
                   call<trace>(cs::mdspan<int, cs::extents<int, 2, 2>>(cells)));
 }
 
+void join(std::initializer_list<std::string_view> words, std::initializer_list<const char *> more) {
+  for (const std::string_view word : words) printf("%s,", std::string(word).c_str());
+  for (const char *text : more) printf("%s;", text != nullptr ? text : "null");
+  printf("\n");
+}
+
+std::string_view take_word(std::string_view &rest) {
+  const std::string_view word = rest.substr(0, rest.find(' '));
+  rest.remove_prefix(word.size() + 1);
+  return word;
+}
+
+void split(std::string_view text, std::span<std::string_view> halves) {
+  halves[0] = take_word(text);
+  halves[1] = text;
+}
+
+void add_rows(std::span<const cs::span<const std::span<int, 2>>> tables, int amount) {
+  for (const auto &table : tables) {
+    for (const std::span<int, 2> row : table) row[1] += row[0] + amount;
+  }
+}
+
+int first_byte(iovec piece) { return *static_cast<char *>(piece.iov_base); }
+
+__global__ void nested(const char *on_host) {
+  char line[] = "one two three";
+  call<join>({"literal", {line + 4, 3}, {}}, {line + 8, "text", nullptr, on_host});
+  std::string_view rest(line, 13);
+  const std::string_view word = call<take_word>(rest);
+  std::string_view halves[2];
+  call<split>(rest, halves);
+  hostrpc::printf("%d %d %zu, %d %d %zu, %c\n", word.data() == line, rest.data() == line + 4,
+                  rest.size(), halves[0].data() == line + 4, halves[1].data() == line + 8,
+                  halves[1].size(), call<first_byte>(iovec{line + 1, 1}));
+}
+
+// Each thread has its own row at one address, and all update another.
+__global__ void crowd(int *common) {
+  const int id = static_cast<int>(threadIdx.x);
+  int own[2] = {id, 5};
+  const std::span<int, 2> rows[] = {own, std::span<int, 2>(common, 2), own};
+  const cs::span<const std::span<int, 2>> tables[] = {{rows, 1}, {rows + 1, 2}};
+  call<add_rows>(tables, 1);
+  if (own[1] != 7 + 2 * id) atomicAdd(common + 2, 1);
+  __syncthreads();
+  if (id == 0) hostrpc::printf("%d, %d wrong\n", common[1], common[2]);
+}
+
+__constant__ char greeting[] = "hello ";
+
+__global__ void gather_and_scatter(int from, int to, char *global) {
+  using Transfer = long(int, const iovec *, int);
+  __shared__ char shared[4];
+  char local[] = "World";
+  iovec out[] = {{greeting, 6}, {local, 5}};
+  const long written = hostrpc::call_by_name<Transfer>("writev", to, out, 2);
+  const iovec in[] = {{shared, 4}, {nullptr, 0}, {global, 3}, {local, 4}};
+  const long read = call<readv>(from, in, 4);
+  hostrpc::printf("%ld %ld %.4s|%.3s|%s\n", written, read, shared, global, local);
+
+  msghdr message{.msg_iov = out, .msg_iovlen = 2};
+  hostrpc::call_by_name<long(int, const msghdr *, int)>("sendmsg", to, &message, 0);
+  const iovec *const only = in + 2;
+  const long again = hostrpc::call_by_name<Transfer>("readv", from, only, 2);
+  hostrpc::printf("%ld %.3s|%s\n", again, global, local);
+}
+
 int main() {
+  REQUIRE(hostrpc_register_library("libc.so.6", nullptr) == HOSTRPC_SUCCESS);
   REQUIRE(hostrpc::init() == HOSTRPC_SUCCESS);
   int *global = nullptr;
   REQUIRE_CUDA(cudaMalloc(&global, 2048 * sizeof *global));
@@ -147,5 +218,10 @@ int main() {
   spans<<<1, 1>>>(global);
   strings<<<1, 1>>>("on the host");
   matrices<<<1, 1>>>();
+  nested<<<1, 1>>>("host");
+  crowd<<<1, 40>>>(global);
+  int ends[2];
+  REQUIRE(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
+  gather_and_scatter<<<1, 1>>>(ends[0], ends[1], reinterpret_cast<char *>(global));
   return cudaDeviceSynchronize();
 }

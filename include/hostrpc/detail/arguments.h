@@ -14,6 +14,13 @@ struct Words {
   static constexpr size_t kWords = kCount;
   static constexpr size_t kBuffers = kMayBeBuffer ? 1 : 0;
 
+  static constexpr size_t kDescriptionWords = 1;
+
+  template <typename List>
+  HOSTRPC_INLINED void describe(List &list) const {
+    list.add(operand.pack());
+  }
+
   wire::Operand operand;
   uint64_t words[kCount];
   uint64_t bytes = 0;
@@ -35,6 +42,13 @@ struct Unset {};
 template <typename Target, bool kHasContracts, size_t kCount = 1, size_t kExtent = kAnyExtent>
 struct PointerArgument : Words<kCount, true> {
   using Given = wire::Given;
+  static constexpr size_t kDescriptionWords = 1 + Members<Target>::kWords;
+
+  template <typename List>
+  HOSTRPC_INLINED void describe(List &list) const {
+    list.add(this->operand.pack());
+    if (this->operand.members != 0) Members<Target>::describe(list);
+  }
 
   HOSTRPC_INLINED PointerArgument(decltype(nullptr)) {
     require_extent<0>();
@@ -104,6 +118,8 @@ struct PointerArgument : Words<kCount, true> {
 
   HOSTRPC_INLINED void set(Target *pointer, Given given) {
     this->operand = Described<Target *>::as(given, kCount);
+    if (given != Given::kValue && given != Given::kOut)
+      this->operand.members = Members<Target>::kCount;
     this->words[kCount - 1] = 0;
     this->words[0] = reinterpret_cast<uint64_t>(pointer);
   }

@@ -73,10 +73,11 @@ HOSTRPC_INLINED inline uint64_t deliver(uint32_t call_no, bool is_standard, int 
   layout.set(call_no, is_standard, error_number, arguments...);
   // The fences of a call with buffers also cover what a handle points to.
   const bool fences = LaidOut<Arguments...>::kBuffers == 0 && !is_standard;
+  constexpr bool kHasMembers = (false || ... || (Arguments::kDescriptionWords > 1));
   if (fences) fence_before_call();
   const device::Outcome outcome = LaidOut<Arguments...>::kBuffers == 0
                                       ? send_values(layout.call())
-                                      : send_with_buffers(layout.call());
+                                      : send_with_buffers<kHasMembers>(layout.call());
   if (fences) fence_after_call();
   if (error_number != nullptr) *error_number = outcome.error_number;
   return outcome.value;

@@ -1,14 +1,15 @@
 // How a parameter's words are laid out, which the kernel and the host wrapper both go by.
 #pragma once
 
-#include <hostrpc/detail/views.h>
+#include <hostrpc/detail/members.h>
 
 namespace hostrpc::detail {
 
 enum class Form : uint8_t {
   kWords,      // Its bytes. An integer is extended to 64 bits.
   kPointer,    // An address.
-  kReference,  // An address too, as is a struct that is too large for words.
+  kReference,  // An address too, as is a struct that is too large for words or has members to
+               // follow.
   kView,       // An address, and the bytes of the view's shape.
 };
 
@@ -18,7 +19,8 @@ inline constexpr size_t kWordsOf = (sizeof(T) + 7) / 8;
 template <typename T, bool = kIsView<T>>
 struct Parameter {
   static constexpr size_t kMostBytesInWords = 64;
-  static constexpr Form kForm = sizeof(T) <= kMostBytesInWords ? Form::kWords : Form::kReference;
+  static constexpr Form kForm =
+      sizeof(T) <= kMostBytesInWords && Members<T>::kCount == 0 ? Form::kWords : Form::kReference;
   static constexpr size_t kWords = kForm == Form::kWords ? kWordsOf<T> : 1;
   using Value = T;
   using Target = const T;

@@ -8,6 +8,7 @@
 
 namespace hostrpc::detail {
 
+template <bool kAnswersRequests>
 class ThriftySteps {
  public:
   HOSTRPC_INLINED ThriftySteps(const device::Call &call, const device::LaneGroup &group)
@@ -20,11 +21,13 @@ class ThriftySteps {
   HOSTRPC_CALLED device::Outcome finish() { return steps_.finish(); }
 
  private:
-  device::CallWithBuffers steps_;
+  device::BufferSteps<kAnswersRequests> steps_;
 };
 
+// The host asks about the pointers inside arguments, if there are any.
+template <bool kAnswersRequests = false>
 HOSTRPC_CALLED inline device::Outcome send_with_buffers(const device::Call &call) {
-  return device::take_steps<ThriftySteps>(call);
+  return device::take_steps<ThriftySteps<kAnswersRequests>>(call);
 }
 
 HOSTRPC_CALLED inline device::Outcome send_values(const device::Call &call) {

@@ -138,11 +138,21 @@ HOSTRPC_CALLED inline uint32_t find_number(SiteKey key, const Site &site,
   return search.end();
 }
 
-template <typename... Operands>
-HOSTRPC_INLINED inline uint32_t number_of(const Site &site, Operands... operands) {
+template <size_t kRoom>
+struct WordList {
+  HOSTRPC_INLINED void add(uint64_t word) { words[size++] = word; }
+
+  uint64_t words[kRoom];
+  size_t size = 0;
+};
+
+template <typename... Arguments>
+HOSTRPC_INLINED inline uint32_t number_of(const Site &site, const wire::Operand &result,
+                                          const Arguments &...arguments) {
   // The constants come first, so that most of the key is worked out at compile time.
   SiteKey key;
-  (key.add(operands), ...);
+  key.add(result.pack());
+  (arguments.describe(key), ...);
   key.add(uint64_t{site.flags} << 32 | site.where.line);
   if ((site.flags & (wire::kHasWrapper | wire::kIsStandard)) == 0) {
     for (const char *at = site.name; *at != 0; ++at) key.add(static_cast<uint8_t>(*at));
@@ -153,8 +163,11 @@ HOSTRPC_INLINED inline uint32_t number_of(const Site &site, Operands... operands
   key.add(reinterpret_cast<uint64_t>(site.where.file));
 
   if (const uint32_t call_no = known_number(key, 0)) return call_no;
-  const uint64_t list[] = {operands...};
-  return find_number(key, Site(site), list);  // A copy, so that only this path stores it.
+  WordList<(1 + ... + Arguments::kDescriptionWords)> list;
+  list.add(result.pack());
+  (arguments.describe(list), ...);
+  // A copy of the site, so that only this path stores it.
+  return find_number(key, Site(site), {list.words, list.size});
 }
 
 template <typename Result>
@@ -162,6 +175,8 @@ HOSTRPC_INLINED inline wire::Operand result_operand() {
   if constexpr (kIsView<Result>) {
     wire::Operand view = Described<typename View<Result>::Element *>::as(wire::Given::kRoom, 1);
     view.is_view = true;
+    // The host's own would point to memory that a kernel cannot read, so they are never copied.
+    view.is_const &= Members<typename View<Result>::Element>::kCount == 0;
     return view;
   } else {
     return Described<Result>::as(kFitsReply<Result> ? wire::Given::kValue : wire::Given::kRoom, 1);
@@ -179,8 +194,7 @@ HOSTRPC_INLINED inline Result call_host(Site site, int *error_number,
                                         const Arguments &...arguments) {
   static_assert(!kIsReference<Result>, "hostrpc: a kernel cannot be returned a reference");
   if (error_number != nullptr) site.flags |= wire::kCarriesErrno;
-  const uint32_t call_no =
-      number_of(site, result_operand<Result>().pack(), arguments.operand.pack()...);
+  const uint32_t call_no = number_of(site, result_operand<Result>(), arguments...);
   const bool is_standard = (site.flags & wire::kIsStandard) != 0;
   if constexpr (kSame<Result, void>) {
     deliver(call_no, is_standard, error_number, arguments...);

@@ -52,6 +52,11 @@ template <typename T>
 inline constexpr bool kIsPointer<T *> = true;
 
 template <typename T>
+struct Pointee;
+template <typename T>
+struct Pointee<T *> : Is<T> {};
+
+template <typename T>
 inline constexpr bool kIsReference = false;
 template <typename T>
 inline constexpr bool kIsReference<T &> = true;
