@@ -17,6 +17,9 @@ namespace wire = hostrpc::wire;
 
 namespace {
 
+device::Global<device::RequestCopies> request_copies;
+using Answering = device::Answering<&request_copies>;
+
 struct Descriptor {
   device::Call call;
   const hostrpc_arg_object *const *arg_info;
@@ -30,7 +33,7 @@ struct Descriptor {
 
 template <typename Team>
 [[gnu::always_inline]] device::Outcome call_for(const device::Call &call) {
-  return call.leads_on ? device::call_together<Team, true>(call)
+  return call.leads_on ? device::call_together<Team, Answering>(call)
                        : device::call_together<Team>(call);
 }
 
@@ -80,7 +83,7 @@ template <typename Team>
   const Descriptor &descriptor = *static_cast<Descriptor *>(desc);
   const device::Call &call = descriptor.call;
   return descriptor.deliver(in_turns(call, [&]() __attribute__((always_inline)) {
-    if (call.leads_on) return call_with_structures(call);
+    if (call.leads_on) return device::call_with_structures<Answering>(call);
     return call.num_buffers != 0 ? call_with_buffers(call) : call_with_values(call);
   }));
 }

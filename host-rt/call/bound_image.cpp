@@ -26,7 +26,7 @@ bool has_plain_contract(const Image &image, const CallSite &site) {
     pointers += argument.passing != Passing::kValue ? 1 : 0;
     if (argument.passing != Passing::kLocated) continue;
     const Contract &contract = argument.contract;
-    if (contract.layout.count != 0) return false;
+    if (contract.layout.count != 0 || contract.slack > kPageBytes) return false;
     const bool is_sized = contract.extent == Extent::kBytes && contract.size.count != 0;
     if (contract.lending == Lending::kClosed || reads_memory(image, contract.size) ||
         reads_memory(image, contract.written))

@@ -17,6 +17,11 @@ inline bool is_narrow_text(const Contract &contract) {
   return contract.extent == Extent::kText || contract.extent == Extent::kNumber;
 }
 
+// Whether an output is checked for bytes that the function has not written.
+inline bool may_leave_gaps(const Contract &contract) {
+  return contract.lending != Lending::kTrusted && contract.slack == 0;
+}
+
 struct BoundSite {
   enum class Path : uint8_t {
     kValues,   // Always fast: no pointer needs a copy.

@@ -118,8 +118,8 @@ wire::Reply Conversation::ask(std::span<const wire::Request> requests) {
   uint32_t count = 0;
   uint64_t expected = 0;
   for (const wire::Request &next : requests) {
-    const uint64_t more = sizeof next + wire::staged_span(next.address, next.kind >> 32);
-    if (count != 0 && expected + more > left) break;
+    const uint64_t more = expected_staging(next);
+    if ((count != 0 && expected + more > left) || count == wire::kMostRequests) break;
     expected += more;
     ++count;
   }

@@ -137,7 +137,8 @@ void Copies::lend_spans() {
   views_.resize(plan_.spans.size());
   for (uint32_t i = 0; i < plan_.spans.size(); ++i) {
     const Span &span = plan_.spans[i];
-    if (span.lending == Lending::kTrusted && !span.may_change && span.num_parts == 1) {
+    if (span.lending == Lending::kTrusted && !span.may_change &&
+        plan_.parts[span.first_part] == span.range) {
       views_[i] = fetched_[span.first_part].view();
     } else if (span.lending == Lending::kGuarded && !span.needs_own_pages &&
                pages_.size() >= kMostOwnPages && span.range.size() <= kMostPackedBytes) {
@@ -191,7 +192,7 @@ void Copies::lend() {
     OutputBuffer &output = outputs_.front().second;
     output.view().fill_margins();
     if (is_text) output.expect_text(has_stated_size);
-    if (!is_text && placement.lending != Lending::kTrusted) output.view().mark_unwritten();
+    if (!is_text && may_leave_gaps(pointer.contract())) output.view().mark_unwritten();
   }
 }
 
@@ -317,7 +318,7 @@ void Copies::check_output(const PointerArgument &pointer, std::optional<uint64_t
   const uint64_t size = std::min(written.value_or(0), view.device.size());
   if (size > pointer.room()) pointer.refuse(overrun_problem(Boundary::kObject, true));
   if (!view.margins_are_intact()) pointer.refuse(overrun_problem(pointer.boundary(), true));
-  if (!is_text && pointer.contract().lending != Lending::kTrusted && view.has_unwritten(size))
+  if (!is_text && may_leave_gaps(pointer.contract()) && view.has_unwritten(size))
     pointer.refuse(kPartlyWritten);
   if (size != 0 && pointer.read_only()) pointer.refuse(kChangedConstant);
   const auto is_reached = [&](const PointerArgument &other) {

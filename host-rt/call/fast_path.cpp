@@ -47,14 +47,17 @@ bool place(const ReceivedCall &call, std::span<const uint64_t> values,
 
 // Replaces the pages if they do not fit.
 View move_to(GuardedPages &pages, const Buffer &buffer, const CallSite &site) {
-  const uint64_t size = View::bytes_needed(buffer.device, buffer.alignment);
+  const uint64_t slack = buffer.is_output ? 0 : site.arguments[buffer.index].contract.slack;
+  const Range padded{buffer.device.begin,
+                     buffer.device.end + std::min(slack, buffer.target.room(buffer.device.end))};
+  const uint64_t size = View::bytes_needed(padded, buffer.alignment);
   try {
     if (pages.open().size() != size) pages = GuardedPages(size);
   } catch (const std::bad_alloc &) {
     fatal(site, site.arguments[buffer.index],
           "needs " + std::to_string(size) + " bytes, which the host cannot allocate");
   }
-  const View view = View::in(pages, buffer.device, buffer.alignment);
+  const View view = View::in(pages, padded, buffer.alignment).part(buffer.device);
   if (!buffer.is_output)
     std::memcpy(view.at(buffer.device.begin), buffer.staged, buffer.device.size());
   return view;
@@ -180,7 +183,7 @@ const Buffer *FastCall::prepare_buffers(const ReceivedCall &call, std::span<Buff
       output = &buffer;
       output_ = view;
       if (is_checked) view.fill_margins();
-      if (is_checked) view.mark_unwritten();
+      if (may_leave_gaps(argument.contract)) view.mark_unwritten();
     } else {
       call.bound.count_bytes(call.call_no, size, 0);
     }
@@ -201,7 +204,8 @@ void FastCall::return_output(const ReceivedCall &call, uint32_t rank, const Buff
   if (contract.lending != Lending::kTrusted) {
     if (!output_.margins_are_intact())
       fatal(site, argument, overrun_problem(copied_.back().boundary, true));
-    if (output_.has_unwritten(written)) fatal(site, argument, kPartlyWritten);
+    if (may_leave_gaps(contract) && output_.has_unwritten(written))
+      fatal(site, argument, kPartlyWritten);
   }
   if (contract.holds_pointers) {
     const ToDevice to_device{output_.near(),

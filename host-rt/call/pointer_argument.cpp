@@ -112,6 +112,9 @@ void PointerArgument::set_usage(const Usage &given) {
     needed_ = usage.extent == Extent::kBytes && usage.size != Usage::kUnbounded ? sized_range()
                                                                                 : whole_object();
     if (usage.extent == Extent::kObject && location_.base == 0) include_end_of_neighbour();
+    if (contract().slack == 0) return;
+    parts_ = {needed_};
+    add_slack({address_, address_ + std::min(room(), needed_.size() + contract().slack)});
   }
 }
 
@@ -128,33 +131,37 @@ void PointerArgument::choose_pieces(const ReadTerm &read) {
   const bool is_view = usage().size != Usage::kUnbounded;
   Range object = target_.object.value_or(Range{address_, address_ + (is_view ? usage().size : 0)});
   if (const std::optional<Range> before = object_before()) object.begin = before->begin;
+  __extension__ using Integer = __int128;
   parts_.clear();
-  const auto add = [&](int64_t start, uint64_t size) {
-    const int64_t least = -static_cast<int64_t>(address_ - object.begin);
-    const auto most = static_cast<int64_t>(object.end - address_);
-    __extension__ const auto end = std::clamp<__int128>(__int128{start} + size, least, most);
-    const Range part{address_ + std::clamp(start, least, most),
-                     address_ + static_cast<int64_t>(end)};
-    if (part.size() != 0) parts_.push_back(part);
+  const auto add = [&](Integer begin, Integer end) {
+    const auto clip = [&](Integer offset) {
+      return static_cast<uint64_t>(
+          std::clamp<Integer>(address_ + offset, object.begin, object.end));
+    };
+    if (clip(begin) != clip(end)) parts_.push_back({clip(begin), clip(end)});
   };
-  const int64_t element = contract().layout.size;
+  const Integer element = contract().layout.size;
   if (contract().is_single) add(0, element);
   for (const Piece &piece :
        std::span(site_->pieces + contract().first_piece, contract().num_pieces)) {
-    int64_t start = evaluate_signed(bound_->image(), piece.start, read);
-    uint64_t size = std::min<uint64_t>(evaluate(bound_->image(), piece.size, read), INT64_MAX / 2);
-    if (size != 0 && element != 0 && !contract().is_single && start > INT64_MIN / 2) {
+    Integer begin = evaluate_signed(bound_->image(), piece.start, read);
+    Integer end = begin + evaluate(bound_->image(), piece.size, read);
+    if (begin != end && element != 0 && !contract().is_single) {
       // A pointer's count is elsewhere in its element.
-      const int64_t into = (start % element + element) % element;
-      start -= into;
-      size = (size + into + element - 1) / element * element;
+      begin -= (begin % element + element) % element;
+      end += (-end % element + element) % element;
     }
-    add(start, size);
+    add(begin, end);
   }
-  std::ranges::sort(parts_, {}, &Range::begin);
-  needed_ = parts_.empty() ? Range{address_, address_} : parts_.front();
-  for (const Range &part : parts_) needed_.end = std::max(needed_.end, part.end);
-  if (parts_.size() == 1) parts_.clear();
+  if (parts_.empty()) parts_.push_back({address_, address_});
+  merge_ranges(parts_);
+  add_slack(object);
+}
+
+void PointerArgument::add_slack(Range object) {
+  const Range used{parts_.front().begin, parts_.back().end};
+  needed_ = {used.begin - std::min<uint64_t>(contract().slack, used.begin - object.begin),
+             used.end + std::min<uint64_t>(contract().slack, object.end - used.end)};
 }
 
 void PointerArgument::measure_in_place(Range allocation, const ReadTerm &read) {
@@ -220,7 +227,7 @@ uint64_t PointerArgument::alignment() const {
 }
 
 Boundary PointerArgument::boundary() const {
-  const bool is_inferred = usage().extent == Extent::kPieces && usage().size == Usage::kUnbounded;
+  const bool is_inferred = contract().slack != 0 && (contract().is_optional || is_output());
   if (usage().extent == Extent::kObject || is_inferred || needed_.size() >= room())
     return Boundary::kObject;
   return is_text(usage().extent) && !is_output() ? Boundary::kTerminator : Boundary::kContract;

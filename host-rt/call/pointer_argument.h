@@ -137,6 +137,7 @@ class PointerArgument {
   bool ends_text(std::span<const uint8_t> character);
   std::optional<Range> object_before() const;
   void choose_pieces(const ReadTerm &read);
+  void add_slack(Range object);
   Range whole_object() const;
   Range sized_range() const;
   Range output_range() const;
@@ -153,7 +154,7 @@ class PointerArgument {
   uint64_t known_from_;
   RecycledVector<uint8_t> known_;
   Range needed_;
-  RecycledVector<Range> parts_;  // Empty if there is just one.
+  RecycledVector<Range> parts_;  // Empty for all of `needed_`.
   const char *why_left_ = nullptr;
   uint64_t poison_ = 0;
   bool is_member_ = false;

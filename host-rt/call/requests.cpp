@@ -13,7 +13,7 @@ void Requests::ask(uint64_t address, uint64_t size, uint32_t kind) {
   const wire::Request request{address, size << 32 | kind | HOSTRPC_ARG_TO_HOST | HOSTRPC_ARG_SIZED};
   if (!asked_.emplace(request.address, request.kind).second) return;
   requests_.push_back(request);
-  expected_ += sizeof request + wire::staged_span(address, size);
+  expected_ += expected_staging(request);
 }
 
 void Requests::ask_for_bytes(Range range) { ask(range.begin, range.size(), HOSTRPC_ARG_VOUCHED); }

@@ -11,6 +11,12 @@ namespace hostrpc {
 template <typename Key>
 using RecycledSet = std::set<Key, std::less<>, RecyclingAllocator<Key>>;
 
+// The room that a request and its answer are likely to take.
+inline uint64_t expected_staging(const wire::Request &request) {
+  return std::max<uint64_t>(sizeof request + wire::staged_span(request.address, request.kind >> 32),
+                            wire::kStagingPerRequest);
+}
+
 class Requests {
  public:
   // A lane that does not answer requests takes one plain fetch at a time.

@@ -66,6 +66,9 @@ struct View {
   uint64_t to_host(uint64_t address) const { return host.begin + (address - device.begin); }
   uint64_t to_device(uint64_t address) const { return device.begin + (address - host.begin); }
   uint8_t *at(uint64_t address) const { return reinterpret_cast<uint8_t *>(to_host(address)); }
+  View part(Range bytes) const {
+    return {bytes, {to_host(bytes.begin), to_host(bytes.end)}, open, gap};
+  }
   Range near() const { return {host.begin - kNearBytes + 1, host.end + kNearBytes - 1}; }
   // Any address in this range was derived from the copy's.
   Range reach() const { return gap != 0 ? Range{open.begin - gap, open.end + gap} : near(); }

@@ -45,10 +45,9 @@ void FetchedBuffer::append(std::span<const uint8_t> bytes) {
 }
 
 void FetchedBuffer::lend_in(const View &whole) {
-  const Range host{whole.to_host(device().begin), whole.to_host(device().end)};
-  prefer_huge_pages(host);
-  std::memcpy(whole.at(device().begin), bytes(), device().size());
-  lent_ = {device(), host, whole.open, whole.gap};
+  const View &lent = lent_.emplace(whole.part(device()));
+  prefer_huge_pages(lent.host);
+  std::memcpy(lent.at(device().begin), bytes(), device().size());
 }
 
 bool FetchedBuffer::changed(Range part) const {

@@ -75,6 +75,9 @@ struct Contract {
   Formula size = {};     // With Extent::kObject: that of the type pointed to, if it holds pointers.
   Formula written = {};  // With Access::kWrite. An output that has none is copied both ways.
   Layout layout = {};    // Of the type pointed to, if the function may use pointers in that.
+  // Not 0 if the contract is inferred from the function's code. The optimiser may have it load, and
+  // discard, bytes of the object up to this far from those that it uses.
+  uint32_t slack = 0;
   uint32_t first_piece = 0;  // Of its site's. With pieces, `size` is that of a view which has them.
   uint8_t num_pieces = 0;
   bool is_single = false;  // The function takes pointers from the first element only.
@@ -97,7 +100,7 @@ struct CallArgument {
   uint8_t stream = 0;    // 1, 2 or 3 where the source has stdin, stdout or stderr.
   char member[28] = {};  // Its name, if this is a pointer inside the argument.
 };
-static_assert(sizeof(CallArgument) == 84);
+static_assert(sizeof(CallArgument) == 88);
 
 // A pointer in a struct, or with Passing::kValue a struct that has the contract's layout.
 struct Member {

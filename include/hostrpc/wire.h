@@ -292,6 +292,9 @@ struct alignas(kChunkBytes) Request {
   uint64_t kind;  // As that of a hostrpc_arg_object, with a size.
 };
 static_assert(sizeof(Request) == kChunkBytes);
+// A request has at least this much of the staging area, so a group has at most kMostRequests.
+constexpr uint32_t kStagingPerRequest = 32;
+constexpr uint32_t kMostRequests = kStagingBytes / kStagingPerRequest;
 
 // Two words, each with a tag, so that one 16-byte poll brings the result.
 struct alignas(16) ReplyCell {

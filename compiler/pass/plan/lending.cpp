@@ -134,6 +134,8 @@ void infer_contract(Loan &loan, const Callee &callee, const contracts::Shape &po
   }
   const bool is_vouched = use.extent == Extent::kBytes && !loan.is_optional;
   const contracts::Piece &first = pieces->front();
+  constexpr uint64_t kWidestLoad = 64;
+  loan.slack = std::clamp<uint64_t>(pointee.size, kWidestLoad, UINT32_MAX);
   loan.is_optional = !is_vouched;
   if (pieces->size() > 1 || !first.start.empty() || leads_on) {
     use.extent = Extent::kPieces;

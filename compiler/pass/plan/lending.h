@@ -16,6 +16,7 @@ struct Loan {
   const char *reason = "";     // For a remark: why the pages are closed, and what would spare that.
   std::vector<contracts::Piece> pieces = {};  // With Extent::kPieces.
   // See Contract.
+  uint32_t slack = 0;
   bool is_optional = false;
   bool keeps_distances = false;
 };

@@ -30,6 +30,7 @@ Contract SiteContracts::contract_for(const Loan &loan, const contracts::Shape &p
                                      ? contracts::constant(pointee.size)
                                      : on_wire_(loan.use.size)),
       .written = table_.add_formula(on_wire_(loan.use.written)),
+      .slack = loan.slack,
       .first_piece = static_cast<uint32_t>(loan.pieces.empty() ? 0 : site_.pieces.size()),
       .num_pieces = static_cast<uint8_t>(loan.pieces.size()),
       .is_optional = loan.is_optional,

@@ -28,6 +28,10 @@ class Exchange {
     is_bulk_ = true;
   }
 
+  HOSTRPC_DEVICE uint32_t mailbox() const {
+    return lease_.index + (is_bulk_ ? wire::kMailboxes : 0);
+  }
+
   HOSTRPC_DEVICE Global<uint8_t> *staging() const {
     return is_bulk_ ? bulk()->staging : pinned_memory()->staging[lease_.index];
   }
@@ -78,10 +82,6 @@ class Exchange {
   }
 
  private:
-  HOSTRPC_DEVICE uint32_t mailbox() const {
-    return lease_.index + (is_bulk_ ? wire::kMailboxes : 0);
-  }
-
   HOSTRPC_DEVICE Global<wire::BulkMailbox> *bulk() const {
     return global_at<wire::BulkMailbox>(
         binding().pinned + wire::bulk_mailbox_offset(binding().ring_shift, lease_.index));

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <hostrpc/device/buffers.h>
+#include <hostrpc/device/exchange.h>
 
 namespace hostrpc::device {
 
@@ -13,17 +14,21 @@ HOSTRPC_DEVICE inline const hostrpc_arg_object *listed_objects(const Call &call)
   return nullptr;
 }
 
+// Device memory for each mailbox's requests. They are all read at once, as a read that followed an
+// answer would be one more trip across the bus. Only a program with such calls has this.
+using RequestCopies = Chunk[wire::kMailboxes + wire::kBulkMailboxes][wire::kMostRequests];
+
 // Nothing is read of a pointer whose object neither side knows, so a dangling one does no harm.
-HOSTRPC_CALLED inline void answer_requests(Global<uint8_t> *area, uint32_t count, uint32_t room,
+HOSTRPC_CALLED inline void answer_requests(Global<uint8_t> *area, Global<Chunk> *copies,
+                                           uint32_t count, uint32_t room,
                                            const hostrpc_arg_object *objects) {
-  auto *requests = reinterpret_cast<Global<Chunk> *>(area);
-  auto *next = reinterpret_cast<Global<uint8_t> *>(requests + count);
-  Chunk following = load_chunk(requests);
+  auto *answers = reinterpret_cast<Global<Chunk> *>(area);
+  auto *next = reinterpret_cast<Global<uint8_t> *>(answers + count);
+  unstage(area, reinterpret_cast<uint64_t>(copies), count * sizeof(wire::Request));
 #pragma unroll 1
   for (uint32_t i = 0; i < count; ++i) {
-    const wire::Request request{following[0], following[1]};
-    // The next request crosses the bus meanwhile.
-    if (i + 1 < count) following = load_chunk(requests + i + 1);
+    const Chunk words = copies[i];
+    const wire::Request request{words[0], words[1]};
     hostrpc_arg_object first{0, static_cast<int64_t>(request.kind), 0, objects};
     if ((request.kind & HOSTRPC_ARG_VOUCHED) != 0) {
       first = {static_cast<int64_t>(request.address), first.kind,
@@ -31,7 +36,7 @@ HOSTRPC_CALLED inline void answer_requests(Global<uint8_t> *area, uint32_t count
     }
     uint64_t location[wire::Location::kValues];
     const Ahead ahead = plan_ahead({request.address, &first}, location, room);
-    store_chunk(requests + i, Chunk{location[0], location[1]});
+    store_chunk(answers + i, Chunk{location[0], location[1]});
     if (ahead.size != 0) stage(next, ahead.from, ahead.size);
     const uint32_t span = wire::staged_span(ahead.from, ahead.size);
     next += span;
@@ -39,12 +44,22 @@ HOSTRPC_CALLED inline void answer_requests(Global<uint8_t> *area, uint32_t count
   }
 }
 
-// Leaves an empty transfer in the place of requests.
-HOSTRPC_INLINED inline void answer_if_asked(const Call &call, wire::Reply &reply,
-                                            Global<uint8_t> *staging) {
-  if (reply.step != wire::Step::kAnswer) return;
-  answer_requests(staging + reply.offset, reply.count, reply.value, listed_objects(call));
-  reply.count = 0;
-}
+// A call's steps take one of these two, which leaves an empty transfer in the place of requests.
+struct NoRequests {
+  HOSTRPC_INLINED static void answer(const Call & /*call*/, const Exchange & /*exchange*/,
+                                     wire::Reply & /*reply*/) {}
+};
+
+template <Global<RequestCopies> *kCopies>
+struct Answering {
+  HOSTRPC_INLINED static void answer(const Call &call, const Exchange &exchange,
+                                     wire::Reply &reply) {
+    if (reply.step != wire::Step::kAnswer) return;
+    answer_requests(exchange.staging() + reply.offset,
+                    (*kCopies)[exchange.mailbox()] + reply.offset / wire::kStagingPerRequest,
+                    reply.count, reply.value, listed_objects(call));
+    reply.count = 0;
+  }
+};
 
 }  // namespace hostrpc::device

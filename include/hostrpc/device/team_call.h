@@ -35,7 +35,7 @@ inline bool has_private_output(const Call &call) {
 }
 
 // The first thread's part.
-template <bool kAnswersRequests>
+template <typename Requests>
 class Speaker {
  public:
   explicit Speaker(const Call &call) : call_(call), exchange_(LaneGroup::alone(), call.call_no) {}
@@ -74,7 +74,7 @@ class Speaker {
     wire::Reply reply =
         exchange_.round_trip(call_.values, resumes_ ? 1 : call_.num_values(), resumes_);
     if (call_.num_buffers != 0) acquire_from_host();
-    if constexpr (kAnswersRequests) answer_if_asked(call_, reply, exchange_.staging());
+    Requests::answer(call_, exchange_, reply);
     const Transfer transfer = share_.answer(reply, exchange_.staging());
     if (reply.returns()) {
       order.result = reply.value;
@@ -96,11 +96,11 @@ class Speaker {
   bool confirms_ = false;
 };
 
-template <typename Team, bool kAnswersRequests = false>
+template <typename Team, typename Requests = NoRequests>
 [[gnu::noinline]] Outcome call_together(Call call) {
   const Team team;
   const bool speaks = team.workers().rank == 0;
-  Speaker<kAnswersRequests> speaker(call);
+  Speaker<Requests> speaker(call);
   if (speaks) speaker.open();
   while (true) {
     const Order order = team.broadcast(speaks ? speaker.next_order() : Order{});

@@ -17,7 +17,7 @@ HOSTRPC_INLINED inline Outcome call_with_values(const Call &call) {
 }
 
 // The steps of a call with buffers. Each transfer that one returns is to be performed at once.
-template <bool kAnswersRequests>
+template <typename Requests>
 class BufferSteps {
  public:
   HOSTRPC_INLINED BufferSteps(const Call &call, const LaneGroup &group)
@@ -40,7 +40,7 @@ class BufferSteps {
     release_to_host();
     reply_ = exchange_.round_trip(call_.values, resumes ? 1 : call_.num_values(), resumes);
     acquire_from_host();
-    if constexpr (kAnswersRequests) answer_if_asked(call_, reply_, exchange_.staging());
+    Requests::answer(call_, exchange_, reply_);
     const Transfer transfer = share_.answer(reply_, exchange_.staging());
     call_.values[0] = transfer.bytes_staged();
     return transfer;
@@ -63,7 +63,7 @@ class BufferSteps {
   wire::Reply reply_;
 };
 
-using CallWithBuffers = BufferSteps<false>;
+using CallWithBuffers = BufferSteps<NoRequests>;
 
 template <typename Steps>
 HOSTRPC_INLINED inline Outcome take_steps(const Call &call) {
@@ -81,8 +81,9 @@ HOSTRPC_CALLED inline Outcome call_with_buffers(Call call) {
 }
 
 // Apart, so that other calls do not pay for its registers and stack.
-HOSTRPC_CALLED inline Outcome call_with_structures(Call call) {
-  return take_steps<BufferSteps<true>>(call);
+template <typename Requests>
+HOSTRPC_CALLED Outcome call_with_structures(Call call) {
+  return take_steps<BufferSteps<Requests>>(call);
 }
 
 }  // namespace hostrpc::device
