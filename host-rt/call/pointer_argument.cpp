@@ -201,9 +201,7 @@ void PointerArgument::pass_address() {
 // copy for every pointer to a start, unless the function is seen to go backwards. A shorter piece
 // starts at a page, so a function that goes further faults.
 void PointerArgument::include_end_of_neighbour() {
-  // A structure's objects may be many, and each would take a page more.
-  const std::optional<Range> before =
-      !is_member_ || contract().steps_back ? object_before() : std::nullopt;
+  const std::optional<Range> before = object_before();
   if (!before) return;
   if (contract().steps_back && before->size() <= kMaxObjectBytes) {
     needed_.begin = before->begin;

@@ -41,7 +41,7 @@ uint64_t Requests::take_answers(uint32_t count, std::span<const uint8_t> area,
     if (span != 0) arrived.add(from, staged.subspan(from % wire::kChunkBytes, location.staged));
     staged = staged.subspan(span);
     total += location.staged;
-    if ((kind & HOSTRPC_ARG_VOUCHED) == 0) note_location(address, location);
+    if ((kind & HOSTRPC_ARG_VOUCHED) == 0) note_location(address, location, true);
   }
   clear();
   return total;
@@ -53,20 +53,22 @@ void Requests::clear() {
   expected_ = 0;
 }
 
-void Requests::note_location(uint64_t pointer, const wire::Location &location) {
+void Requests::note_location(uint64_t pointer, const wire::Location &location, bool was_asked) {
   if (location.base != 0) objects_.insert_or_assign(location.base, location);
-  if (location.base == 0 || pointer - location.base == location.size)
+  const bool is_inside = pointer > location.base && pointer - location.base < location.size;
+  // An argument's object may be the compiler's, which leaves out a neighbour in shared memory.
+  if (!is_inside && (was_asked || location.scope != wire::Scope::kBlock))
     others_.emplace(pointer, location);
 }
 
-// A pointer just past an object may be the start of another, which only the lane can tell.
+// A pointer between two objects may belong to either, and only the lane knows if there are two.
 std::optional<wire::Location> Requests::location_of(uint64_t pointer) const {
-  if (const auto after = objects_.upper_bound(pointer); after != objects_.begin()) {
-    const wire::Location &object = std::prev(after)->second;
-    if (pointer - object.base < object.size) return object;
-  }
-  const auto other = others_.find(pointer);
-  return other != others_.end() ? std::optional(other->second) : std::nullopt;
+  if (const auto other = others_.find(pointer); other != others_.end()) return other->second;
+  const auto after = objects_.upper_bound(pointer);
+  if (after == objects_.begin()) return std::nullopt;
+  const wire::Location &object = std::prev(after)->second;
+  const bool is_certain = pointer != object.base || object.scope == wire::Scope::kDevice;
+  return is_certain && pointer - object.base < object.size ? std::optional(object) : std::nullopt;
 }
 
 }  // namespace hostrpc

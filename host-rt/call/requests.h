@@ -37,7 +37,7 @@ class Requests {
 
   // What the lane has said about this pointer, or about another into the same object.
   std::optional<wire::Location> location_of(uint64_t pointer) const;
-  void note_location(uint64_t pointer, const wire::Location &location);
+  void note_location(uint64_t pointer, const wire::Location &location, bool was_asked);
 
  private:
   bool are_answered_;
@@ -45,7 +45,8 @@ class Requests {
   RecycledSet<std::pair<uint64_t, uint64_t>> asked_;
   uint64_t expected_ = 0;                          // Bytes of staging.
   RecycledMap<uint64_t, wire::Location> objects_;  // By their bases.
-  RecycledMap<uint64_t, wire::Location> others_;   // By the pointers that are inside none of those.
+  RecycledMap<uint64_t, wire::Location>
+      others_;  // By the pointers that are not strictly inside one.
 };
 
 }  // namespace hostrpc

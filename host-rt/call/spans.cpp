@@ -89,7 +89,7 @@ void Span::add(const PointerArgument &pointer) {
   has_exact_objects &= pointer.has_exact_object();
   gives_a_size |= pointer.gives_a_size();
   keeps_distances |= contract.keeps_distances;
-  needs_own_pages |= !pointer.is_member();
+  needs_own_pages |= !pointer.is_member() || pointer.own_bytes() != pointer.needed();
   if (pointer.is_member() && (member == nullptr || pointer.usage().writes())) member = &pointer;
   if (contract.lending <= lending) return;
   lending = contract.lending;

@@ -37,7 +37,7 @@ Structure::Structure(const BoundImage &bound, const CallSite &site,
   for (uint32_t index = 0; const PointerArgument &pointer : pointers_) {
     arrived_.add(pointer.known_from(), pointer.known_bytes(pointer.known_from()));
     if (pointer.location().base != 0)
-      requests_.note_location(pointer.address(), pointer.location());
+      requests_.note_location(pointer.address(), pointer.location(), false);
     pending_.push_back(index++);
   }
 }
@@ -162,8 +162,7 @@ RecycledVector<Elements> Structure::all_elements(const PointerArgument &pointer)
   if (pointer.contract().is_single) return all;
   for (const Range &part : pointer.parts()) {
     const Elements elements =
-        Elements::within(site_.members, pointer.contract().layout,
-                         is_uncounted ? pointer.own_bytes() : part, pointer.address());
+        Elements::within(site_.members, pointer.contract().layout, part, pointer.address());
     if (!is_uncounted || elements.count() <= kMostUncountedElements) all.push_back(elements);
   }
   return all;
@@ -192,7 +191,7 @@ void Structure::search_in_place(uint32_t index) {
       (extent != Extent::kObject && extent != Extent::kBytes && extent != Extent::kPieces))
     return;
   const std::optional<Range> allocation = AllocationTable::instance().find(pointer.address());
-  if (!allocation || allocation->end == pointer.address()) return;
+  if (!allocation) return;
   pointer.measure_in_place(*allocation, reader(links_[index].holder));
   RecycledVector<Elements> wanted = all_elements(pointer);
   wanted.insert(wanted.begin(), pointed_element(pointer));

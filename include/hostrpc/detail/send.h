@@ -8,7 +8,7 @@
 
 namespace hostrpc::detail {
 
-template <bool kAnswersRequests>
+template <typename Requests>
 class ThriftySteps {
  public:
   HOSTRPC_INLINED ThriftySteps(const device::Call &call, const device::LaneGroup &group)
@@ -21,13 +21,17 @@ class ThriftySteps {
   HOSTRPC_CALLED device::Outcome finish() { return steps_.finish(); }
 
  private:
-  device::BufferSteps<kAnswersRequests> steps_;
+  device::BufferSteps<Requests> steps_;
 };
 
 // The host asks about the pointers inside arguments, if there are any.
 template <bool kAnswersRequests = false>
 HOSTRPC_CALLED inline device::Outcome send_with_buffers(const device::Call &call) {
-  return device::take_steps<ThriftySteps<kAnswersRequests>>(call);
+  if constexpr (kAnswersRequests) {
+    return device::take_steps<ThriftySteps<device::Answering<>>>(call);
+  } else {
+    return device::take_steps<ThriftySteps<device::NoRequests>>(call);
+  }
 }
 
 HOSTRPC_CALLED inline device::Outcome send_values(const device::Call &call) {

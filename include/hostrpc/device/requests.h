@@ -19,15 +19,14 @@ HOSTRPC_DEVICE inline const hostrpc_arg_object *listed_objects(const Call &call)
 using RequestCopies = Chunk[wire::kMailboxes + wire::kBulkMailboxes][wire::kMostRequests];
 
 // Nothing is read of a pointer whose object neither side knows, so a dangling one does no harm.
-HOSTRPC_CALLED inline void answer_requests(Global<uint8_t> *area, Global<Chunk> *copies,
+HOSTRPC_CALLED inline void answer_requests(Global<uint8_t> *area, const Global<Chunk> *requests,
                                            uint32_t count, uint32_t room,
                                            const hostrpc_arg_object *objects) {
   auto *answers = reinterpret_cast<Global<Chunk> *>(area);
   auto *next = reinterpret_cast<Global<uint8_t> *>(answers + count);
-  unstage(area, reinterpret_cast<uint64_t>(copies), count * sizeof(wire::Request));
 #pragma unroll 1
   for (uint32_t i = 0; i < count; ++i) {
-    const Chunk words = copies[i];
+    const Chunk words = load_chunk(requests + i);
     const wire::Request request{words[0], words[1]};
     hostrpc_arg_object first{0, static_cast<int64_t>(request.kind), 0, objects};
     if ((request.kind & HOSTRPC_ARG_VOUCHED) != 0) {
@@ -50,14 +49,19 @@ struct NoRequests {
                                      wire::Reply & /*reply*/) {}
 };
 
-template <Global<RequestCopies> *kCopies>
+// With no copies, each request is read when its turn comes.
+template <Global<RequestCopies> *kCopies = nullptr>
 struct Answering {
   HOSTRPC_INLINED static void answer(const Call &call, const Exchange &exchange,
                                      wire::Reply &reply) {
     if (reply.step != wire::Step::kAnswer) return;
-    answer_requests(exchange.staging() + reply.offset,
-                    (*kCopies)[exchange.mailbox()] + reply.offset / wire::kStagingPerRequest,
-                    reply.count, reply.value, listed_objects(call));
+    Global<uint8_t> *area = exchange.staging() + reply.offset;
+    auto *requests = reinterpret_cast<Global<Chunk> *>(area);
+    if constexpr (kCopies != nullptr) {
+      requests = (*kCopies)[exchange.mailbox()] + reply.offset / wire::kStagingPerRequest;
+      unstage(area, reinterpret_cast<uint64_t>(requests), reply.count * sizeof(wire::Request));
+    }
+    answer_requests(area, requests, reply.count, reply.value, listed_objects(call));
     reply.count = 0;
   }
 };

@@ -37,10 +37,10 @@ void count(const char *title, Memory memory, Body body) {
   hostrpc_statistics before{}, after{};
   cudaDeviceSynchronize();
   hostrpc_take_bus_counts();
-  hostrpc_get_statistics(nullptr, &before);
+  hostrpc_read_statistics(nullptr, &before);
   run<<<1, 1>>>(body, memory);
   cudaDeviceSynchronize();
-  hostrpc_get_statistics(nullptr, &after);
+  hostrpc_read_statistics(nullptr, &after);
   printf("%s: round_trips=%lu bytes=%lu\n", title, hostrpc_take_bus_counts().round_trips, after.bytes_to_host - before.bytes_to_host);
 }
 
