@@ -113,7 +113,7 @@ class DeclarationParser {
   // Empty if the text has only one line.
   std::string line_of_token() const {
     if (text_.find_first_of("\r\n") == text_.npos) return "";
-    const std::string_view before(text_.data(), token_.data());
+    const std::string_view before = text_.substr(0, token_.data() - text_.data());
     const char line_end = text_.find('\n') != text_.npos ? '\n' : '\r';
     return "line " + std::to_string(1 + std::ranges::count(before, line_end)) + ", ";
   }

@@ -187,11 +187,13 @@ std::optional<NamedFunction> NamedFunctions::use(const std::string &name) {
     function.is_c_library = false;
     for (const contracts::Expression *call : contracts::host_calls(*own)) {
       const auto called = registered_.find(call->name);
-      if (called == registered_.end() || !called->second.declaration) {
+      const std::optional<Declaration> declaration =
+          called != registered_.end() ? called->second.declaration : std::nullopt;
+      if (!declaration) {
         throw Error("a count in its contract calls '" + call->name +
                     "'. Register that function too, with its declaration, before the launch");
       }
-      function.count_functions[call->name] = {called->second.address, *called->second.declaration};
+      function.count_functions[call->name] = {called->second.address, *declaration};
     }
   }
   return function;

@@ -19,6 +19,15 @@ struct ViewArgument : Elements<V> {
   HOSTRPC_INLINED ViewArgument(T *first, size_t count) : Base(span<T>(first, count)) {}
 };
 
+// The standard library's own constructor calls strlen, and nvcc then silently drops the kernel's
+// code.
+template <typename T>
+HOSTRPC_INLINED inline size_t length(T *text, size_t most) {
+  size_t size = 0;
+  while (size < most && text[size] != 0) ++size;
+  return size;
+}
+
 // An array or a pointer is a string, as it is for the view's own constructor.
 template <typename V>
 struct ViewArgument<V, ViewKind::kString> : ViewArgument<V, ViewKind::kSpan> {
@@ -30,23 +39,35 @@ struct ViewArgument<V, ViewKind::kString> : ViewArgument<V, ViewKind::kSpan> {
   HOSTRPC_INLINED ViewArgument(T (&text)[kSize]) : Base(&text[0], length(&text[0], kSize)) {}
   template <typename T>
   HOSTRPC_INLINED ViewArgument(T *const &text) : Base(text, length(text, kAnyExtent)) {}
-
- private:
-  template <typename T>
-  HOSTRPC_INLINED static size_t length(T *text, size_t most) {
-    size_t size = 0;
-    while (size < most && text[size] != 0) ++size;
-    return size;
-  }
 };
 
+// A string view between braces.
 template <typename V>
-struct ViewArgument<V, ViewKind::kList> : Elements<V> {
-  using Base = Elements<V>;
+struct ListedString {
+  using Character = typename View<V>::Element;
+
+  HOSTRPC_INLINED ListedString() : view() {}
+  HOSTRPC_INLINED ListedString(const V &given) : view(given) {}
+  HOSTRPC_INLINED ListedString(Character *text) : view(text, length(text, kAnyExtent)) {}
+  HOSTRPC_INLINED ListedString(Character *text, size_t size) : view(text, size) {}
+
+  V view;
+};
+
+template <typename T, bool = View<T>::kKind == ViewKind::kString>
+struct Listed : Is<T> {};
+template <typename T>
+struct Listed<T, true> : Is<ListedString<T>> {};
+
+template <typename T>
+struct ViewArgument<std::initializer_list<T>, ViewKind::kList>
+    : Elements<std::initializer_list<T>> {
+  using Base = Elements<std::initializer_list<T>>;
   using Base::Base;
 
   HOSTRPC_INLINED ViewArgument() : Base(nullptr) {}
-  HOSTRPC_INLINED ViewArgument(V list) : Base(Unset()) { this->set_view(list); }
+  HOSTRPC_INLINED ViewArgument(std::initializer_list<typename Listed<T>::Type> list)
+      : Base(span<const T>(reinterpret_cast<const T *>(list.begin()), list.size())) {}
 };
 
 template <typename V>

@@ -57,8 +57,8 @@ Type = Number | Struct | Array | Pointer | View | Unused
 INT, CHAR = Number("int"), Number("char")
 EITHER = Struct("Either", fields={"number": Number("long")})
 FIXED_VIEWS = [View(CHAR, True, "std::string_view"),
-                 View(CHAR, False, "iovec", "((char *){0}.iov_base)", "{0}.iov_len"),
-                 View(INT, False, "Counted", "{0}.data", "(size_t){0}.count")]
+               View(CHAR, False, "iovec", "((char *){0}.iov_base)", "{0}.iov_len"),
+               View(INT, False, "Counted", "{0}.data", "(size_t){0}.count")]
 MOST_LEAVES = 9
 
 
