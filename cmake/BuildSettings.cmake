@@ -29,7 +29,7 @@ add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 include_directories("${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
 
 # The build tree has the layout of an installation, so the drivers find their parts the same way
-# in both: bin/, include/, lib/ and, for what only the drivers use, lib/hostrpc/.
+# in both: bin/, include/, lib/, share/ and, for what only the drivers use, lib/hostrpc/.
 set(HOSTRPC_BIN_DIR "${PROJECT_BINARY_DIR}/bin")
 set(HOSTRPC_LIB_DIR "${PROJECT_BINARY_DIR}/lib")
 set(HOSTRPC_PRIVATE_DIR "${PROJECT_BINARY_DIR}/lib/hostrpc")

@@ -37,7 +37,7 @@ add_library(hostrpc_installation STATIC common/installation.cpp)
 target_compile_definitions(hostrpc_installation PRIVATE HOSTRPC_ROCM_PATH="${HOSTRPC_ROCM_PATH}")
 
 add_library(hostrpc_driver STATIC
-  driver/clang_run.cpp driver/command_line.cpp driver/hip.cpp driver/openmp.cpp driver/whole_program.cpp)
+  driver/clang_run.cpp driver/command_line.cpp driver/hip.cpp driver/openmp.cpp driver/side_files.cpp driver/whole_program.cpp)
 target_compile_definitions(hostrpc_driver PRIVATE HOSTRPC_WITH_HIP=$<BOOL:${HOSTRPC_WITH_HIP}>
                                                   HOSTRPC_WITH_OPENMP=$<BOOL:${HOSTRPC_WITH_OPENMP}>)
 # clang's option table. The small static library starts faster than all of clang does.

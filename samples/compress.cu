@@ -1,7 +1,6 @@
 // A kernel writes a gzip file through zlib and reads it back. zlib.h is as installed; a side file
-// says what its functions do with their pointers.
-// contracts: zlib.contracts
-// flags: -lz
+// that comes with libhostrpc says what its functions do with their pointers.
+// flags: --hostrpc-contracts=zlib -lz
 #include <zlib.h>
 
 #include <cstdio>

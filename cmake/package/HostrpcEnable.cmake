@@ -1,5 +1,5 @@
 # hostrpc_enable(<target> [LANGUAGE CUDA|HIP|OpenMP] [ARCHITECTURES <arch>...]
-#                [SOURCES <file>...] [CONTRACTS <file>...] [OPTIONS <option>...])
+#                [SOURCES <file>...] [CONTRACTS <file or name>...] [OPTIONS <option>...])
 #
 # Has libhostrpc's drivers compile the target's kernels and link it. See docs/installing.md.
 #
@@ -54,11 +54,18 @@ function(hostrpc_enable target)
   if(NOT DEFINED given_ARCHITECTURES)
     set(given_ARCHITECTURES ${HOSTRPC_ARCHITECTURES})
   endif()
+  get_property(prefix GLOBAL PROPERTY HOSTRPC_PREFIX)
   foreach(list SOURCES CONTRACTS)
     set(files "")
     foreach(file IN LISTS given_${list})
-      cmake_path(ABSOLUTE_PATH file NORMALIZE)
-      list(APPEND files "${file}")
+      cmake_path(ABSOLUTE_PATH file NORMALIZE OUTPUT_VARIABLE path)
+      # A bare name is that of a shipped side file, unless the project has a file of that name.
+      if(list STREQUAL "CONTRACTS" AND NOT file MATCHES "[./]"
+         AND EXISTS "${prefix}/share/hostrpc/contracts/${file}.contracts"
+         AND (NOT EXISTS "${path}" OR IS_DIRECTORY "${path}"))
+        set(path "${prefix}/share/hostrpc/contracts/${file}.contracts")
+      endif()
+      list(APPEND files "${path}")
     endforeach()
     set(given_${list} "${files}")
   endforeach()

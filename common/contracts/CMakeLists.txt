@@ -10,3 +10,11 @@ target_include_directories(hostrpc_contracts PRIVATE "${CMAKE_CURRENT_BINARY_DIR
 # libhostrpc links it too, and must not export it.
 set_target_properties(hostrpc_contracts PROPERTIES CXX_VISIBILITY_PRESET hidden
                                                    VISIBILITY_INLINES_HIDDEN ON)
+
+# The side files that the drivers find by name.
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share/hostrpc")
+file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/libraries"
+     "${PROJECT_BINARY_DIR}/share/hostrpc/contracts" SYMBOLIC)
+if(HOSTRPC_WITH_COMPILER)
+  install(DIRECTORY libraries/ DESTINATION share/hostrpc/contracts COMPONENT compiler)
+endif()

@@ -103,6 +103,11 @@ class CountBinder {
       return {};
     }
     const auto [term, type, pointee, is_hosts] = scope_.named(written, time_);
+    // Libraries give a meaning to function pointers such as -1.
+    if (type.kind == Kind::kCode && !is_pointee) {
+      terms_.push_back(of_type(term, {Kind::kInteger, sizeof(void *), true}));
+      return {Kind::kPointer};
+    }
     if (type.kind != Kind::kUnknown &&
         (!is_word(type) || (is_pointee && type.kind == Kind::kPointer))) {
       scope_.fail(written.column, quote((is_pointee ? "*" : "") + written.name) +

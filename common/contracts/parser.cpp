@@ -40,6 +40,8 @@ constexpr Word kMemberWords[] = {{"in", Verb::kIn, 1},
                                  {"inout_string", Verb::kInOutString, 0},
                                  {"handle", Verb::kHandle, 0}};
 
+constexpr size_t kMostDefinitionBytes = 4096;
+
 class LineParser {
  public:
   LineParser(const Place &place, std::string_view line, FileState &file)
@@ -126,6 +128,11 @@ class LineParser {
       reader_.require(")");
     }
     reader_.require("=");
+    // Each entry that uses a definition carries its line.
+    if (line_.size() > kMostDefinitionBytes) {
+      reader_.fail(column, "a definition's line has at most " +
+                               std::to_string(kMostDefinitionBytes) + " bytes");
+    }
     return {name, parameters, parse_count(reader_), reader_.place, std::string(line_)};
   }
 
@@ -231,11 +238,24 @@ std::string_view take_line(std::string_view &text) {
   return line;
 }
 
+// The first line that is not blank. Adds those before it to `line`.
+std::string_view take_header(std::string_view &text, unsigned &line) {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  std::string_view header = take_line(text);
+  for (; Lexer(header).at_end() && !text.empty(); ++line) header = take_line(text);
+  return header;
+}
+
+bool take_language(Lexer &lexer) {
+  return lexer.take("hostrpc") && lexer.take("-") && lexer.take("contracts");
+}
+
 // Returns the problem, if there is one.
 std::optional<std::string> read_header(std::string_view line, FileState &file) {
   Lexer lexer(line);
   const std::string newest = std::to_string(kLanguageVersion);
-  if (lexer.take("hostrpc") && lexer.take("-") && lexer.take("contracts") && lexer.at_number()) {
+  if (take_language(lexer) && lexer.at_number()) {
     const std::string version(lexer.take());
     if (version.size() != 1 || version < "1" || version > newest)
       return "this file has version " + version + ", and this release reads 1 to " + newest;
@@ -265,15 +285,17 @@ ParsedFile parse_one_line(const Place &place, std::string_view line, FileState &
   return LineParser(place, line, file).parse();
 }
 
+bool has_header(std::string_view text) {
+  unsigned line = 1;
+  Lexer lexer(take_header(text, line));
+  return take_language(lexer);
+}
+
 ParsedFile parse_file(const std::string &name, std::string_view text) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   Place place{name, 1};
   const auto only = [&](const std::string &message) { return ParsedFile{{}, {{place, message}}}; };
   if (text.find('\0') != text.npos) return only("this is not UTF-8 text; save it as UTF-8");
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-
-  std::string_view header = take_line(text);
-  for (; Lexer(header).at_end() && !text.empty(); ++place.line) header = take_line(text);
+  const std::string_view header = take_header(text, place.line);
   FileState state;
   if (const auto problem = read_header(header, state)) return only(*problem);
 

@@ -149,6 +149,9 @@ struct ParsedFile {
   std::vector<std::shared_ptr<const Definition>> definitions = {};
 };
 
+// Whether the text starts as a side file does, of whichever version.
+bool has_header(std::string_view text);
+
 ParsedFile parse_file(const std::string &name, std::string_view text);
 
 // One entry or one mistake, unless the line is blank. It may be one from record_of().

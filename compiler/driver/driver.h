@@ -34,6 +34,13 @@ llvm::Error choose_openmp_architectures(CommandLine &line);
 // The arguments that take the place of each --offload-arch.
 std::vector<std::string> openmp_arguments(const CommandLine &line);
 
+// side_files.cpp
+
+// Replaces the name of each shipped side file by its path under `prefix`.
+llvm::Error find_side_files(CommandLine &line, const std::string &prefix);
+// Prints the files' mistakes, which each of clang's passes would otherwise report again.
+bool side_files_are_sound(const CommandLine &line);
+
 // whole_program.cpp
 
 llvm::Error check_whole_program(const CommandLine &line);

@@ -3,7 +3,6 @@
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/raw_ostream.h>
 
-#include "common/contracts/contract_set.h"
 #include "compiler/common/installation.h"
 #include "compiler/driver/driver.h"
 
@@ -26,7 +25,8 @@ Compiles and links as clang does, and lets device code call host functions.
   --cuda-include-ptx=ARCH       Embed PTX for ARCH, or all. The default is the newest one.
   --no-cuda-include-ptx=ARCH    Leave PTX out for ARCH, or all.
   --hostrpc-always-wait         Make every host call wait, even if its result is unused.
-  --hostrpc-contracts=FILE      Read contracts for host functions from FILE (repeatable).
+  --hostrpc-contracts=FILE      Read contracts for host functions from FILE (repeatable). hdf5, mpi,
+                                sqlite and zlib name the files that come with libhostrpc.
   --hostrpc-count-bus           Count kernels' accesses of pinned memory (CPU device only).
   --hostrpc-forward-only=F,...  Make a call of any other host function an error.
   --hostrpc-hostile             Let HOSTRPC_HOSTILE=SEED reorder accesses (CPU device only).
@@ -124,20 +124,6 @@ std::vector<std::string> added_arguments(const CommandLine &line, const std::str
   return arguments;
 }
 
-// The driver checks the files, rather than each of clang's passes, so that a mistake is reported
-// once.
-bool contracts_are_sound(const CommandLine &line) {
-  contracts::ContractSet set;
-  bool are_sound = true;
-  for (const std::string &path : line.contract_files) {
-    for (const contracts::Mistake &mistake : set.add_file(path)) {
-      llvm::errs() << mistake.text() << "\n";
-      are_sound = false;
-    }
-  }
-  return are_sound;
-}
-
 llvm::Expected<int> run(int argc, char **argv) {
   llvm::Expected<CommandLine> line = parse_command_line(argc, argv);
   if (!line) return line.takeError();
@@ -162,8 +148,9 @@ llvm::Expected<int> run(int argc, char **argv) {
 
   if (llvm::Error error = check_rocm(*line)) return error;
 
-  if (!contracts_are_sound(*line)) return 1;
   const std::string prefix = folder_above_program(argv[0], 2);
+  if (llvm::Error error = find_side_files(*line, prefix)) return error;
+  if (!side_files_are_sound(*line)) return 1;
   // Ahead of the files that the user includes in this way.
   if (line->has_cuda_source || line->has_hip_source) {
     line->for_clang.insert(

@@ -91,7 +91,7 @@ class BeforeCodeGen : public CodeGenNeighbour {
     if (unit_->is_device) {
       contracts.check_declarations(*context.getTranslationUnitDecl(), *relaxation_);
       for (const HostUse &use : code.host_uses) {
-        if (const auto *function = dyn_cast<FunctionDecl>(use.used)) contracts.find(*function);
+        if (const auto *function = dyn_cast<FunctionDecl>(use.used)) contracts.check_use(*function);
       }
       check_host_uses(sema, code, *relaxation_, unit_->options.forward_only);
     }

@@ -3,15 +3,16 @@
 #include <mutex>
 #include <set>
 
+#include "common/contracts/terms.h"
 #include "host-rt/base/fatal.h"
 #include "host-rt/call/formula.h"
 
 namespace hostrpc {
 namespace {
 
-bool reads_memory(const Image &image, Formula formula) {
-  return std::ranges::any_of(terms_of(image, formula),
-                             [](const Term &term) { return term.op == Term::kPointee; });
+bool needs_more_than_values(const Image &image, Formula formula) {
+  const std::span<const Term> terms = terms_of(image, formula);
+  return std::ranges::count(terms, Term::kPointee, &Term::op) != 0 || contracts::needs_host(terms);
 }
 
 // The fast path takes inputs whose sizes follow from the arguments, and at most one output, which
@@ -28,8 +29,8 @@ bool has_plain_contract(const Image &image, const CallSite &site) {
     const Contract &contract = argument.contract;
     if (contract.layout.count != 0 || contract.slack > kPageBytes) return false;
     const bool is_sized = contract.extent == Extent::kBytes && contract.size.count != 0;
-    if (contract.lending == Lending::kClosed || reads_memory(image, contract.size) ||
-        reads_memory(image, contract.written))
+    if (contract.lending == Lending::kClosed || needs_more_than_values(image, contract.size) ||
+        needs_more_than_values(image, contract.written))
       return false;
     if (contract.access == Access::kRead && !contract.checks_access &&
         (is_sized || is_narrow_text(contract)))

@@ -52,8 +52,12 @@ __attribute__((no_sanitize("undefined"))) uint64_t call(uint64_t function,
 
 uint64_t ask_host(const Image &image, std::span<const Term> terms, size_t index,
                   const contracts::CallOperands &operands, FormulaOwner owner) {
-  if (terms[index].op == Term::kRefuse)
-    refuse(owner, "is refused by its contract: " + contracts::text_of(terms, index));
+  if (terms[index].op == Term::kRefuse) {
+    const std::string problem = "is refused by its contract: " + contracts::text_of(terms, index);
+    if (owner.refusal == nullptr) refuse(owner, problem);
+    if (owner.refusal->empty()) *owner.refusal = problem;
+    return 0;
+  }
   const KeptErrno kept;
   std::optional<CountCall> in_call;
   if (owner.site != nullptr) in_call.emplace(*owner.site);

@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <span>
+#include <string>
 
 namespace hostrpc {
 
@@ -19,6 +20,8 @@ using ReadTerm = std::function<uint64_t(const Term &)>;
 struct FormulaOwner {
   const CallSite *site = nullptr;
   const CallArgument *argument = nullptr;  // Null for the result.
+  // If set, a refusal leaves its message here, and does not end the process.
+  std::string *refusal = nullptr;
 };
 
 // The arithmetic is exact rather than C's, and the outcome is clamped, so a failed call's -1 is 0

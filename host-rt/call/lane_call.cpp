@@ -88,8 +88,9 @@ ReadTerm LaneCall::reader(const RecycledVector<uint64_t> *translated) {
   };
 }
 
-uint64_t LaneCall::evaluate(Formula formula, const RecycledVector<uint64_t> *translated) {
-  return hostrpc::evaluate(bound_->image(), formula, reader(translated));
+uint64_t LaneCall::evaluate(Formula formula, const CallArgument *argument,
+                            const RecycledVector<uint64_t> &translated) {
+  return hostrpc::evaluate(bound_->image(), formula, reader(&translated), {site_, argument});
 }
 
 std::optional<Fetch> LaneCall::ask(PointerArgument &pointer, std::optional<Fetch> fetch) {
@@ -258,7 +259,7 @@ std::optional<uint64_t> LaneCall::bytes_written(const PointerArgument &pointer,
                                                 const RecycledVector<uint64_t> &translated) {
   const Formula formula = pointer.contract().written;
   if (formula.count == 0) return std::nullopt;
-  const uint64_t written = evaluate(formula, &translated);
+  const uint64_t written = evaluate(formula, &pointer.argument(), translated);
   if (written != 0 || !pointer.is_output() || !site_->shape.prints_to_buffer) return written;
   // When snprintf fails, it leaves the text so far, with a terminator.
   const auto *text = reinterpret_cast<const char *>(translated[pointer.index()]);
@@ -314,7 +315,7 @@ void LaneCall::translate_result(const RecycledVector<uint64_t> &translated,
   if (std::ranges::find(arguments_, result) != arguments_.end()) return;
   const bool is_text = shape.result == Result::kHostText;
   result = copy_result(*bound_->results(), bound_->image(), *site_, result,
-                       is_text ? 0 : evaluate(shape.result_size, &translated));
+                       is_text ? 0 : evaluate(shape.result_size, nullptr, translated));
 }
 
 }  // namespace hostrpc

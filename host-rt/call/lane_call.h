@@ -48,7 +48,9 @@ class LaneCall {
   void unpack_list(PointerArgument &list);
   std::optional<Fetch> follow_and_plan(uint64_t most_bytes);
   ReadTerm reader(const RecycledVector<uint64_t> *translated);
-  uint64_t evaluate(Formula formula, const RecycledVector<uint64_t> *translated);
+  // After the call. `argument` is null for the result.
+  uint64_t evaluate(Formula formula, const CallArgument *argument,
+                    const RecycledVector<uint64_t> &translated);
   void call_function(RecycledVector<uint64_t> &translated);
   std::optional<uint64_t> bytes_written(const PointerArgument &pointer,
                                         const RecycledVector<uint64_t> &translated);

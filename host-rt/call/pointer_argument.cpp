@@ -58,8 +58,13 @@ PointerArgument::PointerArgument(const BoundImage &bound, const CallSite &site,
 
 void PointerArgument::apply_contract(const ReadTerm &read) {
   const Contract &own = contract();
-  set_usage({own.extent, own.access,
-             own.size.count != 0 ? evaluate(bound_->image(), own.size, read) : Usage::kUnbounded});
+  std::string refusal;
+  const uint64_t size =
+      own.size.count != 0 ? evaluate(bound_->image(), own.size, read, {site_, argument_, &refusal})
+                          : Usage::kUnbounded;
+  // What the host can use in place needs no count.
+  set_usage({own.extent, own.access, refusal.empty() ? size : 0});
+  if (needs_copy() && !refusal.empty()) refuse(refusal);
   if (needs_copy() && usage().extent == Extent::kPieces) choose_pieces(read);
 }
 

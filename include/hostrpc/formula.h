@@ -35,7 +35,7 @@ struct Term {
     kText,     // Up to eight characters, in `operand` and `offset`, of the next term's text.
     // Calls Image::functions[operand] with `offset` operands. Its text is the function's symbol.
     kCall,
-    kRefuse,  // Ends the process. Its text is the reason.
+    kRefuse,  // Refuses the call if it needs the count. Its text is the reason.
   };
 
   static constexpr uint32_t kMostCallOperands = 6;  // Those that go in registers.

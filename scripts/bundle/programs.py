@@ -102,6 +102,7 @@ def compile_programs(programs: list[Program], archs: list[str], build: Path, fol
     driver = build / "bin/hostrpc-c++"
     toolchain = [driver, *sorted(path for path in (build / "lib").rglob("*") if path.is_file())]
     toolchain += _headers_under(build / "include")
+    toolchain += sorted((build / "share/hostrpc/contracts").glob("*"))
     lines = [
         "rule compile",
         "  command = $command_line",

@@ -7,7 +7,7 @@ string(REGEX REPLACE "\\(| refused|;" "" names "${heads}")
 string(REGEX REPLACE "([A-Za-z0-9_]+),?" "LIBC_FUNCTION(\\1)" functions "${names}")
 file(CONFIGURE OUTPUT libc_functions.inc CONTENT "@functions@\n" @ONLY)
 
-add_executable(contracts_test contracts_test.cpp libc_test.cpp)
+add_executable(contracts_test contracts_test.cpp libc_test.cpp version2_test.cpp)
 target_include_directories(contracts_test SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(contracts_test PRIVATE hostrpc_contracts GTest::gtest_main)
 gtest_discover_tests(contracts_test TEST_PREFIX contracts. PROPERTIES TIMEOUT 60)

@@ -141,8 +141,27 @@ TEST(Library, LeavesOutOnlyThePointersThatNoContractCanDescribe) {
   for_each_pointer([&](const std::string &name, const Type &, const auto &use) {
     if (!use) silent.insert(name);
   });
-  EXPECT_EQ(silent, (Names{"memccpy.from", "qsort_r.context", "rawmemchr.bytes", "strcat.to",
-                           "strncat.to", "wcscat.to", "wcscpy.to"}));
+  EXPECT_EQ(silent, (Names{"execv.arguments",
+                           "execvp.arguments",
+                           "execve.arguments",
+                           "execve.environment",
+                           "execvpe.arguments",
+                           "execvpe.environment",
+                           "execveat.arguments",
+                           "execveat.environment",
+                           "fexecve.arguments",
+                           "fexecve.environment",
+                           "posix_spawn.arguments",
+                           "posix_spawn.environment",
+                           "posix_spawnp.arguments",
+                           "posix_spawnp.environment",
+                           "memccpy.from",
+                           "qsort_r.context",
+                           "rawmemchr.bytes",
+                           "strcat.to",
+                           "strncat.to",
+                           "wcscat.to",
+                           "wcscpy.to"}));
 }
 
 TEST(Library, TakesAPointerToNonConstAsWrittenWithTwoExceptions) {

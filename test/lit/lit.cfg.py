@@ -44,6 +44,16 @@ if glob.glob(f"{config.cuda_path}/lib*/libcublas.so"):
     config.available_features.add("cublas")
 if all(shutil.which(tool, path=config.environment["PATH"]) for tool in ("nvdisasm", "cuobjdump")):
     config.available_features.add("nvdisasm")
+# %NAME-cflags and %NAME-libs, for the libraries that have a shipped side file.
+for name, modules in {"zlib": ["zlib"], "sqlite": ["sqlite3"], "hdf5": ["hdf5-serial", "hdf5"],
+                      "mpi": ["mpich", "ompi-c"]}.items():
+    for module in modules if shutil.which("pkg-config") else []:
+        found = {kind: subprocess.run(["pkg-config", f"--{kind}", module], capture_output=True,
+                                      text=True, check=False) for kind in ("cflags", "libs")}
+        if name not in config.available_features and found["libs"].returncode == 0:
+            config.available_features.add(name)
+            config.substitutions += [(f"%{name}-{kind}", run.stdout.strip())
+                                     for kind, run in found.items()]
 if shutil.which("apt-get"):
     config.available_features.add("apt")
 gpus = subprocess.run([f"{config.llvm_tools_dir}/nvptx-arch"], capture_output=True, check=False)

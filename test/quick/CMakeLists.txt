@@ -18,6 +18,7 @@ set(slow_tests
   "e2e\\.(many_streams|neighbours|scalars|standard_library)\\."
   "e2e\\.endings.*@"
   "hip\\.(7\\..*|calls|hip_7|linking|program|rocm_path|sample)\\.test"
+  "lit\\.contracts/(hdf5|mpi|sqlite|zlib)"
   "lit\\.header/(registered|views)"
   "lit\\.hostile/ordering"
   "lit\\.libraries/"

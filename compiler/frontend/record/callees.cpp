@@ -25,7 +25,7 @@ CalleeRecorder::CalleeRecorder(CompilerInstance &compiler, Relaxation &relaxatio
 
 contracts::Signature CalleeRecorder::complete(const contracts::Signature &signature,
                                               const FunctionProtoType &type) {
-  return contracts_.with_members(abi_.complete(signature, type), QualType(&type, 0));
+  return contracts_.with_members(abi_.complete(signature, type), type);
 }
 
 Callee CalleeRecorder::describe(const FunctionDecl &function, bool is_virtual_call) {

@@ -58,12 +58,8 @@ void UserContracts::check_members(const RecordDecl &record) {
   }
 }
 
-contracts::Signature UserContracts::with_members(contracts::Signature signature,
-                                                 QualType function_type) {
-  // The instances of templates and the local classes show only here.
-  std::vector<QualType> pending{function_type->castAs<FunctionType>()->getReturnType()};
-  if (const auto *prototype = function_type->getAs<FunctionProtoType>())
-    llvm::append_range(pending, prototype->getParamTypes());
+// The instances of templates and the local classes show only here.
+void UserContracts::check_structs_behind(std::vector<QualType> pending) {
   while (!pending.empty()) {
     const RecordDecl *record = record_behind(pending.back());
     pending.pop_back();
@@ -72,7 +68,13 @@ contracts::Signature UserContracts::with_members(contracts::Signature signature,
     for (const FieldDecl *field : record->fields()) pending.push_back(field->getType());
     for (const CXXBaseSpecifier &base : bases_of(*record)) pending.push_back(base.getType());
   }
+}
 
+contracts::Signature UserContracts::with_members(contracts::Signature signature,
+                                                 const FunctionProtoType &type) {
+  std::vector<QualType> types = type.getParamTypes();
+  types.push_back(type.getReturnType());
+  check_structs_behind(std::move(types));
   for (const auto &[name, mistake] : add_member_contracts(signature, side_files_)) {
     const SourceLocation location = locate(mistake.place);
     if (!reported_.emplace(location, mistake.message).second) continue;

@@ -196,6 +196,17 @@ std::string UserContracts::find(const FunctionDecl &function, bool is_used) {
   return side_files_.entries().empty() ? "" : from_side_file(function, is_used);
 }
 
+void UserContracts::check_use(const FunctionDecl &function) {
+  if (!used_.insert(&function).second) return;
+  find(function);
+  if (function.isCXXInstanceMember() &&
+      cast<CXXMethodDecl>(function).isImplicitObjectMemberFunction())
+    check_structs_behind({cast<CXXMethodDecl>(function).getThisType()});
+  const auto *type = function.getType()->getAs<FunctionProtoType>();
+  if (type != nullptr && !function.getReturnType()->isUndeducedType())
+    with_members(signature_of(function), *type);
+}
+
 void UserContracts::check_declarations(const DeclContext &scope, Relaxation &relaxation) {
   for (const Decl *decl : scope.decls()) {
     if (decl->isTemplated() || decl->isInvalidDecl() || decl->isImplicit() ||

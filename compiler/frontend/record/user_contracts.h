@@ -20,6 +20,9 @@ class UserContracts {
   // Covers the functions that no kernel calls too.
   void check_declarations(const clang::DeclContext &scope, Relaxation &relaxation);
 
+  // Reports the mistakes that a call of the function would meet, in its structs too.
+  void check_use(const clang::FunctionDecl &function);
+
   // The function's contract, as records::kContract. Empty if it has none, or a wrong one.
   std::string find(const clang::FunctionDecl &function);
   // The functions that its counts call.
@@ -27,7 +30,8 @@ class UserContracts {
 
   // Checks the contracts of the structs that a function of this type leads to, and stores those of
   // the side files in its signature.
-  contracts::Signature with_members(contracts::Signature signature, clang::QualType function_type);
+  contracts::Signature with_members(contracts::Signature signature,
+                                    const clang::FunctionProtoType &type);
 
   // Warns of an entry that is probably the misspelt name of `function`, which has no contract.
   void suggest(const clang::FunctionDecl &function);
@@ -47,6 +51,7 @@ class UserContracts {
 
   // member_contracts.cpp
   void check_members(const clang::RecordDecl &record);
+  void check_structs_behind(std::vector<clang::QualType> pending);
 
   clang::ASTContext &context_;
   const Unit &unit_;
@@ -56,6 +61,7 @@ class UserContracts {
   std::set<std::string, std::less<>> declared_;
   std::map<const clang::FunctionDecl *, std::vector<const clang::FunctionDecl *>> count_functions_;
   llvm::DenseSet<const clang::RecordDecl *> walked_;
+  llvm::DenseSet<const clang::FunctionDecl *> used_;
 };
 
 llvm::SmallVector<const clang::AnnotateAttr *> annotations(const clang::Decl &decl);

@@ -41,9 +41,11 @@ class CallRoute {
 
  private:
   void add_records();
-  // A refusal for kernels says nothing of what the function does.
+  // A refusal for kernels says nothing of what the function does, and a contract nothing of where
+  // inner pointers lead.
   bool is_known() const {
-    return is_ours_ || (callee_.has_library_contract && !callee_.use.refusal);
+    return is_ours_ ||
+           (callee_.has_library_contract && !callee_.use.refusal && !callee_.use.follows_pointers);
   }
   bool has_contract() const { return callee_.has_library_contract || callee_.has_users_contract; }
   bool needs_programs_heap() const;

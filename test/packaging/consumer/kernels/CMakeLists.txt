@@ -1,6 +1,6 @@
 add_library(kernels STATIC host_part.cpp)
 add_library(consumer::kernels ALIAS kernels)
-hostrpc_enable(kernels ARCHITECTURES cpu CONTRACTS host_part.contracts)
+hostrpc_enable(kernels ARCHITECTURES cpu CONTRACTS host_part.contracts zlib)
 
 # All this counts, though it comes later.
 target_sources(kernels PRIVATE $<$<PLATFORM_ID:Linux>:${CMAKE_CURRENT_SOURCE_DIR}/report.cu>)
