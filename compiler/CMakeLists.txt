@@ -73,13 +73,14 @@ add_library(hostrpc_pass STATIC
   pass/plan/call_table.cpp pass/plan/callee.cpp pass/plan/device_argument.cpp
   pass/plan/errno_flow.cpp pass/plan/find_calls.cpp pass/plan/lending.cpp
   pass/plan/bytes_ahead.cpp pass/plan/plan_call.cpp pass/plan/pointer_fields.cpp
-  pass/plan/site_contracts.cpp
+  pass/plan/site_contracts.cpp pass/plan/plan_result.cpp pass/plan/result_members.cpp
   pass/plan/pointer_usages.cpp pass/plan/posted_calls.cpp pass/plan/remarks.cpp
   pass/plan/team_calls.cpp pass/plan/tokens.cpp
   pass/prepare/adapters.cpp pass/prepare/allocated_blocks.cpp pass/prepare/code_pointers.cpp
   pass/prepare/device_library.cpp pass/prepare/inline_helpers.cpp pass/prepare/library_variables.cpp
   pass/prepare/openmp_entries.cpp pass/prepare/stream_calls.cpp pass/prepare/whole_aggregates.cpp
   pass/prepare/library_state.cpp pass/prepare/result_checks.cpp
+  pass/prepare/member_checks.cpp pass/prepare/result_accesses.cpp pass/prepare/member_flow.cpp
   pass/emit/device_runtime.cpp pass/emit/device_variables.cpp pass/emit/device_wrappers.cpp
   pass/emit/host_module.cpp pass/emit/host_wrapper.cpp pass/emit/object_lists.cpp
   pass/emit/openmp_forks.cpp pass/emit/receipts.cpp pass/emit/thread_ends.cpp

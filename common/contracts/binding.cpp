@@ -32,7 +32,8 @@ class Binder : ClauseBinder {
     use_.uses_errno = entry_.uses_errno;
     use_.parameters.resize(signature_ != nullptr ? signature_->parameters.size()
                                                  : entry_.parameters.size());
-    use_.needs_own_memory = entry_.adapted || entry_.is_variable;
+    use_.needs_own_memory = entry_.adapted || entry_.is_variable || entry_.releases;
+    use_.releases = entry_.releases;
     if (entry_.refusal) return;
     if (signature_ != nullptr && !has_same_arity(entry_, *signature_)) {
       fail(1, "the contract has " + arity(entry_.parameters.size(), entry_.is_variadic) +
@@ -76,6 +77,7 @@ class Binder : ClauseBinder {
     check_pointer(quote(name), clause, type, type.pointee);
     if (clause.verb == Verb::kAllocated || clause.verb == Verb::kAllocatedString)
       return allocated(index, clause, type);
+    if (clause.verb == Verb::kHost) host_parameter(index, clause, type);
     if (clause.verb == Verb::kPrintf) format(index, Format::kPrintf);
     if (clause.verb == Verb::kScanf) format(index, Format::kScanf);
     return pointer_use(clause, type.pointee);
@@ -86,6 +88,14 @@ class Binder : ClauseBinder {
     use_.can_do_without = std::ranges::any_of(entry_.parameters, [](const Parameter &parameter) {
       return parameter.clause.verb == Verb::kKept;
     });
+  }
+
+  void host_parameter(size_t index, const Clause &clause, const Type &type) {
+    if (type.pointee.kind != Kind::kUnknown && !type.pointee.holds_pointers)
+      fail(clause.column, "a 'host' parameter must point to a pointer, or to a struct with one");
+    if (type.pointee.is_const) fail(clause.column, "a 'host' parameter cannot point to const");
+    use_.needs_own_memory = true;
+    use_.host_parameters.push_back(first_ + index);
   }
 
   // The call itself carries only the block's address.

@@ -12,6 +12,8 @@ struct PointerUse {
   Access access = Access::kReadWrite;
   Terms size = {};
   Terms written = {};
+  // Set for a member that is a `list`: the bytes of each entry, unless their type is to say.
+  std::optional<Terms> list = {};
 
   bool operator==(const PointerUse &) const = default;
 };
@@ -48,6 +50,8 @@ struct FunctionUse {
   // The call is right without the pass's code too, as its `kept` pointers refuse device memory.
   bool can_do_without = false;
   std::vector<AllocatedBlock> allocated_blocks;
+  std::vector<uint32_t> host_parameters;  // The function stores pointers to host memory in these.
+  bool releases = false;                  // It frees the host memory that its arguments lead to.
   std::string adapter;  // The function in device-rt/adapters that takes the call's place, if any.
   std::optional<std::string> refusal;
 

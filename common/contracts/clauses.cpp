@@ -11,7 +11,9 @@ std::optional<PointerUse> ClauseBinder::pointer_use(const Clause &clause, const 
     case Verb::kHandle: return PointerUse{Extent::kNone, Access::kRead};
     case Verb::kKept: return PointerUse{Extent::kKept};
     case Verb::kIn: return elements(clause, pointee, Access::kRead);
+    case Verb::kHost:
     case Verb::kInOut: return elements(clause, pointee, Access::kReadWrite);
+    case Verb::kList: return list(clause, pointee);
     case Verb::kOut: return elements(clause, pointee, Access::kWrite);
     case Verb::kWideString: return text(clause, pointee, Extent::kWideText, Access::kRead);
     case Verb::kOutString: return text(clause, pointee, Extent::kText, Access::kWrite);
@@ -47,6 +49,12 @@ PointerUse ClauseBinder::text(const Clause &clause, const Shape &pointee, Extent
   require_characters(clause, pointee, char_size);
   if (clause.counts.empty()) return {extent, access};
   return {extent, access, bytes(clause.counts[0], char_size, Time::kBeforeCall)};
+}
+
+// In an argument a list is like any pointer with no count, as its object has bounds.
+PointerUse ClauseBinder::list(const Clause &clause, const Shape &pointee) {
+  if (!may_be(pointee, Kind::kPointer)) fail(clause.column, "'list' needs a pointer to pointers");
+  return {.list = clause.counts.empty() ? Terms() : bytes(clause.counts[0], 1, Time::kBeforeCall)};
 }
 
 std::optional<uint64_t> ClauseBinder::element_size(const Clause &clause, const Shape &pointee) {

@@ -27,6 +27,7 @@ class ClauseBinder : protected CountScope {
 
  private:
   PointerUse text(const Clause &clause, const Shape &pointee, Extent extent, Access access);
+  PointerUse list(const Clause &clause, const Shape &pointee);
   std::optional<PointerUse> elements(const Clause &clause, const Shape &pointee, Access access);
 };
 

@@ -34,6 +34,8 @@ std::optional<Mistake> ContractSet::add(Entry entry) {
   }
   if (entry.follows_pointers && !is_library_)
     return Mistake{entry.place, "'nested' is the C library's; leave it out"};
+  if (entry.releases && !is_library_)
+    return Mistake{entry.place, "'releases' is the C library's; leave it out"};
   for (const std::string &name : entry.names) {
     for (auto [known, end] = by_name_.equal_range(name); known != end; ++known) {
       const Entry &other = *known->second;

@@ -15,8 +15,9 @@ class MemberBinder : ClauseBinder {
   using ClauseBinder::mistake;
 
   std::optional<PointerUse> bind(const Field &field, const Clause &clause) {
-    check_pointer(quote(field.name), clause, field, field.pointee);
-    std::optional<PointerUse> use = pointer_use(clause, field.pointee);
+    const Field &pointer = signature_ != nullptr ? as_pointer(*signature_, field) : field;
+    check_pointer(quote(field.name), clause, pointer, pointer.pointee);
+    std::optional<PointerUse> use = pointer_use(clause, pointer.pointee);
     // Nothing says how much of a member is written.
     if (use && use->access == Access::kWrite) use->access = Access::kReadWrite;
     if (use && needs_host(use->size)) fail(clause.column, "a member's count cannot call or refuse");
@@ -125,6 +126,12 @@ StructUse from_entry(const Signature &signature, uint32_t index, const StructEnt
 }
 
 }  // namespace
+
+const Field &as_pointer(const Signature &signature, const Field &field) {
+  if (field.kind != Kind::kAggregate || !field.inner || field.size != sizeof(void *)) return field;
+  const Struct &type = signature.structs[*field.inner];
+  return type.name.empty() && type.fields.size() == 1 ? type.fields.front() : field;
+}
 
 StructUse bind_members(const Signature &signature, uint32_t index, const ContractSet &side_files) {
   const Struct &type = signature.structs[index];

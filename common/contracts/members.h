@@ -14,6 +14,9 @@ struct StructUse {
   std::string wrong_field = {};
 };
 
+// For a member that is an unnamed union of pointers, the pointer that it holds. Otherwise `field`.
+const Field &as_pointer(const Signature &signature, const Field &field);
+
 // `index` is in Signature::structs. The first of these that says anything of the struct says all:
 // its fields' own contracts, the side files, and the C library's entry.
 StructUse bind_members(const Signature &signature, uint32_t index, const ContractSet &side_files);

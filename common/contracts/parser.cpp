@@ -27,7 +27,8 @@ constexpr Word kParameterWords[] = {{"in", Verb::kIn, 1},
                                     {"printf", Verb::kPrintf, 0},
                                     {"scanf", Verb::kScanf, 0},
                                     {"allocated", Verb::kAllocated, 1},
-                                    {"allocated_string", Verb::kAllocatedString, 0}};
+                                    {"allocated_string", Verb::kAllocatedString, 0},
+                                    {"host", Verb::kHost, 1}};
 
 constexpr Word kResultWords[] = {
     {"host", Verb::kHost, 1}, {"host_string", Verb::kHostString, 0}, {"handle", Verb::kHandle, 0}};
@@ -38,7 +39,8 @@ constexpr Word kMemberWords[] = {{"in", Verb::kIn, 1},
                                  {"string", Verb::kString, 1},
                                  {"wide_string", Verb::kWideString, 1},
                                  {"inout_string", Verb::kInOutString, 0},
-                                 {"handle", Verb::kHandle, 0}};
+                                 {"handle", Verb::kHandle, 0},
+                                 {"list", Verb::kList, 1}};
 
 constexpr size_t kMostDefinitionBytes = 4096;
 
@@ -157,7 +159,9 @@ class LineParser {
       Parameter &parameter = entry_.parameters.emplace_back();
       parameter.clause.column = reader_.column();
       parameter.name = new_name("parameter");
-      if (reader_.take(":")) parameter.clause = clause(kParameterWords);
+      if (!reader_.take(":")) continue;
+      if (reader_.token() == "host") reader_.require_version_2("'host' on a parameter");
+      parameter.clause = clause(kParameterWords);
     } while (reader_.take(","));
     if (reader_.at_word()) {
       reader_.fail(reader_.column(), "a parameter is 'NAME' or 'NAME: USE', with no type");
@@ -216,6 +220,8 @@ class LineParser {
         entry_.adapted = true;
       } else if (reader_.take("nested")) {
         entry_.follows_pointers = true;
+      } else if (reader_.take("releases")) {
+        entry_.releases = true;
       } else {
         return;
       }
@@ -274,7 +280,7 @@ std::string Mistake::text() const {
 
 std::string_view spelling(Verb verb) {
   for (const std::span<const Word> words :
-       {std::span<const Word>(kParameterWords), {kResultWords}}) {
+       {std::span<const Word>(kParameterWords), {kResultWords}, {kMemberWords}}) {
     const auto found = std::ranges::find(words, verb, &Word::verb);
     if (found != words.end()) return found->spelling;
   }

@@ -97,6 +97,7 @@ enum class Verb : uint8_t {
   kAllocatedString,
   kHost,
   kHostString,
+  kList,
 };
 
 struct Clause {
@@ -124,7 +125,8 @@ struct Entry {
   bool no_wait = false;
   bool on_device = false;
   bool adapted = false;
-  bool follows_pointers = false;       // `nested`.
+  bool follows_pointers = false;  // `nested`.
+  bool releases = false;
   bool is_variable = false;            // A variable has no parameters.
   std::optional<std::string> refusal;  // A refused function has none either.
 

@@ -54,6 +54,15 @@ void __hostrpc_adapter_store_text(char **place, char *text) {
   [[clang::always_inline]] __hostrpc_adapter_store_block(place, text, size);
 }
 
+// For scandir's list, each of whose entries the caller frees.
+void __hostrpc_adapter_move_entries(char ***place, int count) {
+  for (int i = 0; i < count; ++i) {
+    char *&entry = load(place)[i];
+    const size_t size = __hostrpc_host_block_size(entry);
+    entry = move_to_heap({entry, size}, size);
+  }
+}
+
 uint64_t __hostrpc_adapter_load_count(const void *count, size_t size) {
   uint64_t value = 0;
   if (count != nullptr) memcpy(&value, count, size);

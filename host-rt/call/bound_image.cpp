@@ -19,7 +19,9 @@ bool needs_more_than_values(const Image &image, Formula formula) {
 // says how much is written.
 bool has_plain_contract(const Image &image, const CallSite &site) {
   const CallShape &shape = site.shape;
-  if (shape.format != Format::kNone || shape.result != Result::kValue) return false;
+  if (shape.format != Format::kNone || shape.result != Result::kValue ||
+      shape.num_result_holders != 0)
+    return false;
   uint32_t pointers = 0;
   const Contract *output = nullptr;
   for (const CallArgument &argument : std::span(site.arguments, shape.num_arguments)) {

@@ -9,8 +9,6 @@
 #include "host-rt/base/fatal.h"
 #include "host-rt/call/formula.h"
 #include "host-rt/call/received_call.h"
-#include "host-rt/memory/allocation_table.h"
-#include "host-rt/memory/result_copy.h"
 
 namespace hostrpc {
 namespace {
@@ -220,10 +218,12 @@ void LaneCall::run() {
   const Translation translation(pointers_, copies_);
   RecycledVector<uint64_t> translated = arguments_;
   if (structure_) structure_->translate_members(copies_);
+  const Words untouched = give_back_originals();
   call_function(translated);
   has_run_ = true;
   if (structure_) structure_->restore_members();
-  if (site_->shape.result == Result::kReadAtOnce) copy_what_is_read(translated, translation);
+  const uint64_t read_from =
+      site_->shape.result == Result::kReadAtOnce ? copy_what_is_read(translated, translation) : 0;
 
   const std::span<const PointerArgument> own = std::span(pointers_).first(num_measured_);
   for (const PointerArgument &pointer : own)
@@ -233,6 +233,7 @@ void LaneCall::run() {
   for (const PointerArgument &pointer : own) translation.rewrite_stored_pointers(pointer);
   for (const PointerArgument &pointer : pointers_) pointer.refresh_twin();
   if (site_->shape.result != Result::kValue) translate_result(translated, translation);
+  if (site_->shape.num_result_holders != 0) copy_stored_pointers(untouched, read_from);
   copies_.take_back();
 }
 
@@ -264,58 +265,6 @@ std::optional<uint64_t> LaneCall::bytes_written(const PointerArgument &pointer,
   // When snprintf fails, it leaves the text so far, with a terminator.
   const auto *text = reinterpret_cast<const char *>(translated[pointer.index()]);
   return strnlen(text, pointer.needed().size()) + 1;
-}
-
-// Returns false for memory that the device has too.
-bool LaneCall::is_hosts_own(uint64_t address, const Translation &translation) const {
-  const HostResults *results = bound_->results();
-  return !translation.of_result(address) && !AllocationTable::instance().lookup(address) &&
-         (results == nullptr || !results->memory().reaches(address)) && is_host_memory(address);
-}
-
-void LaneCall::copy_what_is_read(const RecycledVector<uint64_t> &translated,
-                                 const Translation &translation) {
-  if (bound_->device_reads_host_memory() || !is_hosts_own(outcome_.value, translation)) return;
-  const PointerArgument &memory =
-      *std::ranges::find(pointers_, CallArgument::kResult,
-                         [](const PointerArgument &pointer) { return pointer.argument().number; });
-  // A read that the kernel does not reach may lie past the end.
-  const uint64_t size = readable_bytes({outcome_.value, outcome_.value + memory.usage().size});
-  std::memcpy(reinterpret_cast<void *>(translated[memory.index()]),
-              reinterpret_cast<const void *>(outcome_.value), size);
-  outcome_.value = translated[memory.index()];
-}
-
-void LaneCall::translate_result(const RecycledVector<uint64_t> &translated,
-                                const Translation &translation) {
-  const CallShape &shape = site_->shape;
-  uint64_t &result = outcome_.value;
-  if (const auto address = translation.of_result(result)) {
-    result = *address;
-    return;
-  }
-  if (ClosedPages::holds(result)) {
-    fatal(
-        *site_,
-        "it returned a pointer far outside the copies of its arguments, which may belong to any of "
-        "them. Pass all the bytes that it may point to, or return an index");
-  }
-  if (shape.result == Result::kPointer || shape.result == Result::kReadAtOnce ||
-      !is_hosts_own(result, translation))
-    return;
-  if (shape.result == Result::kReadPointer) {
-    if (bound_->device_reads_host_memory()) return;
-    fatal(
-        *site_,
-        "it returned a pointer to host memory, which the kernel goes on to use and the device "
-        "cannot access. Give the result a contract, such as HOSTRPC(host_string) or HOSTRPC(host)");
-  }
-
-  // A result that is an argument, as getcwd's is, needs no copy.
-  if (std::ranges::find(arguments_, result) != arguments_.end()) return;
-  const bool is_text = shape.result == Result::kHostText;
-  result = copy_result(*bound_->results(), bound_->image(), *site_, result,
-                       is_text ? 0 : evaluate(shape.result_size, nullptr, translated));
 }
 
 }  // namespace hostrpc

@@ -54,9 +54,14 @@ class LaneCall {
   void call_function(RecycledVector<uint64_t> &translated);
   std::optional<uint64_t> bytes_written(const PointerArgument &pointer,
                                         const RecycledVector<uint64_t> &translated);
+
+  // lane_result.cpp
+  using Words = RecycledVector<std::pair<uint64_t, uint64_t>>;  // Places, with what they hold.
+  Words give_back_originals();
+  void copy_stored_pointers(const Words &untouched, uint64_t read_from);
   bool is_hosts_own(uint64_t address, const Translation &translation) const;
-  void copy_what_is_read(const RecycledVector<uint64_t> &translated,
-                         const Translation &translation);
+  uint64_t copy_what_is_read(const RecycledVector<uint64_t> &translated,
+                             const Translation &translation);
   void translate_result(const RecycledVector<uint64_t> &translated, const Translation &translation);
 
   const BoundImage *bound_;

@@ -18,7 +18,7 @@ Target Target::of_address(const BoundImage &bound, uint64_t address) {
   const wire::GlobalObject *global = bound.find_global(address);
   if (global != nullptr && global->constant != wire::kNoConstant)
     return of_constant(bound.image().constants[global->constant], global->base);
-  const HostResults *results = bound.results();
+  HostResults *results = bound.results();
   const auto original = results != nullptr ? results->original_of(address) : std::nullopt;
   return original ? Target{kHostResult, false, original->copy, original->begin} : Target{};
 }
@@ -42,7 +42,7 @@ Target Target::look_up(const BoundImage &bound, uint64_t address, const wire::Lo
   if (location.on_device) return target;
 
   const std::optional<Allocation> allocation = AllocationTable::instance().lookup(address);
-  const HostResults *results = bound.results();
+  HostResults *results = bound.results();
   const bool is_result =
       results != nullptr && address - results->memory().begin < results->memory().size();
   if (is_result || is_host_readable(address, allocation)) {

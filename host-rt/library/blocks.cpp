@@ -1,5 +1,6 @@
 // The host's side of the functions that allocate for their caller.
 #include <hostrpc/library_helpers.h>
+#include <malloc.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -8,6 +9,8 @@
 #include "host-rt/library/helper.h"
 
 size_t __hostrpc_host_text_size(const char *text) { return std::strlen(text) + 1; }
+
+size_t __hostrpc_host_block_size(void *block) { return malloc_usable_size(block); }
 
 void __hostrpc_host_take_block(void *to, size_t size, void *block) {
   if (to == nullptr) hostrpc::library::fail_for_full_heap(about(*hostrpc::current_call()));

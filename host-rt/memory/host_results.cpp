@@ -9,37 +9,7 @@
 namespace hostrpc {
 namespace {
 
-constexpr uint64_t kMostAlignment = 128;
-constexpr uint64_t kRoomToGrow = 64;  // For a shared string, which is refreshed in place.
-
-std::string_view view_of(Range range) {
-  return {reinterpret_cast<const char *>(range.begin), range.size()};
-}
-
-// The part that can be read: readdir's last entry is shorter than its type.
-std::string_view bytes_of(Range range) {
-  return view_of({range.begin, range.begin + readable_bytes(range)});
-}
-
 size_t hash_of(Range range) { return std::hash<std::string_view>()(view_of(range)); }
-
-uint64_t word_at(uint64_t address) {
-  uint64_t word = 0;
-  std::memcpy(&word, reinterpret_cast<const void *>(address), sizeof word);
-  return word;
-}
-
-// With its terminator. The host may have freed a string that is measured again.
-Range text_at(uint64_t begin) {
-  uint64_t end = begin;
-  while (host_can_read(end)) {
-    const std::string_view page = view_of({end, end + kPageBytes - end % kPageBytes});
-    if (const size_t length = page.find('\0'); length != page.npos)
-      return {begin, end + length + 1};
-    end += page.size();
-  }
-  return {begin, end};
-}
 
 }  // namespace
 
@@ -53,105 +23,62 @@ bool is_loaded_constant(uint64_t address) {
 }
 
 HostResults::Key HostResults::key_of(const Copy &copy) {
-  return {copy.original.begin, copy.is_text ? 0 : copy.original.end};
+  return {copy.original.begin,
+          copy.form == Form::kText ? 0 : copy.original.end,
+          copy.form,
+          copy.sharing,
+          copy.has_twin,
+          copy.type.members,
+          copy.type.layout.first,
+          copy.type.entry_bytes};
 }
 
-std::optional<uint64_t> HostResults::copy_text(uint64_t original, bool is_reused) {
-  return add({text_at(original), true, is_reused}, kMostAlignment);
-}
-
-std::optional<uint64_t> HostResults::copy(Range original, bool is_reused,
-                                          std::span<const ResultMember> members) {
-  return add({original, false, is_reused, {members.begin(), members.end()}}, kMostAlignment);
-}
-
-std::optional<uint64_t> HostResults::add(Copy copy, uint64_t most_alignment) {
-  if (copy.original.size() > memory_.size()) return std::nullopt;
+const ResultMembers &HostResults::intern(ResultMembers members) {
   const std::lock_guard lock(mutex_);
-  const Key key = key_of(copy);
-  if (const auto known = newest_.find(key); !copy.is_reused && known != newest_.end()) {
-    Copy &shared = copies_.at(known->second);
-    if (!shared.is_reused && is_current(known->second, shared)) {
-      // What its members point to may have changed all the same.
-      const bool is_whole = shared.members.empty() || fill(known->second, shared);
-      return is_whole ? std::optional(known->second) : std::nullopt;
-    }
-  }
-  // The spare byte keeps a pointer just past one copy from being taken for the next.
-  copy.room = copy.original.size() + (copy.is_text && !copy.is_reused ? kRoomToGrow : 0);
-  const std::optional<uint64_t> address =
-      allocate(copy.room + 1, uint64_t{1} << __builtin_ctzll(copy.original.begin | most_alignment));
-  if (!address) return std::nullopt;
-  newest_[key] = *address;
-  return fill(*address, copies_[*address] = std::move(copy)) ? address : std::nullopt;
+  const auto known = std::ranges::find(tables_, members);
+  return known != tables_.end() ? *known : tables_.emplace_back(std::move(members));
 }
 
-// Members of a reused result are reused too, or a host function would get their originals back.
-std::optional<uint64_t> HostResults::copy_member(const ResultMember &member, uint64_t target,
-                                                 bool is_reused) {
-  if (!host_can_read(target)) return target;
-  is_reused = is_reused && !is_loaded_constant(target);
-  if (!member.is_list) {
-    return member.size == 0 ? add({text_at(target), true, is_reused}, 1)
-                            : copy({target, target + member.size}, is_reused);
-  }
-  std::vector<ResultMember> elements;
-  uint64_t size = 0;
-  for (; word_at(target + size) != 0; size += sizeof(void *))
-    elements.push_back({size, false, member.size});
-  return copy({target, target + size + sizeof(void *)}, is_reused, elements);
+void HostResults::note_bytes(uint64_t address, Copy &copy) {
+  copy.own_hash = hash_of({address, address + copy.original.size()});
 }
 
-bool HostResults::fill(uint64_t address, Copy &copy) {
-  copy.seen = bytes_of(copy.original);
-  std::string bytes = copy.seen;
-  bytes.resize(copy.original.size());
-  const bool was_pinned = std::exchange(copy.is_pinned, true);
-  bool fits = true;
-  for (const ResultMember &member : copy.members) {
-    char *place = &bytes[member.offset];
-    const std::optional<uint64_t> target =
-        copy_member(member, word_at(reinterpret_cast<uint64_t>(place)), copy.is_reused);
-    fits &= target.has_value();
-    if (target) std::memcpy(place, &*target, sizeof *target);
-  }
-  copy.is_pinned = was_pinned;
-  std::ranges::copy(bytes, reinterpret_cast<char *>(address));
-  copy.own_hash = hash_of({address, address + bytes.size()});
-  return fits;
+bool HostResults::is_unwritten(uint64_t address, const Copy &copy) {
+  return hash_of({address, address + copy.original.size()}) == copy.own_hash;
 }
 
-bool HostResults::is_current(uint64_t address, const Copy &copy) const {
-  return bytes_of(copy.original) == copy.seen &&
-         hash_of({address, address + copy.original.size()}) == copy.own_hash;
-}
-
-bool HostResults::refresh(uint64_t address, Range wanted) {
+bool HostResults::update(uint64_t address, Range wanted, bool is_deep) {
   const std::lock_guard lock(mutex_);
   const auto holder = holder_of(address);
-  if (holder == copies_.end() || holder->second.is_reused) return true;
+  if (holder == copies_.end() || !holder->second.has_twin ||
+      (!is_deep && holder->second.sharing != Sharing::kShared))
+    return true;
   const uint64_t begin = holder->first;
   Copy &copy = copies_.at(begin);
   const uint64_t end = begin + copy.seen.size();
-  const uint64_t from = copy.is_text ? 0 : std::clamp(wanted.begin, begin, end) - begin;
-  const uint64_t to = (copy.is_text ? end : std::clamp(wanted.end, begin, end)) - begin;
+  const bool is_text = copy.form == Form::kText;
+  const uint64_t from = is_text ? 0 : std::clamp(wanted.begin, begin, end) - begin;
+  const uint64_t to = (is_text ? end : std::clamp(wanted.end, begin, end)) - begin;
   const std::string_view now = bytes_of({copy.original.begin + from, copy.original.begin + to});
   // Memory that is gone has no bytes that the kernel could rightly read.
   if (now.size() < to - from) return true;
-  if (copy.members.empty() && now == std::string_view(copy.seen).substr(from, now.size()))
+  if (copy.type.layout.count == 0 && now == std::string_view(copy.seen).substr(from, now.size()))
     return true;
-  if (copy.is_text) {
+  if (is_text) {
     const Range text = text_at(copy.original.begin);
     if (text.size() > copy.room) return false;
     copy.original = text;
   }
-  return fill(begin, copy);
+  Walk walk = begin_walk(is_deep);
+  copy.walk = walk_;
+  walk.unfilled.push_back(begin);
+  return finish(walk).empty();
 }
 
 void HostResults::keep(uint64_t address, const std::string &origin) {
   const std::lock_guard lock(mutex_);
   const auto holder = holder_of(address);
-  if (holder == copies_.end() || holder->second.is_reused ||
+  if (holder == copies_.end() || holder->second.sharing != Sharing::kShared ||
       std::exchange(copies_.at(holder->first).is_pinned, true) ||
       is_loaded_constant(holder->second.original.begin))
     return;
@@ -166,7 +93,7 @@ void HostResults::refresh_each_kept() {
   for (const auto &[address, origin] : kept_) {
     const Copy &copy = copies_.at(address);
     const uint64_t page = copy.original.begin / kPageBytes;
-    if (copy.members.empty() && (copy.original.end - 1) / kPageBytes == page &&
+    if (copy.type.layout.count == 0 && (copy.original.end - 1) / kPageBytes == page &&
         (page == readable_page || host_can_read(copy.original.begin))) {
       readable_page = page;
       if (view_of(copy.original) == copy.seen) continue;
@@ -190,7 +117,7 @@ bool HostResults::is_newest(uint64_t address, const Copy &copy) const {
 bool HostResults::drop_changed() {
   return std::erase_if(newest_, [&](const auto &entry) {
            const Copy &copy = copies_.at(entry.second);
-           return !copy.is_pinned && bytes_of(copy.original) != copy.seen;
+           return !is_held(copy) && bytes_of(copy.original) != copy.seen;
          }) != 0;
 }
 
@@ -209,12 +136,13 @@ std::optional<uint64_t> HostResults::allocate(uint64_t size, uint64_t alignment)
       return start;
     }
     const auto &[address, copy] = *in_the_way;
-    if (copy.is_pinned ||
-        (is_newest(address, copy) && (!copy.is_reused || bytes_of(copy.original) == copy.seen))) {
+    if (is_held(copy) || (is_newest(address, copy) && (copy.sharing != Sharing::kReused ||
+                                                       bytes_of(copy.original) == copy.seen))) {
       next_ = address + copy.room + 1;
       continue;
     }
     let_go(address);
+    if (copy.is_optional) optional_bytes_ -= copy.room + 1;
     copies_.erase(in_the_way);
   }
   return drop_changed() ? allocate(size, alignment) : std::nullopt;
@@ -227,21 +155,31 @@ HostResults::Copies::const_iterator HostResults::holder_of(uint64_t address) con
   return address - holder->first <= holder->second.room ? holder : copies_.end();
 }
 
-std::optional<Range> HostResults::find(uint64_t address) const {
+std::optional<HostResults::Found> HostResults::find(uint64_t address) const {
   const std::lock_guard lock(mutex_);
   const auto holder = holder_of(address);
   if (holder == copies_.end()) return std::nullopt;
-  return Range{holder->first, holder->first + holder->second.original.size()};
+  const auto &[begin, copy] = *holder;
+  return Found{.copy = {begin, begin + copy.original.size()},
+               .original = copy.original.begin,
+               .member = copy.member,
+               .is_stub = copy.form == Form::kStub,
+               .may_be_written = !copy.has_twin || copy.sharing == Sharing::kOwned};
 }
 
-std::optional<HostResults::Original> HostResults::original_of(uint64_t address) const {
+std::optional<HostResults::Original> HostResults::original_of(uint64_t address) {
   if (!memory_.reaches(address)) return std::nullopt;
   const std::lock_guard lock(mutex_);
   const auto holder = holder_of(address);
   if (holder == copies_.end()) return std::nullopt;
   const auto &[begin, copy] = *holder;
   const Range own{begin, begin + copy.original.size()};
-  if (copy.is_reused || !own.reaches(address) || hash_of(own) != copy.own_hash) return std::nullopt;
+  if (!copy.has_twin || !own.reaches(address)) return std::nullopt;
+  if (copy.sharing == Sharing::kOwned) {
+    write_back(begin);
+  } else if (!is_unwritten(begin, copy)) {
+    return std::nullopt;
+  }
   return Original{own, copy.original.begin};
 }
 

@@ -7,6 +7,9 @@
 
 namespace hostrpc {
 
+// The site's, with their holders first.
+const ResultMembers &result_members(HostResults &results, const Image &image, const CallSite &site);
+
 // Returns what the kernel gets for `result`. `size` is that of a `host` result.
 uint64_t copy_result(HostResults &results, const Image &image, const CallSite &site,
                      uint64_t result, uint64_t size);

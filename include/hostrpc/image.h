@@ -138,10 +138,16 @@ struct CallShape {
   bool names_caller = false;      // A wire::Caller follows the locations.
   bool prints_to_buffer = false;  // It is the C library's, and has a printf format.
   bool answers_requests = false;  // The lanes know wire::Step::kAnswer.
-  uint8_t unused = 0;
+  bool releases = false;          // The function frees the originals that its arguments lead to.
   uint32_t num_members = 0;
   Formula result_size = {};
-  Formula result_strings = {};  // Constants: the offsets of the result's pointers to strings.
+  // These follow the site's other members, and their layouts count from the first of them. They are
+  // the pointers that the kernel follows if the function leaves them pointing to host memory. The
+  // first few stand for what holds such pointers: `offset` is an argument's index, or kInReply.
+  uint32_t num_result_members = 0;
+  uint32_t num_result_holders = 0;
+
+  static constexpr uint32_t kInReply = UINT32_MAX;
 };
 
 struct CallSite {

@@ -68,6 +68,25 @@ struct CheckedResult {
 };
 static_assert(sizeof(CheckedResult) == 48);
 
+// What a kernel is about to do with a pointer from inside a result.
+enum MemberUse : uint32_t {
+  kReads = 1,
+  kWrites = 2,
+  kPassesOn = 4,  // It has stepped from the pointer, and hands on or stores where it has got to.
+  kIsLate = 8,    // The host may have run since the call.
+};
+
+struct MemberWindow : ResultWindow {
+  uint64_t shift;  // From the copy to its original.
+};
+
+struct CheckedMember {
+  MemberWindow window;
+  uint64_t memory_begin;
+  uint64_t memory_end;
+};
+static_assert(sizeof(CheckedMember) == 56);
+
 enum class OptionStyle : int { kShort, kPosix, kLong, kLongOnly };
 
 // What getopt_long is to store, unless `place` is null.
@@ -84,6 +103,8 @@ extern "C" {
 
 // With the terminator.
 size_t __hostrpc_host_text_size(const char *text);
+// Of a block from the host's malloc.
+size_t __hostrpc_host_block_size(void *block);
 // Copies from the block and frees it. A null `to` says that the kernel's heap is full.
 void __hostrpc_host_take_block(void *to, size_t size, void *block);
 // Where getdelim would allocate or grow the line, this sets `larger` instead of filling it.
@@ -110,6 +131,9 @@ void __hostrpc_host_deliver(char *to, size_t size, hostrpc::library::Errand *err
 // points into. If the host may have run since that call, it brings them up to date first.
 void __hostrpc_host_check_result(uint64_t root, uint64_t address, size_t size, bool is_late,
                                  hostrpc::library::CheckedResult *found);
+// Likewise for a pointer from inside a result. With no `use` it only finds the original.
+void __hostrpc_host_check_member(uint64_t root, uint64_t address, size_t size, uint32_t use,
+                                 hostrpc::library::CheckedMember *found);
 // The kernel stores this pointer where the compiler cannot follow it.
 void __hostrpc_host_keep_result(uint64_t address);
 

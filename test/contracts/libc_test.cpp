@@ -182,8 +182,11 @@ TEST(Library, SaysWhichFunctionsNeedTheKernelsOwnMemory) {
     const FunctionUse use = bind(*library().first_named(library_name(name)), signature());
     if (use.needs_own_memory) (use.can_do_without ? for_device_memory : always).insert(name);
   }
-  EXPECT_EQ(always, (Names{"__asprintf", "__getdelim", "__posix_getopt", "asprintf", "getdelim",
-                           "getline", "getopt", "getopt_long", "getopt_long_only", "vasprintf"}));
+  EXPECT_EQ(always, (Names{"__asprintf",       "__getdelim", "__posix_getopt", "asprintf",
+                           "getdelim",         "getline",    "getopt",         "getopt_long",
+                           "getopt_long_only", "vasprintf",  "freeaddrinfo",   "freeifaddrs",
+                           "getaddrinfo",      "getifaddrs", "glob",           "globfree",
+                           "scandir",          "scandirat",  "wordexp",        "wordfree"}));
   EXPECT_EQ(for_device_memory,
             (Names{"fmemopen", "open_memstream", "setbuf", "setbuffer", "setvbuf"}));
   EXPECT_TRUE(is_library_variable("optind"));

@@ -85,6 +85,48 @@ TEST_F(HostResultsTest, AChangedCopyOutlastsReusedOnes) {
   EXPECT_STREQ(text_at(held), "First");
 }
 
+struct Link {
+  Link *next;
+  long value;
+};
+
+class OwnedListTest : public HostResultsTest {
+ protected:
+  Link *copy_of(Link *list) {
+    StoredPointer pointer{&members.front(), address_of(list), sizeof(Link)};
+    EXPECT_EQ(results.copy_targets(members, {&pointer, 1}, Sharing::kOwned), "");
+    return reinterpret_cast<Link *>(pointer.address);
+  }
+
+  const ResultMembers &members =
+      results.intern({{.name = "next",
+                       .extent = Extent::kObject,
+                       .size = {{.op = Term::kConstant, .operand = sizeof(Link)}},
+                       .layout = {sizeof(Link), 0, 1}}});
+};
+
+TEST_F(OwnedListTest, PassingItBackDeliversTheKernelsChanges) {
+  Link links[3] = {{&links[1], 0}, {&links[2], 1}, {&links[0], 2}};
+  Link *copy = copy_of(links);
+  ASSERT_NE(copy, links);
+  EXPECT_EQ(copy->next->next->next, copy);
+  copy->next = copy->next->next;
+  copy->next->value = 20;
+  ASSERT_TRUE(results.original_of(address_of(copy)));
+  EXPECT_EQ(links[0].next, &links[2]);
+  EXPECT_EQ(links[2].value, 20);
+}
+
+TEST_F(OwnedListTest, AReleasedListGivesWayThoughItsOriginalIsUnchanged) {
+  Link lists[100][2] = {};
+  for (Link *list : lists) {
+    list->next = list + 1;
+    const uint64_t copy = address_of(copy_of(list));
+    results.release(copy);
+    ASSERT_FALSE(results.original_of(copy));
+  }
+}
+
 TEST_F(HostResultsTest, StopsAtMemoryThatCannotBeRead) {
   constexpr size_t kPage = 4096;
   auto *pages = static_cast<char *>(

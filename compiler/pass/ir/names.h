@@ -35,6 +35,11 @@ constexpr llvm::StringLiteral kProvided = "hostrpc-provided";
 // Marks a call whose result the kernel moves to its own heap.
 constexpr llvm::StringLiteral kMovesResult = "hostrpc-moves-result";
 
+// Holds a call's FollowedMembers.
+constexpr llvm::StringLiteral kFollowedMembers = "hostrpc-followed-members";
+// Holds what bytes_read_at_once() gave for a call before checks were added after it.
+constexpr llvm::StringLiteral kReadAtOnce = "hostrpc-read-at-once";
+
 inline void add_attribute(llvm::CallBase &call, llvm::StringRef key, llvm::StringRef value = "") {
   call.addFnAttr(llvm::Attribute::get(call.getContext(), key, value));
 }

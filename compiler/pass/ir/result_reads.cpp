@@ -6,6 +6,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 
 #include "compiler/pass/ir/analyses.h"
+#include "compiler/pass/ir/names.h"
 
 namespace hostrpc::pass {
 
@@ -100,6 +101,8 @@ bool reads_late(const CallInst &call, const Reads &reads) {
 }  // namespace
 
 std::optional<uint64_t> bytes_read_at_once(const CallInst &call) {
+  if (uint64_t bytes = 0; !call.getFnAttr(kReadAtOnce).getValueAsString().getAsInteger(10, bytes))
+    return bytes;
   Reads reads;
   if (!reads.follow(call, 0) || reads.end() == 0 || reads_late(call, reads)) return std::nullopt;
   return reads.end();

@@ -8,6 +8,7 @@
 #include "compiler/pass/ir/pointer_flow.h"
 #include "compiler/pass/ir/thread_state.h"
 #include "compiler/pass/plan/bytes_ahead.h"
+#include "compiler/pass/plan/result_members.h"
 #include "compiler/pass/plan/site_contracts.h"
 
 namespace hostrpc::pass {
@@ -21,8 +22,6 @@ using llvm::Attribute;
 using llvm::CallInst;
 using llvm::Value;
 
-// The most alignment that a load can need.
-constexpr uint64_t kMostAlignment = 32;
 constexpr uint64_t kWordBytes = 8;
 
 bool straddles_words(const Term &term) {
@@ -66,6 +65,7 @@ class Planner {
       : found_(found),
         call_(*found.instruction),
         callee_(found.callee),
+        side_files_(side_files),
         table_(table),
         diagnostics_(diagnostics),
         builder_(&call_),
@@ -83,13 +83,16 @@ class Planner {
     for (unsigned i = 0; i < prototype_.arguments.size(); ++i) plan_argument(i);
     if (prototype_.is_through_pointer)
       add(call_.getArgOperand(callee_.end_operand), CallArgument::kThis).passing = Passing::kCode;
-    plan_result();
+    result_memory_ = plan_result(found_, prototype_.result, site_, table_, diagnostics_,
+                                 std::bind_front(&Planner::add_result_memory, this),
+                                 std::bind_front(&Planner::on_wire, this));
     add_bytes_ahead();
     if (found_.carries_errno) add(errno_address(builder_), CallArgument::kResult);
     const bool posts =
         found_.may_post && llvm::all_of(device_, std::mem_fn(&DeviceArgument::can_be_posted));
     if (!posts) name_caller();
     finish_shape();
+    add_result_members(found_, side_files_, first_words_, site_, table_, diagnostics_);
 
     site_.prototype = table_.add_prototype(prototype_);
     // A call with a located pointer has that fence already.
@@ -435,66 +438,10 @@ class Planner {
     table_.require(Image::kDeviceOnlyRanges);
   }
 
-  Value *temporary(uint64_t size, uint64_t alignment) {
-    return create_local_bytes(*call_.getFunction(), size, llvm::Align(alignment), "result");
-  }
-
-  CallArgument &add_result_memory(Value *memory, uint64_t size) {
+  Contract &add_result_memory(Value *memory, uint64_t size) {
     return add_pointer(memory, find_origin(*memory, call_), CallArgument::kResult,
-                       {{Extent::kBytes, Access::kWrite, constant(size), constant(size)}});
-  }
-
-  void plan_result() {
-    const HostValue &layout = prototype_.result;
-    const contracts::Type &type = callee_.signature.result;
-    const bool has_pointer_argument = llvm::any_of(
-        site_.arguments,
-        [](const CallArgument &argument) { return argument.passing != Passing::kValue; });
-    if (layout.is_in_pieces()) {
-      const bool has_memory = callee_.first_operand != 0 && layout.is_returned_in_memory();
-      result_memory_ = has_memory ? call_.getArgOperand(0)
-                                  : temporary(std::max<uint64_t>(layout.size, 8),
-                                              std::max<uint64_t>(layout.alignment, 8));
-    }
-    if (layout.is_returned_in_memory()) {
-      Contract &contract = add_result_memory(result_memory_, layout.size).contract;
-      contract.holds_pointers = contract.has_pointer_type = type.holds_pointers;
-    } else if (layout.is_in_pieces()) {
-      if (type.holds_pointers && has_pointer_argument) site_.shape.result = Result::kPointer;
-    } else if (type.kind != Kind::kPointer || call_.use_empty()) {
-      return;
-    } else if (callee_.use.result) {
-      plan_contracted_result(*callee_.use.result);
-    } else if (const std::optional<uint64_t> bytes =
-                   callee_.team == 0 ? bytes_read_at_once(call_) : std::nullopt) {
-      site_.shape.result = Result::kReadAtOnce;
-      add_result_memory(temporary(*bytes, kMostAlignment), *bytes);
-    } else if (is_dereferenced(call_)) {
-      site_.shape.result = Result::kReadPointer;
-    } else if (has_pointer_argument) {
-      site_.shape.result = Result::kPointer;
-    }
-  }
-
-  void plan_contracted_result(Result result) {
-    CallShape &shape = site_.shape;
-    shape.result = result;
-    if (result == Result::kValue) return;
-    table_.require(Image::kResultMemory);
-    shape.frees_result = call_.hasFnAttr(kMovesResult);
-    shape.result_is_reused = callee_.use.result_is_reused || shape.frees_result;
-    if (const llvm::Instruction *write =
-            callee_.has_users_contract && !shape.result_is_reused ? find_write(call_) : nullptr) {
-      diagnostics_.error(*write, "this writes to a copy of the result of '" + site_.function +
-                                     "', which the host would never see; write in a host function, "
-                                     "or mark the result 'reused'");
-    }
-    shape.result_size = table_.add_formula(on_wire(callee_.use.result_size));
-    if (!callee_.use.result_has_strings) return;
-    Terms offsets;
-    for (const uint64_t offset : callee_.signature.result.string_fields)
-      offsets.push_back(constant(offset).front());
-    shape.result_strings = table_.add_formula(offsets);
+                       {{Extent::kBytes, Access::kWrite, constant(size), constant(size)}})
+        .contract;
   }
 
   void finish_shape() {
@@ -532,6 +479,7 @@ class Planner {
   const FoundCall &found_;
   CallInst &call_;
   const Callee &callee_;
+  const contracts::ContractSet &side_files_;
   CallTable &table_;
   Diagnostics &diagnostics_;
   llvm::IRBuilder<> builder_;

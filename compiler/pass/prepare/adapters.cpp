@@ -74,6 +74,15 @@ void replace_with_adapter(const FoundCall &found) {
                                          call.getType(), arguments));
 }
 
+// For a block that is a list of further blocks, as many as the function returns.
+void move_entries_to_heap(const FoundCall &found) {
+  CallInst &call = *found.instruction;
+  IRBuilder<> after(call.getNextNode());
+  after.SetCurrentDebugLocation(call.getDebugLoc());
+  call_adapter(after, "move_entries", callee_name(call), after.getVoidTy(),
+               {call.getArgOperand(found.callee.use.allocated_blocks.front().parameter), &call});
+}
+
 // Also names the helper calls inside our own functions, which keep the first name that they get.
 void name_helper_calls(Instruction &instruction, StringRef name) {
   auto *call = dyn_cast<CallInst>(&instruction);
@@ -128,7 +137,8 @@ CallInst *call_adapter(IRBuilder<> &builder, StringRef adapter, StringRef source
 
 Error adapt_calls(Module &program, const Options &options, Callees &callees) {
   const std::vector<FoundCall> calls = calls_to_adapt(program, options, callees);
-  const bool checks = !options.parts_folder.empty() && check_result_accesses(program, callees);
+  bool checks = !options.parts_folder.empty() && check_result_accesses(program, callees);
+  checks |= !options.parts_folder.empty() && check_member_accesses(program, options, callees);
   if (calls.empty() && !checks) return Error::success();
   const auto opener = find_if(calls, opens_stream);
   if (opener != calls.end())
@@ -137,6 +147,7 @@ Error adapt_calls(Module &program, const Options &options, Callees &callees) {
     if (found.callee.use.allocated_blocks.empty()) {
       replace_with_adapter(found);
     } else {
+      if (found.callee.use.follows_pointers) move_entries_to_heap(found);
       move_blocks_to_heap(*found.instruction, found.callee);
     }
   }

@@ -50,6 +50,9 @@ void keep_streams_in_step(llvm::Module &program, Callees &callees, llvm::StringR
 // result_checks.cpp. Returns whether it has added any call of an adapter.
 bool check_result_accesses(llvm::Module &program, Callees &callees);
 
+// member_checks.cpp. Likewise for the pointers inside results. It follows the former.
+bool check_member_accesses(llvm::Module &program, const Options &options, Callees &callees);
+
 // allocated_blocks.cpp. The function stores into a temporary, and the caller's pointer gets a block
 // of the kernel's heap.
 void move_blocks_to_heap(llvm::CallInst &call, const Callee &callee);

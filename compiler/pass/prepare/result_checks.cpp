@@ -2,20 +2,15 @@
 // that may lie outside that copy, or follow a change to the original, asks the host first.
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
-#include <llvm/IR/InlineAsm.h>
-#include <llvm/IR/InstIterator.h>
-#include <llvm/IR/IntrinsicInst.h>
 
 #include <hostrpc/library_helpers.h>
 
 #include "common/contracts/terms.h"
 #include "compiler/common/records.h"
-#include "compiler/pass/ir/analyses.h"
 #include "compiler/pass/ir/building.h"
-#include "compiler/pass/ir/call_graph.h"
 #include "compiler/pass/ir/formula.h"
 #include "compiler/pass/ir/result_uses.h"
-#include "compiler/pass/prepare/prepare.h"
+#include "compiler/pass/prepare/result_accesses.h"
 
 namespace hostrpc::pass {
 
@@ -87,17 +82,17 @@ uint64_t least_size(CallInst &call, const contracts::FunctionUse &use) {
 
 class ResultChecks {
  public:
-  explicit ResultChecks(Callees &callees) : callees_(callees) {}
+  explicit ResultChecks(Callees &callees) : callees_(callees), accesses_(callees) {}
 
   void plan(CallInst &call) {
     const contracts::FunctionUse &use = callees_.of(call).use;
     const ResultUses uses = find_result_uses(call);
     if (uses.escapes && !use.result_is_reused) kept_.push_back(&call);
     const DominatorTree tree(*call.getFunction());
-    const SmallPtrSet<const Instruction *, 32> late = after_the_host_may_run(call);
+    const SmallPtrSet<const Instruction *, 32> late = accesses_.after_the_host_may_run(call);
     const uint64_t least = least_size(call, use);
     for (Use *access : uses.accesses) {
-      Value *size = size_of(*access);
+      Value *size = accesses_.size_of(*access);
       if (size == nullptr) continue;
       const bool is_late =
           !use.result_is_reused && (late.contains(cast<Instruction>(access->getUser())) ||
@@ -115,14 +110,9 @@ class ResultChecks {
   // Returns whether there was anything to add.
   bool emit() {
     // A check is a host call itself, so these places are found before the first is added.
-    DenseMap<Function *, SmallVector<Instruction *>> changes;
     for (const auto &[access, check] : checks_) {
-      Function *function = cast<Instruction>(access->getUser())->getFunction();
-      if (!check.is_late || changes.contains(function)) continue;
-      SmallVector<Instruction *> &places = changes[function];
-      for (Instruction &instruction : instructions(*function)) {
-        if (lets_host_run(instruction)) places.push_back(&instruction);
-      }
+      if (check.is_late)
+        accesses_.places_where_host_runs(*cast<Instruction>(access->getUser())->getFunction());
     }
     if (!kept_.empty()) see_kept_results(*kept_.front());
     DenseMap<std::pair<Value *, unsigned>, Value *> windows;
@@ -130,10 +120,9 @@ class ResultChecks {
       auto &at = *cast<Instruction>(access->getUser());
       Value *root = getUnderlyingObject(access->get(), 0);
       Value *&window = windows[{root, check.is_late ? 1 : 0}];
-      if (window == nullptr) {
-        window = new_window(*at.getFunction(),
-                            check.is_late ? changes[at.getFunction()] : ArrayRef<Instruction *>());
-      }
+      if (window == nullptr)
+        window =
+            accesses_.new_window(*at.getFunction(), sizeof(library::ResultWindow), check.is_late);
       IRBuilder<> builder(&at);
       call_adapter(builder, "check_result", check.function, builder.getVoidTy(),
                    {address_of(builder, root), address_of(builder, access->get()),
@@ -159,7 +148,7 @@ class ResultChecks {
   // Any code may read a kept copy, with no check before it.
   void see_kept_results(CallInst &first_kept) {
     for (CallInst *call : calls_of_declarations(*first_kept.getModule())) {
-      if (!is_users_host_call(*call)) continue;
+      if (!accesses_.is_users_host_call(*call)) continue;
       IRBuilder<> after(call->getNextNode());
       after.SetCurrentDebugLocation(call->getDebugLoc());
       call_adapter(after, "see_kept_results", callee_name(first_kept), after.getVoidTy(),
@@ -167,102 +156,10 @@ class ResultChecks {
     }
   }
 
-  bool is_users_host_call(const CallInst &call) {
-    return is_through_pointer(call) ||
-           (call.hasFnAttr(records::kName) && !callees_.of(call).has_library_contract);
-  }
-
-  static Value *address_of(IRBuilder<> &builder, Value *pointer) {
-    return builder.CreatePtrToInt(to_generic(builder, pointer), builder.getInt64Ty());
-  }
-
-  // The window is empty at the function's start, and again after each of `changes`.
-  static Value *new_window(Function &function, ArrayRef<Instruction *> changes) {
-    Type *type = ArrayType::get(Type::getInt64Ty(function.getContext()),
-                                sizeof(library::ResultWindow) / sizeof(uint64_t));
-    AllocaInst *window = create_local(function, type, "window");
-    const auto empty_after = [&](Instruction *place) {
-      IRBuilder<>(place->getNextNode()).CreateStore(Constant::getNullValue(type), window);
-    };
-    empty_after(window);
-    for_each(changes, empty_after);
-    return window;
-  }
-
-  // 0 for a string function, which stops at the terminator. Null where the host gets the original.
-  Value *size_of(Use &access) {
-    auto *user = cast<Instruction>(access.getUser());
-    const auto bytes = [&](uint64_t size) {
-      return ConstantInt::get(Type::getInt64Ty(user->getContext()), size);
-    };
-    const auto bytes_of = [&](Type *type) {
-      return bytes(user->getDataLayout().getTypeStoreSize(type));
-    };
-    if (isa<LoadInst, StoreInst>(user)) return bytes_of(getLoadStoreType(user));
-    auto *call = dyn_cast<CallInst>(user);
-    if (call == nullptr) return bytes_of(user->getOperand(1)->getType());
-    if (auto *copy = dyn_cast<MemIntrinsic>(call)) return copy->getLength();
-    if (Type *type = call->getParamByValType(access.getOperandNo())) return bytes_of(type);
-    if (isa<IntrinsicInst>(call) || !callees_.of(*call).runs_on_device) return nullptr;
-    const bool takes_all =
-        is_contained({"memcpy", "memmove", "mempcpy", "memcmp", "bcmp"}, callee_symbol(*call));
-    return takes_all ? call->getArgOperand(2) : bytes(0);
-  }
-
-  // Whether the user's host code may run here: in this thread's call, or in a thread that this one
-  // synchronises with.
-  bool lets_host_run_itself(const Instruction &instruction) {
-    if (const auto *load = dyn_cast<LoadInst>(&instruction)) return !load->isUnordered();
-    if (const auto *update = dyn_cast<AtomicRMWInst>(&instruction))
-      return isAcquireOrStronger(update->getOrdering());
-    const auto *call = dyn_cast<CallInst>(&instruction);
-    if (call == nullptr) return isa<FenceInst, AtomicCmpXchgInst>(instruction);
-    if (const auto *code = dyn_cast<InlineAsm>(call->getCalledOperand()))
-      return code->getConstraintString().contains("memory");
-    const Function *callee = call->getCalledFunction();
-    if (callee == nullptr || is_collective(instruction)) return true;
-    if (callee->isIntrinsic())
-      return callee->getName().contains("membar") || callee->getName().contains("fence");
-    if (!callee->isDeclaration()) return false;
-    return is_users_host_call(*call) || callee->getName().starts_with("__kmpc_barrier");
-  }
-
-  bool lets_host_run(const Instruction &instruction) {
-    if (lets_host_run_itself(instruction)) return true;
-    const auto *call = dyn_cast<CallInst>(&instruction);
-    const Function *callee = call != nullptr ? call->getCalledFunction() : nullptr;
-    if (callee == nullptr || callee->isDeclaration()) return false;
-    const auto [known, is_new] = lets_host_run_.try_emplace(callee);
-    if (is_new) {
-      known->second = any_of(reachable_from(*callee), [&](const Function *function) {
-        return any_of(instructions(*function),
-                      [&](const Instruction &inner) { return lets_host_run_itself(inner); });
-      });
-    }
-    return known->second;
-  }
-
-  // Walks from the call until it is made again.
-  SmallPtrSet<const Instruction *, 32> after_the_host_may_run(const CallInst &call) {
-    SmallPtrSet<const Instruction *, 32> late;
-    SetVector<std::pair<const Instruction *, unsigned>> starts;
-    starts.insert({call.getNextNode(), 0});
-    for (size_t next = 0; next < starts.size(); ++next) {
-      auto [at, is_late] = starts[next];
-      for (; at != &call && !at->isTerminator(); at = at->getNextNode()) {
-        if (is_late != 0) late.insert(at);
-        is_late |= lets_host_run(*at) ? 1 : 0;
-      }
-      if (at == &call) continue;
-      for (const BasicBlock *block : successors(at)) starts.insert({&block->front(), is_late});
-    }
-    return late;
-  }
-
   Callees &callees_;
+  ResultAccesses accesses_;
   MapVector<Use *, Check> checks_;
   SmallVector<CallInst *> kept_;
-  DenseMap<const Function *, bool> lets_host_run_;
 };
 
 }  // namespace
