@@ -3,6 +3,7 @@
 #
 #   common            what the stages agree on: the object's records, the installation's paths
 #   driver            hostrpc-c++ and hostrpc-cc
+#   summary/ranges    the bytes that accesses cover, as formulas of a function's arguments
 #   summary           what host functions do, from the code that their objects carry
 #   pass/ir           targets, analyses and utilities for device IR
 #   pass/plan         what each host call needs
@@ -58,6 +59,9 @@ add_library(hostrpc_summary STATIC
   summary/analysis.cpp summary/closure.cpp summary/embedded_code.cpp summary/host_symbols.cpp
   summary/known_calls.cpp summary/library_calls.cpp summary/marks.cpp summary/memory_model.cpp
   summary/parameters.cpp summary/reused_results.cpp summary/shadow_checks.cpp
+  summary/marked_copy.cpp summary/pieces.cpp summary/pointer_uses.cpp summary/printing.cpp
+  summary/ranges/bounds.cpp summary/ranges/expression.cpp summary/ranges/piece_set.cpp
+  summary/ranges/sure_writes.cpp summary/ranges/trip_counts.cpp
   summary/summaries.cpp)
 target_link_libraries(hostrpc_summary PUBLIC hostrpc_contracts hostrpc_format ${CMAKE_DL_LIBS})
 hostrpc_build_quickly(hostrpc_summary <llvm/IR/IntrinsicInst.h>)

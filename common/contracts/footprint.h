@@ -37,8 +37,9 @@ struct Piece {
   bool operator==(const Piece &) const = default;
 };
 
-// Nothing unless they cover every access. A function that has pieces does not return, store or
-// compare the pointer, or any that it derives from it.
+// Nothing unless they cover every access. A function that has pieces does not return or store the
+// pointer, or any that it derives from it. If the pointer meets another, it has a piece that
+// reaches past that one.
 using Pieces = std::optional<std::vector<Piece>>;
 
 // A pointer that a function takes from a fixed place in a struct.

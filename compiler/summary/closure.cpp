@@ -61,7 +61,7 @@ Closure::Closure(HostSymbols &symbols, LLVMContext &context)
   analyses_.registerPass([] { return TargetIRAnalysis(); });
 }
 
-const Function *Closure::add(StringRef symbol) {
+Function *Closure::add(StringRef symbol) {
   const Definition source = symbols_.function(symbol);
   if (source.function == nullptr) return nullptr;
   module_.setDataLayout(source.function->getDataLayout());

@@ -25,7 +25,7 @@ class Closure {
   // The function, with the callees that fit a limit; the others are declarations. Null if the
   // function's code is not at hand. A variable has the attributes in marks.h that hold in all
   // files.
-  const llvm::Function *add(llvm::StringRef symbol);
+  llvm::Function *add(llvm::StringRef symbol);
 
  private:
   llvm::Function *declare(Definition source);

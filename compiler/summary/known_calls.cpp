@@ -116,10 +116,11 @@ Yields yield_of(const Entry &entry, bool is_library) {
 std::optional<KnownCall> from_contract(const CallBase &call, const Entry &entry, bool is_library) {
   const FunctionType &type = *call.getFunctionType();
   const unsigned first = call.hasStructRetAttr() ? 1 : 0;
-  if (entry.refusal || entry.is_variadic != type.isVarArg() ||
+  if (entry.refusal || entry.follows_pointers || entry.is_variadic != type.isVarArg() ||
       first + entry.parameters.size() != type.getNumParams())
     return std::nullopt;
   KnownCall known = with_plain_values(call, !is_library);
+  known.entry = &entry;
   for (const auto [index, parameter] : enumerate(entry.parameters)) {
     const unsigned operand = first + index;
     const Verb verb = parameter.clause.verb;

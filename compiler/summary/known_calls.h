@@ -36,7 +36,8 @@ struct KnownCall {
     kLibraryState
   };
 
-  std::vector<Role> roles;  // For each operand.
+  std::vector<Role> roles;                  // For each operand.
+  const contracts::Entry *entry = nullptr;  // The contract that gave the roles, if any.
   Yields yields = Yields::kAnything;
   Format format = Format::kNone;
   unsigned format_operand = 0;

@@ -70,7 +70,8 @@ bool MemoryModel::has_members(const Objects &address) const {
 Objects MemoryModel::member(unsigned parameter, std::optional<int64_t> offset) {
   Members &members = members_[parameter];
   if (!offset || *offset < 0) return only(members.any.pointer);
-  if (is_integer_member(signature_, parameter, *offset)) return assembled_;
+  if (kind_of_member(signature_, parameter, *offset) == contracts::Kind::kInteger)
+    return assembled_;
   const auto [entry, is_new] = members.fixed.try_emplace(*offset);
   if (is_new) entry->second = add_member(members, parameters_.test(parameter));
   return only(entry->second.pointer);
@@ -216,6 +217,13 @@ Summary MemoryModel::conclude() {
       if (footprint.members && found != contracts::MemberFootprint{offset})
         footprint.members->push_back(found);
     }
+    // Bytes that are neither declared nor followed as pointers are numbers, wherever they are
+    // copied.
+    const contracts::Type &type = signature_.parameters[parameter];
+    const PointerEffects unfollowed = {.keeps = true, .shows_address = true, .meets_others = true};
+    const contracts::Shape &held = parameters_.test(parameter) ? type.pointee : type;
+    if (!type.inner && !held.holds_pointers && (footprint.inner | unfollowed) == unfollowed)
+      footprint = {.members = std::vector<contracts::MemberFootprint>()};
   }
   return summary_;
 }

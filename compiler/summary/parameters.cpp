@@ -17,14 +17,21 @@ uint64_t words_in_registers(const contracts::Type &type) {
   return type.passing.size() - count(type.passing, contracts::passed::kNowhere);
 }
 
-bool has_integer_at(const contracts::Signature &signature, std::optional<uint32_t> index,
-                    uint64_t offset) {
-  return index && any_of(signature.structs[*index].fields, [&](const contracts::Field &field) {
-           if (offset < field.offset || offset - field.offset >= field.size) return false;
-           if (field.kind == contracts::Kind::kAggregate)
-             return has_integer_at(signature, field.inner, offset - field.offset);
-           return field.kind == contracts::Kind::kInteger;
-         });
+contracts::Kind kind_at(const contracts::Signature &signature, std::optional<uint32_t> index,
+                        uint64_t offset) {
+  if (!index) return contracts::Kind::kUnknown;
+  for (const contracts::Field &field : signature.structs[*index].fields) {
+    if (offset < field.offset || field.size == 0 ||
+        (field.count != contracts::Field::kFlexible &&
+         (offset - field.offset) / field.size >= field.count))
+      continue;
+    const contracts::Kind kind =
+        field.kind == contracts::Kind::kAggregate
+            ? kind_at(signature, field.inner, (offset - field.offset) % field.size)
+            : field.kind;
+    if (kind != contracts::Kind::kUnknown) return kind;
+  }
+  return contracts::Kind::kUnknown;
 }
 
 }  // namespace
@@ -56,8 +63,9 @@ std::optional<Owners> match_parameters(const Function &function,
   return owners;
 }
 
-bool is_integer_member(const contracts::Signature &signature, unsigned parameter, uint64_t offset) {
-  return has_integer_at(signature, signature.parameters[parameter].inner, offset);
+contracts::Kind kind_of_member(const contracts::Signature &signature, unsigned parameter,
+                               uint64_t offset) {
+  return kind_at(signature, signature.parameters[parameter].inner, offset);
 }
 
 }  // namespace hostrpc::summary

@@ -20,7 +20,9 @@ using Owners = std::vector<std::optional<Owner>>;
 std::optional<Owners> match_parameters(const llvm::Function &function,
                                        const contracts::Signature &signature);
 
-// Whether the struct that the parameter is, or points to, is declared with an integer there.
-bool is_integer_member(const contracts::Signature &signature, unsigned parameter, uint64_t offset);
+// What the struct that the parameter is, or points to, is declared with there, if the signature
+// tells.
+contracts::Kind kind_of_member(const contracts::Signature &signature, unsigned parameter,
+                               uint64_t offset);
 
 }  // namespace hostrpc::summary

@@ -32,7 +32,7 @@ class Summaries {
   };
 
   HostSymbols &symbols();
-  const llvm::Function *code_of(llvm::StringRef symbol);
+  llvm::Function *code_of(llvm::StringRef symbol);
 
   HostLink link_;
   const contracts::ContractSet &side_files_;

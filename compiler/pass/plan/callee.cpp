@@ -122,6 +122,7 @@ void keep_all_pointers(contracts::FunctionUse &use) {
   for (contracts::Footprint &footprint : use.footprints) {
     footprint.inner.keeps = true;
     footprint.members.reset();
+    footprint.pieces.reset();
   }
 }
 
