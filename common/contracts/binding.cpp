@@ -127,6 +127,10 @@ class Binder : ClauseBinder {
            std::ranges::any_of(count.operands, reads_memory);
   }
 
+  static bool count_reads_memory(const Count &count) {
+    return count.value && reads_memory(*count.value);
+  }
+
   // Nothing can come back from such a call, and the host cannot ask for more than was sent.
   void no_wait() {
     use_.no_wait = true;
@@ -144,8 +148,7 @@ class Binder : ClauseBinder {
         case Verb::kPrintf: continue;
         case Verb::kIn:
         case Verb::kString:
-          if (clause.counts.empty() || !clause.counts[0].value) continue;
-          if (reads_memory(*clause.counts[0].value))
+          if (std::ranges::any_of(clause.counts, count_reads_memory))
             return fail(clause.column, "with 'no_wait', a count cannot read through a pointer");
           if (needs_host(size))
             return fail(clause.column, "with 'no_wait', a count cannot call or refuse");

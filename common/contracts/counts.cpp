@@ -186,6 +186,7 @@ class CountBinder {
     const Definition &definition = *call.definition;
     if (!has_arity(call, definition.parameters.size())) return {};
     std::vector<Local> inner;
+    inner.reserve(call.operands.size());
     for (size_t i = 0; i < call.operands.size(); ++i)
       inner.push_back(store(definition.parameters[i], value(call.operands[i]), call.column));
     if (scope_.mistake()) return {};
@@ -212,7 +213,7 @@ class CountBinder {
       scope_.fail(call.column, lead + function.problem);
     } else if (signature.is_variadic || signature.parameters.size() > Term::kMostCallOperands ||
                !std::ranges::all_of(signature.parameters, is_word) ||
-               !(is_word(signature.result) || signature.result.kind == Kind::kVoid)) {
+               (!is_word(signature.result) && signature.result.kind != Kind::kVoid)) {
       scope_.fail(call.column, lead +
                                    "it must take at most six integers or pointers, and return "
                                    "one or nothing");

@@ -21,7 +21,7 @@ __device__ void diffuse(float *heat, int steps) {
   }
 }
 
-// A checkpoint is a row of the dataset. `transfer` gets the spaces of that row in memory and on file.
+// A checkpoint is a row of the dataset. `transfer` gets its spaces in memory and on file.
 template <typename Transfer>
 __device__ void with_row(hid_t dataset, hsize_t row, Transfer transfer) {
   const hsize_t start[] = {row, 0};

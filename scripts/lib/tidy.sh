@@ -20,6 +20,7 @@ run_tidy() {
   case $1 in
     # What that project's own CMakeLists.txt says.
     test/packaging/consumer/*) ours+=(-Itest/packaging/consumer/settings '-DREPORT=""' -DFACTOR=1) ;;
+    samples/hdf5/*) ours+=(-isystem /usr/include/hdf5/serial) ;;
   esac
   case $1 in
     *.cu) with_cuda_flags "${tidy[@]}" -- "${ours[@]}" -include-pch "$cuda_headers" ;;

@@ -77,6 +77,8 @@ void spell_step(ArrayRef<Term> terms, size_t index, std::vector<std::string> &st
     case Term::kRefuse: stack.emplace_back("refused"); break;
     default: break;
   }
+  // A local's text stands for each use of it, which could double with every step.
+  if (!stack.empty() && stack.back().size() > kMostText) stack.back() = "...";
 }
 
 }  // namespace
@@ -128,8 +130,6 @@ std::string formula_text(ArrayRef<Term> terms, function_ref<std::string(const Te
   for (const auto [index, term] : enumerate(terms)) {
     if (term.op > Term::kWrap) {
       spell_step(terms, index, stack, locals);
-      // A local's text stands for each use of it, which could double with every step.
-      if (!stack.empty() && stack.back().size() > kMostText) stack.back() = "...";
       continue;
     }
     if (term.op <= Term::kResult) {

@@ -1,7 +1,7 @@
 """usage: use_every_entry.py SIDE_FILE HEADER [OPTIONAL]
 
-Prints a kernel that uses each function of a side file, so that compiling it holds each entry against
-the header. The names that match the expression OPTIONAL are left to the check of declarations.
+Prints a kernel that uses each function of a side file, so that compiling it holds each entry
+against the header. The names that match the expression OPTIONAL need not be declared.
 """
 
 import re
