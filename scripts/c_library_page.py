@@ -29,7 +29,7 @@ A kernel calls the C library as host code does. These tables give each function'
 | `uses_errno` | reads the calling thread's `errno` |
 | `adapted` | [works with device memory](library-memory.md), even where it is `kept` |
 | `nested` | follows inner pointers, as a `struct`'s [row](contracts.md#members) says |
-| `host` parameter, `releases` | gives or frees [a list](library-memory.md#lists-that-the-caller-frees) |
+| `host`, `releases` | gives or frees [a list](library-memory.md#lists-that-the-caller-frees) |
 | `variable` | is a variable, which a kernel reads and assigns at a round trip each time |
 | device (`on_device`) | runs on the device, in the host's [locale](library-memory.md#the-locale) |
 

@@ -10,6 +10,8 @@ SECONDS_A_PROCESS = 2
 DEVICE_PROBE = "probe.device"
 PRINTF_CASE = "hello"
 MAIN_JOB = "sample.write_file"
+# A case starts so many processes to see each of them end in its own way.
+MANY_PROCESSES = 10
 SANITIZED_CASES = ("hello", "buffers", "strings", "collective", "reset")
 
 # Each group of benchmarks has a process of its own: its filter, and the seconds planned for it.
@@ -70,10 +72,12 @@ def plan_stages(cases: list[Case], probes: list[Probe], archs: list[str]) -> lis
     cases = sorted(cases, key=lambda case: (case.name != MAIN_JOB, case.processes))
     printf: list[Test] = []
     kernels: list[Test] = []
+    refusals: list[Test] = []
     whole_programs: list[Test] = []
     for case in cases:
         for program in case.programs:
-            tests = whole_programs if case.source.suffix == ".c" else kernels
+            tests = (whole_programs if case.source.suffix == ".c"
+                     else refusals if case.processes >= MANY_PROCESSES else kernels)
             (printf if program == last_builds.get(PRINTF_CASE) else tests).append(
                 _case_test(case, program))
     if is_gpu:
@@ -84,11 +88,12 @@ def plan_stages(cases: list[Case], probes: list[Probe], archs: list[str]) -> lis
                              for test in _probe_tests(probe)]),
         Stage("printf", 30, printf),
         Stage("round-trip", 120, _benchmark_tests(ROUND_TRIPS)),
-        Stage("cases", 540, kernels),
-        Stage("benchmarks", 360, _benchmark_tests(OTHER_BENCHMARKS)),
+        Stage("cases", 280, kernels),
+        Stage("refusals", 360, refusals),
+        Stage("benchmarks", 290, _benchmark_tests(OTHER_BENCHMARKS)),
         Stage("programs", 90, whole_programs),
         Stage("soak", 60, [Test("soak", 20, ("check_soak",))]),
-        Stage("tools", 240, _tool_tests(last_builds) if is_gpu else []),
+        Stage("tools", 215, _tool_tests(last_builds) if is_gpu else []),
         Stage("hostile", 1800, [_case_test(case, run) for case in cases
                                 for run in case.hostile_runs(archs)]),
     ]

@@ -60,7 +60,7 @@ class BundleTestCase(unittest.TestCase):
     def plan(self, arch="sm_90"):
         return plan_stages(find_cases(self.root), find_probes(self.root), [arch])
 
-    def start(self, arguments=(), arch="sm_90", stages=("cases", "hostile")):
+    def start(self, arguments=(), arch="sm_90", stages=("cases", "refusals", "hostile")):
         """The bundle has only `stages`."""
         shutil.rmtree(self.bundle / "cases", ignore_errors=True)
         kept = [stage for stage in self.plan(arch) if stage.name in stages]
@@ -252,7 +252,8 @@ class StagesTest(BundleTestCase):
         self.add_case("many", "true", "processes: 27")
         self.add_case("one", "true")
         self.assertEqual(self.start(["--list"]).communicate()[0],
-                         "cases: 56 s planned, 540 s at most\n  one.O2\n  many.O2\n")
+                         "cases: 2 s planned, 280 s at most\n  one.O2\n"
+                         "refusals: 54 s planned, 360 s at most\n  many.O2\n")
         self.add_tool("timeout", 'echo "${4##*/} $2" >>"$LOG"')
         self.assert_run(0)
         self.assertEqual(self.log()[-2:], ["one.O2 34", "many.O2 138"])
