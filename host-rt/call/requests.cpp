@@ -57,8 +57,8 @@ void Requests::note_location(uint64_t pointer, const wire::Location &location, b
   if (location.base != 0) objects_.insert_or_assign(location.base, location);
   const bool is_inside = pointer > location.base && pointer - location.base < location.size;
   // An argument's object may be the compiler's, which leaves out a neighbour in shared memory.
-  if (!is_inside && (was_asked || location.scope != wire::Scope::kBlock))
-    others_.emplace(pointer, location);
+  if (was_asked || (!is_inside && location.scope != wire::Scope::kBlock))
+    others_.insert_or_assign(pointer, location);
 }
 
 // A pointer between two objects may belong to either, and only the lane knows if there are two.

@@ -36,7 +36,10 @@ Structure::Structure(const BoundImage &bound, const CallSite &site,
       requests_(site.shape.answers_requests) {
   for (uint32_t index = 0; const PointerArgument &pointer : pointers_) {
     arrived_.add(pointer.known_from(), pointer.known_bytes(pointer.known_from()));
-    if (pointer.location().base != 0)
+    // A module's kernel gives the bounds of a view, and its object may be larger. The compiler's
+    // bounds of a variable leave out the neighbour that a member may be the end of.
+    if (pointer.location().base != 0 && bound.find_global(pointer.location().base) == nullptr &&
+        (bound.image().needs & Image::kOpen) == 0)
       requests_.note_location(pointer.address(), pointer.location(), false);
     pending_.push_back(index++);
   }

@@ -104,7 +104,8 @@ BounceBuffer::BounceBuffer(Range bytes, const Placement &placement) {
             ClosedPages::kMostBytesBefore};
   } else if (placement.lending != Lending::kTrusted || placement.needs_zeros ||
              bytes.size() > GuardedPages::kMostReusedBytes) {
-    const uint64_t size = placement.starts_at_guard ? bytes.size() : bytes_needed(bytes, alignment);
+    const uint64_t size = placement.starts_at_guard ? bytes.begin % kPageBytes + bytes.size()
+                                                    : bytes_needed(bytes, alignment);
     view = in(storage_.emplace<GuardedPages>(size, placement.needs_zeros), bytes, alignment);
   } else {
     const uint64_t size = bytes.size() + alignment + 2 * kNearBytes;

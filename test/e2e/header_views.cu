@@ -164,6 +164,10 @@ void add_rows(std::span<const cs::span<const std::span<int, 2>>> tables, int amo
   }
 }
 
+int ends_of(std::span<const int> part, std::span<const std::span<int>> rows) {
+  return part[0] + rows[0].back();
+}
+
 int first_byte(iovec piece) { return *static_cast<char *>(piece.iov_base); }
 
 __global__ void nested(const char *on_host) {
@@ -176,6 +180,11 @@ __global__ void nested(const char *on_host) {
   hostrpc::printf("%d %d %zu, %d %d %zu, %c\n", word.data() == line, rest.data() == line + 4,
                   rest.size(), halves[0].data() == line + 4, halves[1].data() == line + 8,
                   halves[1].size(), call<first_byte>(iovec{line + 1, 1}));
+
+  // A row starts inside another argument, and is longer.
+  int cells[] = {10, 2, 3, 4};
+  const std::span<int> rows[] = {{cells + 1, 3}};
+  hostrpc::printf("%d\n", call<ends_of>({cells, 2}, rows));
 }
 
 // Each thread has its own row at one address, and all update another.
