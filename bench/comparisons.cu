@@ -10,6 +10,7 @@
 
 #include "bench/bulk.cuh"
 #include "bench/comparison.h"
+#include "bench/element.cuh"
 #include "bench/formatted.cuh"
 #include "bench/idle.cuh"
 #include "bench/payload.cuh"
@@ -97,6 +98,12 @@ Comparison growth(const Effort &effort) {
   return against(with(effort.most_threads), with(effort.most_threads / 10));
 }
 
+Comparison array_size(const Effort &effort) {
+  const Method mean{Timing::kMean, effort};
+  return against(named("one_element/large", time_element, mean, size_t{256} << 20),
+                 named("one_element/small", time_element, mean, size_t{1} << 10));
+}
+
 Comparison formatted_output(const Effort &effort) {
   return {{named("lines/host_fprintf", time_host_fprintf, effort),
            named("lines/printf", time_printf, effort),
@@ -127,6 +134,7 @@ Comparisons all_comparisons(const Effort &effort) {
   all.push_back(first_call(effort));
   add_throughput(all, effort);
   all.push_back(growth(effort));
+  all.push_back(array_size(effort));
   all.push_back(formatted_output(effort));
   add_bulk(all, effort);
   // Last, so that the output ends with the headline ratio.

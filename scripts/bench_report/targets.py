@@ -63,6 +63,8 @@ CPU_DEVICE_TARGETS = {
         _time_at_most(8, "write_4k", "ping_pong"),
     "A call costs no more with 10^6 threads than with 10^5 (within 5%, for noise)":
         _time_at_most(1.05, "one_call_each/1000000", "one_call_each/100000"),
+    "Reading one element costs the same of 256 MiB as of 1 KiB (within 20%)":
+        _time_at_most(1.2, "one_element/large", "one_element/small"),
 }
 
 GPU_TARGETS = {
