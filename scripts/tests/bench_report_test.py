@@ -79,11 +79,13 @@ class TargetTest(ReportTestCase):
         return re.findall(r"\| \**(met|missed|not measured)\** \|$", section, re.MULTILINE)
 
     def test_cpu_device_targets_at_and_past_their_limits(self):
-        baselines = {"ping_pong": [100], "one_call_each/100000": [100]}
-        limits = {"scalar_call": 200, "write_4k": 800, "one_call_each/1000000": 105}
+        baselines = {"ping_pong": [100], "one_call_each/100000": [100],
+                     "one_element/small": [100]}
+        limits = {"scalar_call": 200, "write_4k": 800, "one_call_each/1000000": 105,
+                  "one_element/large": 120}
         for extra, verdict in (0, "met"), (1, "missed"):
             times = baselines | {name: [time + extra] for name, time in limits.items()}
-            self.assertEqual(self.verdicts(times, CPU_DEVICE), [verdict] * 3)
+            self.assertEqual(self.verdicts(times, CPU_DEVICE), [verdict] * 4)
 
     def test_gpu_targets_at_and_past_their_limits(self):
         baselines = {"ping_pong": [2000], "port_call": [3450], "relaunch": [6900],

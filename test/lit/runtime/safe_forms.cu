@@ -44,7 +44,7 @@ __device__ void count(const char *name, Call call) {
 
 __global__ void kernel() {
   // CHECK: proven 0
-  // REMARK-DAG: 'bump': argument 1: no contract, so the whole object (4 bytes) to the host, and changes back in turn with other threads' calls{{;| \[}}
+  // REMARK-DAG: 'bump': argument 1: 4 bytes to the host, and changes back in turn with other threads' calls{{;| \[}}
   count("proven", [] { bump(&value); });
   // CHECK-NEXT: promised 0
   // REMARK-DAG: 'promised': argument 1: 4 bytes to the host, and changes back in turn with other threads' calls{{;| \[}}
