@@ -50,11 +50,14 @@ std::string describe(const contracts::Terms &terms) {
 
     std::string within(int outer) const { return rank < outer ? "(" + text + ")" : text; }
   };
-  static const std::map<Term::Op, Text> operators = {
-      {Term::kAdd, {" + ", kSum}},          {Term::kSubtract, {" - ", kSum}},
-      {Term::kMultiply, {" * ", kProduct}}, {Term::kDivide, {" / ", kProduct}},
-      {Term::kEqual, {" == ", kComparison}}, {Term::kAtMost, {" <= ", kComparison}},
-      {Term::kLeast, {"min"}},              {Term::kGreatest, {"max"}}};
+  static const std::map<Term::Op, Text> operators = {{Term::kAdd, {" + ", kSum}},
+                                                     {Term::kSubtract, {" - ", kSum}},
+                                                     {Term::kMultiply, {" * ", kProduct}},
+                                                     {Term::kDivide, {" / ", kProduct}},
+                                                     {Term::kEqual, {" == ", kComparison}},
+                                                     {Term::kAtMost, {" <= ", kComparison}},
+                                                     {Term::kLeast, {"min"}},
+                                                     {Term::kGreatest, {"max"}}};
   SmallVector<Text> stack;
   for (const Term &term : terms) {
     if (term.op == Term::kWrap) {
@@ -78,8 +81,10 @@ void print_pieces(raw_ostream &out, const std::string &pointer, const contracts:
   if (!pieces) return;
   for (const auto &[start, size, access] : *pieces) {
     out << "  " << pointer << ": "
-        << (access == Access::kRead ? "in" : access == Access::kWrite ? "out" : "inout") << " "
-        << describe(size) << " bytes from " << describe(start) << "\n";
+        << (access == Access::kRead    ? "in"
+            : access == Access::kWrite ? "out"
+                                       : "inout")
+        << " " << describe(size) << " bytes from " << describe(start) << "\n";
   }
 }
 
@@ -94,7 +99,8 @@ void print_footprint(raw_ostream &out, size_t number, const contracts::Footprint
     out << "  " << number << " at " << member.offset << ":" << describe(member.effects)
         << (member.inner != contracts::PointerEffects() ? "," : "") << describe_inner(member.inner)
         << "\n";
-    print_pieces(out, std::to_string(number) + " at " + std::to_string(member.offset), member.pieces);
+    print_pieces(out, std::to_string(number) + " at " + std::to_string(member.offset),
+                 member.pieces);
   }
 }
 

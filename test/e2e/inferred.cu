@@ -167,7 +167,8 @@ struct Twins {
     cudaMalloc(&device.words, size * sizeof(Word));
     for (const size_t start : {size_t{0}, size - kWindow}) {
       std::generate_n(host.words + start, kWindow, std::ref(generator));
-      cudaMemcpy(device.words + start, host.words + start, kWindow * sizeof(Word), cudaMemcpyDefault);
+      cudaMemcpy(device.words + start, host.words + start, kWindow * sizeof(Word),
+                 cudaMemcpyDefault);
     }
   }
 
@@ -198,7 +199,8 @@ void compare(const char *name, size_t size) {
   cudaMallocManaged(&results, kCalls * sizeof *results);
   const auto some_count = [] { return below(5) == 0 ? 0 : below(kMostCount); };
   for (size_t i = 0; i < kCalls; ++i)
-    calls[i] = {static_cast<int>(i % kKinds), array.some_index(), array.some_index(), some_count(), some_count()};
+    calls[i] = {static_cast<int>(i % kKinds), array.some_index(), array.some_index(), some_count(),
+                some_count()};
   make_all<<<1, 1>>>(calls, kCalls, array.device, small.device, results);
   if (cudaDeviceSynchronize() != cudaSuccess) std::exit(1);
   for (size_t i = 0; i < kCalls; ++i) {

@@ -15,10 +15,12 @@ struct Node {
   const int *value;
 };
 
-void touch(char *bytes, int index) { bytes[index] = 1; }
-int follow(const Node *node) { return *node->value; }
-int follow_second(int /*first*/, Node node) { return *node.value; }
-long write_out(const Node *node) { return write(STDOUT_FILENO, node->value, 1); }
+int origin;  // No contract can be inferred for an index that depends on this.
+
+void touch(char *bytes, int index) { bytes[origin + index] = 1; }
+int follow(const Node *node) { return node->value[origin]; }
+int follow_second(int /*first*/, Node node) { return node.value[origin]; }
+long write_out(const Node *node) { return write(STDOUT_FILENO, node->value + origin, 1); }
 void scribble(HOSTRPC(in(4)) char *bytes) { ++bytes[0]; }
 void fill_half(HOSTRPC(out(1000, 1000)) char *bytes) { memset(bytes, 0, 500); }
 void overfill(HOSTRPC(out(2, 2)) char *bytes) { memset(bytes, 0, 3); }
@@ -131,7 +133,7 @@ std::string outcome_of(const std::string &program, int which) {
 bool suits_device(const std::string &outcome) {
   return outcome == "pageable memory access: 1\ncase 19\nthe kernel read 1\nstatus 0" ||
          outcome ==
-             "pageable memory access: 0\ncase 19\nrefusals.cu:48:46: host call to 'find': it "
+             "pageable memory access: 0\ncase 19\nrefusals.cu:50:46: host call to 'find': it "
              "returned a pointer to host memory, which the kernel goes on to use and the device "
              "cannot access\nstatus 1";
 }
