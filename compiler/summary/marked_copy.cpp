@@ -204,11 +204,12 @@ class Marking {
     using enum contracts::Verb;
     if (operand >= entry.parameters.size()) return nullptr;
     const contracts::Clause &clause = entry.parameters[operand].clause;
-    if (clause.counts.empty() || !clause.counts[0].value) return nullptr;
+    if (clause.counts.empty()) return nullptr;
+    const std::optional<contracts::Expression> &count = clause.counts[0].value;
     const bool is_of_bytes =
         is_contained({kString, kOutString}, clause.verb) ||
         (is_contained({kIn, kInOut, kOut}, clause.verb) && clause.counts[0].in_bytes);
-    return is_of_bytes ? value_of(*clause.counts[0].value, entry) : nullptr;
+    return is_of_bytes && count ? value_of(*count, entry) : nullptr;
   }
 
   void mark_call(CallBase &call) {

@@ -156,9 +156,13 @@ __global__ void make_all(const Call *calls, size_t count, Array array, Array sma
   for (size_t i = 0; i < count; ++i) results[i] = make(calls[i], array, small);
 }
 
-std::mt19937 generator(17);  // NOLINT(cert-msc51-cpp): the output must be the same in each run.
+Word some_word() {
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): each run makes the same calls.
+  static std::mt19937 generator(17);
+  return generator();
+}
 
-int below(size_t limit) { return static_cast<int>(generator() % limit); }
+int below(size_t limit) { return static_cast<int>(some_word() % limit); }
 
 // An array on each side, of which only the two windows are ever touched.
 struct Twins {
@@ -166,7 +170,7 @@ struct Twins {
       : host{static_cast<Word *>(std::calloc(size, sizeof(Word))), size}, device{nullptr, size} {
     cudaMalloc(&device.words, size * sizeof(Word));
     for (const size_t start : {size_t{0}, size - kWindow}) {
-      std::generate_n(host.words + start, kWindow, std::ref(generator));
+      std::generate_n(host.words + start, kWindow, some_word);
       cudaMemcpy(device.words + start, host.words + start, kWindow * sizeof(Word),
                  cudaMemcpyDefault);
     }

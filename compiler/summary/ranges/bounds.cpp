@@ -88,7 +88,7 @@ Interval Bounds::bits_of(const SCEV *value, Block at) {
   if (isa<SCEVCouldNotCompute>(value) || !spend() ||
       analyses_.evolution.getTypeSizeInBits(value->getType()) > 64)
     return unbounded();
-  const Interval found = of_operation(value, at);
+  Interval found = of_operation(value, at);
   if (found.is_known()) return found;
   const ConstantRange range = analyses_.evolution.getSignedRange(value);
   if (range.isEmptySet() || (range.getSignedMax() - range.getSignedMin()).uge(kMostGuessedValues))
@@ -97,14 +97,14 @@ Interval Bounds::bits_of(const SCEV *value, Block at) {
 }
 
 Interval Bounds::integer(const SCEV *value, Block at, bool is_signed) {
-  const Interval bits = bits_of(value, at);
+  Interval bits = bits_of(value, at);
   if (!bits.is_known()) return unbounded();
   const unsigned width = analyses_.evolution.getTypeSizeInBits(value->getType());
   if (bits.low == bits.high) return {wrap(bits.first(), width, is_signed)};
   const Expression::Range type = Expression::Range::of_type(width, is_signed);
   if (type.contains({bits.first().range().least, bits.last().range().greatest})) return bits;
   if (type.greatest - type.least < kMostGuessedValues) return between(type.least, type.greatest);
-  const Interval placed{wrap(bits.anchor, width, is_signed), bits.low, bits.high};
+  Interval placed{wrap(bits.anchor, width, is_signed), bits.low, bits.high};
   if (at_most(type.least, placed.first()) == 0 || at_most(placed.last(), type.greatest) == 0)
     return unbounded();
   assumptions_.require_within(placed.first(), placed.last(), type);

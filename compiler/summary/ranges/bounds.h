@@ -73,6 +73,8 @@ class Bounds {
   Assumptions &assumptions() { return assumptions_; }
 
  private:
+  static constexpr uint64_t kMostSteps = 5000;
+
   bool add_offsets(llvm::Value *pointer, const Interval &more, Block at,
                    const llvm::SmallPtrSetImpl<llvm::Value *> &derived,
                    std::vector<Interval> &offsets);
@@ -89,7 +91,7 @@ class Bounds {
   Expression passes_by_comparison(const llvm::Loop &loop, llvm::BasicBlock *exiting, Block at,
                                   bool is_exact);
 
-  bool spend() { return steps_left_ != 0 && --steps_left_ != 0; }
+  bool spend() { return ++steps_ <= kMostSteps; }
 
   Analyses analyses_;
   const Leaves &leaves_;
@@ -98,7 +100,7 @@ class Bounds {
   Assumptions &assumptions_;
   llvm::DenseMap<std::pair<const llvm::Loop *, Block>, Expression> turns_;
   llvm::SmallPtrSet<const llvm::Value *, 8> entered_;  // The choices that are being bounded.
-  unsigned steps_left_ = 5000;
+  uint64_t steps_ = 0;
 };
 
 }  // namespace hostrpc::summary

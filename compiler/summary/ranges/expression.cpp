@@ -310,7 +310,7 @@ Expression wrap(const Expression &value, unsigned bits, bool is_signed) {
   const Expression::Range type = Expression::Range::of_type(bits, is_signed);
   if (!value.is_known_ || type.contains(value.range())) return value;
   if (bits > 64) return Expression::unknown();
-  const Expression plain = value.unwrapped(bits);
+  Expression plain = value.unwrapped(bits);
   if (type.contains(plain.range())) return plain;
   if (const std::optional<Integer> constant = plain.constant())
     return ((*constant - type.least) & (power(bits) - 1)) + type.least;

@@ -74,6 +74,18 @@ void unite_nearest(std::vector<UsedBytes> &pieces) {
   pieces.erase(pieces.begin() + static_cast<ptrdiff_t>(second));
 }
 
+contracts::Piece piece_of(const UsedBytes &bytes, const Expression &broken) {
+  contracts::Piece piece{bytes.start == 0 ? contracts::Terms() : bytes.start.terms(),
+                         (bytes.end - bytes.start).terms(),
+                         bytes.is_written ? Access::kReadWrite : Access::kRead};
+  if (!bytes.is_sure) return piece;
+  piece.access = Access::kWrite;
+  if (broken == 0) return piece;
+  llvm::append_range(piece.size, broken.terms());
+  piece.size.insert(piece.size.end(), {{Term::kConstant}, {Term::kEqual}, {Term::kMultiply}});
+  return piece;
+}
+
 contracts::Piece all_offsets_if(const Expression &broken, Access access) {
   contracts::Terms size = broken.terms();
   llvm::append_range(size, Expression(2 * kBeyondObjects).terms());
@@ -104,14 +116,7 @@ contracts::Pieces make_pieces(std::vector<UsedBytes> used, Assumptions &assumpti
       bytes.start = greatest(bytes.start, -kBeyondObjects);
     const Expression size = bytes.end - bytes.start;
     if (!size.is_known() || size.range().least >= kUselessSize) return std::nullopt;
-    contracts::Piece &piece = pieces.emplace_back(
-        contracts::Piece{bytes.start == 0 ? contracts::Terms() : bytes.start.terms(), size.terms(),
-                         bytes.is_sure      ? Access::kWrite
-                         : bytes.is_written ? Access::kReadWrite
-                                            : Access::kRead});
-    if (!bytes.is_sure || broken == 0) continue;
-    llvm::append_range(piece.size, broken.terms());
-    piece.size.insert(piece.size.end(), {{Term::kConstant}, {Term::kEqual}, {Term::kMultiply}});
+    pieces.push_back(piece_of(bytes, broken));
   }
   if (broken != 0) {
     const bool writes = llvm::any_of(used, [](const UsedBytes &bytes) { return bytes.is_written; });

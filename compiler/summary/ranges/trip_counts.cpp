@@ -64,7 +64,7 @@ Expression Bounds::passes(const Loop &loop, BasicBlock *exiting, Block at, bool 
       !analyses_.dominators.dominates(exiting, loop.getLoopLatch()))
     return Expression::unknown();
   const std::tuple before(assumptions_, turns_);
-  const Expression compared = passes_by_comparison(loop, exiting, at, is_exact);
+  Expression compared = passes_by_comparison(loop, exiting, at, is_exact);
   if (compared.is_known()) return compared;
   std::tie(assumptions_, turns_) = before;
   const Interval count = integer(
