@@ -91,8 +91,8 @@ class Binder : ClauseBinder {
   }
 
   void host_parameter(size_t index, const Clause &clause, const Type &type) {
-    if (type.pointee.kind != Kind::kUnknown && !type.pointee.holds_pointers)
-      fail(clause.column, "a 'host' parameter must point to a pointer, or to a struct with one");
+    if (!may_be(type.pointee, Kind::kPointer) && !may_be(type.pointee, Kind::kAggregate))
+      fail(clause.column, "a 'host' parameter must point to a pointer or a struct");
     if (type.pointee.is_const) fail(clause.column, "a 'host' parameter cannot point to const");
     use_.needs_own_memory = true;
     use_.host_parameters.push_back(first_ + index);

@@ -289,6 +289,7 @@ TEST(Mistakes, ThatShowWithoutTypes) {
       {"f(p: printf, q: @scanf, ...)", "a function has one format at most"},
       {"f() -> @host(2) with_strings", "'with_strings' is for one struct"},
       {"@f() on_device", "'on_device' is the C library's"},
+      {"@f(p: inout) releases", "'releases' is the C library's"},
       {"@f() adapted", "'adapted' is the C library's"},
       {"@a, b variable", "'variable' is the C library's"},
       {"f(p: @allocated(unbounded))", "'unbounded' stands only in"},

@@ -195,8 +195,7 @@ __global__ void read_stored(const std::string_view *views) {
   printf("stored: %c%c %ld\n", views[0][0], views[3][1], place_of(views[2]));
 }
 
-__global__ void paths() {
-  glob_t matches;
+__device__ void paths(glob_t &matches) {
   glob("files/*.txt", 0, nullptr, &matches);
   glob("files/*.dat", GLOB_APPEND, nullptr, &matches);
   qsort(static_cast<void *>(matches.gl_pathv), matches.gl_pathc, sizeof(char *), backwards);
@@ -219,6 +218,12 @@ __global__ void paths() {
   free(static_cast<void *>(entries));
   printf("%d\n", count);
 }
+
+__global__ void in_local_memory() {
+  glob_t matches;
+  paths(matches);
+}
+__global__ void in_managed_memory(glob_t *matches) { paths(*matches); }
 
 __global__ void addresses(int *wrong) {
   addrinfo hints{};
@@ -279,12 +284,15 @@ int main() {
   cudaMalloc(&views, 4 * sizeof *views);
   cudaMallocManaged(&wrong, sizeof *wrong);
   *wrong = 0;
+  glob_t *matches = nullptr;
+  cudaMallocManaged(&matches, sizeof *matches);
 
   host_results<<<1, 1>>>();
   values<<<1, 1>>>();
   store<<<1, 4>>>(views);
   read_stored<<<1, 1>>>(views);
-  paths<<<1, 1>>>();
+  in_local_memory<<<1, 1>>>();
+  in_managed_memory<<<1, 1>>>(matches);
   addresses<<<1, 40>>>(wrong);
   databases<<<1, 1>>>();
   if (cudaDeviceSynchronize() != cudaSuccess) return 1;

@@ -94,7 +94,10 @@ class MemberChecks {
         const bool is_known =
             described.extent == Extent::kObject && position.stride == 0 && !is_late &&
             static_cast<uint64_t>(position.offset) <= described.field.pointee.size;
-        plan_use(use, call, is_late, is_known ? described.field.pointee.size - position.offset : 0);
+        plan_use(use, call, is_late, is_known ? described.field.pointee.size - position.offset : 0,
+                 described.extent == Extent::kObject && !source.is_stored
+                     ? described.field.pointee.size
+                     : 0);
       }
     });
   }
@@ -247,13 +250,23 @@ class MemberChecks {
         .first->second;
   }
 
-  // The copy is certain to have `known` bytes from the pointer on.
-  void plan_use(Use &use, CallInst &call, bool is_late, uint64_t known) {
+  // A function that stops at a terminator could run off a copy that has none.
+  static Value *size_for_library(CallInst &call, Value *size, uint64_t element) {
+    if (is_contained({"memchr", "memrchr"}, callee_symbol(call))) return call.getArgOperand(2);
+    const auto *bytes = dyn_cast<ConstantInt>(size);
+    const bool is_unbounded = bytes != nullptr && bytes->isZero() && element != 0;
+    return is_unbounded ? ConstantInt::get(size->getType(), element + 1) : size;
+  }
+
+  // The copy is certain to have `known` bytes from the pointer on. If it is of one element,
+  // `element` is its size.
+  void plan_use(Use &use, CallInst &call, bool is_late, uint64_t known, uint64_t element) {
     auto *user = dyn_cast<CallInst>(use.getUser());
     const Function *callee =
         user != nullptr && user->isArgOperand(&use) ? user->getCalledFunction() : nullptr;
     const bool is_declared = callee != nullptr && callee->isDeclaration() && !callee->isIntrinsic();
     if (Value *size = is_declared ? accesses_.size_of(use) : size_of(use)) {
+      if (is_declared) size = size_for_library(*user, size, element);
       const auto *bytes = dyn_cast<ConstantInt>(size);
       if (!writes(use) && bytes != nullptr && !bytes->isZero() && bytes->getZExtValue() <= known)
         return;

@@ -8,11 +8,13 @@
 // RUN: %fails %run %t 5 | FileCheck %s --check-prefix=PARAMETER
 // RUN: %fails %run %t 6 | FileCheck %s --check-prefix=LIMIT
 // RUN: %fails %run %t 7 | FileCheck %s --check-prefix=STEP
+// RUN: %fails %run %t 9 | FileCheck %s --check-prefix=SEARCH
 // RUN: %run %t 8 | FileCheck %s --check-prefix=BACK
 #include <hostrpc/contract.h>
 
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <span>
 
 struct Buffer {
@@ -77,8 +79,20 @@ __global__ void handed_back(int i) {
   printf("%ld %ld\n", place(buffer().data + i), place(view));
 }
 
+struct Bytes {
+  const char *data;
+  int size;
+};
+Bytes packet() { return {"a\0b", 3}; }
+
+__global__ void searched(int) {
+  const Bytes bytes = packet();
+  // SEARCH: result_pointers.cu:[[#@LINE+1]]:{{.*}}'packet': the kernel uses 3 bytes {{.*}} only the string
+  printf("%c %d\n", bytes.data[0], memchr(bytes.data, 'b', bytes.size) != nullptr);
+}
+
 int main(int, char **arguments) {
-  void (*kernels[])(int) = {uncounted, untyped, written, beyond, too_large, parameter, too_many, stepped, handed_back};
+  void (*kernels[])(int) = {uncounted, untyped, written, beyond, too_large, parameter, too_many, stepped, handed_back, searched};
   kernels[atoi(arguments[1])]<<<1, 1>>>(2);
   return cudaDeviceSynchronize();
 }
