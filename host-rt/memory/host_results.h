@@ -130,6 +130,7 @@ class HostResults {
   // result_graph.cpp
   Walk begin_walk(bool is_deep);
   std::optional<uint64_t> copy_root(Copy copy, std::string *problem);
+  std::optional<uint64_t> reuse(const Copy &copy, Walk &walk);
   std::optional<uint64_t> place(Copy copy, Walk &walk);
   uint64_t follow(const ResultType &holder, const StoredPointer &pointer, Sharing sharing,
                   Walk &walk);

@@ -23,6 +23,20 @@ std::optional<Range> extent_of(Extent extent, const StoredPointer &pointer, uint
   return range.size() <= most ? std::optional(range) : std::nullopt;
 }
 
+ResultType type_behind(const ResultType &holder, const StoredPointer &pointer) {
+  const ResultMember &member = *pointer.member;
+  if (member.layout.count == 0) return {};
+  const bool sizes_entries = member.extent == Extent::kList && !member.size.empty();
+  return {holder.members, member.layout, sizes_entries ? pointer.count.value_or(0) : 0};
+}
+
+std::string of_unknown_size(const ResultMember &member) {
+  return "it has set " + (member.name.empty() ? "a pointer" : member.describe()) +
+         " to host memory of no known size, which the kernel goes on to use and the device cannot "
+         "access. Give the member a contract, such as HOSTRPC(in(count)), or the parameter the "
+         "contract HOSTRPC(host)";
+}
+
 std::string no_room_in(Range memory) {
   return "there is no room for a copy of its result beside those that are still valid. Raise "
          "HOSTRPC_RESULT_MIB from " +
@@ -89,22 +103,25 @@ HostResults::Walk HostResults::begin_walk(bool is_deep) {
   return {is_deep};
 }
 
+// Returns an earlier copy that will do for this one.
+std::optional<uint64_t> HostResults::reuse(const Copy &copy, Walk &walk) {
+  const auto known = newest_.find(key_of(copy));
+  if (known == newest_.end()) return std::nullopt;
+  const uint64_t address = known->second;
+  Copy &old = copies_.at(address);
+  if (old.walk == walk_) return address;
+  const bool is_owned = copy.sharing == Sharing::kOwned && old.original == copy.original;
+  const bool is_current = copy.sharing == Sharing::kShared && bytes_of(old.original) == old.seen &&
+                          is_unwritten(address, old);
+  if (!is_owned && !is_current) return std::nullopt;
+  old.walk = walk_;
+  // What its members point to may have changed all the same.
+  if (is_owned || (walk.is_deep && old.type.layout.count != 0)) walk.unfilled.push_back(address);
+  return address;
+}
+
 std::optional<uint64_t> HostResults::place(Copy copy, Walk &walk) {
-  const Key key = key_of(copy);
-  if (const auto known = newest_.find(key); known != newest_.end()) {
-    const uint64_t address = known->second;
-    Copy &old = copies_.at(address);
-    if (old.walk == walk_) return address;
-    const bool is_owned = copy.sharing == Sharing::kOwned && old.original == copy.original;
-    if (is_owned || (copy.sharing == Sharing::kShared && bytes_of(old.original) == old.seen &&
-                     is_unwritten(address, old))) {
-      old.walk = walk_;
-      // What its members point to may have changed all the same.
-      if (is_owned || (walk.is_deep && old.type.layout.count != 0))
-        walk.unfilled.push_back(address);
-      return address;
-    }
-  }
+  if (const std::optional<uint64_t> address = reuse(copy, walk)) return address;
   const bool is_text = copy.form == Form::kText;
   // The spare byte keeps a pointer just past one copy from being taken for the next.
   copy.room =
@@ -130,7 +147,7 @@ std::optional<uint64_t> HostResults::place(Copy copy, Walk &walk) {
   }
   if (copy.is_optional) optional_bytes_ += copy.room + 1;
   copy.walk = walk_;
-  newest_[key] = *address;
+  newest_[key_of(copy)] = *address;
   copies_[*address] = std::move(copy);
   walk.unfilled.push_back(*address);
   return address;
@@ -147,11 +164,7 @@ uint64_t HostResults::follow(const ResultType &holder, const StoredPointer &poin
       (!is_reused_text && AllocationTable::instance().lookup(address)) || !is_host_memory(address))
     return address;
   if (member.extent == Extent::kKept) {
-    walk.problem = "it has set " + (member.name.empty() ? "a pointer" : member.describe()) +
-                   " to host memory of no known size, which the kernel goes on to use and the "
-                   "device cannot access. Give the "
-                   "member a contract, such as HOSTRPC(in(count)), or the parameter the contract "
-                   "HOSTRPC(host)";
+    walk.problem = of_unknown_size(member);
     return address;
   }
   // A constant's copy lasts, as its original does.
@@ -169,10 +182,7 @@ uint64_t HostResults::follow(const ResultType &holder, const StoredPointer &poin
   if (const std::optional<Range> range = extent_of(extent, sized, memory_.size() - 1)) {
     copy.original = *range;
     copy.form = extent == Extent::kText && member.size.empty() ? Form::kText : Form::kBytes;
-    if (member.layout.count != 0 && holder.entry_bytes == 0)
-      copy.type = {holder.members, member.layout};
-    if (extent == Extent::kList && !member.size.empty())
-      copy.type.entry_bytes = sized.count.value_or(0);
+    if (holder.entry_bytes == 0) copy.type = type_behind(holder, pointer);
   } else if (!member.is_optional && (!member.has_twin || extent == Extent::kObject)) {
     // The kernel may follow these with no check, so a stub will not do.
     walk.problem = no_room_in(memory_);
@@ -185,8 +195,7 @@ uint64_t HostResults::follow(const ResultType &holder, const StoredPointer &poin
   if (member.is_optional && !std::exchange(has_warned_, true)) {
     warn(
         "there is no room to copy all the host memory behind the results that kernels store, so a "
-        "kernel that follows "
-        "such a pointer may fault. If kernels do, raise HOSTRPC_RESULT_MIB");
+        "kernel that follows such a pointer may fault. If kernels do, raise HOSTRPC_RESULT_MIB");
   }
   return address;
 }

@@ -281,7 +281,7 @@ int main() {
   make_file("groups", "red:x:10:ann,bob\n");
   std::string_view *views = nullptr;
   int *wrong = nullptr;
-  cudaMalloc(&views, 4 * sizeof *views);
+  cudaMalloc(&views, 4 * sizeof(std::string_view));
   cudaMallocManaged(&wrong, sizeof *wrong);
   *wrong = 0;
   glob_t *matches = nullptr;

@@ -88,7 +88,7 @@ class MemberChecks {
         if (user == nullptr) continue;
         plan_comparison(use, call);
         if (!is_copy) continue;
-        const bool is_late = !(is_reused && source.holder == FollowedMembers::kResult) &&
+        const bool is_late = (!is_reused || source.holder != FollowedMembers::kResult) &&
                              (!is_made_once || late.contains(user));
         const ResultField &described = structs[source.member.first].fields[source.member.second];
         const bool is_known =

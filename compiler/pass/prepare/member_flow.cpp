@@ -79,6 +79,27 @@ SmallVector<Function *> targets_of(CallBase &call) {
   return targets;
 }
 
+SmallVector<Value *> returned_values(CallBase &call) {
+  SmallVector<Value *> values;
+  for (Function *callee : targets_of(call)) {
+    for (BasicBlock &block : *callee) {
+      if (auto *exit = dyn_cast<ReturnInst>(block.getTerminator()))
+        values.push_back(exit->getReturnValue());
+    }
+  }
+  return values;
+}
+
+// What an aggregate or a vector holds, now that this operand has been put into it.
+Fact inserted(Use &use, const Fact &fact) {
+  Position place{0, kPointerBytes};
+  if (auto *whole = dyn_cast<InsertValueInst>(use.getUser()))
+    place = use.getOperandNo() == 0
+                ? Position()
+                : part_of(whole->getType(), whole->getIndices(), whole->getDataLayout());
+  return has_parts(*use) ? moved(fact, place) : held_at(fact, place);
+}
+
 SmallVector<CallBase *> callers_of(Function &function) {
   SmallVector<CallBase *> calls = direct_calls(function);
   if (!is_indirect_target(function)) return calls;
@@ -169,12 +190,7 @@ void MemberFlow::spread_back(Value &pointer, const Fact &fact) {
     for (CallBase *call : callers_of(*parameter->getParent()))
       hold(*call->getArgOperand(parameter->getArgNo()), fact);
   } else if (auto *call = dyn_cast<CallInst>(&pointer)) {
-    for (Function *callee : targets_of(*call)) {
-      for (BasicBlock &block : *callee) {
-        if (isa<ReturnInst>(block.getTerminator()))
-          hold(*block.getTerminator()->getOperand(0), fact);
-      }
-    }
+    for (Value *returned : returned_values(*call)) hold(*returned, fact);
   }
 }
 
@@ -276,14 +292,8 @@ void MemberFlow::spread(Use &use, const Fact &fact) {
     if (is_first) read(user, isa<LoadInst>(user) ? fact : moved(fact, {0, kPointerBytes}));
   } else if (auto *part = dyn_cast<ExtractValueInst>(&user)) {
     read(user, moved(fact, -part_of(use->getType(), part->getIndices(), part->getDataLayout())));
-  } else if (auto *whole = dyn_cast<InsertValueInst>(&user)) {
-    const Position place =
-        is_first ? Position()
-                 : part_of(user.getType(), whole->getIndices(), whole->getDataLayout());
-    add(user, has_parts(*use) ? moved(fact, place) : held_at(fact, place));
-  } else if (isa<InsertElementInst, ShuffleVectorInst>(user)) {
-    add(user,
-        has_parts(*use) ? moved(fact, {0, kPointerBytes}) : held_at(fact, {0, kPointerBytes}));
+  } else if (isa<InsertValueInst, InsertElementInst, ShuffleVectorInst>(user)) {
+    add(user, inserted(use, fact));
   } else if (auto *store = dyn_cast<StoreInst>(&user)) {
     if (is_first) write(*store->getPointerOperand(), *use, fact);
   } else if (isa<AtomicRMWInst, AtomicCmpXchgInst>(user)) {
