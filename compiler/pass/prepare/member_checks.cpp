@@ -57,6 +57,10 @@ bool may_set_members(const Callee &callee, uint32_t index, ArrayRef<ResultStruct
                                               any_of(structs[*type.inner].fields, leads_on));
 }
 
+bool follows_original(const Source &source, const Callee &callee) {
+  return !callee.use.result_is_reused || source.holder != FollowedMembers::kResult;
+}
+
 class MemberChecks {
  public:
   MemberChecks(Callees &callees, const contracts::ContractSet &side_files)
@@ -73,7 +77,6 @@ class MemberChecks {
     followed.record(call);
     is_used_ = true;
 
-    const bool is_reused = callee.use.result_is_reused;
     const bool is_made_once =
         flow.stays_in(*call.getFunction()) && !isPotentiallyReachable(call.getNextNode(), &call);
     const SmallPtrSet<const Instruction *, 32> late = accesses_.after_the_host_may_run(call);
@@ -88,8 +91,8 @@ class MemberChecks {
         if (user == nullptr) continue;
         plan_comparison(use, call);
         if (!is_copy) continue;
-        const bool is_late = (!is_reused || source.holder != FollowedMembers::kResult) &&
-                             (!is_made_once || late.contains(user));
+        const bool is_late =
+            follows_original(source, callee) && (!is_made_once || late.contains(user));
         const ResultField &described = structs[source.member.first].fields[source.member.second];
         const bool is_known =
             described.extent == Extent::kObject && position.stride == 0 && !is_late &&
