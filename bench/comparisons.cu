@@ -13,6 +13,7 @@
 #include "bench/element.cuh"
 #include "bench/formatted.cuh"
 #include "bench/idle.cuh"
+#include "bench/list.cuh"
 #include "bench/payload.cuh"
 #include "bench/scalar.cuh"
 #include "bench/throughput.cuh"
@@ -104,6 +105,14 @@ Comparison array_size(const Effort &effort) {
                  named("one_element/small", time_element, mean, size_t{1} << 10));
 }
 
+Comparison list_length(const Effort &effort) {
+  const uint32_t longest = effort.most_threads / 100;
+  const auto with = [&](uint32_t nodes) {
+    return named(sized("list", nodes), time_list, nodes, longest);
+  };
+  return against(with(longest), with(longest / 10));
+}
+
 Comparison formatted_output(const Effort &effort) {
   return {{named("lines/host_fprintf", time_host_fprintf, effort),
            named("lines/printf", time_printf, effort),
@@ -135,6 +144,7 @@ Comparisons all_comparisons(const Effort &effort) {
   add_throughput(all, effort);
   all.push_back(growth(effort));
   all.push_back(array_size(effort));
+  all.push_back(list_length(effort));
   all.push_back(formatted_output(effort));
   add_bulk(all, effort);
   // Last, so that the output ends with the headline ratio.

@@ -77,7 +77,7 @@ add_library(hostrpc_pass STATIC
   pass/plan/call_table.cpp pass/plan/callee.cpp pass/plan/device_argument.cpp
   pass/plan/errno_flow.cpp pass/plan/find_calls.cpp pass/plan/lending.cpp
   pass/plan/bytes_ahead.cpp pass/plan/plan_call.cpp pass/plan/pointer_fields.cpp
-  pass/plan/site_contracts.cpp pass/plan/plan_result.cpp pass/plan/result_members.cpp
+  pass/plan/plan_pointers.cpp pass/plan/site_contracts.cpp pass/plan/plan_result.cpp pass/plan/result_members.cpp
   pass/plan/pointer_usages.cpp pass/plan/posted_calls.cpp pass/plan/remarks.cpp
   pass/plan/team_calls.cpp pass/plan/tokens.cpp
   pass/prepare/adapters.cpp pass/prepare/allocated_blocks.cpp pass/prepare/code_pointers.cpp

@@ -30,10 +30,11 @@ add_library(hostrpc_core OBJECT
   memory/guarded_pages.cpp memory/host_results.cpp memory/result_copy.cpp
   memory/result_graph.cpp memory/result_types.cpp
   copy/argument_list.cpp copy/arrived_bytes.cpp copy/bounce_buffer.cpp copy/fetched_buffer.cpp
-  copy/output_buffer.cpp copy/write_log.cpp
-  call/bound_image.cpp call/conversation.cpp call/copies.cpp call/fast_path.cpp call/faults.cpp
+  copy/faults.cpp copy/output_buffer.cpp copy/write_log.cpp
+  call/bound_image.cpp call/conversation.cpp call/copies.cpp call/fast_path.cpp
   call/formula.cpp call/invoke.cpp call/lane_call.cpp call/lane_result.cpp
   call/pointer_argument.cpp call/requests.cpp
+  call/copies_changes.cpp call/pointer_bytes.cpp
   call/spans.cpp call/structure.cpp call/structure_members.cpp call/target.cpp call/translation.cpp
   service/channel.cpp service/driver_frames.cpp service/idle_policy.cpp service/ring.cpp
   service/ring_audit.cpp service/service.cpp service/service_thread.cpp service/thread_pool.cpp

@@ -6,7 +6,7 @@
 #include <span>
 
 #include "host-rt/call/bound_image.h"
-#include "host-rt/call/faults.h"
+#include "host-rt/copy/faults.h"
 #include "host-rt/memory/call_watch.h"
 
 namespace hostrpc {

@@ -11,9 +11,9 @@
 
 #include "common/format/format.h"
 #include "host-rt/base/recycling.h"
-#include "host-rt/call/faults.h"
 #include "host-rt/call/formula.h"
 #include "host-rt/call/target.h"
+#include "host-rt/copy/faults.h"
 
 namespace hostrpc {
 

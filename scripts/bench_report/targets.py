@@ -65,6 +65,8 @@ CPU_DEVICE_TARGETS = {
         _time_at_most(1.05, "one_call_each/1000000", "one_call_each/100000"),
     "Reading one element costs the same of 256 MiB as of 1 KiB (within 20%)":
         _time_at_most(1.2, "one_element/large", "one_element/small"),
+    "A node costs the same in a list of 10^4 as in one of 10^3 (within 20%)":
+        _time_at_most(1.2, "list/10000", "list/1000"),
 }
 
 GPU_TARGETS = {

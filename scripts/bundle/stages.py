@@ -22,7 +22,7 @@ OTHER_BENCHMARKS = {
     "bulk": ("^to_(host|device)/", 20),
     "percentiles": ("^sampled/(ping_pong|[a-z]+_call|relaunch)/", 6),
     "payloads": ("^sampled/(port_)?(write|read)/", 30),
-    "growth": ("^one_(call_each|element)/", 10),
+    "growth": ("^(one_call_each|one_element|list)/", 10),
     "after-idle": ("^after_idle/", 22),
 }
 

@@ -80,12 +80,12 @@ class TargetTest(ReportTestCase):
 
     def test_cpu_device_targets_at_and_past_their_limits(self):
         baselines = {"ping_pong": [100], "one_call_each/100000": [100],
-                     "one_element/small": [100]}
+                     "one_element/small": [100], "list/1000": [100]}
         limits = {"scalar_call": 200, "write_4k": 800, "one_call_each/1000000": 105,
-                  "one_element/large": 120}
+                  "one_element/large": 120, "list/10000": 120}
         for extra, verdict in (0, "met"), (1, "missed"):
             times = baselines | {name: [time + extra] for name, time in limits.items()}
-            self.assertEqual(self.verdicts(times, CPU_DEVICE), [verdict] * 4)
+            self.assertEqual(self.verdicts(times, CPU_DEVICE), [verdict] * 5)
 
     def test_gpu_targets_at_and_past_their_limits(self):
         baselines = {"ping_pong": [2000], "port_call": [3450], "relaunch": [6900],

@@ -21,7 +21,12 @@ void BytesAhead::add(const Wanted &wanted) {
 void BytesAhead::add_pieces(Value &pointer, Value *object, ArrayRef<contracts::Piece> pieces,
                             Layout layout) {
   if (layout.count != 0) add({&pointer, {}, object, {{}, contracts::constant(layout.size)}});
-  for (const contracts::Piece &piece : pieces) add({&pointer, {}, object, piece});
+  for (const contracts::Piece &piece : pieces) {
+    const bool is_in_element = piece.start.empty() && piece.size.size() == 1 &&
+                               piece.size.front().op == Term::kConstant &&
+                               piece.size.front().operand <= layout.size;
+    if (!is_in_element) add({&pointer, {}, object, piece});
+  }
 }
 
 void BytesAhead::add_member(Value &holder, uint64_t offset, const Loan &loan) {

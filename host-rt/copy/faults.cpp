@@ -1,4 +1,4 @@
-#include "host-rt/call/faults.h"
+#include "host-rt/copy/faults.h"
 
 #include <dlfcn.h>
 #include <ucontext.h>
