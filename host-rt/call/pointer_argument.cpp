@@ -83,7 +83,10 @@ void PointerArgument::set_usage(const Usage &given) {
   } else if (!is_classified_ || may_be_end) {
     target_ = Target::of(*bound_, address_, location_, may_be_end);
   }
-  if (!needs_copy()) return;
+  if (needs_copy()) choose_bytes(usage);
+}
+
+void PointerArgument::choose_bytes(Usage &usage) {
   if (usage.extent == Extent::kKept) {
     refuse(
         "points to device memory, and the function keeps the pointer after it returns. Pass a "

@@ -136,6 +136,7 @@ class PointerArgument {
   void include_end_of_neighbour();
   bool ends_text(std::span<const uint8_t> character);
   std::optional<Range> object_before() const;
+  void choose_bytes(Usage &usage);
   void choose_pieces(const ReadTerm &read);
   void add_slack(Range object);
   Range whole_object() const;

@@ -127,7 +127,8 @@ SpanPlan plan_spans(std::span<PointerArgument> pointers) {
       span.add(**next);
       parts.insert(parts.end(), (*next)->parts().begin(), (*next)->parts().end());
       plan.homes[*next - pointers.data()] = plan.spans.size();
-    } while (++next != fetched.end() && span.is_joined_by(**next));
+      ++next;
+    } while (next != fetched.end() && span.is_joined_by(**next));
     merge_ranges(parts);
     span.first_part = plan.parts.size();
     span.num_parts = parts.size();

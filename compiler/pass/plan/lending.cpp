@@ -1,5 +1,6 @@
 #include "compiler/pass/plan/lending.h"
 
+#include <llvm/ADT/Sequence.h>
 #include <llvm/IR/Module.h>
 
 #include "common/contracts/outputs.h"
@@ -44,24 +45,24 @@ bool keeps_copy(const FoundCall &call, const PointerEffects &effects) {
 }
 
 // The user's code that is out of sight may share what it keeps with the code that is not.
-bool may_keep_copy(const FoundCall &call) {
+bool may_keep_copy_of(const FoundCall &call, unsigned index) {
   const Callee &callee = call.callee;
-  for (const auto [index, type] : llvm::enumerate(callee.signature.parameters)) {
-    const std::optional<PointerUse> &stated = callee.use.parameters[index];
-    if (type.inner && !(stated && stated->extent == Extent::kNone) &&
-        (callee.use.footprints.empty()
-             ? callee.is_users && callee.number_of(index) != CallArgument::kThis
-             : keeps_copy(call, callee.use.footprints[index].inner)))
-      return true;
-    if (type.kind != contracts::Kind::kPointer || type.pointee.kind == contracts::Kind::kOpaque ||
-        (stated && stated->extent == Extent::kNone))
-      continue;
-    if (callee.use.effects.empty()
-            ? callee.is_users && !stated && callee.number_of(index) != CallArgument::kThis
-            : keeps_copy(call, callee.use.effects[index]))
-      return true;
+  const contracts::Type &type = callee.signature.parameters[index];
+  const std::optional<PointerUse> &stated = callee.use.parameters[index];
+  if (stated && stated->extent == Extent::kNone) return false;
+  const bool is_data =
+      type.kind == contracts::Kind::kPointer && type.pointee.kind != contracts::Kind::kOpaque;
+  if (callee.use.effects.empty()) {
+    return callee.is_users && callee.number_of(index) != CallArgument::kThis &&
+           (type.inner || (is_data && !stated));
   }
-  return false;
+  return (is_data && keeps_copy(call, callee.use.effects[index])) ||
+         (type.inner && keeps_copy(call, callee.use.footprints[index].inner));
+}
+
+bool may_keep_copy(const FoundCall &call) {
+  return llvm::any_of(llvm::seq(call.callee.signature.parameters.size()),
+                      [&](size_t index) { return may_keep_copy_of(call, index); });
 }
 
 // Whether any argument may become a pointer into a copy, with which the others may be compared.

@@ -15,6 +15,25 @@ bool is_only_followed(const PointerEffects &effects) {
          !effects.reaches_unseen_code;
 }
 
+uint64_t struct_size(const contracts::Type &type) {
+  return type.kind == Kind::kAggregate ? type.size : type.pointee.size;
+}
+
+bool covers(const contracts::Field &field, uint64_t offset) {
+  return offset >= field.offset && field.size != 0 &&
+         (field.count == contracts::Field::kFlexible ||
+          (offset - field.offset) / field.size < field.count);
+}
+
+// The one pointer at `offset` of a struct that lies at `start` in another.
+PointerField moved(PointerField found, uint64_t offset, uint64_t start) {
+  found.field.offset = start + offset;
+  found.field.count = 1;
+  if (!found.stated) return found;
+  for (Term &term : found.stated->size) term.offset += term.op == Term::kMember ? start : 0;
+  return found;
+}
+
 }  // namespace
 
 const PointerEffects *PointerFields::inner_effects(unsigned index) const {
@@ -39,67 +58,69 @@ std::vector<PointerField> PointerFields::of_struct(uint32_t index, const Pointer
 
 // The struct lies at `start`, and `offset` is within it.
 std::optional<PointerField> PointerFields::at(uint32_t index, uint64_t offset, uint64_t start) {
-  for (PointerField &found : of_struct(index, nullptr)) {
-    contracts::Field &field = found.field;
-    if (offset < field.offset || field.size == 0) continue;
+  for (const PointerField &found : of_struct(index, nullptr)) {
+    const contracts::Field &field = found.field;
+    if (!covers(field, offset)) continue;
     const uint64_t inside = (offset - field.offset) % field.size;
-    if ((offset - field.offset) / field.size >= field.count &&
-        field.count != contracts::Field::kFlexible)
-      continue;
-    if (field.kind == Kind::kAggregate && field.inner) {
-      std::optional<PointerField> inner = at(*field.inner, inside, start + offset - inside);
-      if (inner && inner->field.name.empty()) inner->field.name = field.name;
-      if (inner) return inner;
-    } else if (inside == 0) {
-      field.offset = start + offset;
-      field.count = 1;
-      if (!found.stated) return found;
-      for (Term &term : found.stated->size) term.offset += term.op == Term::kMember ? start : 0;
-      return found;
-    }
+    if (field.kind != Kind::kAggregate && inside == 0) return moved(found, offset, start);
+    if (field.kind != Kind::kAggregate || !field.inner) continue;
+    std::optional<PointerField> inner = at(*field.inner, inside, start + offset - inside);
+    if (!inner) continue;
+    if (inner->field.name.empty()) inner->field.name = field.name;
+    return inner;
   }
   return std::nullopt;
 }
 
-std::optional<std::vector<PointerField>> PointerFields::of_argument(unsigned index) {
-  constexpr uint64_t kFarthestMember = 4096;
-  const contracts::Type &type = call_.callee.signature.parameters[index];
-  const bool is_value = type.kind == Kind::kAggregate;
-  const uint64_t size = is_value ? type.size : type.pointee.size;
-  const auto typed = [&](uint64_t offset) -> std::optional<PointerField> {
-    if (!type.inner) return std::nullopt;
-    std::optional<PointerField> found = at(*type.inner, offset, 0);
-    if (found || offset < size || size == 0) return found;
-    return at(*type.inner, offset % size, offset - offset % size);
-  };
+// The offset may lie in a later element of an array.
+std::optional<PointerField> PointerFields::in(const contracts::Type &type, uint64_t offset) {
+  if (!type.inner) return std::nullopt;
+  const uint64_t size = struct_size(type);
+  std::optional<PointerField> found = at(*type.inner, offset, 0);
+  if (found || offset < size || size == 0) return found;
+  return at(*type.inner, offset % size, offset - offset % size);
+}
 
+std::vector<PointerField> PointerFields::of_footprint(
+    const contracts::Type &type, llvm::ArrayRef<contracts::MemberFootprint> members) {
   std::vector<PointerField> found;
-  const auto &footprints = call_.callee.use.footprints;
-  const auto *members = index < footprints.size() ? &footprints[index].members : nullptr;
-  if (members != nullptr && *members &&
-      llvm::all_of(**members, [](const auto &member) { return member.offset < kFarthestMember; })) {
-    for (const contracts::MemberFootprint &member : **members) {
-      std::optional<PointerField> field = typed(member.offset);
-      if (!field && is_only_followed(member.effects) &&
-          (!is_value || member.offset + sizeof(void *) <= size)) {
-        field = {contracts::Field{
-            {Kind::kPointer, sizeof(void *)}, "", member.offset, 1, {Kind::kVoid}}};
-      }
-      if (!field) continue;
-      found.push_back({field->field, field->stated, &member.effects, &member.inner, member.pieces});
+  for (const contracts::MemberFootprint &member : members) {
+    std::optional<PointerField> field = in(type, member.offset);
+    if (!field && is_only_followed(member.effects) &&
+        (type.kind != Kind::kAggregate || member.offset + sizeof(void *) <= type.size)) {
+      field = {
+          contracts::Field{{Kind::kPointer, sizeof(void *)}, "", member.offset, 1, {Kind::kVoid}}};
     }
-    return found;
+    if (field)
+      found.push_back({field->field, field->stated, &member.effects, &member.inner, member.pieces});
+  }
+  return found;
+}
+
+std::optional<std::vector<PointerField>> PointerFields::of_argument(unsigned index) {
+  const contracts::Type &type = call_.callee.signature.parameters[index];
+  const auto is_near = [](const contracts::MemberFootprint &member) {
+    constexpr uint64_t kFarthestMember = 4096;
+    return member.offset < kFarthestMember;
+  };
+  if (index < call_.callee.use.footprints.size()) {
+    const auto &members = call_.callee.use.footprints[index].members;
+    if (members && llvm::all_of(*members, is_near)) return of_footprint(type, *members);
   }
 
+  std::vector<PointerField> found;
   if (!type.inner) return found;
+  const uint64_t size = struct_size(type);
   const auto is_flexible = [](const contracts::Field &field) {
     return field.count == contracts::Field::kFlexible;
   };
-  if ((!is_value && !type.is_reference) || size > HostValue::kMostBytesInWords ||
-      (!is_value && llvm::any_of(call_.callee.signature.structs[*type.inner].fields, is_flexible)))
-    return std::nullopt;
+  const bool is_one_struct =
+      type.kind == Kind::kAggregate ||
+      (type.is_reference &&
+       llvm::none_of(call_.callee.signature.structs[*type.inner].fields, is_flexible));
+  if (!is_one_struct || size > HostValue::kMostBytesInWords) return std::nullopt;
   for (uint64_t offset = 0; offset + sizeof(void *) <= size; ++offset) {
-    std::optional<PointerField> field = typed(offset);
+    std::optional<PointerField> field = in(type, offset);
     if (!field) continue;
     field->effects = field->inner_effects = inner_effects(index);
     found.push_back(*field);

@@ -33,6 +33,9 @@ class PointerFields {
 
  private:
   std::optional<PointerField> at(uint32_t index, uint64_t offset, uint64_t start);
+  std::optional<PointerField> in(const contracts::Type &type, uint64_t offset);
+  std::vector<PointerField> of_footprint(const contracts::Type &type,
+                                         llvm::ArrayRef<contracts::MemberFootprint> members);
 
   const FoundCall &call_;
   const contracts::ContractSet &side_files_;

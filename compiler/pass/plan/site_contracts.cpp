@@ -42,35 +42,43 @@ Contract SiteContracts::contract_for(const Loan &loan, const contracts::Shape &p
   return contract;
 }
 
+// Returns nothing if the function has no use for the field.
+std::optional<Member> SiteContracts::member_for(const PointerField &found, uint16_t number) {
+  const contracts::Field &field = found.field;
+  Member member{{.contract = {}, .number = number},
+                static_cast<uint32_t>(field.offset),
+                static_cast<uint32_t>(field.count)};
+  Contract &contract = member.pointer.contract;
+  name_member(member.pointer, field);
+  if (field.kind == Kind::kCode) {
+    if (found.effects != nullptr && *found.effects == PointerEffects()) return std::nullopt;
+    member.pointer.passing = Passing::kCode;
+    contract = {.extent = Extent::kNone, .access = Access::kRead, .holds_pointers = false};
+  } else if (field.kind == Kind::kPointer) {
+    const Loan loan = choose_member_loan(call_, found, Holder::kMemory);
+    if (loan.use.extent == Extent::kNone) return std::nullopt;
+    member.pointer.passing = Passing::kLocated;
+    contract = contract_for(loan, field.pointee);
+  } else {
+    if (field.inner) contract.layout = layout_of(*field.inner, found.effects, number);
+    if (contract.layout.count == 0) return std::nullopt;
+  }
+  return member;
+}
+
 Layout SiteContracts::add_members(llvm::ArrayRef<PointerField> fields, uint64_t size,
                                   uint16_t number) {
   std::vector<Member> members;
   std::vector<Pointee> pointees;
   for (const PointerField &found : fields) {
-    const contracts::Field &field = found.field;
-    Member member{{.contract = {}, .number = number},
-                  static_cast<uint32_t>(field.offset),
-                  static_cast<uint32_t>(field.count)};
-    Contract &contract = member.pointer.contract;
-    name_member(member.pointer, field);
-    if (field.kind == Kind::kCode) {
-      if (found.effects != nullptr && *found.effects == PointerEffects()) continue;
-      member.pointer.passing = Passing::kCode;
-      contract = {.extent = Extent::kNone, .access = Access::kRead, .holds_pointers = false};
-    } else if (field.kind == Kind::kPointer) {
-      const Loan loan = choose_member_loan(call_, found, Holder::kMemory);
-      if (loan.use.extent == Extent::kNone) continue;
-      member.pointer.passing = Passing::kLocated;
-      contract = contract_for(loan, field.pointee);
-      if (field.inner && loan.use.extent != Extent::kAddress)
-        pointees.push_back({members.size(), *field.inner, found.inner_effects});
-    } else {
-      if (field.inner) contract.layout = layout_of(*field.inner, found.effects, number);
-      if (contract.layout.count == 0) continue;
-    }
-    if (field.count == contracts::Field::kFlexible || contract.layout.size == kOpenEnded)
-      size = kOpenEnded;
-    members.push_back(member);
+    const std::optional<Member> member = member_for(found, number);
+    if (!member) continue;
+    const Contract &contract = member->pointer.contract;
+    if (found.field.kind == Kind::kPointer && found.field.inner &&
+        contract.extent != Extent::kAddress)
+      pointees.push_back({members.size(), *found.field.inner, found.inner_effects});
+    if (member->count == Member::kFlexible || contract.layout.size == kOpenEnded) size = kOpenEnded;
+    members.push_back(*member);
   }
   if (members.empty()) return {};
   const size_t first = site_.members.size();

@@ -23,6 +23,7 @@ class SiteContracts {
 
  private:
   Layout layout_of(uint32_t type, const contracts::PointerEffects *effects, uint16_t number);
+  std::optional<Member> member_for(const PointerField &found, uint16_t number);
   Layout add_members(llvm::ArrayRef<PointerField> fields, uint64_t size, uint16_t number);
   void set_layout(Contract &contract, Layout layout) const;
   void add_pointees();
