@@ -99,7 +99,8 @@ const CallArgument *find_holder(const Serving &call, Distance distance) {
       consider(argument, call.invocation.arguments[i]);
   }
   for (const CopiedArgument &copy : call.copied) {
-    if (copy.is_output || !copy.argument->contract.holds_pointers) continue;
+    const Contract &contract = copy.argument->contract;
+    if (copy.is_output || (!contract.holds_pointers && contract.slack == 0)) continue;
     for_each_word(copy.view.host, [&](uint64_t word) {
       consider(*copy.argument, *reinterpret_cast<const uint64_t *>(word));
     });

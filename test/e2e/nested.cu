@@ -199,6 +199,13 @@ int first_of(const Partly *partly) { return *partly->used; }
 UNSEEN long unseen_first_of(Partly partly) { return *partly.used + (partly.number == 0 ? 0 : 1); }
 UNSEEN void reset(Counted *counted) { *counted = {}; }
 
+// The link sees where this function takes its pointer from.
+union Word {
+  long number;
+  const int *pointer;
+};
+int through(Word word) { return *word.pointer; }
+
 __global__ void unused_members(int *large, Node *freed) {
   int value = 5;
   Node *block = new Node{};
@@ -207,6 +214,7 @@ __global__ void unused_members(int *large, Node *freed) {
     const Partly partly{&value, dangling, {reinterpret_cast<int *>(dangling), 1000}, large, {1}};
     printf("unused: %d %ld\n", first_of(&partly), unseen_first_of(partly));
   }
+  printf("union: %d\n", through({.pointer = &value}));
   Counted garbage{reinterpret_cast<int *>(freed), reinterpret_cast<char *>(&value), nullptr,
                   1 << 30};
   reset(&garbage);

@@ -243,7 +243,9 @@ CallArgument &Planner::plan_member(unsigned i, PointerField member, Value &point
   }
   member.pieces = usable(member.pieces);
   const std::optional<uint32_t> type = source_type(i).inner;
-  const bool is_view = type && !callee_.signature.structs[*type].fields.front().view_size.empty();
+  const bool is_view =
+      type && llvm::any_of(callee_.signature.structs[*type].fields,
+                           [](const contracts::Field &own) { return !own.view_size.empty(); });
   const Loan loan = choose_member_loan(found_, member, is_view ? Holder::kView : Holder::kWords);
   Contract leading;
   if (field.inner && loan.use.extent != Extent::kNone && loan.use.extent != Extent::kAddress &&
