@@ -15,7 +15,7 @@ class MemberBinder : ClauseBinder {
   using ClauseBinder::mistake;
 
   std::optional<PointerUse> bind(const Field &field, const Clause &clause) {
-    const Field &pointer = signature_ != nullptr ? as_pointer(*signature_, field) : field;
+    const Field pointer = signature_ != nullptr ? as_pointer(*signature_, field) : field;
     check_pointer(quote(field.name), clause, pointer, pointer.pointee);
     std::optional<PointerUse> use = pointer_use(clause, pointer.pointee);
     // Nothing says how much of a member is written.
@@ -127,7 +127,7 @@ StructUse from_entry(const Signature &signature, uint32_t index, const StructEnt
 
 }  // namespace
 
-const Field &as_pointer(const Signature &signature, const Field &field) {
+Field as_pointer(const Signature &signature, const Field &field) {
   if (field.kind != Kind::kAggregate || !field.inner || field.size != sizeof(void *)) return field;
   const Struct &type = signature.structs[*field.inner];
   return type.name.empty() && type.fields.size() == 1 ? type.fields.front() : field;

@@ -15,7 +15,7 @@ struct StructUse {
 };
 
 // For a member that is an unnamed union of pointers, the pointer that it holds. Otherwise `field`.
-const Field &as_pointer(const Signature &signature, const Field &field);
+Field as_pointer(const Signature &signature, const Field &field);
 
 // `index` is in Signature::structs. The first of these that says anything of the struct says all:
 // its fields' own contracts, the side files, and the C library's entry.

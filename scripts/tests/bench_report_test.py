@@ -109,7 +109,7 @@ class TargetTest(ReportTestCase):
         source = (ROOT / "bench/comparisons.cu").read_text()
         names = re.findall(r'named\("(.*?)"', source)
         names += [f"{family}/{size}" for family in re.findall(r'sized\("(.*?)"', source)
-                  for size in (2048, 10**5, 10**6)]
+                  for size in (2048, 10**3, 10**4, 10**5, 10**6)]
         for device in CPU_DEVICE, GPU:
             verdicts = self.verdicts(dict.fromkeys(names, [100]), device)
             self.assertEqual(set(verdicts) - {"missed"}, {"met"})

@@ -1,6 +1,7 @@
 // hostrpc::call with the standard library's views and libcu++'s, as parameters and as results.
 // levels: 2
 // nvcc: --expt-relaxed-constexpr
+// flags: -std=c++20
 #include <hostrpc/hostrpc.h>
 #include <sys/socket.h>
 #include <sys/uio.h>

@@ -1,5 +1,6 @@
 // Calls whose contracts are inferred, with seeded arguments, against the same calls on the host.
 // One array is too large to be copied whole, so a call that has no contract there is refused.
+// flags: -std=c++20
 #include <algorithm>
 #include <cstdint>
 #include <cstdio>

@@ -1,5 +1,6 @@
 // Pointers inside arguments are followed, by functions whose code the link reads and by those that
 // it does not. Each line is what the same code gives on the host.
+// flags: -std=c++20
 #include <hostrpc/collective.h>
 #include <hostrpc/contract.h>
 #include <sys/uio.h>

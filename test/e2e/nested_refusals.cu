@@ -2,6 +2,7 @@
 // system call, with the function, the argument and the line. So does a structure past a limit.
 // levels: 2
 // processes: 11
+// flags: -std=c++20
 #include <cstring>
 #include <span>
 #include <string_view>
