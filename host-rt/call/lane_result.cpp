@@ -197,6 +197,10 @@ uint64_t LaneCall::copy_what_is_read(const RecycledVector<uint64_t> &translated,
   const uint64_t size = readable_bytes({outcome_.value, outcome_.value + memory.usage().size});
   std::memcpy(reinterpret_cast<void *>(translated[memory.index()]),
               reinterpret_cast<const void *>(outcome_.value), size);
+  // The host may be handing back a pointer that it has kept.
+  const ToDevice kept{ClosedPages::all(), ClosedPages::to_device};
+  for_each_word({translated[memory.index()], translated[memory.index()] + size},
+                [&](uint64_t place) { kept.rewrite(place); });
   return std::exchange(outcome_.value, translated[memory.index()]);
 }
 

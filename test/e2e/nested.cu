@@ -253,6 +253,16 @@ __global__ void jobs(Job *managed, Job *pinned) {
          managed->next == pinned ? 1 : 0);
 }
 
+// The host keeps an address that it does not follow then, and hands it back inside a result.
+Field remembered;
+UNSEEN void remember(Field field) { remembered = field; }
+const Field *recall() { return &remembered; }
+
+__global__ void keeping() {
+  remember({variable, 3});
+  printf("recalled: %d\n", recall()->values == variable ? 1 : 0);
+}
+
 __global__ void system_calls() {
   __shared__ char second[4];
   int ends[2];
@@ -299,6 +309,7 @@ int main() {
     count<<<1, 1>>>("stack", stack);
   }
   jobs<<<1, 1>>>(managed, pinned);
+  keeping<<<1, 1>>>();
   system_calls<<<1, 64>>>();
 
   Node *freed = allocate<Node>(1 << 18);

@@ -14,6 +14,7 @@
 #include <search.h>
 
 #include <cstdio>
+#include <cstring>
 #include <cstdlib>
 #include <cstring>
 
@@ -70,8 +71,9 @@ __global__ void kernel(int which, int index, char *device) {
   void *root = nullptr;
   // TREE: library_state.cu:[[@LINE+1]]:{{.*}} 'tsearch': argument 1 {{.*}} keeps the pointer
   if (which == 6) tsearch(device, &root, compare);
-  // TABLE: library_state.cu:[[@LINE+1]]:{{.*}} 'hsearch': {{.*}}device
-  if (which == 7 && hcreate(4) != 0) hsearch({device, nullptr}, ENTER);
+  // TABLE: library_state.cu:[[@LINE+1]]:{{.*}} 'hsearch': 'key' in argument 1 {{.*}} kept the pointer
+  if (which == 7 && hcreate(4) != 0 && strcpy(device, "key") && hsearch({device, nullptr}, ENTER))
+    hsearch({const_cast<char *>("key"), nullptr}, FIND);
 #ifdef REFUSED
   // REFUSED: library_state.cu:[[@LINE+1]]:{{.*}}pthread_setspecific{{.*}} all device threads would share
   pthread_setspecific(0, nullptr);

@@ -34,7 +34,7 @@
 #include <cstdlib>
 #include <string>
 
-void bump(char *bytes) { ++bytes[7]; }
+[[gnu::weak]] void bump(char *bytes) { ++bytes[7]; }
 int pâté(int number) { return number; }
 
 __device__ char object[20000];
