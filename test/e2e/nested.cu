@@ -51,10 +51,11 @@ struct Bundle : Named {
   void *bytes;
 };
 UNSEEN void describe(Bundle bundle) {
+  const std::string_view note = bundle.note.value_or("");
   printf("%s:", bundle.name);
   for (const Field &field : bundle.fields) printf(" %g", sum_of(field));
-  printf(" %s %.*s %d\n", bundle.packed.text, static_cast<int>(bundle.note->size()),
-         bundle.note->data(), *static_cast<int *>(bundle.bytes));
+  printf(" %s %.*s %d\n", bundle.packed.text, static_cast<int>(note.size()), note.data(),
+         *static_cast<int *>(bundle.bytes));
 }
 size_t length_of(Packed packed) { return strlen(packed.text); }
 
