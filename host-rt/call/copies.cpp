@@ -60,10 +60,11 @@ std::optional<Fetch> Copies::fill() {
       const Span &last = plan_.spans[next_span_];
       if (fetched_.size() == last.first_part + last.num_parts) ++next_span_;
       const Span &span = plan_.spans[next_span_];
-      const uint64_t alignment =
-          span.lending == Lending::kTrusted ? span.alignment : wire::kChunkBytes;
+      const bool is_trusted = span.lending == Lending::kTrusted;
+      const Placement placement{.alignment = is_trusted ? span.alignment : wire::kChunkBytes,
+                                .needs_margins = is_trusted};
       allocate_for(*span.first,
-                   [&] { fetched_.emplace_back(plan_.parts[fetched_.size()], alignment); });
+                   [&] { fetched_.emplace_back(plan_.parts[fetched_.size()], placement); });
     } else {
       return std::nullopt;
     }

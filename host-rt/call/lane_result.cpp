@@ -110,7 +110,7 @@ class Slots {
   Range direct_;
   uint8_t *direct_bytes_ = nullptr;
   uint64_t original_ = 0;
-  RecycledSet<const uint8_t *> seen_;
+  HashedSet<const uint8_t *> seen_;
 };
 
 }  // namespace

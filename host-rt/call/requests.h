@@ -1,15 +1,31 @@
 // What one round trip asks a lane about its pointers.
 #pragma once
 
-#include <set>
+#include <tuple>
+#include <unordered_map>
+#include <unordered_set>
 
 #include "host-rt/call/pointer_argument.h"
 #include "host-rt/copy/arrived_bytes.h"
 
 namespace hostrpc {
 
+// For an address, or a tuple of those and of small numbers.
+struct HashOfWords {
+  size_t operator()(uint64_t word) const { return word; }
+  size_t operator()(const void *address) const { return reinterpret_cast<size_t>(address); }
+  template <typename... Words>
+  size_t operator()(const std::tuple<Words...> &words) const {
+    return std::apply([](auto... word) { return (... + std::hash<decltype(word)>()(word)); },
+                      words);
+  }
+};
+
 template <typename Key>
-using RecycledSet = std::set<Key, std::less<>, RecyclingAllocator<Key>>;
+using HashedSet = std::unordered_set<Key, HashOfWords, std::equal_to<>, RecyclingAllocator<Key>>;
+template <typename Key, typename Value>
+using HashedMap = std::unordered_map<Key, Value, HashOfWords, std::equal_to<>,
+                                     RecyclingAllocator<std::pair<const Key, Value>>>;
 
 // The room that a request and its answer are likely to take.
 inline uint64_t expected_staging(const wire::Request &request) {
@@ -42,11 +58,10 @@ class Requests {
  private:
   bool are_answered_;
   RecycledVector<wire::Request> requests_;
-  RecycledSet<std::pair<uint64_t, uint64_t>> asked_;
+  HashedSet<std::tuple<uint64_t, uint64_t>> asked_;
   uint64_t expected_ = 0;                          // Bytes of staging.
   RecycledMap<uint64_t, wire::Location> objects_;  // By their bases.
-  RecycledMap<uint64_t, wire::Location>
-      others_;  // By the pointers that are not strictly inside one.
+  HashedMap<uint64_t, wire::Location> others_;  // By the pointers that are not strictly inside one.
 };
 
 }  // namespace hostrpc

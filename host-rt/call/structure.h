@@ -78,9 +78,9 @@ class Structure : public Recycled {
   std::deque<uint32_t, RecyclingAllocator<uint32_t>> pending_;
   RecycledVector<uint32_t> asking_;  // These wait for the requests.
   RecycledVector<Search> searches_;
-  RecycledMap<std::tuple<uint32_t, uint64_t, uint64_t>, size_t> searched_;  // By layout and range.
-  RecycledSet<std::pair<uint64_t, const Member *>> followed_;
-  RecycledSet<uint64_t> whole_objects_;
+  HashedMap<std::tuple<uint32_t, uint64_t, uint64_t>, size_t> searched_;  // By layout and range.
+  HashedSet<std::tuple<uint64_t, const Member *>> followed_;
+  HashedSet<uint64_t> whole_objects_;
   uint64_t whole_bytes_ = 0;
   // Pinned and managed memory is searched only a little, until a pointer in it needs translating.
   RecycledVector<std::pair<uint32_t, Range>> holders_in_place_;

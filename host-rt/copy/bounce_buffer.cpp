@@ -108,13 +108,12 @@ BounceBuffer::BounceBuffer(Range bytes, const Placement &placement) {
                                                     : bytes_needed(bytes, alignment);
     view = in(storage_.emplace<GuardedPages>(size, placement.needs_zeros), bytes, alignment);
   } else {
-    const uint64_t size = bytes.size() + alignment + 2 * kNearBytes;
+    const uint64_t margin = placement.needs_margins ? kNearBytes : 0;
+    const uint64_t size = bytes.size() + alignment + 2 * margin;
     const auto block =
         reinterpret_cast<uint64_t>(storage_.emplace<RecycledBytes>(take_bytes(size)).get());
-    const uint64_t start = start_before(block + size - kNearBytes, bytes, alignment);
-    view = {bytes,
-            {start, start + bytes.size()},
-            {start - kNearBytes, start + bytes.size() + kNearBytes}};
+    const uint64_t start = start_before(block + size - margin, bytes, alignment);
+    view = {bytes, {start, start + bytes.size()}, {start - margin, start + bytes.size() + margin}};
   }
 }
 

@@ -88,7 +88,8 @@ struct Placement {
   uint64_t alignment = wire::kChunkBytes;
   bool starts_at_guard = false;  // The copy starts at a page, and nothing before it may be read.
   bool needs_zeros = false;
-  bool is_sparse = false;  // Little of it will be touched.
+  bool needs_margins = true;  // Not if no function gets these bytes.
+  bool is_sparse = false;     // Little of it will be touched.
   // These two are for Lending::kClosed.
   ClosedPages::Object object = {};
   const char *borrower = nullptr;
@@ -106,7 +107,7 @@ class BounceBuffer : public View {
 // Bytes that are fetched from the device, and of which the changed ones go back.
 class FetchedBuffer {
  public:
-  FetchedBuffer(Range device, uint64_t alignment);
+  FetchedBuffer(Range device, const Placement &placement);
 
   const Range &device() const { return fetched_.device; }
 

@@ -33,8 +33,8 @@ void prefer_huge_pages(Range range) {
 
 }  // namespace
 
-FetchedBuffer::FetchedBuffer(Range device, uint64_t alignment)
-    : fetched_(device, {.alignment = alignment}) {
+FetchedBuffer::FetchedBuffer(Range device, const Placement &placement)
+    : fetched_(device, placement) {
   prefer_huge_pages(fetched_.host);
 }
 

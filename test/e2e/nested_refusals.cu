@@ -34,6 +34,7 @@ UNSEEN long send(Buffer buffer) { return write(STDOUT_FILENO, buffer.bytes, 1); 
 Buffer kept;
 int keep(const Buffer *buffer) { return *(kept = *buffer).bytes; }
 int use_kept() { return *kept.bytes; }
+// NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): this is the mistake.
 UNSEEN size_t length_of(std::string_view text) { return strlen(text.data()); }
 
 struct Node {

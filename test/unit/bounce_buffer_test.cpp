@@ -14,7 +14,7 @@ using Changes = std::map<uint64_t, uint8_t>;
 class Zeroed : public FetchedBuffer {
  public:
   explicit Zeroed(Range device, const Placement &placement = {})
-      : FetchedBuffer(device, wire::kChunkBytes), pages_(device, placement) {
+      : FetchedBuffer(device, {}), pages_(device, placement) {
     append(std::vector<uint8_t>(device.size()));
     lend_in(pages_);
     pages_.fill_margins();
