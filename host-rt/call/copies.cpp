@@ -27,13 +27,14 @@ void Copies::plan(std::span<PointerArgument> pointers, const ArrivedBytes *arriv
   device_ = device;
   plan_ = plan_spans(pointers);
   fetched_.reserve(plan_.parts.size());
-  size_t closed = 0;
+  size_t mapped = 0;
   for (const Span &span : plan_.spans) {
-    if (span.lending != Lending::kClosed || ++closed <= kMostClosedObjects) continue;
-    span.least_trusted->refuse("leads to over " + std::to_string(kMostClosedObjects) +
-                               " objects, which is the limit for a function that may keep or "
-                               "relink their pointers. Pass a "
-                               "smaller part, or take the objects from one array");
+    const bool is_mapped = span.lending == Lending::kClosed || span.needs_own_pages;
+    if (!is_mapped || ++mapped <= kMostMappedObjects) continue;
+    span.least_trusted->refuse(
+        "leads to over " + std::to_string(kMostMappedObjects) +
+        " objects, which is the limit for views of parts of objects, and for a function that may "
+        "keep or relink its pointers. Pass a smaller part, or the one array that they are in too");
   }
   for (const PointerArgument &pointer : pointers) pointer.report_large_copy();
 }

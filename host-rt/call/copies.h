@@ -15,8 +15,8 @@ namespace hostrpc {
 // memory however many threads call.
 constexpr uint64_t kLargeCopyBytes = 16 << 10;
 
-// Each object in closed pages takes two of the 65,530 mappings that Linux allows a process.
-constexpr size_t kMostClosedObjects = 20'000;
+// Each object with pages of its own takes two of the 65,530 mappings that Linux allows a process.
+constexpr size_t kMostMappedObjects = 20'000;
 
 class Copies {
  public:

@@ -89,7 +89,10 @@ void Span::add(const PointerArgument &pointer) {
   has_exact_objects &= pointer.has_exact_object();
   gives_a_size |= pointer.gives_a_size();
   keeps_distances |= contract.keeps_distances;
-  needs_own_pages |= !pointer.is_member() || pointer.own_bytes() != pointer.needed();
+  // Only a fault shows a read that goes past a view, and stays within its object.
+  needs_own_pages |=
+      !pointer.is_member() || pointer.own_bytes() != pointer.needed() ||
+      (contract.lending != Lending::kTrusted && pointer.boundary() != Boundary::kObject);
   if (pointer.is_member() && (member == nullptr || pointer.usage().writes())) member = &pointer;
   if (contract.lending <= lending) return;
   lending = contract.lending;

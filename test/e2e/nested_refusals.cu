@@ -1,7 +1,7 @@
 // A pointer inside an argument that cannot be followed ends the process once it is used, even by a
 // system call, with the function, the argument and the line. So does a structure past a limit.
 // levels: 2
-// processes: 11
+// processes: 12
 // flags: -std=c++20
 #include <cstring>
 #include <span>
@@ -37,6 +37,14 @@ int use_kept() { return *kept.bytes; }
 // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): this is the mistake.
 UNSEEN size_t length_of(std::string_view text) { return strlen(text.data()); }
 
+// The link sees that these views are neither kept nor written.
+size_t last_length(const std::string_view *texts, int count) {
+  size_t length = 0;
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): this is the mistake.
+  for (int i = 0; i < count; ++i) length = strlen(texts[i].data());
+  return length;
+}
+
 struct Node {
   Node *next;
 };
@@ -55,6 +63,7 @@ enum Mistake : int {
   kLargeForSystemCall,
   kKept,
   kPastView,
+  kPastOneOfManyViews,
   kDeep,
   kWide,
   kLargeCopy,
@@ -83,6 +92,18 @@ __global__ void make(Mistake mistake, char *memory, Variant *managed) {
     case kLargeForSystemCall: printf("%ld\n", send(buffer)); break;
     case kKept: printf("%d\n", keep(&buffer) * 0 + use_kept()); break;
     case kPastView: printf("%zu\n", length_of({text, 8})); break;
+    case kPastOneOfManyViews: {
+      // Only the last leaves out its terminator.
+      constexpr int kViews = 40;
+      std::string_view texts[kViews];
+      for (int i = 0; i < kViews; ++i) {
+        char *start = text + 32 + ptrdiff_t{64} * i;
+        start[i + 1 < kViews ? 7 : 20] = 0;
+        texts[i] = {start, 8};
+      }
+      printf("%zu\n", last_length(texts, kViews));
+      break;
+    }
     case kDeep: printf("%ld\n", count_nodes(make_list(100'002))); break;
     case kWide: {
       auto *buffers = reinterpret_cast<Buffer *>(memory);
@@ -124,6 +145,8 @@ int main(int argc, char **argv) {
        {"too large, for a system call", with<kLargeForSystemCall, 65>, "", LARGE("send")},
        {"kept", with<kKept>, "", AT_CALL("keep") ".*argument 1 .*the host kept the pointer"},
        {"past a view", with<kPastView>, "", AT_CALL("length_of") "argument 1 was read outside"},
+       {"past one of many views", with<kPastOneOfManyViews>, "",
+        AT_CALL("last_length") "argument 1 was read outside"},
        {"too deep", with<kDeep>, "", AT_CALL("count_nodes") "'next' in argument 1 .*100000 levels"},
        {"too wide", with<kWide, 2>, "",
         AT_CALL("count_all") "'bytes' in argument 1 .*250000 pointers"},
