@@ -2,11 +2,10 @@
 
 #include <hostrpc/argument.h>
 
-#include <cstring>
-
 #include "host-rt/call/copies.h"
 #include "host-rt/call/formula.h"
 #include "host-rt/memory/allocation_table.h"
+#include "host-rt/memory/result_types.h"
 
 namespace hostrpc {
 namespace {
@@ -236,8 +235,7 @@ void Structure::search(uint32_t index, Search search) {
   arrived_.read(range, bytes.data());
   const uint32_t depth = links_[index].depth + 1;
   search.elements.for_each_pointer([&](const Member &member, uint64_t place, uint64_t holder) {
-    uint64_t address = 0;
-    std::memcpy(&address, &bytes[place - range.begin], sizeof address);
+    const uint64_t address = word_at(&bytes[place - range.begin]);
     // A token may be a small number.
     const bool is_code = member.pointer.passing == Passing::kCode;
     if ((is_code ? bound_.function_for(address) == 0 : is_marker(address)) ||

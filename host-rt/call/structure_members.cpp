@@ -4,17 +4,9 @@
 #include "host-rt/call/copies.h"
 #include "host-rt/call/formula.h"
 #include "host-rt/call/structure.h"
+#include "host-rt/memory/result_types.h"
 
 namespace hostrpc {
-namespace {
-
-uint64_t word_in(const uint8_t *bytes) {
-  uint64_t word = 0;
-  std::memcpy(&word, bytes, sizeof word);
-  return word;
-}
-
-}  // namespace
 
 // Other threads may be writing their own elements of an array in managed memory, so only those that
 // the function certainly uses count there.
@@ -58,9 +50,9 @@ void Structure::translate_members(const Copies &copies) {
     Link &link = links_[index];
     link.given = copies.host_address(pointer);
     uint8_t *copy = copies.lent_at(link.place);
-    if (link.given == pointer.address() || copy == nullptr || word_in(copy) != pointer.address())
+    if (link.given == pointer.address() || copy == nullptr || word_at(copy) != pointer.address())
       continue;
-    std::memcpy(copy, &link.given, sizeof link.given);
+    set_word(copy, link.given);
     link.copy = copy;
   }
 }
@@ -69,8 +61,7 @@ void Structure::restore_members() const {
   for (size_t index = 0; index < pointers_.size(); ++index) {
     const Link &link = links_[index];
     const uint64_t address = pointers_[index].address();
-    if (link.copy != nullptr && word_in(link.copy) == link.given)
-      std::memcpy(link.copy, &address, sizeof address);
+    if (link.copy != nullptr && word_at(link.copy) == link.given) set_word(link.copy, address);
   }
 }
 

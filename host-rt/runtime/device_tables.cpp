@@ -19,17 +19,15 @@ void put(Word &to, Word value) {
 
 }  // namespace
 
-std::vector<wire::PageRun> page_runs(std::vector<Range> ranges) {
+std::vector<wire::PageRun> page_runs(const std::vector<Range> &ranges) {
   using wire::PageRun;
-  std::ranges::sort(ranges, {}, &Range::begin);
   std::vector<Range> pages;
   for (const Range &range : ranges) {
     if (range.size() == 0 || range.end > PageRun::kEndOfAddresses) continue;
-    const Range run{range.begin >> PageRun::kPageShift,
-                    ((range.end - 1) >> PageRun::kPageShift) + 1};
-    if (pages.empty() || !pages.back().reaches(run.begin)) pages.push_back(run);
-    pages.back().end = std::max(pages.back().end, run.end);
+    pages.push_back(
+        {range.begin >> PageRun::kPageShift, ((range.end - 1) >> PageRun::kPageShift) + 1});
   }
+  merge_ranges(pages);
   if (pages.size() > wire::ReadableRanges::kMost) {
     std::ranges::sort(pages, std::greater(), &Range::size);
     pages.resize(wire::ReadableRanges::kMost);
@@ -42,19 +40,18 @@ std::vector<wire::PageRun> page_runs(std::vector<Range> ranges) {
   return runs;
 }
 
-void DeviceTables::set_readable(std::vector<Range> ranges, bool everything) {
-  set_pages(pinned_.readable, offsetof(wire::DeviceState, readable), std::move(ranges), everything);
+void DeviceTables::set_readable(const std::vector<Range> &ranges, bool everything) {
+  set_pages(pinned_.readable, offsetof(wire::DeviceState, readable), ranges, everything);
 }
 
-void DeviceTables::set_device_only(std::vector<Range> ranges) {
-  set_pages(pinned_.device_only, offsetof(wire::DeviceState, device_only), std::move(ranges),
-            false);
+void DeviceTables::set_device_only(const std::vector<Range> &ranges) {
+  set_pages(pinned_.device_only, offsetof(wire::DeviceState, device_only), ranges, false);
 }
 
-void DeviceTables::set_pages(wire::ReadableRanges &table, size_t offset, std::vector<Range> ranges,
-                             bool everything) {
+void DeviceTables::set_pages(wire::ReadableRanges &table, size_t offset,
+                             const std::vector<Range> &ranges, bool everything) {
   using wire::PageRun;
-  std::vector<PageRun> runs = page_runs(std::move(ranges));
+  std::vector<PageRun> runs = page_runs(ranges);
   if (everything == (table.everything != 0) &&
       std::ranges::equal(runs, std::span(table.runs, table.count), {}, &PageRun::word,
                          &PageRun::word))

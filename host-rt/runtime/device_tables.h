@@ -17,7 +17,7 @@ namespace hostrpc {
 
 // Packs memory into the sorted table that the device searches. If there are more runs than the
 // table holds, the smallest are left to the host.
-std::vector<wire::PageRun> page_runs(std::vector<Range> ranges);
+std::vector<wire::PageRun> page_runs(const std::vector<Range> &ranges);
 
 class DeviceTables {
  public:
@@ -27,8 +27,8 @@ class DeviceTables {
   DeviceTables(Device &device, HostTables &pinned, uint64_t state)
       : device_(device), pinned_(pinned), state_(state) {}
 
-  void set_readable(std::vector<Range> ranges, bool everything);
-  void set_device_only(std::vector<Range> ranges);
+  void set_readable(const std::vector<Range> &ranges, bool everything);
+  void set_device_only(const std::vector<Range> &ranges);
   // `binding` is the address of an image's wire::Binding.
   void set_streams(uint64_t binding, const StandardStreams &streams);
   void forget_streams(uint64_t binding);
@@ -39,7 +39,7 @@ class DeviceTables {
   void send_ahead_of(LaunchStream stream);
 
  private:
-  void set_pages(wire::ReadableRanges &table, size_t offset, std::vector<Range> ranges,
+  void set_pages(wire::ReadableRanges &table, size_t offset, const std::vector<Range> &ranges,
                  bool everything);
   void outdate(Copy copy);
   void forget_what_has_arrived();
