@@ -78,8 +78,10 @@ class Invoker : private Serving {
     const int left_errno = error_number;
     if (is_in_child) [[unlikely]]
       end_child();
-    if (left_errno == EFAULT && given_errno != EFAULT) [[unlikely]]
-      explain_bad_address(*this);
+    if (left_errno == EFAULT) [[unlikely]] {
+      explain_bad_address(*this, given_errno == EFAULT);
+      error_number = 0;  // Or it would hide that of a later call which does not carry errno.
+    }
     if (ClosedPages::holds(invocation.result)) [[unlikely]]
       translate_kept_result();
     return {invocation.result, carries_errno ? left_errno : 0};

@@ -270,7 +270,7 @@ void install_fault_handlers() {
   install(SIGABRT, flush_before_abort, programs_abort_action);
 }
 
-void explain_bad_address(const Serving &call) {
+void explain_bad_address(const Serving &call, bool was_given) {
   for (const LeftPointer &left : call.left) {
     if (is_reserved(left.object.begin)) fatal(call.site, *left.argument, left.problem);
   }
@@ -289,6 +289,7 @@ void explain_bad_address(const Serving &call) {
         AllocationTable::instance().lookup(call.invocation.arguments[i]))
       fatal(call.site, argument, kNestedPointer);
   }
+  if (was_given) return;
   const auto is_guarded = [](const CopiedArgument &copy) { return copy.view.gap != 0; };
   if (ClosedPages::all().size() != 0 || num_kept_addresses != 0 ||
       std::ranges::any_of(call.copied, is_guarded)) {

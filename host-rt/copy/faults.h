@@ -59,7 +59,7 @@ void install_fault_handlers();
 void note_kept_address(Range object, const char *borrower);
 
 // Looks into an EFAULT. A system call does not fault, and the kernel would see a failure that it
-// has not caused.
-void explain_bad_address(const Serving &call);
+// has not caused. If errno `was_given` that value, only an argument can be to blame.
+void explain_bad_address(const Serving &call, bool was_given);
 
 }  // namespace hostrpc

@@ -1,8 +1,9 @@
 // A pointer inside an argument that cannot be followed ends the process once it is used, even by a
 // system call, with the function, the argument and the line. So does a structure past a limit.
 // levels: 2
-// processes: 12
+// processes: 14
 // flags: -std=c++20
+#include <cerrno>
 #include <cstring>
 #include <span>
 #include <string_view>
@@ -25,6 +26,7 @@ UNSEEN void save(const Variant *variant) {
   fwrite(variant->text, 1, 1 << 20, file);
   fclose(file);
 }
+long write_from_nowhere() { return write(STDOUT_FILENO, reinterpret_cast<void *>(1), 1); }
 
 struct Buffer {
   const char *bytes;
@@ -34,6 +36,7 @@ UNSEEN long send(Buffer buffer) { return write(STDOUT_FILENO, buffer.bytes, 1); 
 Buffer kept;
 int keep(const Buffer *buffer) { return *(kept = *buffer).bytes; }
 int use_kept() { return *kept.bytes; }
+long send_kept() { return write(STDOUT_FILENO, kept.bytes, 1); }
 // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): this is the mistake.
 UNSEEN size_t length_of(std::string_view text) { return strlen(text.data()); }
 
@@ -131,6 +134,32 @@ int with() {
   return cudaDeviceSynchronize() == cudaSuccess ? 0 : 3;
 }
 
+// The program's own EFAULT is no error, and does not hide a later one.
+template <bool kCarriesErrno>
+__global__ void write_after_failure(char *memory, Variant *managed) {
+  printf("%ld\n", write_from_nowhere());
+  if constexpr (kCarriesErrno) {
+    printf("%d\n", errno == EFAULT);
+    *managed = {true, {.text = memory}};
+    save(managed);
+  } else {
+    const Buffer buffer{memory};
+    keep(&buffer);
+    send_kept();
+  }
+  puts("after");
+}
+
+template <bool kCarriesErrno>
+int after_failure() {
+  char *memory = nullptr;
+  Variant *managed = nullptr;
+  cudaMallocManaged(&managed, sizeof(Variant));
+  cudaMalloc(&memory, 1 << 20);
+  write_after_failure<kCarriesErrno><<<1, 1>>>(memory, managed);
+  return cudaDeviceSynchronize() == cudaSuccess ? 0 : 3;
+}
+
 #define AT_CALL(name) "nested_refusals.cu:[0-9:]+ host call to '" name "': "
 #define HIDDEN(name) AT_CALL(name) "argument 1 holds a device pointer that its type does not show"
 #define LARGE(name) AT_CALL(name) "'bytes' in argument 1 points into an object of over 64 MiB"
@@ -140,6 +169,8 @@ int main(int argc, char **argv) {
       argc, argv,
       {{"in a union", with<kUnion>, "", HIDDEN("first_letter")},
        {"in a union, for a system call", with<kUnionForSystemCall>, "", HIDDEN("save")},
+       {"after a failed system call", after_failure<false>, "", AT_CALL("send_kept") ".*EFAULT"},
+       {"after a failed system call, with errno", after_failure<true>, "", HIDDEN("save")},
        {"dangling", with<kDangling>, "", AT_CALL("first_byte") "'bytes' in argument 1 is dangling"},
        {"too large", with<kLarge, 65>, "", LARGE("first_byte")},
        {"too large, for a system call", with<kLargeForSystemCall, 65>, "", LARGE("send")},
