@@ -53,7 +53,23 @@ bool make_room() {
   return true;
 }
 
+class RecyclingResource : public std::pmr::memory_resource {
+  void *do_allocate(size_t size, size_t /*alignment*/) override { return take_block(size); }
+  void do_deallocate(void *block, size_t size, size_t /*alignment*/) override {
+    recycle_block(block, size);
+  }
+  bool do_is_equal(const memory_resource &other) const noexcept override { return this == &other; }
+};
+
+// Never destroyed, as calls are served while the process exits.
+std::pmr::memory_resource *recycling_resource() {
+  static auto *const resource = new RecyclingResource;
+  return resource;
+}
+
 }  // namespace
+
+Arena::Arena() : monotonic_buffer_resource(recycling_resource()) {}
 
 void recycle_little() { free_lists.limit = 64 << 10; }
 

@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <memory_resource>
+#include <type_traits>
 #include <vector>
 
 namespace hostrpc {
@@ -40,6 +42,20 @@ struct RecyclingAllocator {
 
 template <typename T>
 using RecycledVector = std::vector<T, RecyclingAllocator<T>>;
+
+// For tables that go all at once. Their entries lie in the order of their making, where recycled
+// blocks would be scattered over more memory than a cache holds.
+class Arena : public std::pmr::monotonic_buffer_resource {
+ public:
+  Arena();
+
+  // The table is never destroyed, which would visit each entry for nothing.
+  template <typename Table>
+  Table &make() {
+    static_assert(std::is_trivially_destructible_v<typename Table::value_type>);
+    return *std::pmr::polymorphic_allocator<>(this).new_object<Table>();
+  }
+};
 
 // A base for classes that are made with new.
 struct Recycled {

@@ -207,14 +207,20 @@ const FetchedBuffer *Copies::part_at(uint64_t address) const {
          (std::ranges::upper_bound(plan_.parts, address, {}, &Range::end) - plan_.parts.begin());
 }
 
-uint8_t *Copies::fetched_at(uint64_t address) const {
+const FetchedBuffer *Copies::part_with(uint64_t address) const {
   const FetchedBuffer *part = part_at(address);
-  if (part == std::to_address(fetched_.end()) || address < part->device().begin) return nullptr;
-  return part->bytes() + (address - part->device().begin);
+  return part != std::to_address(fetched_.end()) && address >= part->device().begin ? part
+                                                                                    : nullptr;
+}
+
+uint8_t *Copies::fetched_at(uint64_t address) const {
+  const FetchedBuffer *part = part_with(address);
+  return part != nullptr ? part->bytes() + (address - part->device().begin) : nullptr;
 }
 
 uint8_t *Copies::lent_at(uint64_t address) const {
-  return fetched_at(address) != nullptr ? part_at(address)->view().at(address) : nullptr;
+  const FetchedBuffer *part = part_with(address);
+  return part != nullptr ? part->view().at(address) : nullptr;
 }
 
 size_t Copies::output_of(const PointerArgument &pointer) const {

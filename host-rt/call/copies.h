@@ -71,6 +71,7 @@ class Copies {
   }
   const Span *home_of(const PointerArgument &pointer) const;
   const FetchedBuffer *part_at(uint64_t address) const;
+  const FetchedBuffer *part_with(uint64_t address) const;
   template <typename Visit>
   void for_each_part(Range range, Visit visit) const;
   Placement placement_of(const Span &span) const;

@@ -110,7 +110,8 @@ class Slots {
   Range direct_;
   uint8_t *direct_bytes_ = nullptr;
   uint64_t original_ = 0;
-  HashedSet<const uint8_t *> seen_;
+  Arena arena_;
+  HashedSet<const uint8_t *> seen_{&arena_};
 };
 
 }  // namespace

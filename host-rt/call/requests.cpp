@@ -54,7 +54,7 @@ void Requests::clear() {
 }
 
 void Requests::note_location(uint64_t pointer, const wire::Location &location, bool was_asked) {
-  if (location.base != 0) objects_.insert_or_assign(location.base, location);
+  if (location.base != 0) objects_.set(location.base, location);
   const bool is_inside = pointer > location.base && pointer - location.base < location.size;
   // An argument's object may be the compiler's, which leaves out a neighbour in shared memory.
   if (was_asked || (!is_inside && location.scope != wire::Scope::kBlock))
@@ -64,9 +64,9 @@ void Requests::note_location(uint64_t pointer, const wire::Location &location, b
 // A pointer between two objects may belong to either, and only the lane knows if there are two.
 std::optional<wire::Location> Requests::location_of(uint64_t pointer) const {
   if (const auto other = others_.find(pointer); other != others_.end()) return other->second;
-  const auto after = objects_.upper_bound(pointer);
-  if (after == objects_.begin()) return std::nullopt;
-  const wire::Location &object = std::prev(after)->second;
+  const auto *nearest = objects_.at_or_before(pointer);
+  if (nearest == nullptr) return std::nullopt;
+  const wire::Location &object = nearest->second;
   const bool is_certain = pointer != object.base || object.scope == wire::Scope::kDevice;
   return is_certain && pointer - object.base < object.size ? std::optional(object) : std::nullopt;
 }

@@ -22,10 +22,9 @@ struct HashOfWords {
 };
 
 template <typename Key>
-using HashedSet = std::unordered_set<Key, HashOfWords, std::equal_to<>, RecyclingAllocator<Key>>;
+using HashedSet = std::pmr::unordered_set<Key, HashOfWords>;
 template <typename Key, typename Value>
-using HashedMap = std::unordered_map<Key, Value, HashOfWords, std::equal_to<>,
-                                     RecyclingAllocator<std::pair<const Key, Value>>>;
+using HashedMap = std::pmr::unordered_map<Key, Value, HashOfWords>;
 
 // The room that a request and its answer are likely to take.
 inline uint64_t expected_staging(const wire::Request &request) {
@@ -36,7 +35,11 @@ inline uint64_t expected_staging(const wire::Request &request) {
 class Requests {
  public:
   // A lane that does not answer requests takes one plain fetch at a time.
-  explicit Requests(bool are_answered) : are_answered_(are_answered) {}
+  Requests(bool are_answered, Arena &arena)
+      : are_answered_(are_answered),
+        asked_(&arena),
+        objects_(arena),
+        others_(arena.make<Others>()) {}
 
   bool empty() const { return requests_.empty(); }
   bool is_full() const { return expected_ >= (are_answered_ ? wire::kStagingBytes : 1); }
@@ -56,12 +59,14 @@ class Requests {
   void note_location(uint64_t pointer, const wire::Location &location, bool was_asked);
 
  private:
+  using Others = HashedMap<uint64_t, wire::Location>;
+
   bool are_answered_;
   RecycledVector<wire::Request> requests_;
   HashedSet<std::tuple<uint64_t, uint64_t>> asked_;
-  uint64_t expected_ = 0;                          // Bytes of staging.
-  RecycledMap<uint64_t, wire::Location> objects_;  // By their bases.
-  HashedMap<uint64_t, wire::Location> others_;  // By the pointers that are not strictly inside one.
+  uint64_t expected_ = 0;               // Bytes of staging.
+  AddressMap<wire::Location> objects_;  // By their bases.
+  Others &others_;                      // By the pointers that are not strictly inside one.
 };
 
 }  // namespace hostrpc

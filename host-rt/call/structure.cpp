@@ -32,7 +32,7 @@ Structure::Structure(const BoundImage &bound, const CallSite &site,
       pointers_(pointers),
       read_(std::move(read)),
       links_(pointers.size()),
-      requests_(site.shape.answers_requests) {
+      requests_(site.shape.answers_requests, arena_) {
   for (uint32_t index = 0; const PointerArgument &pointer : pointers_) {
     arrived_.add(pointer.known_from(), pointer.known_bytes(pointer.known_from()));
     // A module's kernel gives the bounds of a view, and its object may be larger. The compiler's
@@ -123,6 +123,14 @@ bool Structure::classify(uint32_t index) {
   return true;
 }
 
+// The test takes a system call, and a structure's nodes tend to share pages.
+bool Structure::is_the_hosts(uint64_t address) {
+  if (address / kPageBytes == unreadable_page_) return false;
+  if (is_host_memory(address)) return true;
+  unreadable_page_ = address / kPageBytes;
+  return false;
+}
+
 bool Structure::locate(uint32_t index) {
   PointerArgument &pointer = pointers_[index];
   const Contract &contract = pointer.contract();
@@ -133,7 +141,7 @@ bool Structure::locate(uint32_t index) {
   }
   if (!site_.shape.answers_requests || contract.extent == Extent::kNone ||
       contract.extent == Extent::kAddress || bound_.find_global(address) != nullptr ||
-      AllocationTable::instance().lookup(address) || is_host_memory(address))
+      AllocationTable::instance().lookup(address) || is_the_hosts(address))
     return true;
   if (contract.extent == Extent::kBytes) {
     const uint64_t size = evaluate(bound_.image(), contract.size, reader(links_[index].holder));

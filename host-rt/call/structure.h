@@ -46,6 +46,10 @@ class Structure : public Recycled {
   std::span<const Search> searches() const { return searches_; }
 
  private:
+  // Each search's index, by its layout and range.
+  using Searched = HashedMap<std::tuple<uint32_t, uint64_t, uint64_t>, size_t>;
+  using Followed = HashedSet<std::tuple<uint64_t, const Member *>>;
+
   // What is known of the pointer with the same index.
   struct Link {
     uint64_t place = 0;   // Of a member.
@@ -59,6 +63,7 @@ class Structure : public Recycled {
   bool visit(uint32_t index);
   bool classify(uint32_t index);
   bool locate(uint32_t index);
+  bool is_the_hosts(uint64_t address);
   bool have(Range range);
   bool search_device(uint32_t index);
   void search_in_place(uint32_t index);
@@ -73,15 +78,17 @@ class Structure : public Recycled {
   RecycledVector<PointerArgument> &pointers_;
   ReadTerm read_;
   RecycledVector<Link> links_;
-  ArrivedBytes arrived_;
+  Arena arena_;
+  ArrivedBytes arrived_{arena_};
   Requests requests_;
   std::deque<uint32_t, RecyclingAllocator<uint32_t>> pending_;
   RecycledVector<uint32_t> asking_;  // These wait for the requests.
   RecycledVector<Search> searches_;
-  HashedMap<std::tuple<uint32_t, uint64_t, uint64_t>, size_t> searched_;  // By layout and range.
-  HashedSet<std::tuple<uint64_t, const Member *>> followed_;
-  HashedSet<uint64_t> whole_objects_;
+  Searched &searched_ = arena_.make<Searched>();
+  Followed &followed_ = arena_.make<Followed>();
+  HashedSet<uint64_t> &whole_objects_ = arena_.make<HashedSet<uint64_t>>();
   uint64_t whole_bytes_ = 0;
+  uint64_t unreadable_page_ = UINT64_MAX;
   // Pinned and managed memory is searched only a little, until a pointer in it needs translating.
   RecycledVector<std::pair<uint32_t, Range>> holders_in_place_;
   RecycledVector<uint32_t> cut_short_;

@@ -7,19 +7,19 @@ namespace hostrpc {
 void ArrivedBytes::add(uint64_t from, std::span<const uint8_t> bytes) {
   const uint64_t end = from + bytes.size();
   for (auto gap = missing({from, end}); gap; gap = missing({gap->end, end})) {
-    const auto next = blocks_.lower_bound(gap->begin);
-    if (next != blocks_.end()) gap->end = std::min(gap->end, next->first);
-    RecycledVector<uint8_t> &block = blocks_.emplace_hint(next, gap->begin, gap->size())->second;
-    std::copy_n(&bytes[gap->begin - from], gap->size(), block.data());
+    if (const auto *next = blocks_.after(gap->begin)) gap->end = std::min(gap->end, next->first);
+    auto *block = static_cast<uint8_t *>(arena_.allocate(gap->size(), 1));
+    std::copy_n(&bytes[gap->begin - from], gap->size(), block);
+    blocks_.set(gap->begin, {block, gap->size()});
     size_ += gap->size();
   }
 }
 
 std::span<const uint8_t> ArrivedBytes::from(uint64_t address) const {
-  const auto after = blocks_.upper_bound(address);
-  if (after == blocks_.begin()) return {};
-  const auto &[begin, bytes] = *std::prev(after);
-  return std::span(bytes).subspan(std::min(address - begin, bytes.size()));
+  const auto *block = blocks_.at_or_before(address);
+  if (block == nullptr) return {};
+  const auto &[begin, bytes] = *block;
+  return bytes.subspan(std::min(address - begin, bytes.size()));
 }
 
 std::optional<Range> ArrivedBytes::missing(Range range) const {

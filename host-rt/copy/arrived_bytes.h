@@ -1,21 +1,18 @@
 // The device's bytes that have reached the host during one call, by their addresses.
 #pragma once
 
-#include <map>
 #include <optional>
 #include <span>
 
+#include "host-rt/base/address_map.h"
 #include "host-rt/base/address_space.h"
-#include "host-rt/base/recycling.h"
 
 namespace hostrpc {
 
-template <typename Key, typename Value>
-using RecycledMap =
-    std::map<Key, Value, std::less<>, RecyclingAllocator<std::pair<const Key, Value>>>;
-
 class ArrivedBytes {
  public:
+  explicit ArrivedBytes(Arena &arena) : arena_(arena), blocks_(arena) {}
+
   // A byte keeps the value with which it first came, so what was decided from it stays true.
   void add(uint64_t from, std::span<const uint8_t> bytes);
   uint64_t size() const { return size_; }
@@ -28,7 +25,8 @@ class ArrivedBytes {
   void read(Range range, void *to) const;
 
  private:
-  RecycledMap<uint64_t, RecycledVector<uint8_t>> blocks_;  // No two overlap.
+  Arena &arena_;
+  AddressMap<std::span<const uint8_t>> blocks_;  // No two overlap.
   uint64_t size_ = 0;
 };
 

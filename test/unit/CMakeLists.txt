@@ -1,6 +1,7 @@
 add_executable(host_runtime_test
-  address_space_test.cpp allocation_table_test.cpp bounce_buffer_test.cpp channel_test.cpp
-  closed_pages_test.cpp declaration_test.cpp device_tables_test.cpp driver_test.cpp exact_powers_test.cpp format_test.cpp
+  address_space_test.cpp allocation_table_test.cpp arrived_bytes_test.cpp bounce_buffer_test.cpp
+  channel_test.cpp closed_pages_test.cpp declaration_test.cpp device_tables_test.cpp driver_test.cpp
+  exact_powers_test.cpp format_test.cpp
   host_results_test.cpp json_string_test.cpp lane_call_test.cpp program_heap_test.cpp ring_test.cpp
   service_test.cpp settings_test.cpp thread_pool_test.cpp transfer_test.cpp
   write_log_test.cpp)
