@@ -24,13 +24,13 @@
 add_library(hostrpc_core OBJECT
   base/address_space.cpp base/fatal.cpp base/flush.cpp base/kernel_output.cpp base/last_calls.cpp
   base/last_words.cpp base/loader.cpp base/locality.cpp base/messages.cpp base/process_state.cpp
-  base/recycling.cpp base/settings.cpp
+  base/recycling.cpp base/settings.cpp base/system_call_watch.cpp
   reports/observer.cpp reports/statistics.cpp reports/trace.cpp reports/trace_file.cpp
   memory/allocation_table.cpp memory/call_watch.cpp memory/closed_pages.cpp
   memory/guarded_pages.cpp memory/host_results.cpp memory/result_copy.cpp
   memory/result_graph.cpp memory/result_types.cpp
   copy/argument_list.cpp copy/arrived_bytes.cpp copy/bounce_buffer.cpp copy/fetched_buffer.cpp
-  copy/faults.cpp copy/output_buffer.cpp copy/write_log.cpp
+  copy/faults.cpp copy/output_buffer.cpp copy/unfollowed_pointers.cpp copy/write_log.cpp
   call/bound_image.cpp call/conversation.cpp call/copies.cpp call/fast_path.cpp
   call/formula.cpp call/invoke.cpp call/lane_call.cpp call/lane_result.cpp
   call/pointer_argument.cpp call/requests.cpp

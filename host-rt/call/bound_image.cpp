@@ -46,6 +46,12 @@ bool has_plain_contract(const Image &image, const CallSite &site) {
          (pointers == 1 && !output->has_pointer_type);
 }
 
+bool may_hold_unfollowed_pointer(const CallSite &site) {
+  return site.shape.num_members != 0 ||
+         std::ranges::any_of(std::span(site.arguments, site.shape.num_arguments),
+                             [](const auto &argument) { return argument.contract.holds_pointers; });
+}
+
 const char *for_ever(std::string text) {
   static std::mutex mutex;
   static auto &texts = *new std::set<std::string>;
@@ -71,6 +77,7 @@ BoundSite::BoundSite(const Image &image, const CallSite &site)
     : path(site.shape.direct                 ? Path::kValues
            : has_plain_contract(image, site) ? Path::kBuffers
                                              : Path::kGeneral),
+      may_need_watch(site.shape.may_hide_bad_address && may_hold_unfollowed_pointer(site)),
       borrowers(describe_borrowers(site)) {
   const CallShape &shape = site.shape;
   const std::span all(site.arguments, shape.num_arguments);

@@ -37,6 +37,7 @@ struct BoundSite {
   BoundSite(const Image &image, const CallSite &site);
 
   Path path;
+  bool may_need_watch;  // A SystemCallWatch.
   std::optional<SiteObserver> observer;
   // Empty, or for each argument and then each member that the function may keep: the start of a
   // message about that. The text outlives the image, as the pointer may.

@@ -8,6 +8,8 @@
 #include <mutex>
 
 #include "host-rt/base/fatal.h"
+#include "host-rt/base/system_call_watch.h"
+#include "host-rt/copy/unfollowed_pointers.h"
 
 namespace hostrpc {
 
@@ -18,6 +20,18 @@ void Invoker::call_observed(int32_t call_no, void *desc) {
   if (invoker.next_origin_ != nullptr) ++invoker.next_origin_;
   invoker.bound_.image().invoke(call_no, desc);
   if (!invoker.is_in_child) observed.end();
+}
+
+void Invoker::call_watched(int32_t call_no, void *desc) {
+  Invoker &invoker = *static_cast<Invoker *>(serving);
+  const Wrappers wrappers = unwatched(invoker.bound_, call_no);
+  if (!has_unfollowed_pointer(invoker)) return wrappers(call_no, desc);
+  const bool has_failed = [&] {
+    const SystemCallWatch watch;
+    wrappers(call_no, desc);
+    return watch.saw_bad_address();
+  }();
+  if (has_failed && !invoker.is_in_child) explain_bad_address(invoker, false);
 }
 
 // A function may return an earlier call's pointer, or an address as an integer. The other kinds of

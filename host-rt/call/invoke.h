@@ -40,7 +40,7 @@ class Invoker : private Serving {
   // `origins` may be null, or has one for each lane that it is to run.
   Invoker(const BoundImage &bound, uint32_t call_no, const wire::Origin *origins)
       : Serving{bound.image().sites[call_no], {}, {}},
-        wrappers_(bound.site(call_no).observer ? call_observed : bound.image().invoke),
+        wrappers_(bound.site(call_no).may_need_watch ? call_watched : unwatched(bound, call_no)),
         bound_(bound),
         next_origin_(origins),
         call_no_(static_cast<int32_t>(call_no)) {
@@ -88,13 +88,19 @@ class Invoker : private Serving {
   }
 
  private:
-  // Takes the wrappers' place, so a call that nobody observes pays nothing for it.
+  using Wrappers = void (*)(int32_t call_no, void *desc);
+
+  // These take the wrappers' place, so a call that needs neither pays nothing for them.
   static void call_observed(int32_t call_no, void *desc);
+  static void call_watched(int32_t call_no, void *desc);
+  static Wrappers unwatched(const BoundImage &bound, uint32_t call_no) {
+    return bound.site(call_no).observer ? call_observed : bound.image().invoke;
+  }
   void translate_kept_result();
   [[noreturn]] void explain_exception() const;
   [[noreturn]] void end_child() const;
 
-  void (*wrappers_)(int32_t call_no, void *desc);
+  Wrappers wrappers_;
   const BoundImage &bound_;
   const wire::Origin *next_origin_;
   int32_t call_no_;

@@ -238,6 +238,7 @@ void install(int signal, void (*handler)(int, siginfo_t *, void *), struct sigac
   struct sigaction action = programs;
   action.sa_sigaction = handler;
   action.sa_flags = SA_SIGINFO | (programs.sa_flags & (SA_ONSTACK | SA_NODEFER | SA_RESTART));
+  sigdelset(&action.sa_mask, SIGSYS);  // For a SystemCallWatch.
   sigaction(signal, &action, nullptr);
 }
 

@@ -145,7 +145,10 @@ struct CallShape {
   // the pointers that the kernel follows if the function leaves them pointing to host memory. The
   // first few stand for what holds such pointers: `offset` is an argument's index, or kInReply.
   uint32_t num_result_members = 0;
-  uint32_t num_result_holders = 0;
+  uint16_t num_result_holders = 0;
+  // The function may give a system call a pointer from inside an argument, and overwrite errno.
+  bool may_hide_bad_address = false;
+  uint8_t padding = 0;
 
   static constexpr uint32_t kInReply = UINT32_MAX;
 };

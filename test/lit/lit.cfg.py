@@ -1,4 +1,5 @@
 # flake8: noqa: F821 (lit defines `config`)
+import ctypes
 import glob
 import os
 import shutil
@@ -54,6 +55,10 @@ for name, modules in {"zlib": ["zlib"], "sqlite": ["sqlite3"], "hdf5": ["hdf5-se
             config.available_features.add(name)
             config.substitutions += [(f"%{name}-{kind}", run.stdout.strip())
                                      for kind, run in found.items()]
+# Turning it off changes nothing, and fails where Linux lacks it.
+PR_SET_SYSCALL_USER_DISPATCH = 59
+if ctypes.CDLL(None).prctl(PR_SET_SYSCALL_USER_DISPATCH, *[ctypes.c_ulong(0)] * 4) == 0:
+    config.available_features.add("syscall-dispatch")
 if shutil.which("apt-get"):
     config.available_features.add("apt")
 gpus = subprocess.run([f"{config.llvm_tools_dir}/nvptx-arch"], capture_output=True, check=False)

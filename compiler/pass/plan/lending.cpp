@@ -119,6 +119,14 @@ bool may_store_pointers(const Callee &callee) {
                       [&](const auto &footprint) { return may_store(footprint.inner); });
 }
 
+// The C library leaves errno as its system calls do.
+bool may_hide_bad_address(const FoundCall &call) {
+  const auto &footprints = call.callee.use.footprints;
+  const auto follows_inner = [](const auto &footprint) { return may_follow(footprint.inner); };
+  return !is_trusted(call) && call.callee.may_write_errno &&
+         (footprints.empty() || llvm::any_of(footprints, follows_inner));
+}
+
 void infer_contract(Loan &loan, const Callee &callee, const contracts::Shape &pointee,
                     const contracts::Pieces &pieces, bool is_word, bool leads_on) {
   PointerUse &use = loan.use;

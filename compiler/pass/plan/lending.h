@@ -36,6 +36,9 @@ Loan choose_member_loan(const FoundCall &call, const PointerField &member, Holde
 // Whether the function may store one of its pointers other than through a T **.
 bool may_store_pointers(const Callee &callee);
 
+// See CallShape::may_hide_bad_address.
+bool may_hide_bad_address(const FoundCall &call);
+
 // Narrows the loan of a whole object, or of a view, to the bytes that the function's code can
 // reach. Only a word of the message can become an output. Bytes that lead on to other pointers are
 // fetched in whole elements.

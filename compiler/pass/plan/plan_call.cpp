@@ -142,6 +142,7 @@ void Planner::finish_shape() {
         return argument.contract.extent == Extent::kFormatted || argument.passing == Passing::kCode;
       });
   shape.is_c_library = callee_.has_library_contract;
+  shape.may_hide_bad_address = may_hide_bad_address(found_);
   shape.prints_to_buffer = shape.is_c_library && callee_.use.format == Format::kPrintf;
   if (shape.direct) omit_constants();
 }
