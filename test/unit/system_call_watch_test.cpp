@@ -74,6 +74,7 @@ TEST_F(SystemCallWatchTest, LetsTheCodeStartThreadsAndProcesses) {
   EXPECT_FALSE(is_blocked_in_thread);
   {
     const SystemCallWatch watch;
+    // NOLINTNEXTLINE(bugprone-command-processor): host functions call it, and it blocks signals.
     const int status = std::system("exit 7");
     EXPECT_EQ(WEXITSTATUS(status), 7);
   }
