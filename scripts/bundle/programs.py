@@ -117,5 +117,7 @@ def compile_programs(programs: list[Program], archs: list[str], build: Path, fol
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "build.ninja").write_text("\n".join(lines) + "\n")
     jobs = len(os.sched_getaffinity(0))
-    if subprocess.run(["ninja", f"-j{jobs}", "-k0"], cwd=folder).returncode != 0:
+    # Compilers run faster with their heap on huge pages.
+    environment = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1", **os.environ}
+    if subprocess.run(["ninja", f"-j{jobs}", "-k0"], cwd=folder, env=environment).returncode != 0:
         raise BundleError(f"some programs do not build for {' '.join(archs)}")
