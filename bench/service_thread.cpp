@@ -91,7 +91,7 @@ double serve_from_cold(Channel &channel) {
   publish_process_state(false);  // As a launch does.
   const wire::PinnedMemory &pinned = channel.ring().pinned();
   evict(pinned.replies, sizeof pinned.replies);
-  evict(&pinned + 1, sizeof(uint64_t) << channel.ring().shift());
+  evict(pinned.ring, sizeof pinned.ring);
   return seconds_for([&] {
     while (channel.poll()) continue;
   });

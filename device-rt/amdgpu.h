@@ -19,6 +19,8 @@ using Shared = __attribute__((address_space(3))) T;
 
 // At system scope, some of these operations would become loops of compare-and-swap.
 constexpr int kStateScope = __MEMORY_SCOPE_DEVICE;
+// The compiler waits for each to complete.
+constexpr bool kOverlapsVolatileAccesses = false;
 
 inline uint32_t lane_id() {
   return __builtin_amdgcn_mbcnt_hi(~0U, __builtin_amdgcn_mbcnt_lo(~0U, 0));
@@ -99,6 +101,12 @@ inline void sleep_ns(uint32_t nanoseconds) {
   constexpr uint32_t kStepNs = 256;
 #pragma nounroll
   for (uint32_t slept = 0; slept < nanoseconds; slept += kStepNs) __builtin_amdgcn_s_sleep(8);
+}
+
+inline void wait_cycles(uint32_t count) {
+  constexpr uint32_t kStepCycles = 64;
+#pragma nounroll
+  for (uint32_t waited = 0; waited < count; waited += kStepCycles) __builtin_amdgcn_s_sleep(1);
 }
 
 // Constant memory is part of global memory. The host knows it from the image's table of variables.

@@ -66,7 +66,7 @@ inline void store_pinned(Global<uint64_t> *to, uint64_t value) {
   __atomic_store_n(to, value, __ATOMIC_RELAXED);
 }
 
-constexpr uint32_t kLoadsInFlight = 8;
+constexpr uint32_t kLoadsInFlight = kOverlapsVolatileAccesses ? 8 : 4;
 
 using Chunk = uint64_t __attribute__((ext_vector_type(2), may_alias));
 
@@ -74,6 +74,10 @@ using Chunk = uint64_t __attribute__((ext_vector_type(2), may_alias));
 // become a read-modify-write.
 inline Chunk load_chunk(const volatile Global<void> *from) {
   return *static_cast<const volatile Global<Chunk> *>(from);
+}
+
+inline void publish_chunk(volatile Global<void> *to, Chunk value) {
+  *static_cast<volatile Global<Chunk> *>(to) = value;
 }
 
 // A release fence follows, so until then the hardware is free to merge these into longer writes.

@@ -79,6 +79,10 @@ template <typename Team>
   call.values[call.num_args - 1] = wire::ErrnoValue{*error_number, receipt}.pack();
 }
 
+[[gnu::always_inline]] void __kmpc_host_rpc_set_self_contained(void *desc) {
+  static_cast<Descriptor *>(desc)->call.is_self_contained = true;
+}
+
 [[gnu::always_inline]] int64_t __kmpc_host_rpc_send_and_wait(void *desc) {
   const Descriptor &descriptor = *static_cast<Descriptor *>(desc);
   const device::Call &call = descriptor.call;

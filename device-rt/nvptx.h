@@ -17,6 +17,7 @@ template <typename T>
 using Shared = __attribute__((address_space(3))) T;
 
 constexpr int kStateScope = __MEMORY_SCOPE_SYSTEM;
+constexpr bool kOverlapsVolatileAccesses = true;
 
 inline uint32_t lane_id() { return __nvvm_read_ptx_sreg_laneid(); }
 
@@ -68,6 +69,12 @@ inline void sync_block() { __syncthreads(); }
 inline void sync_lanes(LaneMask lanes) { __nvvm_bar_warp_sync(lanes); }
 
 inline void sleep_ns(uint32_t nanoseconds) { __nvvm_nanosleep(nanoseconds); }
+
+// A sleep may last twice as long as was asked.
+inline void wait_cycles(uint32_t count) {
+  if (count == 0) return;
+  for (const uint32_t start = __nvvm_read_ptx_sreg_clock(); __nvvm_read_ptx_sreg_clock() - start < count;) continue;
+}
 
 inline bool is_constant(const void *address) { return __nvvm_isspacep_const(address); }
 

@@ -20,6 +20,7 @@ template <typename T>
 using Shared = T;
 
 constexpr int kStateScope = __MEMORY_SCOPE_SYSTEM;
+constexpr bool kOverlapsVolatileAccesses = true;
 
 inline uint32_t lane_id() { return 0; }
 inline uint32_t block_size() { return 1; }
@@ -56,6 +57,9 @@ inline void system_call(uint64_t number, uint64_t first = 0, const void *second 
                : "D"(first), "S"(second), "d"(third)
                : "rcx", "r11", "memory");
 }
+
+// A poll crosses no bus here, so an early one costs nothing.
+inline void wait_cycles(uint32_t /*count*/) {}
 
 // The service thread may need this very processor. Linux cannot sleep for less than some 50 µs, so
 // shorter waits only give way.

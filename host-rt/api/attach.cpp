@@ -8,9 +8,9 @@
 namespace hostrpc::modules {
 namespace {
 
-// hostrpc::module_state<3>.
-constexpr const char *kStateSymbol = "_ZN7hostrpc12module_stateILi3EEE";
-static_assert(wire::kModuleVersion == 3);
+// hostrpc::module_state<4>.
+constexpr const char *kStateSymbol = "_ZN7hostrpc12module_stateILi4EEE";
+static_assert(wire::kModuleVersion == 4);
 
 // A program that was built for the CPU device has that loaded.
 const char *likely_driver() {

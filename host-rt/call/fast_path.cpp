@@ -215,6 +215,7 @@ void FastCall::return_output(const ReceivedCall &call, uint32_t rank, const Buff
   }
   if (output.moves) std::memcpy(output.staged, output_.at(output.device.begin), written);
   reply.step = wire::Step::kReturnBytes;
+  reply.offset = output.staged - call.staging.data();
   reply.count = written;
   call.bound.count_bytes(call.call_no, 0, written);
 

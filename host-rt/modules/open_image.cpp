@@ -127,7 +127,7 @@ SitePlan OpenImage::prepare(Callee &callee, const SiteDescription &site,
       count_functions_.size() + plan.count_functions.size() > kMostSites)
     throw Error("this context has too many call sites");
   const uint32_t lane_words = wire::words_for(ReceivedCall::values_per_lane(plan.shape));
-  if ((warp_lanes_ * (lane_words + wire::Origin::kWords)) >> ring_shift_ != 0)
+  if (wire::Layout{warp_lanes_, lane_words + wire::Origin::kWords}.length() > 1U << ring_shift_)
     throw Error("HOSTRPC_RING_SLOTS leaves no room for its arguments");
   if (function) {
     callee.foreign = std::make_unique<ForeignCall>(

@@ -40,13 +40,14 @@ bool is_in_executable(const Image &image) {
 // Returns the words of the longest message that a warp of `lanes` has no way to shorten.
 uint64_t slot_words(const Image &image, uint32_t lanes) {
   const uint32_t origin_words = Reports::instance().origin_words();
-  uint64_t most = uint64_t{lanes} * (wire::words_for(1) + origin_words);  // To resume a call.
+  uint32_t most = wire::Layout{lanes, wire::words_for(1) + origin_words}.length();  // To resume.
   for (const CallSite &site : std::span(image.sites, image.num_sites)) {
     const uint32_t values = ReceivedCall::values_per_lane(site.shape);
-    const uint64_t words = wire::words_for(values) + origin_words;
-    most = std::max(most, values <= wire::kMaxSharedValues ? lanes * words : words);
+    const wire::Layout layout{values <= wire::kMaxSharedValues ? lanes : 1,
+                              wire::words_for(values) + origin_words};
+    most = std::max(most, layout.length());
   }
-  return 1 + most;
+  return most;
 }
 
 }  // namespace
@@ -55,8 +56,8 @@ uint32_t Context::ring_shift_for(uint32_t slots, const Images::ById &images, boo
                                  uint32_t lanes) {
   if (slots == 0) return wire::kRingShift;
   constexpr uint32_t kExpectedValues = 64;  // An attached module's calls are not known in advance.
-  uint64_t words =
-      expects_modules ? 1 + lanes * (wire::words_for(kExpectedValues) + wire::Origin::kWords) : 0;
+  const wire::Layout expected{lanes, wire::words_for(kExpectedValues) + wire::Origin::kWords};
+  uint64_t words = expects_modules ? expected.length() : 0;
   for (const auto &[id, image] : images) words = std::max(words, slot_words(*image, lanes));
   return std::min<uint32_t>(std::bit_width(slots * words - 1), wire::kRingShift);
 }

@@ -1,6 +1,7 @@
 #include "host-rt/service/channel.h"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "host-rt/base/fatal.h"
@@ -46,7 +47,7 @@ void Channel::audit(bool only_if_due) {
 bool Channel::serve_next() {
   const std::optional<wire::Header> header = ring_.peek();
   if (!header) return false;
-  if (!header->posted) ring_.prefetch_replies(header->mailbox, header->lanes);
+  if (!header->posted && !header->cancelled) ring_.prefetch_replies(header->mailbox, header->lanes);
   const BoundImage *bound = images_[header->image].load(std::memory_order_acquire);
   if (bound == nullptr) {
     if (!was_bound_[header->image]) corrupt_message("an unknown image");
@@ -69,7 +70,7 @@ bool Channel::start_call(const wire::Header &header, const BoundImage &bound) {
   // Another service thread may have just added the site.
   if (header.call_no >= __atomic_load_n(&bound.image().num_sites, __ATOMIC_ACQUIRE))
     corrupt_message("an unknown call number");
-  if (!header.posted && waiting_.is_in_use(header.mailbox))
+  if (!header.posted && !header.cancelled && waiting_.is_in_use(header.mailbox))
     corrupt_message("a mailbox that is in use");
 
   const CallShape &shape = bound.image().sites[header.call_no].shape;
@@ -78,10 +79,13 @@ bool Channel::start_call(const wire::Header &header, const BoundImage &bound) {
                   header.byte_words + origin_words))
     return false;
   audit_.on_taken(ring_);
+  if (header.cancelled) [[unlikely]] {
+    ring_.release();
+    return true;
+  }
   ReceivedCall call{bound, header.call_no, header.lanes, ring_.values(0).data()};
   if (origin_words != 0) [[unlikely]] {
-    for (uint32_t rank = 0; rank < call.lanes; ++rank)
-      origins_[rank] = ring_.origin(rank, header.byte_words);
+    for (uint32_t rank = 0; rank < call.lanes; ++rank) origins_[rank] = ring_.origin(rank);
     call.origins = origins_.data();
   }
   if (shape.carries_errno && (header.posted || !posted_errnos_.empty())) update_errnos(call);
@@ -114,15 +118,19 @@ void Channel::update_errnos(const ReceivedCall &call) {
 // The one place where a message's path is chosen.
 void Channel::dispatch(const wire::Header &header, ReceivedCall &call) {
   if (!header.posted) {
-    ring_.release();
     call.staging = ring_.staging(header.mailbox);
     call.log = &log_;
     call.mailbox = header.mailbox;
     call.position = ring_.start();
     if (call.site().shape.names_caller) log_.note_lag(call.position, call.sender_of(0).stamp);
     call.share_bytes = call.lanes == 1 ? call.staging.size() : wire::staging_share(call.lanes);
-  } else if (call.site().shape.num_located != 0) {
-    unpack_bytes(call, header.byte_words);
+    if (header.byte_words != 0) stage_bytes(call, header.byte_words);
+    ring_.release();
+  } else if (const uint32_t buffers = call.site().shape.num_located; buffers != 0) {
+    call.share_bytes = 8 * header.byte_words + (2 * buffers + 1) * wire::kChunkBytes;
+    posted_bytes_.resize(std::max(posted_bytes_.size(), size_t{call.lanes} * call.share_bytes));
+    call.staging = posted_bytes_;
+    stage_bytes(call, header.byte_words);
   }
   plan_.make(call);
   if (header.posted) return serve_posted(call);
@@ -154,26 +162,39 @@ void Channel::serve_posted(const ReceivedCall &call) {
   ring_.release();
 }
 
-// Lays the bytes out as if they had been staged.
-void Channel::unpack_bytes(ReceivedCall &call, uint32_t byte_words) {
+// Lays out the bytes that the message carries as if the lanes had staged them.
+void Channel::stage_bytes(const ReceivedCall &call, uint32_t byte_words) {
   const CallSite &site = call.site();
-  call.share_bytes = wire::staged_span(0, uint64_t{byte_words} * wire::kBytesPerWord) +
-                     (2 * site.shape.num_located + 1) * uint64_t{wire::kChunkBytes};
-  posted_bytes_.resize(std::max(posted_bytes_.size(), size_t{call.lanes} * call.share_bytes));
-  call.staging = posted_bytes_;
+  byte_values_.resize(std::max<size_t>(byte_values_.size(), byte_words));
   for (uint32_t rank = 0; rank < call.lanes; ++rank) {
     const std::span<const uint64_t> values = call.values_of(rank);
-    const uint64_t *packed = &values[site.shape.num_arguments];
+    const auto for_each_buffer = [&](auto visit) {
+      const uint64_t *packed = &values[site.shape.num_arguments - site.shape.num_omitted];
+      for (uint32_t index = 0; index < site.shape.num_arguments; ++index) {
+        if (site.arguments[index].passing != Passing::kLocated) continue;
+        const wire::Location location = wire::Location::unpack(packed[0], packed[1]);
+        packed += wire::Location::kValues;
+        if (location.staged != 0)
+          visit(location.from_pointer ? values[index] : location.base, location.staged);
+      }
+    };
+    uint64_t count = 0;
+    uint64_t span = 0;
+    for_each_buffer([&](uint64_t address, uint32_t size) {
+      count += wire::values_for_bytes(address, size);
+      span += wire::staged_span(address, size);
+    });
+    if (span > call.share_bytes || wire::words_for(count) > byte_words)
+      corrupt_message("more bytes than words");
+    ring_.read_byte_values(rank, std::span(byte_values_).first(count));
+    const uint64_t *from = byte_values_.data();
     uint8_t *to = call.share_of(rank).data();
-    for (uint32_t index = 0, word = 0; index < site.shape.num_arguments; ++index) {
-      if (site.arguments[index].passing != Passing::kLocated) continue;
-      const uint32_t size = wire::Location::unpack(packed[0], packed[1]).staged;
-      if (word + wire::byte_words_for(size) > byte_words) corrupt_message("more bytes than words");
-      ring_.read_bytes(rank, word, to + values[index] % wire::kChunkBytes, size);
-      packed += wire::Location::kValues;
-      word += wire::byte_words_for(size);
-      to += wire::staged_span(values[index], size);
-    }
+    for_each_buffer([&](uint64_t address, uint32_t size) {
+      const size_t taken = wire::values_for_bytes(address, size);
+      std::memcpy(to + (address & sizeof *from), from, taken * sizeof *from);
+      from += taken;
+      to += wire::staged_span(address, size);
+    });
   }
 }
 

@@ -65,7 +65,7 @@ class Channel : public CallOwner {
   bool resume_call(const wire::Header &header, const BoundImage &bound);
   void dispatch(const wire::Header &header, ReceivedCall &call);
   void serve_posted(const ReceivedCall &call);
-  void unpack_bytes(ReceivedCall &call, uint32_t byte_words);
+  void stage_bytes(const ReceivedCall &call, uint32_t byte_words);
   void update_errnos(const ReceivedCall &call);
 
   Ring ring_;
@@ -88,6 +88,7 @@ class Channel : public CallOwner {
   std::array<wire::Origin, wire::kMaxLanes> origins_{};
   std::array<int, wire::kMaxLanes> sent_errnos_{};
   PostedErrnos posted_errnos_;
+  std::vector<uint64_t> byte_values_;
   std::vector<uint8_t> posted_bytes_;
 
   WriteLog log_;

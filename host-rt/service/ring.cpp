@@ -28,6 +28,24 @@ bool all_have_tag(std::span<const uint64_t> words, uint64_t tag) {
   return wire::has_tag(differences, 0);
 }
 
+// The inverse of wire::ValueEncoder, for the lanes from `rank` on whose values start at word
+// `first`. In `values`, one lane's follow another's.
+[[gnu::always_inline]] inline void decode(const uint64_t *message, wire::Layout layout,
+                                          uint32_t first, uint32_t rank, size_t lanes, size_t count,
+                                          uint64_t *values) {
+  for (size_t done = 0; done < count; first += wire::kValuesPerRun + 1) {
+    const uint32_t run = std::min<size_t>(count - done, wire::kValuesPerRun);
+    const uint64_t *top_bytes = message + layout.index(rank, first + run);
+    for (uint32_t i = 0; i < run; ++i, ++done) {
+      const uint64_t *words = message + layout.index(rank, first + i);
+      for (size_t lane = 0; lane < lanes; ++lane) {
+        values[lane * count + done] = wire::low_bits(words[2 * lane], wire::kPayloadBits) |
+                                      top_bytes[2 * lane] >> 8 * i << wire::kPayloadBits;
+      }
+    }
+  }
+}
+
 void put(uint64_t &to, uint64_t word) {
   std::atomic_ref(to).store(word, std::memory_order_relaxed);
 }
@@ -36,6 +54,9 @@ void put(wire::ReplyCell &to, wire::ReplyCell cell) {
   put(to.low, cell.low);
   put(to.high, cell.high);
 }
+
+// `count` is from 1 to 64.
+uint64_t first_bits(uint32_t count) { return ~uint64_t{0} >> (64 - count); }
 
 // A GPU, and the IOMMU before it, then need six translations for the ring and not three thousand.
 // Linux gives huge pages only to aligned ranges, and by default only to those that ask.
@@ -64,15 +85,16 @@ Ring::Ring(uint32_t shift, uint32_t wrap_after)
 // A lane holds 32 bits of a ticket, and a mailbox's state 31 of its count. Tags wrap with those.
 void Ring::start_before_wrapping(uint32_t words_left) {
   constexpr uint32_t kRepliesLeft = 2;
-  position_ = (uint64_t{2} << 32) - words_left;
+  position_ = (uint64_t{2} << 32) - words_left - words_left % 2;
   for (uint64_t position = position_ - capacity(); position < position_; ++position)
     words()[wire::low_bits(position, shift_)] = wire::lap_tag(position, shift_);
   for (Mailbox &box : mailboxes_) box.replies_so_far -= kRepliesLeft;
   release();
 }
 
-std::unique_ptr<wire::DeviceState> Ring::first_device_state() const {
+std::unique_ptr<wire::DeviceState> Ring::first_device_state(uint32_t poll_delay) const {
   auto state = std::make_unique<wire::DeviceState>();
+  state->poll_delay = poll_delay;
   state->next_position = state->known_consumed = position_;
   std::ranges::fill(state->mailboxes.states, mailboxes_[0].replies_so_far << 1);
   std::ranges::fill(state->bulk_mailboxes.states, mailboxes_[0].replies_so_far << 1);
@@ -83,18 +105,16 @@ Ring::~Ring() { munmap(pinned_, pinned_bytes()); }
 
 void Ring::refuse_header() { corrupt_message("no valid header"); }
 
-// The words from `first` on, in one piece, or null unless all are fresh. They then stay as they
-// are.
-[[gnu::always_inline]] inline const uint64_t *Ring::arrived(uint64_t first, uint32_t count) {
-  const uint64_t *start = words() + wire::low_bits(first, shift_);
-  if (count == 0) return start;
+// The next message's words in one piece, or null unless all are fresh. They then stay as they are.
+[[gnu::always_inline]] inline const uint64_t *Ring::arrived(uint32_t length) {
   // Looking at the others before this one would take their lines from a device that is writing
   // them.
-  if (!is_fresh(load(first + count - 1), first + count - 1)) return nullptr;
-  const std::span head(start, std::min<size_t>(count, words() + capacity() - start));
-  const std::span tail(words(), count - head.size());
-  if (!all_have_tag(head, wire::lap_tag(first, shift_)) ||
-      !all_have_tag(tail, wire::lap_tag(first + capacity(), shift_)))
+  if (!is_fresh(load(position_ + length - 1), position_ + length - 1)) return nullptr;
+  const uint64_t *start = words() + wire::low_bits(position_, shift_);
+  const std::span head(start, std::min<size_t>(length, words() + capacity() - start));
+  const std::span tail(words(), length - head.size());
+  if (!all_have_tag(head.subspan(1), wire::lap_tag(position_, shift_)) ||
+      !all_have_tag(tail, wire::lap_tag(position_ + capacity(), shift_)))
     return nullptr;
   // A lane may have staged bytes before it wrote its words.
   std::atomic_thread_fence(std::memory_order_acquire);
@@ -105,49 +125,46 @@ void Ring::refuse_header() { corrupt_message("no valid header"); }
 }
 
 bool Ring::take(uint32_t lanes, uint32_t values_per_lane, uint32_t other_words) {
-  const uint32_t value_words = lanes * wire::words_for(values_per_lane);
-  const uint32_t count = value_words + lanes * other_words;
-  if (count >= capacity()) corrupt_message("more words than the ring");
-  const uint64_t *message = arrived(position_ + 1, count);
+  const wire::Layout layout{lanes, wire::words_for(values_per_lane) + other_words};
+  const uint32_t length = layout.length();
+  if (length > capacity()) corrupt_message("more words than the ring");
+  const uint64_t *message = arrived(length);
   if (message == nullptr) return false;
   start_ = position_;
-  position_ += 1 + count;
-  if (count > 2 * kWordsPerLine) prefetch_next_message(count);
+  position_ += length;
+  if (length > 4 * kWordsPerLine) prefetch_next_message(length);
 
-  lanes_ = lanes;
+  message_ = message;
+  layout_ = layout;
   values_per_lane_ = values_per_lane;
-  byte_words_ = message + value_words;
   const size_t num_values = size_t{lanes} * values_per_lane;
   if (values_.size() < num_values) values_.resize(num_values);
   // One lane is waiting for its answer, and would spend longer entering the loops than in them.
   if (lanes == 1) {
-    wire::decode_values(message, 1, values_per_lane, values_.data());
+    decode(message, {1, layout.lane_words}, 0, 0, 1, values_per_lane, values_.data());
   } else {
-    wire::decode_values(message, lanes, values_per_lane, values_.data());
+    decode(message, layout, 0, 0, lanes, values_per_lane, values_.data());
   }
   return true;
 }
 
 // The next message is probably as long as the last. The processor's own prefetcher does not look
 // far enough.
-void Ring::prefetch_next_message(uint32_t count) const {
+void Ring::prefetch_next_message(uint32_t length) const {
   constexpr uint32_t kMostWords = 512;
   if (!is_fresh(load(position_), position_)) return;
-  for (uint32_t word = 0; word < std::min(count, kMostWords) + 2 * kWordsPerLine;
+  for (uint32_t word = 0; word < std::min(length, kMostWords) + 2 * kWordsPerLine;
        word += kWordsPerLine)
     __builtin_prefetch(words() + wire::low_bits(position_ + word, shift_));
 }
 
 void Ring::prefetch_replies(uint32_t mailbox, uint32_t lanes) const {
   for (uint32_t rank = 0; rank < lanes; rank += kWordsPerLine / 2)
-    prefetch_for_writing(cells_of(mailbox)[rank]);
+    prefetch_for_writing(pinned_->replies[mailbox][rank]);
 }
 
-void Ring::read_bytes(uint32_t rank, uint32_t first_byte_word, uint8_t *to, uint32_t size) const {
-  const size_t lanes = lanes_;
-  const uint64_t *word = byte_words_ + first_byte_word * lanes + rank;
-  for (uint32_t done = 0; done < size; done += wire::kBytesPerWord, word += lanes)
-    std::memcpy(to + done, word, sizeof *word);
+void Ring::read_byte_values(uint32_t rank, std::span<uint64_t> to) const {
+  decode(message_, layout_, wire::words_for(values_per_lane_), rank, 1, to.size(), to.data());
 }
 
 void Ring::erase_header() {
@@ -177,26 +194,54 @@ bool Ring::skip_to_next_header() {
   return false;
 }
 
+// Writes what a lane's own cell has no room for, and returns the reply that goes there.
+wire::Reply Ring::put_details(uint32_t mailbox, uint32_t lanes, uint32_t rank, wire::Reply reply,
+                              uint64_t tag) {
+  using wire::OutputCells;
+  Mailbox &box = mailboxes_[mailbox];
+  if (reply.error_number >= wire::kLargeErrno) {
+    put(pinned_->large_errnos[mailbox][rank], tag | reply.error_number);
+    box.large_errnos_in_use |= uint64_t{1} << rank;
+  }
+  const uint32_t needed = OutputCells::needed(reply.offset, reply.count);
+  if (reply.step != wire::Step::kReturnBytes || reply.count == 0 ||
+      needed > OutputCells::of_each(lanes))
+    return reply;
+  std::array<uint32_t, OutputCells::kMost * OutputCells::kWords> words{};
+  std::memcpy(reinterpret_cast<uint8_t *>(words.data()) + reply.offset % 4,
+              &staging(mailbox)[reply.offset], reply.count);
+  const uint32_t first = OutputCells::first(lanes, rank);
+  for (size_t i = 0; i < needed; ++i) {
+    put(pinned_->replies[mailbox][first + i],
+        OutputCells::pack(&words[i * OutputCells::kWords], tag));
+  }
+  box.cells_in_use |= first_bits(needed) << first;
+  reply.step = wire::Step::kReturnCells;
+  return reply;
+}
+
 void Ring::reply(uint32_t mailbox, std::span<const wire::Reply> replies) {
   if (flushing_ != Flushing::kByHooks && hold_replies(flushing_, *this, mailbox, replies)) return;
   Mailbox &box = mailboxes_[mailbox];
-  wire::ReplyCell *cells = cells_of(mailbox);
-  uint64_t *errnos = is_bulk(mailbox) ? &bulk(mailbox).large_errno : large_errnos().words[mailbox];
+  wire::ReplyCell *cells = pinned_->replies[mailbox];
+  const auto lanes = static_cast<uint32_t>(replies.size());
   // A cell left as it is would pass for fresh when the tags come round again.
-  for (size_t rank = replies.size(); rank < box.cells_in_use; ++rank) put(cells[rank], {});
-  box.cells_in_use = replies.size();
+  for (uint64_t stale = box.cells_in_use & ~first_bits(lanes); stale != 0; stale &= stale - 1)
+    put(cells[std::countr_zero(stale)], {});
+  box.cells_in_use = first_bits(lanes);
   for (uint64_t &stale = box.large_errnos_in_use; stale != 0; stale &= stale - 1)
-    put(errnos[std::countr_zero(stale)], 0);
+    put(pinned_->large_errnos[mailbox][std::countr_zero(stale)], 0);
 
   const uint64_t tag = wire::reply_tag(box.replies_so_far++);
   std::atomic_thread_fence(std::memory_order_release);
-  for (size_t rank = 0; rank < replies.size(); ++rank) {
+  for (uint32_t rank = 0; rank < lanes; ++rank) {
     const wire::Reply &reply = replies[rank];
-    if (reply.error_number >= wire::kLargeErrno) [[unlikely]] {
-      put(errnos[rank], tag | reply.error_number);
-      box.large_errnos_in_use |= uint64_t{1} << rank;
+    if (reply.step == wire::Step::kReturn && !reply.confirms &&
+        (reply.count | reply.error_number) == 0) [[likely]] {
+      put(cells[rank], wire::Reply{reply.value}.pack(tag));
+    } else {
+      put(cells[rank], put_details(mailbox, lanes, rank, reply, tag).pack(tag));
     }
-    put(cells[rank], reply.pack(tag));
   }
 }
 

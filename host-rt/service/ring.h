@@ -24,7 +24,6 @@ struct HostTables {
 
 class Ring {
  public:
-  static constexpr uint32_t kAllMailboxes = wire::kMailboxes + wire::kBulkMailboxes;
   static constexpr size_t kHugePageBytes = size_t{2} << 20;
 
   // The memory is our own mapping, which a back end pins, so that it outlives a device reset.
@@ -35,20 +34,18 @@ class Ring {
   ~Ring();
 
   wire::PinnedMemory &pinned() const { return *pinned_; }
-  size_t pinned_bytes() const {
-    return (tables_offset() + sizeof(HostTables) + kHugePageBytes - 1) & -kHugePageBytes;
+  static constexpr size_t pinned_bytes() {
+    return (sizeof(wire::PinnedMemory) + sizeof(HostTables) + kHugePageBytes - 1) & -kHugePageBytes;
   }
-  HostTables &tables() const { return at<HostTables>(tables_offset()); }
-  wire::LargeErrnos &large_errnos() const {
-    return at<wire::LargeErrnos>(wire::large_errnos_offset(shift_));
-  }
+  HostTables &tables() const { return *reinterpret_cast<HostTables *>(pinned_ + 1); }
   uint32_t shift() const { return shift_; }
   // What the device has to start from.
-  std::unique_ptr<wire::DeviceState> first_device_state() const;
+  std::unique_ptr<wire::DeviceState> first_device_state(uint32_t poll_delay = 0) const;
 
   static bool is_bulk(uint32_t mailbox) { return mailbox >= wire::kMailboxes; }
   std::span<uint8_t> staging(uint32_t mailbox) const {
-    return is_bulk(mailbox) ? std::span<uint8_t>(bulk(mailbox).staging) : pinned_->staging[mailbox];
+    if (is_bulk(mailbox)) return pinned_->bulk[mailbox - wire::kMailboxes].staging;
+    return pinned_->staging[mailbox];
   }
 
   // The next message's header, if it has arrived.
@@ -58,7 +55,7 @@ class Ring {
     __builtin_prefetch(words() + wire::low_bits(position_ + kWordsPerLine - 1, shift_));
     if (!is_fresh(word, position_)) return std::nullopt;
     const wire::Header header = wire::Header::unpack(word);
-    if ((word & wire::kHeaderBit) == 0 || header.mailbox >= kAllMailboxes ||
+    if ((word & wire::kHeaderBit) == 0 || header.mailbox >= wire::kAllMailboxes ||
         (is_bulk(header.mailbox) && header.lanes != 1) || (header.posted && header.resumes))
       refuse_header();
     return header;
@@ -73,14 +70,12 @@ class Ring {
   std::span<uint64_t> values(uint32_t rank) {
     return {values_.data() + size_t{rank} * values_per_lane_, values_per_lane_};
   }
-  // Valid until release(). Writes a word's worth past `size`.
-  void read_bytes(uint32_t rank, uint32_t first_byte_word, uint8_t *to, uint32_t size) const;
-
-  // Returns the origin of a lane whose other words end with `byte_words` of bytes.
-  wire::Origin origin(uint32_t rank, uint32_t byte_words) const {
-    const uint64_t *first = byte_words_ + size_t{byte_words} * lanes_ + rank;
-    return wire::Origin::unpack(wire::low_bits(first[0], wire::kPayloadBits),
-                                wire::low_bits(first[lanes_], wire::kPayloadBits));
+  // These two are valid until release(). The first reads the values that carry a lane's bytes.
+  void read_byte_values(uint32_t rank, std::span<uint64_t> to) const;
+  wire::Origin origin(uint32_t rank) const {
+    const uint64_t *pair = message_ + layout_.index(rank, layout_.lane_words - wire::Origin::kWords);
+    return wire::Origin::unpack(wire::low_bits(pair[0], wire::kPayloadBits),
+                                wire::low_bits(pair[1], wire::kPayloadBits));
   }
   // Lets audit() tell if the header is ever written again. Call it before release().
   void erase_header();
@@ -115,29 +110,19 @@ class Ring {
 
   struct Mailbox {
     uint32_t replies_so_far = 0;
-    uint32_t cells_in_use = 0;
-    uint64_t large_errnos_in_use = 0;  // A bit for each lane.
+    uint64_t cells_in_use = 0;  // These have a bit for each cell.
+    uint64_t large_errnos_in_use = 0;
   };
 
   [[noreturn]] static void refuse_header();
   void start_before_wrapping(uint32_t words_left);
 
-  template <typename T>
-  T &at(uint64_t offset) const {
-    return *reinterpret_cast<T *>(reinterpret_cast<uint8_t *>(pinned_) + offset);
-  }
-  wire::BulkMailbox &bulk(uint32_t mailbox) const {
-    return at<wire::BulkMailbox>(wire::bulk_mailbox_offset(shift_, mailbox - wire::kMailboxes));
-  }
-  const uint64_t *arrived(uint64_t first, uint32_t count);
-  void prefetch_next_message(uint32_t count) const;
+  const uint64_t *arrived(uint32_t length);
+  void prefetch_next_message(uint32_t length) const;
+  wire::Reply put_details(uint32_t mailbox, uint32_t lanes, uint32_t rank, wire::Reply reply, uint64_t tag);
 
-  uint64_t tables_offset() const { return wire::bulk_mailbox_offset(shift_, wire::kBulkMailboxes); }
   uint64_t capacity() const { return uint64_t{1} << shift_; }
-  wire::ReplyCell *cells_of(uint32_t mailbox) const {
-    return is_bulk(mailbox) ? &bulk(mailbox).reply : pinned_->replies[mailbox];
-  }
-  uint64_t *words() const { return reinterpret_cast<uint64_t *>(pinned_ + 1); }
+  uint64_t *words() const { return pinned_->ring; }
 
   uint64_t load(uint64_t position) const {
     return std::atomic_ref(words()[wire::low_bits(position, shift_)])
@@ -153,12 +138,12 @@ class Ring {
   std::atomic<Flushing> flushing_ = Flushing::kByHooks;
   uint64_t position_ = 0;
   uint64_t start_ = 0;
-  const uint64_t *byte_words_ = nullptr;
-  uint32_t lanes_ = 0;
+  const uint64_t *message_ = nullptr;
+  wire::Layout layout_{};
   uint32_t values_per_lane_ = 0;
   std::vector<uint64_t> values_;
   std::vector<uint64_t> unwrapped_;  // A message that crosses the ring's end.
-  std::array<Mailbox, kAllMailboxes> mailboxes_{};
+  std::array<Mailbox, wire::kAllMailboxes> mailboxes_{};
 };
 
 }  // namespace hostrpc

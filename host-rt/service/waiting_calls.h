@@ -51,7 +51,7 @@ class WaitingCalls {
   ThreadPool *pool_;
   // Held around each reply, so the mailbox's next message finds its state complete.
   mutable std::mutex mutex_;
-  std::array<std::unique_ptr<Job>, Ring::kAllMailboxes> jobs_;
+  std::array<std::unique_ptr<Job>, wire::kAllMailboxes> jobs_;
   // The turns that are free. With one for each thread, a blocked call holds up no other.
   uint32_t large_copy_turns_;
   std::deque<Job *> awaiting_turns_;

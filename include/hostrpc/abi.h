@@ -20,6 +20,8 @@ void __kmpc_host_rpc_add_arg(void *desc, int64_t value, int32_t index);
 void __kmpc_host_rpc_add_errno(void *desc, int *error_number, int32_t index);
 /* After that, if the thread has a receipt: its errno is the one which that call left. */
 void __kmpc_host_rpc_add_receipt(void *desc, uint32_t receipt);
+/* The call needs no fence for pinned or managed memory, unless an argument points to such. */
+void __kmpc_host_rpc_set_self_contained(void *desc);
 
 /* Device. One of these three ends a call. */
 int64_t __kmpc_host_rpc_send_and_wait(void *desc);

@@ -9,7 +9,7 @@
 namespace hostrpc {
 
 // Covers this file, formula.h, wire.h and the entry points of the hooks.
-constexpr uint32_t kImageVersion = 7;
+constexpr uint32_t kImageVersion = 8;
 
 enum class Passing : uint8_t {
   kValue,     // A scalar, a handle or eight bytes of a struct.

@@ -8,7 +8,7 @@
 namespace hostrpc::wire {
 
 // Covers this file and wire.h. It is in the state's symbol.
-constexpr int kModuleVersion = 3;
+constexpr int kModuleVersion = 4;
 
 // The number of a call site, beside 40 bits of its key in each word. A torn entry matches no key.
 struct alignas(16) KnownSite {

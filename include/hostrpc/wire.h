@@ -16,8 +16,9 @@ constexpr uint32_t kMailboxes = 512;
 constexpr uint32_t kStagingBytes = 16 * 1024;
 // For the large buffers of a warp's or a block's call. Their numbers follow the other mailboxes'.
 constexpr uint32_t kBulkMailboxes = 16;
+constexpr uint32_t kAllMailboxes = kMailboxes + kBulkMailboxes;
 constexpr uint32_t kMaxImages = 1U << 12;
-constexpr uint32_t kMaxCallSites = 1U << 24;
+constexpr uint32_t kMaxCallSites = 1U << 20;
 
 HOSTRPC_ANYWHERE constexpr uint64_t low_bits(uint64_t value, uint32_t count) {
   return value & ((uint64_t{1} << count) - 1);
@@ -25,7 +26,6 @@ HOSTRPC_ANYWHERE constexpr uint64_t low_bits(uint64_t value, uint32_t count) {
 
 // ---- The ring: device to host ----
 //
-// A message is a header word, then its lanes' words, interleaved so that a warp's stores coalesce.
 // Messages are packed with no gaps, so every word is rewritten on every lap. A stale word thus
 // always has the previous lap's tag, and each word validates itself without a fence.
 
@@ -35,7 +35,7 @@ constexpr uint32_t kLapShift = kPayloadBits + 1;
 
 // Laps count from 1, as fresh memory is zero.
 HOSTRPC_ANYWHERE constexpr uint64_t lap_tag(uint64_t position, uint32_t ring_shift) {
-  return ((position >> ring_shift) + 1) << kLapShift;
+  return uint64_t{(static_cast<uint32_t>(position) >> ring_shift) + 1} << kLapShift;
 }
 
 HOSTRPC_ANYWHERE constexpr bool has_tag(uint64_t word, uint64_t tag) {
@@ -50,27 +50,54 @@ struct Header {
   // Answers a reply that asked for a transfer, with one value a lane. After a reply that returned,
   // one lane confirms that the group has stored the bytes, and waits for nothing.
   bool resumes;
-  // Nobody waits for a reply. In place of a mailbox the header has `byte_words`: the words that
-  // follow each lane's values, with the bytes that it would have staged.
+  // Nobody waits for a reply, so `byte_words` has the mailbox's bits too.
   bool posted = false;
+  // An even number of words after each lane's values, which carry the bytes that it would stage.
   uint32_t byte_words = 0;
+  // The sender took its ticket, but got no mailbox, and will send the call again.
+  bool cancelled = false;
+
+  static constexpr uint32_t kMailboxBits = 10;
 
   HOSTRPC_ANYWHERE constexpr uint64_t pack() const {
-    return kHeaderBit | call_no | uint64_t{image} << 24 |
-           uint64_t{posted ? byte_words : mailbox} << 36 | uint64_t{lanes - 1} << 48 |
-           uint64_t{resumes} << 54 | uint64_t{posted} << 55;
+    const uint32_t place = posted ? byte_words / 2 : mailbox | byte_words / 2 << kMailboxBits;
+    const uint32_t high = place | (lanes - 1) << 15 | uint32_t{resumes} << 21 |
+                          uint32_t{posted} << 22 | uint32_t{cancelled} << 23;
+    return kHeaderBit | uint64_t{high} << 32 | (call_no | image << 20);
   }
 
   HOSTRPC_ANYWHERE static constexpr Header unpack(uint64_t word) {
-    const bool posted = low_bits(word >> 55, 1) != 0;
-    const auto field = static_cast<uint32_t>(low_bits(word >> 36, 12));
-    return {/*call_no=*/static_cast<uint32_t>(low_bits(word, 24)),
-            /*image=*/static_cast<uint32_t>(low_bits(word >> 24, 12)),
-            /*mailbox=*/posted ? 0 : field,
-            /*lanes=*/static_cast<uint32_t>(low_bits(word >> 48, 6)) + 1,
-            /*resumes=*/low_bits(word >> 54, 1) != 0,
+    const auto field = [&](uint32_t first, uint32_t bits) {
+      return static_cast<uint32_t>(low_bits(word >> first, bits));
+    };
+    const bool posted = field(54, 1) != 0;
+    return {/*call_no=*/field(0, 20),
+            /*image=*/field(20, 12),
+            /*mailbox=*/posted ? 0 : field(32, kMailboxBits),
+            /*lanes=*/field(47, 6) + 1,
+            /*resumes=*/field(53, 1) != 0,
             /*posted=*/posted,
-            /*byte_words=*/posted ? field : 0};
+            /*byte_words=*/2 * (field(32, 15) >> (posted ? 0 : kMailboxBits)),
+            /*cancelled=*/field(55, 1) != 0};
+  }
+};
+
+// Where a message's words are. A lane stores two at a time, as one aligned 16-byte access, and the
+// lanes' pairs are interleaved so that a warp's stores coalesce. If a lane has an odd number of
+// words, a spare one comes first, and the first lane's is the header. Otherwise the header has a
+// pair of its own.
+struct Layout {
+  uint32_t lanes;
+  uint32_t lane_words;
+
+  HOSTRPC_ANYWHERE constexpr uint32_t spare_words() const { return lane_words % 2; }
+  HOSTRPC_ANYWHERE constexpr uint32_t first_pair() const { return 2 - 2 * spare_words(); }
+  HOSTRPC_ANYWHERE constexpr uint32_t length() const {
+    return first_pair() + lanes * (lane_words + spare_words());
+  }
+  HOSTRPC_ANYWHERE constexpr uint32_t index(uint32_t rank, uint32_t word) const {
+    const uint32_t place = word + spare_words();
+    return first_pair() + (place / 2 * lanes + rank) * 2 + place % 2;
   }
 };
 
@@ -82,51 +109,45 @@ HOSTRPC_ANYWHERE constexpr uint32_t words_for(uint32_t values) {
   return values + (values + kValuesPerRun - 1) / kValuesPerRun;
 }
 
-// Calls `put(index, payload)` for each of one lane's `words_for(count)` words.
-template <typename Put>
-HOSTRPC_DEVICE constexpr void encode_values(const uint64_t *values, uint32_t count, Put put) {
-  uint64_t top_bytes = 0;
-  for (uint32_t i = 0; i < count; ++i) {
-    const uint32_t word = i + i / kValuesPerRun;
-    const uint32_t place = i % kValuesPerRun;
-    put(word, low_bits(values[i], kPayloadBits));
-    top_bytes |= values[i] >> kPayloadBits << 8 * place;
-    if (place == kValuesPerRun - 1 || i == count - 1) {
-      put(word + 1, top_bytes);
-      top_bytes = 0;
-    }
+// Calls `put(payload)` for each of the words of one lane's values.
+class ValueEncoder {
+ public:
+  template <typename Put>
+  __attribute__((always_inline)) HOSTRPC_DEVICE constexpr void add(uint64_t value, Put put) {
+    put(low_bits(value, kPayloadBits));
+    top_bytes_ |= value >> kPayloadBits << 8 * in_run_;
+    if (++in_run_ == kValuesPerRun) end_run(put);
   }
-}
 
-// The inverse, for all the lanes of a message. One lane's values follow another's.
-__attribute__((always_inline)) HOSTRPC_ANYWHERE constexpr void decode_values(const uint64_t *words,
-                                                                             size_t lanes,
-                                                                             size_t count,
-                                                                             uint64_t *values) {
-  for (size_t first = 0; first < count; first += kValuesPerRun) {
-    const size_t run = count - first < kValuesPerRun ? count - first : kValuesPerRun;
-    const uint64_t *top_bytes = words + run * lanes;
-    for (size_t i = 0; i < run; ++i, words += lanes) {
-      for (size_t rank = 0; rank < lanes; ++rank) {
-        values[rank * count + first + i] =
-            low_bits(words[rank], kPayloadBits) | top_bytes[rank] >> 8 * i << kPayloadBits;
-      }
-    }
-    words += lanes;
+  template <typename Put>
+  __attribute__((always_inline)) HOSTRPC_DEVICE constexpr void end_run(Put put) {
+    if (in_run_ != 0) put(top_bytes_);
+    top_bytes_ = in_run_ = 0;
   }
-}
+
+ private:
+  uint64_t top_bytes_ = 0;
+  uint32_t in_run_ = 0;
+};
 
 // A message must fit in the ring, so lanes with more values than this each send their own.
 constexpr uint32_t kMaxSharedValues = 256;
 constexpr uint32_t kMaxValues = 100'000;
 constexpr uint32_t kRingShift = 17;
 
-// A lane with more bytes than this makes its call wait. Each buffer starts a new word.
-constexpr uint32_t kMostPostedBytes = 1024;
-constexpr uint32_t kBytesPerWord = kPayloadBits / 8;
-HOSTRPC_ANYWHERE constexpr uint32_t byte_words_for(uint32_t bytes) {
-  return (bytes + kBytesPerWord - 1) / kBytesPerWord;
+// Bytes travel in a message as more values: the aligned 8-byte words that each buffer touches.
+HOSTRPC_ANYWHERE constexpr uint32_t values_for_bytes(uint64_t address, uint32_t size) {
+  return size == 0 ? 0 : (static_cast<uint32_t>(address % 8) + size + 7) / 8;
 }
+HOSTRPC_ANYWHERE constexpr uint32_t byte_words_for(uint32_t values) {
+  return (words_for(values) + 1) / 2 * 2;
+}
+
+// A lane with more bytes than this makes its call wait.
+constexpr uint32_t kMostPostedBytes = 1024;
+// A call that waits carries no more than this in its message, and otherwise stages its bytes.
+constexpr uint32_t kMostCarriedWords = 2 * byte_words_for(values_for_bytes(1, 128));
+static_assert(kMostCarriedWords / 2 < 1U << (15 - Header::kMailboxBits));
 
 // Which thread makes a call. If the Binding asks for it, it follows all of a lane's other words.
 struct Origin {
@@ -151,9 +172,10 @@ struct Origin {
   }
 };
 
-constexpr uint32_t kMostOtherWords = kMostPostedBytes + Origin::kWords;
-static_assert(1 + kMaxLanes * (words_for(kMaxSharedValues) + kMostOtherWords) <= 1U << kRingShift);
-static_assert(1 + words_for(kMaxValues) + kMostOtherWords <= 1U << kRingShift);
+constexpr uint32_t kMostOtherWords = byte_words_for(kMostPostedBytes) + Origin::kWords;
+static_assert(Layout{kMaxLanes, words_for(kMaxSharedValues) + kMostOtherWords}.length() <=
+              1U << kRingShift);
+static_assert(Layout{1, words_for(kMaxValues) + kMostOtherWords}.length() <= 1U << kRingShift);
 
 // What a lane keeps of its last posted call: the low bits of a position in that message. It is odd,
 // so 0 stands for no call.
@@ -283,6 +305,8 @@ enum class Step : uint8_t {
   kReturnBytes,
   // Answer `count` Requests, with `value` bytes of room after them, and resume.
   kAnswer,
+  // As kReturnBytes, but the bytes are in the lane's OutputCells.
+  kReturnCells,
 };
 
 // Asks for a pointer's object and bytes. Its Location replaces it, and the bytes are staged after
@@ -313,8 +337,35 @@ HOSTRPC_ANYWHERE constexpr bool has_reply_tag(ReplyCell cell, uint64_t tag) {
   return ((cell.low ^ tag) | (cell.high ^ tag)) >> kReplyTagShift == 0;
 }
 
+// The cells that a group's replies leave free carry a small output, which then comes with the poll
+// and validates itself. Each has three of the aligned 4-byte words that the output touches.
+struct OutputCells {
+  static constexpr uint32_t kWords = 3;
+  static constexpr uint32_t kBytes = 4 * kWords;
+  static constexpr uint32_t kMost = 11;  // For 128 bytes at any address.
+
+  HOSTRPC_ANYWHERE static constexpr uint32_t of_each(uint32_t lanes) {
+    return kMaxLanes / lanes - 1 < kMost ? kMaxLanes / lanes - 1 : kMost;
+  }
+  HOSTRPC_ANYWHERE static constexpr uint32_t first(uint32_t lanes, uint32_t rank) {
+    return lanes + rank * of_each(lanes);
+  }
+  HOSTRPC_ANYWHERE static constexpr uint32_t needed(uint64_t address, uint32_t size) {
+    return (static_cast<uint32_t>(address % 4) + size + kBytes - 1) / kBytes;
+  }
+
+  HOSTRPC_ANYWHERE static constexpr ReplyCell pack(const uint32_t *words, uint64_t tag) {
+    return {tag | words[0] | low_bits(words[2], 16) << 32,
+            tag | words[1] | uint64_t{words[2] >> 16} << 32};
+  }
+  HOSTRPC_ANYWHERE static constexpr uint32_t word(ReplyCell cell, uint32_t index) {
+    const uint64_t third = low_bits(cell.low >> 32, 16) | cell.high >> 32 << 16;
+    return static_cast<uint32_t>(index == 0 ? cell.low : index == 1 ? cell.high : third);
+  }
+};
+
 // Only a call that carries errno gets one back. This value and those above it do not fit a reply,
-// and come in the lane's word of LargeErrnos, with the reply's tag.
+// and come in the lane's word of `large_errnos`, with the reply's tag.
 constexpr uint32_t kLargeErrno = 1023;
 
 struct Reply {
@@ -324,19 +375,24 @@ struct Reply {
   uint64_t value = 0;
   Step step = Step::kReturn;
   bool confirms = false;  // If it returns: the host must be told once the bytes are stored.
-  uint32_t offset = 0;    // Into the staging area; a multiple of kChunkBytes.
+  // Into the staging area; a multiple of kChunkBytes. That of an output is exact, and is not sent.
+  uint32_t offset = 0;
   uint32_t count = 0;
   uint32_t error_number = 0;  // If it returns, which leaves `offset` and `count` 18 bits.
 
-  HOSTRPC_ANYWHERE constexpr bool returns() const {
-    return step == Step::kReturn || step == Step::kReturnBytes;
+  HOSTRPC_ANYWHERE constexpr bool has_output() const {
+    return step == Step::kReturnBytes || step == Step::kReturnCells;
+  }
+  HOSTRPC_ANYWHERE constexpr bool returns() const { return step == Step::kReturn || has_output(); }
+  HOSTRPC_ANYWHERE constexpr bool needs_staging() const {
+    return !returns() || (count != 0 && step != Step::kReturnCells);
   }
 
   HOSTRPC_ANYWHERE constexpr ReplyCell pack(uint64_t tag) const {
     return {/*low=*/tag | low_bits(value, kReplyTagShift),
             /*high=*/tag | value >> kReplyTagShift | static_cast<uint64_t>(step) << 16 |
-                uint64_t{confirms} << 19 | uint64_t{offset / kChunkBytes} << 20 |
-                uint64_t{count} << (step == Step::kReturnBytes ? 20 : 31) |
+                uint64_t{confirms} << 19 |
+                (has_output() ? count : offset / kChunkBytes | uint64_t{count} << 11) << 20 |
                 uint64_t{error_number < kLargeErrno ? error_number : kLargeErrno} << 38};
   }
 
@@ -348,7 +404,7 @@ struct Reply {
                 /*step=*/static_cast<Step>(field(16, 3))};
     if (reply.returns()) reply.error_number = field(38, 10);
     reply.confirms = field(19, 1) != 0;
-    if (reply.step == Step::kReturnBytes) {
+    if (reply.has_output()) {
       reply.count = field(20, 18);
     } else {
       reply.offset = field(20, 11) * kChunkBytes;
@@ -361,38 +417,22 @@ static_assert(kStagingBytes / kChunkBytes <= 1U << 11);
 
 // ---- Memory ----
 
-// In pinned host memory, followed by the ring's words, LargeErrnos and the BulkMailboxes.
-struct alignas(4096) PinnedMemory {
-  ReplyCell replies[kMailboxes][kMaxLanes];
-  uint8_t staging[kMailboxes][kStagingBytes];
-  // The ring position up to which the host has copied messages out, and has run the posted ones.
-  uint64_t consumed;
-};
-
-// The host zeroes a word with the mailbox's next reply, so a stale one has no tag.
-struct LargeErrnos {
-  uint64_t words[kMailboxes][kMaxLanes];
-};
-
 // Beside a buffer of 128 KiB there is room for small arguments.
 constexpr uint32_t kBulkStagingBytes = 132 * 1024 - 512;
 
-// One lane speaks for its warp or block.
-struct alignas(4096) BulkMailbox {
-  uint8_t staging[kBulkStagingBytes];
-  ReplyCell reply;
-  uint64_t large_errno;
+// What a scalar call uses comes first, where an instruction's constant offset can reach it.
+struct alignas(4096) PinnedMemory {
+  uint64_t ring[1U << kRingShift];  // A smaller ring uses the start.
+  ReplyCell replies[kAllMailboxes][kMaxLanes];
+  // The host zeroes a word with the mailbox's next reply, so a stale one has no tag.
+  uint64_t large_errnos[kAllMailboxes][kMaxLanes];
+  // The ring position up to which the host has copied messages out, and has run the posted ones.
+  uint64_t consumed;
+  alignas(4096) uint8_t staging[kMailboxes][kStagingBytes];
+  struct alignas(4096) {
+    uint8_t staging[kBulkStagingBytes];
+  } bulk[kBulkMailboxes];
 };
-static_assert(sizeof(BulkMailbox) == size_t{132} * 1024);
-
-HOSTRPC_ANYWHERE constexpr uint64_t large_errnos_offset(uint32_t ring_shift) {
-  return sizeof(PinnedMemory) + (sizeof(uint64_t) << ring_shift);
-}
-
-HOSTRPC_ANYWHERE constexpr uint64_t bulk_mailbox_offset(uint32_t ring_shift, uint32_t index) {
-  const uint64_t first = large_errnos_offset(ring_shift) + sizeof(LargeErrnos);
-  return first + -first % alignof(BulkMailbox) + index * sizeof(BulkMailbox);
-}
 
 // Whole pages, in one word so that a kernel never sees half an update. Words sort as the pages do.
 struct PageRun {
@@ -443,6 +483,7 @@ struct Locale {
 struct DeviceState {
   alignas(128) uint64_t next_position;
   alignas(128) uint64_t known_consumed;  // A recent PinnedMemory::consumed.
+  uint32_t poll_delay;                   // Cycles between a message and the first poll for its reply.
   MailboxPool<kMailboxes> mailboxes;
   alignas(128) ReadableRanges readable;     // The host writes these two before a launch.
   alignas(128) ReadableRanges device_only;  // What the host can get only as a copy.

@@ -50,8 +50,8 @@ __device__ wire::DeviceState *state() {
 }
 
 __device__ volatile uint64_t &word_at(uint64_t position) {
-  auto *words = reinterpret_cast<uint64_t *>(binding().pinned + sizeof(wire::PinnedMemory));
-  return words[wire::low_bits(position, binding().ring_shift)];
+  auto *pinned = reinterpret_cast<wire::PinnedMemory *>(binding().pinned);
+  return pinned->ring[wire::low_bits(position, binding().ring_shift)];
 }
 
 __device__ void forge(const wire::Header &header) {

@@ -17,6 +17,7 @@ template <typename T>
 using Shared = T;
 
 constexpr int kStateScope = __MEMORY_SCOPE_SYSTEM;
+constexpr bool kOverlapsVolatileAccesses = false;
 
 uint32_t lane_id();
 uint32_t block_size();
@@ -38,6 +39,7 @@ inline void sync_block() { sync_and_count_block(); }
 
 // A wave sleeps as a whole, so this gives no other lane a turn.
 inline void sleep_ns(uint32_t /*nanoseconds*/) {}
+inline void wait_cycles(uint32_t /*count*/) {}
 
 inline bool is_constant(const void * /*address*/) { return false; }
 inline bool is_private(const void * /*address*/) { return false; }

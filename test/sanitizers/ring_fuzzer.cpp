@@ -73,7 +73,7 @@ class FuzzedDevice {
   }
 
   void stage(uint32_t mailbox, uint32_t offset) {
-    const std::span<uint8_t> staging = channel_->ring().staging(mailbox % Ring::kAllMailboxes);
+    const std::span<uint8_t> staging = channel_->ring().staging(mailbox % wire::kAllMailboxes);
     if (offset < staging.size())
       input_.ConsumeData(&staging[offset], std::min<size_t>(below(48), staging.size() - offset));
   }

@@ -136,7 +136,7 @@ TEST_F(ChannelTest, ALaneThatLacksBytesTakesItsWholeGroupToTheGeneralPath) {
 TEST_F(ChannelTest, EachLaneGetsItsOwnErrnoOfAnySize) {
   call(kAddToErrno, 4, {{2, 1020}, {3, 1020}, {0, uint64_t{0} - 5}});
   EXPECT_EQ(reply(4, 0, 0).error_number, 1022);
-  const uint64_t *large = channel.ring().large_errnos().words[4];
+  const uint64_t *large = channel.ring().pinned().large_errnos[4];
   for (const auto &[rank, expected] : {std::pair(1, 1023), std::pair(2, -5)}) {
     EXPECT_EQ(reply(4, 0, rank).error_number, wire::kLargeErrno);
     EXPECT_EQ(large[rank], wire::reply_tag(0) | static_cast<uint32_t>(expected));

@@ -20,24 +20,31 @@ class RingWriter {
 
   explicit RingWriter(const Ring &ring) : ring_(ring) {}
 
+  // Every lane carries the same `byte_values`, as far as the header's `byte_words` have room.
   std::vector<Word> message(wire::Header header, const LaneValues &lanes,
-                            std::span<const uint64_t> byte_words = {}) {
+                            std::span<const uint64_t> byte_values = {}) {
     header.lanes = lanes.size();
-    std::vector<Word> words{{next_, header.pack()}};
-    for (size_t rank = 0; rank < lanes.size(); ++rank) {
-      wire::encode_values(lanes[rank].data(), lanes[rank].size(),
-                          [&](size_t word, uint64_t payload) {
-                            words.push_back({next_ + 1 + word * lanes.size() + rank, payload});
-                          });
+    const wire::Layout layout{header.lanes, wire::words_for(lanes[0].size()) + header.byte_words};
+    std::vector<Word> words;
+    for (uint32_t i = 0; i < layout.length(); ++i) words.push_back({next_ + i, 0});
+    words[0].payload = header.pack();
+    for (uint32_t rank = 0; rank < header.lanes; ++rank) {
+      uint32_t word = 0;
+      const auto put = [&](uint64_t payload) {
+        if (word < layout.lane_words) words[layout.index(rank, word++)].payload = payload;
+      };
+      for (const std::span<const uint64_t> values : {std::span(lanes[rank]), byte_values}) {
+        wire::ValueEncoder encoder;
+        for (const uint64_t value : values) encoder.add(value, put);
+        encoder.end_run(put);
+      }
     }
-    for (const uint64_t payload : byte_words) words.push_back({next_ + words.size(), payload});
     next_ += words.size();
     return words;
   }
 
   void write(const Word &word) const {
-    auto *words = reinterpret_cast<uint64_t *>(&ring_.pinned() + 1);
-    std::atomic_ref(words[wire::low_bits(word.position, ring_.shift())])
+    std::atomic_ref(ring_.pinned().ring[wire::low_bits(word.position, ring_.shift())])
         .store(wire::lap_tag(word.position, ring_.shift()) | word.payload,
                std::memory_order_release);
   }

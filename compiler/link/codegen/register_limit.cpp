@@ -25,6 +25,8 @@ constexpr StringLiteral kTeamWrapper = "hostrpc-team-wrapper";
 constexpr unsigned kSmallKernel = 24;
 // The most that cost no occupancy.
 constexpr unsigned kFullOccupancy = 32;
+// The copy loops' loads in flight, and their addresses.
+constexpr unsigned kRoomForCopies = 40;
 // The most with which a block of 1024 threads still launches.
 constexpr unsigned kAlwaysLaunchable = 64;
 
@@ -59,12 +61,13 @@ bool keeps_values_in_registers(const Function &kernel) {
 }
 
 unsigned allowance(const Function &kernel, unsigned own) {
-  // A kernel that always calls the host, or does little besides copying, is there for its calls.
-  // The calls of a warp or block are there for their bandwidth.
-  const bool favours_calls = always_calls_host(kernel) || calls_as_team(kernel) ||
-                             (own <= kSmallKernel && copies_buffers(kernel));
-  const bool needs_room = favours_calls || keeps_values_in_registers(kernel);
-  return std::max(own, needs_room ? kAlwaysLaunchable : kFullOccupancy);
+  // A kernel that always calls the host is there for its calls, and the calls of a warp or block
+  // for their bandwidth.
+  if (always_calls_host(kernel) || calls_as_team(kernel) || keeps_values_in_registers(kernel))
+    return std::max(own, kAlwaysLaunchable);
+  // A small kernel may do little besides copying.
+  return own <= kSmallKernel && copies_buffers(kernel) ? kRoomForCopies
+                                                       : std::max(own, kFullOccupancy);
 }
 
 // 0 if the kernel has no launch bounds.

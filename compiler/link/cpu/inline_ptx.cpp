@@ -108,7 +108,7 @@ class AsmLowering {
     if (!type) return false;
     SmallVector<StringRef> texts;
     statement.drop_front(name.size()).split(texts, ',');
-    if (opcode.has("v2")) return lower_pair_load(opcode, texts, type);
+    if (opcode.has("v2")) return lower_pair(opcode, texts, type);
     const bool has_result = !is_contained({"st", "red", "nanosleep"}, opcode[0]);
     SmallVector<Value *> operands;
     for (const StringRef text : drop_begin(texts, has_result)) {
@@ -119,11 +119,22 @@ class AsmLowering {
     return has_result ? write(texts[0].trim(), value, opcode.last()[0] == 's') : value != nullptr;
   }
 
-  bool lower_pair_load(const Opcode &opcode, ArrayRef<StringRef> texts, Type *type) {
-    if (opcode[0] != "ld" || opcode[1] != "volatile" || opcode[2] != "v2" || texts.size() != 3)
+  bool lower_pair(const Opcode &opcode, ArrayRef<StringRef> texts, Type *type) {
+    const bool stores = opcode[0] == "st";
+    if ((!stores && opcode[0] != "ld") || opcode[1] != "volatile" || opcode[2] != "v2" ||
+        texts.size() != 3)
       return false;
-    Value *address = read(texts[2].trim(), type);
+    Value *address = read(texts[stores ? 0 : 2].trim(), type);
     if (!address || !address->getType()->isPointerTy()) return false;
+    if (stores) {
+      Value *pair = PoisonValue::get(FixedVectorType::get(type, 2));
+      for (const uint64_t half : seq<uint64_t>(2)) {
+        Value *value = read(texts[1 + half].trim(" \t{}"), type);
+        if (!value || value->getType() != type) return false;
+        pair = builder_.CreateInsertElement(pair, value, half);
+      }
+      return builder_.CreateStore(pair, address, /*isVolatile=*/true) != nullptr;
+    }
     Value *pair = builder_.CreateLoad(FixedVectorType::get(type, 2), address, /*isVolatile=*/true);
     return all_of(seq<uint64_t>(2), [&](uint64_t half) {
       return write(texts[half].trim(" \t{}"), builder_.CreateExtractElement(pair, half),

@@ -85,6 +85,8 @@ void define_wrapper(Function &wrapper, const HostCall &call) {
   }
   if (sends_receipt(call))
     call_runtime(builder, "__kmpc_host_rpc_add_receipt", builder.getVoidTy(), {desc, next});
+  if (call.order.is_self_contained)
+    call_runtime(builder, "__kmpc_host_rpc_set_self_contained", builder.getVoidTy(), {desc});
   Value *word = emit_send(builder, call, desc);
   Type *result_type = wrapper.getReturnType();
   if (!call.carries_errno) {
@@ -139,7 +141,8 @@ SmallVector<Value *> wrapper_arguments(IRBuilder<> &builder, const HostCall &cal
 
 // Calls with the same key share a wrapper.
 std::string wrapper_key(const HostCall &call, const Site &site) {
-  const uint32_t manner[] = {site.prototype, call.team, call.posts, sends_receipt(call)};
+  const uint32_t manner[] = {site.prototype, call.team, call.posts, sends_receipt(call),
+ call.order.is_self_contained};
   std::string key = bytes_of(manner, std::size(manner)).str();
   for (const DeviceArgument &argument : call.arguments) {
     const uint32_t header[] = {argument.kind, argument.is_omitted,
@@ -210,7 +213,8 @@ void rewrite_calls(Module &program, const CallTable &table, ArrayRef<HostCall> c
       builder.CreateStore(call.posts ? result : builder.getInt32(0), call.receipt);
     if (!call.posts) result = assemble_result(builder, call, prototype.result, result);
     if (!call.instruction->use_empty()) call.instruction->replaceAllUsesWith(result);
-    if (call.needs_acquire || call.order.acquires) acquire_from_host(builder);
+    const bool has_acquired = call.waits_for_buffers() && !call.order.is_self_contained;
+    if ((call.needs_acquire && !has_acquired) || call.order.acquires) acquire_from_host(builder);
     auto *callee = cast<Function>(call.instruction->getCalledOperand());
     call.instruction->eraseFromParent();
     if (callee->use_empty()) callee->eraseFromParent();

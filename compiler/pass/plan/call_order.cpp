@@ -1,6 +1,7 @@
 // Orders a call with its thread's accesses to pinned and managed memory, which the function may use
 // without being given a pointer. A call pays only if both its function and its thread may use such
 // memory.
+#include <hostrpc/abi.h>
 #include <llvm/IR/InstIterator.h>
 
 #include "compiler/common/openmp_names.h"
@@ -27,9 +28,14 @@ bool is_inner_region(const Function &function) {
   return function.hasFnAttribute(kEntry) && !openmp::is_target_region(function);
 }
 
-// The device runtime fences a call that waits for its buffers.
-bool waits_between_fences(const HostCall &call) {
-  return !call.posts && any_of(call.arguments, std::mem_fn(&DeviceArgument::is_located));
+// A summary leaves out what the function reaches through its arguments. The device runtime looks
+// at the buffers among those, but not at a pointer that is passed as it is, nor at members.
+bool may_share_memory(const Callee &callee, const HostCall &call) {
+  if (callee.use.reaches_kernels_memory) return true;
+  return call.waits_for_buffers() && any_of(call.arguments, [&](const DeviceArgument &argument) {
+           return (argument.kind & HOSTRPC_ARG_LEADS_ON) != 0 ||
+                  (argument.kind == HOSTRPC_ARG_POINTER && !callee.has_library_contract);
+         });
 }
 
 // Returns whether the way leads out of the function instead.
@@ -54,8 +60,7 @@ class OrderPlanner {
       : effects_(program, map_to_vector(calls, std::mem_fn(&HostCall::instruction))),
         through_pointers_(indirect_calls(program)) {
     for (const auto [source, call] : zip(found, calls)) {
-      const bool is_ordered =
-          source.callee.use.reaches_kernels_memory || waits_between_fences(call);
+      const bool is_ordered = may_share_memory(source.callee, call);
       if (is_ordered || call.posts) releases_.insert(call.instruction);
       if (is_ordered && !call.posts) acquires_.insert(call.instruction);
     }
@@ -153,9 +158,14 @@ CallOrder plan_order(const OrderPlanner &planner, HostCall &call) {
     order.forbids_posting = !parameters;
     call.posts = parameters.has_value();
   }
-  if (waits_between_fences(call)) return order;
-  order.releases = planner.needs_release(*call.instruction);
-  order.acquires = !call.posts && planner.needs_acquire(*call.instruction);
+  const bool releases = planner.needs_release(*call.instruction);
+  const bool acquires = !call.posts && planner.needs_acquire(*call.instruction);
+  if (call.waits_for_buffers()) {
+    order.is_self_contained = !releases && !acquires;
+  } else {
+    order.releases = releases;
+    order.acquires = acquires;
+  }
   return order;
 }
 
@@ -171,8 +181,11 @@ void order_calls(Module &program, ArrayRef<FoundCall> found, MutableArrayRef<Hos
   }
   SmallVector<HostCall *> unordered;
   for (const auto [source, call] : zip(found, calls)) {
-    if (source.callee.use.reaches_kernels_memory && !waits_between_fences(call))
+    if (may_share_memory(source.callee, call)) {
       unordered.push_back(&call);
+    } else {
+      call.order.is_self_contained = call.waits_for_buffers();
+    }
   }
   if (headers_fences.empty() && unordered.empty()) return;
 

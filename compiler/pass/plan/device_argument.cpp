@@ -42,8 +42,8 @@ void DeviceArgument::send_address_only() {
   host_finds_object = true;
 }
 
-bool DeviceArgument::can_send_ahead() const {
-  return (kind & HOSTRPC_ARG_TO_HOST) != 0 && (kind & (HOSTRPC_ARG_TEXT | HOSTRPC_ARG_SIZED)) != 0;
+bool DeviceArgument::is_looked_up() const {
+  return is_located() && (kind & (HOSTRPC_ARG_TEXT | HOSTRPC_ARG_SIZED)) != 0;
 }
 
 bool DeviceArgument::can_be_posted() const {

@@ -26,8 +26,9 @@ struct DeviceArgument {
   void send_address_only();
   bool is_located() const;
   bool is_closed() const { return *why_closed != '\0'; }
-  // Whether bytes can go ahead from memory that the device knows only to be readable.
-  bool can_send_ahead() const;
+  // Whether it helps the device to know that only it can read the bytes: they can then go ahead, or
+  // come back with no fence.
+  bool is_looked_up() const;
   // Whether the device can tell that it has sent all that the function reads.
   bool can_be_posted() const;
 };

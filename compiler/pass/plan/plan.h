@@ -24,6 +24,8 @@ struct FoundCall {
 struct CallOrder {
   bool releases = false;         // A fence before it shows the function the thread's stores.
   bool acquires = false;         // A fence after it shows the thread the function's stores.
+  // The device runtime fences a call that waits for its buffers, unless this tells it not to.
+  bool is_self_contained = false;
   bool forbids_posting = false;  // The thread goes on to use memory that cannot be checked.
   // The thread waits after posting if one of these parameters of its kernel points to such memory.
   llvm::SmallVector<unsigned> checked_parameters;
@@ -41,6 +43,10 @@ struct HostCall {
   unsigned team;
   CallOrder order = {};
   llvm::WeakTrackingVH receipt = {};  // The address of the thread's, if this call needs that.
+
+  bool waits_for_buffers() const {
+    return !posts && llvm::any_of(arguments, std::mem_fn(&DeviceArgument::is_located));
+  }
 };
 
 // What a call does with each of its pointers, from its callee's contract, types and format.

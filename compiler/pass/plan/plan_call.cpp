@@ -46,7 +46,6 @@ HostCall Planner::plan() {
   add_result_members(found_, side_files_, first_words_, site_, table_, diagnostics_);
 
   site_.prototype = table_.add_prototype(prototype_);
-  // A call with a located pointer has that fence already.
   const contracts::Type &result = callee_.signature.result;
   const bool may_lead_to_data =
       result.kind == Kind::kPointer ? result.pointee.kind != Kind::kOpaque : result.holds_pointers;
@@ -54,7 +53,7 @@ HostCall Planner::plan() {
           .call_no = table_.add_site(site_),
           .arguments = std::move(device_),
           .result_memory = result_memory_,
-          .needs_acquire = site_.shape.num_located == 0 && may_lead_to_data && !posts,
+          .needs_acquire = may_lead_to_data && !posts,
           .carries_errno = found_.carries_errno,
           .may_reach_errno = found_.may_reach_errno,
           .posts = posts,

@@ -195,7 +195,7 @@ void Planner::locate(Value &pointer, const Origin &origin, const Loan &loan, Lay
   const bool needs_bounds = origin.object == nullptr && use.extent != Extent::kKept &&
                             (use.access != Access::kRead || may_be_whole);
   device.needs_list = needs_bounds && origin.may_be_on_chip;
-  if (origin.object == nullptr && device.can_send_ahead()) table_.require(Image::kDeviceOnlyRanges);
+  if (origin.object == nullptr && device.is_looked_up()) table_.require(Image::kDeviceOnlyRanges);
   if (needs_bounds && (use.size.empty() || may_be_whole)) table_.require(Image::kBounds);
 }
 

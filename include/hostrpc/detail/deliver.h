@@ -49,6 +49,7 @@ class LaidOut {
     ((arguments.operand.is_sized() ? add(arguments.bytes) : void()), ...);
     if (error_number != nullptr) add(wire::ErrnoValue{*error_number, 0}.pack());
     call.names_caller = !is_standard && call.num_buffers != 0;
+    call.is_self_contained = is_standard;
     call_ = call;
   }
 

@@ -18,7 +18,8 @@ class ThriftySteps {
   HOSTRPC_CALLED device::Transfer send_ahead(uint32_t buffer) { return steps_.send_ahead(buffer); }
   HOSTRPC_CALLED device::Transfer ask_host(bool resumes) { return steps_.ask_host(resumes); }
   HOSTRPC_INLINED bool has_returned() const { return steps_.has_returned(); }
-  HOSTRPC_CALLED device::Outcome finish() { return steps_.finish(); }
+  HOSTRPC_CALLED device::Outcome outcome() const { return steps_.outcome(); }
+  HOSTRPC_CALLED void finish() { steps_.finish(); }
 
  private:
   device::BufferSteps<Requests> steps_;
@@ -46,7 +47,7 @@ HOSTRPC_INLINED inline void fence_before_call() {
 }
 
 HOSTRPC_INLINED inline void fence_after_call() {
-  asm volatile("fence.acq_rel.sys; // hostrpc: after a call" : : : "memory");
+  asm volatile(HOSTRPC_ACQUIRE_FENCE ".sys; // hostrpc: after a call" : : : "memory");
 }
 
 }  // namespace hostrpc::detail

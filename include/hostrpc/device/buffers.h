@@ -30,6 +30,8 @@ struct Call {
   bool carries_errno;
   bool names_caller = false;  // In a wire::Caller, after the locations.
   bool leads_on = false;      // To pointers inside its arguments.
+  // The function and its thread share no pinned or managed memory, unless a buffer is such.
+  bool is_self_contained = false;
 
   HOSTRPC_DEVICE uint32_t num_values() const {
     return num_args + num_buffers * wire::Location::kValues +
@@ -63,6 +65,7 @@ struct Ahead {
   uint64_t from = 0;
   uint32_t size = 0;
   bool is_all = false;  // That the function reads.
+  bool may_be_used_in_place = false;
 };
 
 // How far the device can read from the pointer on. Nothing is sent of what may be the host's, or
@@ -118,40 +121,59 @@ HOSTRPC_CALLED inline Ahead plan_ahead(const Buffer &buffer, uint64_t *packed, u
       /*read_only=*/is_constant,
       /*text=*/buffer.is(HOSTRPC_ARG_TEXT),
       /*scope=*/scope};
-  const Ahead ahead = choose_bytes(buffer, location, room);
+  Ahead ahead = choose_bytes(buffer, location, room);
+  ahead.may_be_used_in_place = !location.on_device && ahead.size == 0 && !ahead.is_all &&
+                               buffer.address != 0 &&
+                               bytes_in(&device_state()->device_only, buffer.address) == 0;
   location.staged = ahead.size;
   packed[0] = location.pack_base();
   packed[1] = location.pack_details();
   return ahead;
 }
 
-// A lane's part of the staging area, as it fills.
-class Share {
- public:
-  Share() = default;
-  HOSTRPC_DEVICE Share(Global<uint8_t> *start, uint32_t size)
-      : next_(reinterpret_cast<uint64_t>(start)), room_(size) {}
+// The ring always has room for a call's values.
+HOSTRPC_INLINED inline bool fits_ring(const LaneGroup &group, const Call &call,
+                                      uint32_t byte_words) {
+  const Route route = Route::load();
+  return route.layout(group, wire::words_for(call.num_values()) + byte_words).length() <=
+         route.capacity();
+}
 
-  HOSTRPC_DEVICE Transfer plan(const Call &call, uint32_t index) {
-    const Buffer &buffer = call.buffers[index];
-    if (!buffer.is(HOSTRPC_ARG_TO_HOST)) output_ = buffer.address;
-    const Ahead ahead = plan_ahead(buffer, call.location(index), room_);
-    const Transfer transfer{next_, ahead.from, ahead.size};
-    const uint32_t span = wire::staged_span(ahead.from, ahead.size);
-    next_ += span;
-    room_ -= span;
-    return transfer;
+// What plan_ahead chose for the call's buffer with that index.
+HOSTRPC_INLINED inline Ahead planned_bytes(const Call &call, uint32_t index) {
+  const uint64_t *packed = call.location(index);
+  const wire::Location location = wire::Location::unpack(packed[0], packed[1]);
+  return {location.from_pointer ? call.buffers[index].address : location.base, location.staged};
+}
+
+// The aligned word at `word`, with zeros for the bytes that are not in `bytes`.
+HOSTRPC_INLINED inline uint64_t read_word(uint64_t word, const Ahead &bytes) {
+  using Word = uint64_t __attribute__((may_alias));
+  const uint64_t end = bytes.from + bytes.size;
+  if (word >= bytes.from && word + 8 <= end) return *generic_at<const Word>(word);
+  uint64_t value = 0;
+#pragma unroll 1
+  for (uint64_t at = word < bytes.from ? bytes.from : word; at < least(word + 8, end); ++at)
+    value |= uint64_t{*generic_at<const uint8_t>(at)} << 8 * (at % 8);
+  return value;
+}
+
+// Puts the planned bytes after the values, and fills the words that only other lanes need.
+HOSTRPC_INLINED inline void put_bytes(Message &message, const Call &call) {
+  const auto put = [&](uint64_t payload) __attribute__((always_inline)) { message.put(payload); };
+  wire::ValueEncoder encoder;
+#pragma unroll 1
+  for (uint32_t i = 0; i < call.num_buffers; ++i) {
+    const Ahead bytes = planned_bytes(call, i);
+    uint64_t word = bytes.from - bytes.from % 8;
+#pragma unroll 1
+    for (uint32_t left = wire::values_for_bytes(bytes.from, bytes.size); left != 0; --left) {
+      encoder.add(read_word(word, bytes), put);
+      word += 8;
+    }
   }
-
-  HOSTRPC_DEVICE Transfer answer(const wire::Reply &reply, Global<uint8_t> *staging) const {
-    if (reply.step != wire::Step::kReturnBytes) return transfer_for(reply, staging);
-    return {next_, output_, reply.count, Transfer::Kind::kUnstage};
-  }
-
- private:
-  uint64_t next_ = 0;
-  uint64_t output_ = 0;
-  uint32_t room_ = 0;
-};
+  encoder.end_run(put);
+  message.pad();
+}
 
 }  // namespace hostrpc::device

@@ -7,6 +7,15 @@
 #error "host calls need a GPU of compute capability 7.0 or later: build with -arch=sm_70 or above"
 #endif
 
+// A fence that only acquires is one invalidation of the cache, and waits for no store. It needs
+// sm_90 and PTX 8.6, which CUDA 12.8 has.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900 && \
+    (__CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208 || CUDA_VERSION >= 12080)
+#define HOSTRPC_ACQUIRE_FENCE "fence.acquire"
+#else
+#define HOSTRPC_ACQUIRE_FENCE "fence.acq_rel"
+#endif
+
 namespace hostrpc::gpu {
 
 using LaneMask = uint32_t;
@@ -66,6 +75,18 @@ HOSTRPC_DEVICE inline void sleep_ns(uint32_t nanoseconds) {
   asm volatile("nanosleep.u32 %0;" : : "r"(nanoseconds));
 }
 
+HOSTRPC_DEVICE inline uint32_t cycles() {
+  uint32_t now = 0;
+  asm volatile("mov.u32 %0, %%clock;" : "=r"(now) : : "memory");
+  return now;
+}
+
+// A sleep may last twice as long as was asked.
+HOSTRPC_DEVICE inline void wait_cycles(uint32_t count) {
+  if (count == 0) return;
+  for (const uint32_t start = cycles(); cycles() - start < count;) continue;
+}
+
 HOSTRPC_DEVICE inline bool is_constant(const void *address) { return __isConstant(address) != 0; }
 
 // No other thread can use such an address.
@@ -123,10 +144,14 @@ HOSTRPC_DEVICE inline void raise_to(uint64_t *to, uint64_t value) {
 HOSTRPC_DEVICE inline void release_to_device() {
   asm volatile("fence.acq_rel.gpu;" : : : "memory");
 }
-HOSTRPC_DEVICE inline void acquire_from_device() { release_to_device(); }
+HOSTRPC_DEVICE inline void acquire_from_device() {
+  asm volatile(HOSTRPC_ACQUIRE_FENCE ".gpu;" : : : "memory");
+}
 
 HOSTRPC_DEVICE inline uint64_t load_pinned(const uint64_t *from) { return load_relaxed(from); }
 HOSTRPC_DEVICE inline void store_pinned(uint64_t *to, uint64_t value) { store_relaxed(to, value); }
+
+constexpr bool kOverlapsVolatileAccesses = true;
 
 // Eight would take a small kernel past the 64 registers with which 1024 threads can launch.
 constexpr uint32_t kLoadsInFlight = 4;
@@ -148,9 +173,15 @@ HOSTRPC_DEVICE inline Chunk load_chunk(const void *from) {
   return chunk;
 }
 
+HOSTRPC_DEVICE inline void publish_chunk(void *to, Chunk value) {
+  asm volatile("st.volatile.v2.u64 [%0], {%1, %2};" : : "l"(to), "l"(value.low), "l"(value.high) : "memory");
+}
+
 HOSTRPC_DEVICE inline void store_chunk(void *to, Chunk value) { *static_cast<Chunk *>(to) = value; }
 
 HOSTRPC_DEVICE inline void release_to_host() { asm volatile("fence.acq_rel.sys;" : : : "memory"); }
-HOSTRPC_DEVICE inline void acquire_from_host() { release_to_host(); }
+HOSTRPC_DEVICE inline void acquire_from_host() {
+  asm volatile(HOSTRPC_ACQUIRE_FENCE ".sys;" : : : "memory");
+}
 
 }  // namespace hostrpc::gpu

@@ -23,7 +23,7 @@ HOSTRPC_DEVICE uint32_t try_mailbox(Global<wire::MailboxPool<kCount>> *pool, uin
 // Once one group has had to queue, all do until the queue is empty. They are admitted in order of
 // arrival, so that threads which call in a loop cannot starve the others.
 template <uint32_t kCount>
-HOSTRPC_INLINED inline Lease queue_for_mailbox(Global<wire::MailboxPool<kCount>> *pool,
+HOSTRPC_CALLED inline Lease queue_for_mailbox(Global<wire::MailboxPool<kCount>> *pool,
                                                uint32_t index, uint32_t found,
                                                uint64_t departures) {
   constexpr uint32_t kLeastNsPerCall = 128;
@@ -45,16 +45,41 @@ HOSTRPC_INLINED inline Lease queue_for_mailbox(Global<wire::MailboxPool<kCount>>
   return {index, found >> 1, true};
 }
 
+// A try for the warp's own mailbox. Its three accesses are independent, so they cost one trip to
+// device memory, which the caller's next accesses can share.
+template <uint32_t kCount>
+class Attempt {
+ public:
+  HOSTRPC_INLINED explicit Attempt(Global<wire::MailboxPool<kCount>> *pool)
+      : pool_(pool),
+        index_(gpu::warp_hint() % kCount),
+        departures_(gpu::load_relaxed(&pool->departures)),
+        arrivals_(gpu::load_relaxed(&pool->arrivals)),
+        found_(try_mailbox(pool, index_)) {}
+
+  HOSTRPC_INLINED bool has_won() const { return ((arrivals_ ^ departures_) | (found_ & kHeld)) == 0; }
+  HOSTRPC_INLINED Lease lease() const { return {index_, found_ >> 1, false}; }
+
+  // One of these two follows an attempt that has not won.
+  HOSTRPC_INLINED Lease queue() const { return queue_for_mailbox(pool_, index_, found_, departures_); }
+  HOSTRPC_INLINED void withdraw() const {
+    if ((found_ & kHeld) == 0) gpu::store_relaxed(&pool_->states[index_], found_);
+  }
+
+ private:
+  Global<wire::MailboxPool<kCount>> *pool_;
+  uint32_t index_;
+  uint64_t departures_;
+  uint64_t arrivals_;
+  uint32_t found_;
+};
+
 template <uint32_t kCount>
 HOSTRPC_INLINED inline Lease take_mailbox(Global<wire::MailboxPool<kCount>> *pool) {
-  // These three are independent, so they cost one trip to device memory.
-  const uint32_t index = gpu::warp_hint() % kCount;
-  const uint64_t departures = gpu::load_relaxed(&pool->departures);
-  const uint64_t arrivals = gpu::load_relaxed(&pool->arrivals);
-  const uint32_t found = try_mailbox(pool, index);
-  if (arrivals != departures || (found & kHeld) != 0) [[unlikely]]
-    return queue_for_mailbox(pool, index, found, departures);
-  return {index, found >> 1, false};
+  const Attempt<kCount> attempt(pool);
+  if (!attempt.has_won()) [[unlikely]]
+    return attempt.queue();
+  return attempt.lease();
 }
 
 template <uint32_t kCount>

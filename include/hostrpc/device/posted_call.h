@@ -9,9 +9,10 @@ namespace hostrpc::device {
 
 HOSTRPC_INLINED inline Message start_posted(const LaneGroup &group, const Call &call,
                                             uint32_t byte_words) {
-  const Message message(group, {call.call_no, 0, 0, 0, false, true, byte_words},
-                        wire::words_for(call.num_values()) + byte_words);
-  if (group.leads()) gpu::raise_to(&device_state()->last_posted, message.end());
+  const Route route = Route::load();
+  Message message(route, group, wire::words_for(call.num_values()) + byte_words);
+  message.open({call.call_no, 0, 0, 0, false, true, byte_words});
+  if (group.leads()) gpu::raise_to(&route.state->last_posted, message.end());
   message.put_values(call.values, call.num_values());
   return message;
 }
@@ -22,8 +23,8 @@ HOSTRPC_INLINED inline void deliver_words() { __atomic_thread_fence(__ATOMIC_SEQ
 
 // Returns the receipt. The host tells lanes apart by it, to keep an errno for each; a call that
 // carries one has words.
-HOSTRPC_INLINED inline uint32_t finish_posted(const Message &message, const LaneGroup &group,
-                                              const Call &call) {
+HOSTRPC_INLINED inline uint32_t finish_posted(Message message, const LaneGroup &group, const Call &call) {
+  message.close();
   deliver_words();
   group.sync();  // A lane that went on might fault, and leave the others' words undelivered.
   return wire::receipt_for(message.start() + (call.carries_errno ? group.rank() : 0));
@@ -34,47 +35,26 @@ HOSTRPC_INLINED inline uint32_t post_with_values(const Call &call) {
   return finish_posted(start_posted(group, call, 0), group, call);
 }
 
-// Returns the index of the next word.
-inline uint32_t put_bytes(const Message &message, uint32_t word, uint64_t from, uint32_t size) {
-  for (uint32_t done = 0; done < size; done += wire::kBytesPerWord) {
-    uint64_t payload = 0;
-#pragma unroll
-    for (uint32_t i = 0; i < wire::kBytesPerWord; ++i) {
-      if (done + i < size)
-        payload |= uint64_t{*generic_at<const uint8_t>(from + done + i)} << 8 * i;
-    }
-    message.put(word++, payload);
-  }
-  return word;
-}
-
 // Returns 0, having sent nothing, unless every lane can send all that the function reads. They
 // decide together, so that a warp's lines stay in the order of its lanes.
 [[gnu::noinline]] inline uint32_t try_post_with_buffers(Call call) {
   constexpr uint32_t kCannotPost = UINT32_MAX;
   const LaneGroup group = form_group(call.call_no, call.num_values());
   uint32_t bytes = 0;
-  uint32_t byte_words = 0;
-  for (uint32_t i = 0; i < call.num_buffers && byte_words != kCannotPost; ++i) {
+  uint32_t values = 0;
+  bool fits = true;
+  for (uint32_t i = 0; i < call.num_buffers && fits; ++i) {
     const Ahead ahead =
         plan_ahead(call.buffers[i], call.location(i), wire::kMostPostedBytes + wire::kChunkBytes);
     bytes += ahead.size;
-    const bool fits = ahead.is_all && bytes <= wire::kMostPostedBytes;
-    byte_words = fits ? byte_words + wire::byte_words_for(ahead.size) : kCannotPost;
+    values += wire::values_for_bytes(ahead.from, ahead.size);
+    fits = ahead.is_all && bytes <= wire::kMostPostedBytes;
   }
-  byte_words = group.greatest(byte_words);
-  if (byte_words == kCannotPost) return 0;
-  uint32_t word = wire::words_for(call.num_values());
-  const uint32_t end = word + byte_words;
-  if (Message::length(group, end) > 1U << binding().ring_shift) return 0;
+  const uint32_t byte_words = group.greatest(fits ? wire::byte_words_for(values) : kCannotPost);
+  if (byte_words == kCannotPost || !fits_ring(group, call, byte_words)) return 0;
 
-  const Message message = start_posted(group, call, byte_words);
-  for (uint32_t i = 0; i < call.num_buffers; ++i) {
-    const uint64_t *packed = call.location(i);
-    word = put_bytes(message, word, call.buffers[i].address,
-                     wire::Location::unpack(packed[0], packed[1]).staged);
-  }
-  while (word < end) message.put(word++, 0);
+  Message message = start_posted(group, call, byte_words);
+  put_bytes(message, call);
   return finish_posted(message, group, call);
 }
 

@@ -16,7 +16,7 @@ HOSTRPC_DEVICE inline const hostrpc_arg_object *listed_objects(const Call &call)
 
 // Device memory for each mailbox's requests. They are all read at once, as a read that followed an
 // answer would be one more trip across the bus. Only a program with such calls has this.
-using RequestCopies = Chunk[wire::kMailboxes + wire::kBulkMailboxes][wire::kMostRequests];
+using RequestCopies = Chunk[wire::kAllMailboxes][wire::kMostRequests];
 
 // Nothing is read of a pointer whose object neither side knows, so a dangling one does no harm.
 HOSTRPC_CALLED inline void answer_requests(Global<uint8_t> *area, const Global<Chunk> *requests,

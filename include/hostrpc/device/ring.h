@@ -22,6 +22,26 @@ HOSTRPC_DEVICE inline Global<wire::DeviceState> *device_state() {
   return global_at<wire::DeviceState>(binding().state);
 }
 
+// The binding in registers. The compiler would load it again after every store and atomic.
+struct Route {
+  Global<wire::PinnedMemory> *pinned;
+  Global<wire::DeviceState> *state;
+  uint32_t image;
+  uint32_t ring_shift;
+  uint32_t origin_words;
+
+  HOSTRPC_INLINED static Route load() {
+    return {pinned_memory(), device_state(), binding().image, binding().ring_shift,
+            binding().origin_words};
+  }
+
+  HOSTRPC_DEVICE uint32_t capacity() const { return 1U << ring_shift; }
+  HOSTRPC_DEVICE wire::Layout layout(const LaneGroup &group, uint32_t lane_words) const {
+    // The origin's words are even, which the compiler must see to know where the header goes.
+    return {group.size(), lane_words + (origin_words & wire::Origin::kWords)};
+  }
+};
+
 // The converged lanes that are to share a message.
 HOSTRPC_INLINED inline LaneGroup form_group(uint32_t call_no, uint32_t num_values) {
   require_binding();
@@ -31,7 +51,7 @@ HOSTRPC_INLINED inline LaneGroup form_group(uint32_t call_no, uint32_t num_value
 // One thread at a time reads across the bus and tells the others, however many of them wait.
 // It rejoins its warp before the loop's exit: in lockstep, the other lanes could otherwise go round
 // for ever while it holds the flag.
-HOSTRPC_INLINED inline void await_consumed(uint64_t position) {
+HOSTRPC_CALLED inline void await_consumed(uint64_t position) {
   Global<wire::DeviceState> *state = device_state();
   for (Backoff backoff(1); gpu::load_relaxed(&state->known_consumed) < position; backoff.pause()) {
     uint64_t consumed = 0;
@@ -44,75 +64,93 @@ HOSTRPC_INLINED inline void await_consumed(uint64_t position) {
   }
 }
 
-// A group's words in the ring. Each lane must put every one of its own.
+// A group's words in the ring. Each lane must put every one of its own, in order, and then close.
 class Message {
  public:
-  // Takes a ticket and writes the header.
-  HOSTRPC_INLINED Message(const LaneGroup &group, wire::Header header, uint32_t lane_words)
-      : group_(group),
-        words_(reinterpret_cast<Global<uint64_t> *>(pinned_memory() + 1)),
-        ring_shift_(binding().ring_shift),
-        consumed_(gpu::load_relaxed(&device_state()->known_consumed)) {
-    if (group.leads()) start_ = take_words(length(group, lane_words));
-    start_ = group.from_leader(start_);
-    header.image = binding().image;
-    header.lanes = group.size();
-    if (group.leads()) put_at(start_, header.pack());
-    if (binding().origin_words != 0) [[unlikely]] {
-      put(lane_words, gpu::origin().pack_first());
-      put(lane_words + 1, gpu::origin().pack_second());
-    }
+  // Takes a ticket, and does not wait for it to arrive.
+  HOSTRPC_INLINED Message(const Route &route, const LaneGroup &group, uint32_t lane_words)
+      : route_(route),
+        group_(group),
+        layout_(route.layout(group, lane_words)),
+        consumed_(gpu::load_relaxed(&route.state->known_consumed)) {
+    if (group.leads()) ticket_ = gpu::fetch_add(&route.state->next_position, layout_.length());
   }
 
-  HOSTRPC_DEVICE static uint32_t length(const LaneGroup &group, uint32_t lane_words) {
-    return 1 + group.size() * (lane_words + binding().origin_words);
+  // Waits until the host has copied out the previous lap's words. No fence is needed: the stores
+  // that follow depend on the position that was read.
+  HOSTRPC_INLINED void open(wire::Header header) {
+    if (group_.leads() && end() > consumed_ + route_.capacity()) [[unlikely]]
+      await_consumed(end() - route_.capacity());
+    start_ = group_.from_leader(static_cast<uint32_t>(ticket_));
+    header.image = route_.image;
+    header.lanes = group_.size();
+    next_pair_ = start_ + layout_.first_pair() + 2 * group_.rank();
+    is_holding_ = layout_.spare_words() != 0;
+    if (!group_.leads()) return;
+    held_ = header.pack();
+    if (!is_holding_) store(start_, held_, 0);
   }
 
-  HOSTRPC_INLINED void put(uint32_t word, uint64_t payload) const {
-    put_at(start_ + 1 + word * group_.size() + group_.rank(), payload);
+  HOSTRPC_INLINED void put(uint64_t payload) {
+    if (is_holding_) put_pair(held_, payload);
+    held_ = payload;
+    is_holding_ = !is_holding_;
   }
 
-  HOSTRPC_INLINED void put_values(const uint64_t *values, uint32_t count) const {
-    wire::encode_values(values, count,
-                        [&](uint32_t word, uint64_t payload) { put(word, payload); });
+  HOSTRPC_INLINED void put_values(const uint64_t *values, uint32_t count) {
+    const auto put_word = [&](uint64_t payload) __attribute__((always_inline)) { put(payload); };
+    wire::ValueEncoder encoder;
+    for (uint32_t i = 0; i < count; ++i) encoder.add(values[i], put_word);
+    encoder.end_run(put_word);
+  }
+
+  // Fills what is left of the lane's own words.
+  HOSTRPC_INLINED void pad() {
+    const uint32_t own_end = layout_.length() - route_.origin_words * group_.size();
+    while (next_pair_ - start_ < own_end) put(0);
+  }
+
+  HOSTRPC_INLINED void close() {
+    if (route_.origin_words != 0) [[unlikely]]
+      put_pair(gpu::origin().pack_first(), gpu::origin().pack_second());
   }
 
   // The low half of the position, which holds both its index and its lap tag.
   HOSTRPC_DEVICE uint32_t start() const { return start_; }
   // In the leader only.
-  HOSTRPC_DEVICE uint64_t end() const { return end_; }
+  HOSTRPC_DEVICE uint64_t end() const { return ticket_ + layout_.length(); }
 
   // The most words that can be ahead of this message, as of the ticket or the last look.
   HOSTRPC_DEVICE int32_t backlog() const {
     return static_cast<int32_t>(start_ - static_cast<uint32_t>(consumed_));
   }
-  HOSTRPC_DEVICE void look_again() {
-    consumed_ = gpu::load_relaxed(&device_state()->known_consumed);
-  }
+  HOSTRPC_DEVICE void look_again() { consumed_ = gpu::load_relaxed(&route_.state->known_consumed); }
 
  private:
-  // Returns once the host has copied out the previous lap's words. No fence is needed: the stores
-  // that follow depend on the position that was read.
-  HOSTRPC_INLINED uint32_t take_words(uint32_t words) {
-    const uint64_t capacity = uint64_t{1} << ring_shift_;
-    const uint64_t start = gpu::fetch_add(&device_state()->next_position, words);
-    end_ = start + words;
-    if (end_ > consumed_ + capacity) [[unlikely]]
-      await_consumed(end_ - capacity);
-    return static_cast<uint32_t>(start);
+  HOSTRPC_INLINED void put_pair(uint64_t first, uint64_t second) {
+    store(next_pair_, first, second);
+    next_pair_ += 2 * group_.size();
   }
 
-  HOSTRPC_INLINED void put_at(uint32_t position, uint64_t payload) const {
-    gpu::store_pinned(&words_[wire::low_bits(position, ring_shift_)],
-                      wire::lap_tag(position, ring_shift_) | payload);
+  HOSTRPC_INLINED void store(uint32_t position, uint64_t first, uint64_t second) const {
+    const uint64_t tag = wire::lap_tag(position, route_.ring_shift);
+    Global<uint64_t> *pair = &route_.pinned->ring[position & (route_.capacity() - 1)];
+    // A group's halves would each be a partial write of many lines, which is worse than a wait.
+    if (gpu::kOverlapsVolatileAccesses || group_.size() > 1)
+      return gpu::publish_chunk(pair, Chunk{tag | first, tag | second});
+    gpu::store_pinned(pair, tag | first);
+    gpu::store_pinned(pair + 1, tag | second);
   }
 
+  Route route_;
   LaneGroup group_;
-  Global<uint64_t> *words_;
-  uint32_t ring_shift_;
+  wire::Layout layout_;
   uint64_t consumed_;
-  uint64_t end_ = 0;
+  uint64_t ticket_ = 0;
   uint32_t start_ = 0;
+  uint32_t next_pair_ = 0;
+  uint64_t held_ = 0;  // A pair's first word, until its second is known.
+  bool is_holding_ = false;
 };
 
 }  // namespace hostrpc::device

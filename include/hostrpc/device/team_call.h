@@ -4,9 +4,8 @@
 // Only the first thread fences. The barriers on either side extend that to the others' copies.
 #pragma once
 
-#include <hostrpc/device/exchange.h>
-#include <hostrpc/device/requests.h>
 #include <hostrpc/device/team.h>
+#include <hostrpc/device/waiting_call.h>
 
 namespace hostrpc::device {
 
@@ -38,21 +37,18 @@ inline bool has_private_output(const Call &call) {
 template <typename Requests>
 class Speaker {
  public:
-  explicit Speaker(const Call &call) : call_(call), exchange_(LaneGroup::alone(), call.call_no) {}
+  explicit Speaker(const Call &call) : call_(call), steps_(call, LaneGroup::alone()) {}
 
   HOSTRPC_INLINED void open() {
     require_binding();
-    const bool is_bulk = needs_bulk_mailbox(call_);
-    is_bulk ? exchange_.open_bulk() : exchange_.open();
-    name_caller(call_);
-    share_ = {exchange_.staging(), is_bulk ? wire::kBulkStagingBytes : wire::kStagingBytes};
+    steps_.open(needs_bulk_mailbox(call_));
   }
 
   // The copies that go ahead, then one for each reply.
   HOSTRPC_INLINED Order next_order() {
     Order order;
     order.transfer =
-        planned_ < call_.num_buffers ? share_.plan(call_, planned_++) : ask_host(order);
+        sent_ < call_.num_buffers ? steps_.send_ahead(sent_++) : ask_host(order);
     const bool is_private = order.transfer.kind == Transfer::Kind::kPatches
                                 ? has_private_output(call_)
                                 : gpu::is_private(generic_at<const void>(order.transfer.address));
@@ -63,37 +59,24 @@ class Speaker {
     return order;
   }
 
-  HOSTRPC_INLINED void finish() {
-    if (confirms_) exchange_.confirm();
-    exchange_.finish();
-  }
+  HOSTRPC_INLINED void finish() { steps_.finish(); }
 
  private:
   HOSTRPC_INLINED Transfer ask_host(Order &order) {
-    if (call_.num_buffers != 0) release_to_host();
-    wire::Reply reply =
-        exchange_.round_trip(call_.values, resumes_ ? 1 : call_.num_values(), resumes_);
-    if (call_.num_buffers != 0) acquire_from_host();
-    Requests::answer(call_, exchange_, reply);
-    const Transfer transfer = share_.answer(reply, exchange_.staging());
-    if (reply.returns()) {
-      order.result = reply.value;
-      order.error_number = exchange_.errno_of(reply);
-      order.is_last = 1;
-      confirms_ = reply.confirms;
-    } else {
-      call_.values[0] = transfer.bytes_staged();
-      resumes_ = true;
-    }
+    const Transfer transfer = steps_.ask_host(resumes_);
+    resumes_ = true;
+    if (!steps_.has_returned()) return transfer;
+    const Outcome outcome = steps_.outcome();
+    order.result = outcome.value;
+    order.error_number = outcome.error_number;
+    order.is_last = 1;
     return transfer;
   }
 
   Call call_;
-  Exchange exchange_;
-  Share share_;
-  uint32_t planned_ = 0;
+  BufferSteps<Requests> steps_;
+  uint32_t sent_ = 0;
   bool resumes_ = false;
-  bool confirms_ = false;
 };
 
 template <typename Team, typename Requests = NoRequests>

@@ -215,7 +215,7 @@ struct Transfer {
   HOSTRPC_DEVICE uint32_t bytes_staged() const { return kind == Kind::kStage ? count : 0; }
 };
 
-// For any step but kReturnBytes.
+// For a reply that has no output.
 HOSTRPC_DEVICE inline Transfer transfer_for(const wire::Reply &reply, Global<uint8_t> *staging) {
   Transfer transfer{reinterpret_cast<uint64_t>(staging + reply.offset), reply.value, reply.count};
   switch (reply.step) {

@@ -7,13 +7,54 @@
 
 namespace hostrpc::device {
 
-HOSTRPC_INLINED inline Outcome call_with_values(const Call &call) {
-  Exchange exchange(form_group(call.call_no, call.num_args), call.call_no);
-  exchange.open();
-  const wire::Reply reply = exchange.round_trip(call.values, call.num_args, false);
+HOSTRPC_INLINED inline uint32_t poll_delay(const Route &route) {
+  return gpu::load_relaxed(&route.state->poll_delay);
+}
+
+HOSTRPC_INLINED inline void put_call(Message &message, wire::Header header, const Call &call) {
+  message.open(header);
+  message.put_values(call.values, call.num_args);
+  message.close();
+}
+
+HOSTRPC_INLINED inline Outcome await_result(const Route &route, Exchange &exchange,
+                                            Message &message, uint32_t delay, const Call &call) {
+  const wire::Reply reply = exchange.await_reply(route, message, delay);
   const Outcome outcome{reply.value, call.carries_errno ? exchange.errno_of(reply) : 0};
-  exchange.finish();
+  exchange.finish(route);
   return outcome;
+}
+
+// A lone lane asks for its mailbox and its ticket together, which saves a trip to device memory.
+// If it gets no mailbox it fills the ticket with a cancelled message, and returns false. For a
+// group that would be too many words, as a full GPU has far more warps than mailboxes.
+HOSTRPC_INLINED inline bool try_call_alone(const Route &route, const Call &call, Outcome &outcome) {
+  const uint32_t delay = poll_delay(route);
+  const Attempt<wire::kMailboxes> attempt(&route.state->mailboxes);
+  Message message(route, LaneGroup::alone(), wire::words_for(call.num_args));
+  Exchange exchange(LaneGroup::alone(), call.call_no);
+  exchange.open_with(attempt.lease());
+  wire::Header header = exchange.header(false);
+  header.cancelled = !attempt.has_won();
+  put_call(message, header, call);
+  if (header.cancelled) [[unlikely]] {
+    attempt.withdraw();
+    return false;
+  }
+  outcome = await_result(route, exchange, message, delay, call);
+  return true;
+}
+
+HOSTRPC_INLINED inline Outcome call_with_values(const Call &call) {
+  const Route route = Route::load();
+  const LaneGroup group = form_group(call.call_no, call.num_args);
+  if (Outcome outcome{}; group.size() == 1 && try_call_alone(route, call, outcome)) return outcome;
+  Exchange exchange(group, call.call_no);
+  exchange.open(route);
+  const uint32_t delay = poll_delay(route);
+  Message message(route, group, wire::words_for(call.num_args));
+  put_call(message, exchange.header(false), call);
+  return await_result(route, exchange, message, delay, call);
 }
 
 // The steps of a call with buffers. Each transfer that one returns is to be performed at once.
@@ -23,43 +64,87 @@ class BufferSteps {
   HOSTRPC_INLINED BufferSteps(const Call &call, const LaneGroup &group)
       : call_(call), exchange_(group, call.call_no) {}
 
-  HOSTRPC_INLINED void open() {
-    exchange_.open();
+  // Takes a mailbox, and chooses the bytes that go ahead. The message carries them if every lane
+  // has few.
+  HOSTRPC_INLINED void open(bool is_bulk = false) {
+    const LaneGroup &group = exchange_.group();
+    is_bulk ? exchange_.open_bulk(Route::load()) : exchange_.open(Route::load());
     name_caller(call_);
-    const uint32_t room = wire::staging_share(exchange_.group().size());
-    share_ = {exchange_.staging() + size_t{room} * exchange_.group().rank(), room};
+    uint32_t room = is_bulk ? wire::kBulkStagingBytes : wire::staging_share(group.size());
+    next_staged_ = reinterpret_cast<uint64_t>(exchange_.staging()) + size_t{room} * group.rank();
+    shares_memory_ = call_.num_buffers != 0 && !call_.is_self_contained;
+    uint32_t values = 0;
+#pragma unroll 1
+    for (uint32_t i = 0; i < call_.num_buffers; ++i) {
+      const Buffer &buffer = call_.buffers[i];
+      if (!buffer.is(HOSTRPC_ARG_TO_HOST)) output_ = {buffer.address, buffer.stated_size()};
+      const Ahead ahead = plan_ahead(buffer, call_.location(i), room);
+      room -= wire::staged_span(ahead.from, ahead.size);
+      values += wire::values_for_bytes(ahead.from, ahead.size);
+      shares_memory_ |= ahead.may_be_used_in_place;
+    }
+    const uint32_t words = group.greatest(least(wire::byte_words_for(values), kStaged));
+    byte_words_ = fits_ring(group, call_, words) ? words : kStaged;
   }
 
-  HOSTRPC_INLINED Transfer send_ahead(uint32_t buffer) { return share_.plan(call_, buffer); }
+  HOSTRPC_INLINED Transfer send_ahead(uint32_t buffer) {
+    const Ahead bytes = planned_bytes(call_, buffer);
+    const Transfer transfer{next_staged_, bytes.from, byte_words_ == kStaged ? bytes.size : 0};
+    next_staged_ += wire::staged_span(bytes.from, bytes.size);
+    return transfer;
+  }
 
   // Each lane fences for itself and then writes ring words of its own, so no lane depends on
   // another's fence. The same pair covers pinned and managed memory that the host uses in place.
   // An answer also confirms every lane's patches, so its ticket comes after them all.
   HOSTRPC_INLINED Transfer ask_host(bool resumes) {
     if (resumes) exchange_.group().sync();
-    release_to_host();
-    reply_ = exchange_.round_trip(call_.values, resumes ? 1 : call_.num_values(), resumes);
-    acquire_from_host();
+    const bool carries = !resumes && byte_words_ != kStaged;
+    if (shares_memory_ || !carries) release_to_host();
+    round_trip(resumes, carries ? byte_words_ : 0);
+    if (shares_memory_ || reply_.needs_staging()) acquire_from_host();
     Requests::answer(call_, exchange_, reply_);
-    const Transfer transfer = share_.answer(reply_, exchange_.staging());
-    call_.values[0] = transfer.bytes_staged();
+    if (reply_.has_output()) {
+      return {next_staged_, output_.address, reply_.needs_staging() ? reply_.count : 0,
+              Transfer::Kind::kUnstage};
+    }
+    const Transfer transfer = transfer_for(reply_, exchange_.staging());
+    if (!reply_.returns()) call_.values[0] = transfer.bytes_staged();
     return transfer;
   }
 
   HOSTRPC_INLINED bool has_returned() const { return reply_.returns(); }
+  HOSTRPC_INLINED Outcome outcome() const { return {reply_.value, exchange_.errno_of(reply_)}; }
 
   // The bytes have been read, and stored, before the staging area passes to its next owner.
-  HOSTRPC_INLINED Outcome finish() {
-    const Outcome outcome{reply_.value, exchange_.errno_of(reply_)};
+  HOSTRPC_INLINED void finish() {
     if (reply_.confirms) exchange_.confirm();
-    exchange_.finish();
-    return outcome;
+    exchange_.finish(Route::load());
   }
 
  private:
+  static constexpr uint32_t kStaged = wire::kMostCarriedWords + 2;
+
+  HOSTRPC_INLINED void round_trip(bool resumes, uint32_t byte_words) {
+    const Route route = Route::load();
+    const uint32_t delay = poll_delay(route);
+    const uint32_t count = resumes ? 1 : call_.num_values();
+    Message message(route, exchange_.group(), wire::words_for(count) + byte_words);
+    wire::Header header = exchange_.header(resumes);
+    header.byte_words = byte_words;
+    message.open(header);
+    message.put_values(call_.values, count);
+    if (byte_words != 0) put_bytes(message, call_);
+    message.close();
+    reply_ = exchange_.await_reply(route, message, delay, output_);
+  }
+
   Call call_;
   Exchange exchange_;
-  Share share_;
+  uint64_t next_staged_ = 0;  // In the lane's share. The output follows what went ahead.
+  Output output_;
+  uint32_t byte_words_ = 0;  // Or kStaged.
+  bool shares_memory_ = false;
   wire::Reply reply_;
 };
 
@@ -72,8 +157,11 @@ HOSTRPC_INLINED inline Outcome take_steps(const Call &call) {
   for (uint32_t i = 0; i < call.num_buffers; ++i) steps.send_ahead(i).perform();
   for (bool resumes = false;; resumes = true) {
     steps.ask_host(resumes).perform();
-    if (steps.has_returned()) return steps.finish();
+    if (steps.has_returned()) break;
   }
+  const Outcome outcome = steps.outcome();
+  steps.finish();
+  return outcome;
 }
 
 HOSTRPC_CALLED inline Outcome call_with_buffers(Call call) {
