@@ -31,8 +31,11 @@ struct Descriptor {
   }
 };
 
+// A function that is not inlined gets a copy, so that the descriptor can stay in registers.
+using CallCopy = const device::Call;
+
 template <typename Team>
-[[gnu::always_inline]] device::Outcome call_for(const device::Call &call) {
+[[gnu::always_inline]] device::Outcome call_for(CallCopy call) {
   return call.leads_on ? device::call_together<Team, Answering>(call)
                        : device::call_together<Team>(call);
 }
@@ -87,8 +90,8 @@ template <typename Team>
   const Descriptor &descriptor = *static_cast<Descriptor *>(desc);
   const device::Call &call = descriptor.call;
   return descriptor.deliver(in_turns(call, [&]() __attribute__((always_inline)) {
-    if (call.leads_on) return device::call_with_structures<Answering>(call);
-    return call.num_buffers != 0 ? call_with_buffers(call) : call_with_values(call);
+    if (call.leads_on) return device::call_with_buffers<Answering>(CallCopy(call));
+    return call.num_buffers != 0 ? call_with_buffers(CallCopy(call)) : call_with_values(call);
   }));
 }
 
@@ -103,8 +106,9 @@ template <typename Team>
   const Descriptor &descriptor = *static_cast<Descriptor *>(desc);
   return in_turns(descriptor.call, [&]() __attribute__((always_inline)) {
     if (descriptor.call.num_buffers == 0) return post_with_values(descriptor.call);
-    const uint32_t receipt = try_post_with_buffers(descriptor.call);
-    if (receipt == 0) descriptor.deliver(call_with_buffers(descriptor.call));
+    CallCopy call = descriptor.call;
+    const uint32_t receipt = try_post_with_buffers(call);
+    if (receipt == 0) descriptor.deliver(call_with_buffers(call));
     return receipt;
   });
 }

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <bit>
 #include <cstring>
+#include <utility>
 
 #include "host-rt/base/fatal.h"
 
@@ -207,9 +208,12 @@ wire::Reply Ring::put_details(uint32_t mailbox, uint32_t lanes, uint32_t rank, w
   if (reply.step != wire::Step::kReturnBytes || reply.count == 0 ||
       needed > OutputCells::of_each(lanes))
     return reply;
-  std::array<uint32_t, OutputCells::kMost * OutputCells::kWords> words{};
-  std::memcpy(reinterpret_cast<uint8_t *>(words.data()) + reply.offset % 4,
-              &staging(mailbox)[reply.offset], reply.count);
+  // The staging area's other bytes in the first and last word go unused.
+  const uint8_t *staged = &staging(mailbox)[reply.offset - reply.offset % 4];
+  const size_t last = OutputCells::words_in(reply.offset, reply.count) - 1;
+  std::array<uint32_t, size_t{OutputCells::kMost} * OutputCells::kWords + 1> words{};
+  std::memcpy(&words[1], staged, 4 * (last + 1));
+  words[0] = std::exchange(words[1], words[last + 1]);
   const uint32_t first = OutputCells::first(lanes, rank);
   for (size_t i = 0; i < needed; ++i) {
     put(pinned_->replies[mailbox][first + i],

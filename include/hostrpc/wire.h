@@ -338,10 +338,10 @@ HOSTRPC_ANYWHERE constexpr bool has_reply_tag(ReplyCell cell, uint64_t tag) {
 }
 
 // The cells that a group's replies leave free carry a small output, which then comes with the poll
-// and validates itself. Each has three of the aligned 4-byte words that the output touches.
+// and validates itself. Each has three of the aligned 4-byte words that the output touches. The
+// last word moves up to the second place, so that only the first cell can have a partial one.
 struct OutputCells {
   static constexpr uint32_t kWords = 3;
-  static constexpr uint32_t kBytes = 4 * kWords;
   static constexpr uint32_t kMost = 11;  // For 128 bytes at any address.
 
   HOSTRPC_ANYWHERE static constexpr uint32_t of_each(uint32_t lanes) {
@@ -350,8 +350,11 @@ struct OutputCells {
   HOSTRPC_ANYWHERE static constexpr uint32_t first(uint32_t lanes, uint32_t rank) {
     return lanes + rank * of_each(lanes);
   }
+  HOSTRPC_ANYWHERE static constexpr uint32_t words_in(uint64_t address, uint32_t size) {
+    return (static_cast<uint32_t>(address % 4) + size + 3) / 4;
+  }
   HOSTRPC_ANYWHERE static constexpr uint32_t needed(uint64_t address, uint32_t size) {
-    return (static_cast<uint32_t>(address % 4) + size + kBytes - 1) / kBytes;
+    return (words_in(address, size) + kWords - 1) / kWords;
   }
 
   HOSTRPC_ANYWHERE static constexpr ReplyCell pack(const uint32_t *words, uint64_t tag) {

@@ -158,12 +158,20 @@ HOSTRPC_INLINED inline uint64_t read_word(uint64_t word, const Ahead &bytes) {
   return value;
 }
 
-// Puts the planned bytes after the values, and fills the words that only other lanes need.
-HOSTRPC_INLINED inline void put_bytes(Message &message, const Call &call) {
+// Sends the first `count` of the call's values, and the planned bytes if the header has words for
+// them.
+HOSTRPC_CALLED inline Ticket send_message(const Call &call, uint32_t count, LaneGroup group,
+                                          uint64_t header) {
+  const uint32_t byte_words = wire::Header::unpack(header).byte_words;
+  Message message(Route::load(), group, wire::words_for(count) + byte_words);
+  message.open(header);
   const auto put = [&](uint64_t payload) __attribute__((always_inline)) { message.put(payload); };
   wire::ValueEncoder encoder;
 #pragma unroll 1
-  for (uint32_t i = 0; i < call.num_buffers; ++i) {
+  for (uint32_t i = 0; i < count; ++i) encoder.add(call.values[i], put);
+  encoder.end_run(put);
+#pragma unroll 1
+  for (uint32_t i = 0; byte_words != 0 && i < call.num_buffers; ++i) {
     const Ahead bytes = planned_bytes(call, i);
     uint64_t word = bytes.from - bytes.from % 8;
 #pragma unroll 1
@@ -173,7 +181,8 @@ HOSTRPC_INLINED inline void put_bytes(Message &message, const Call &call) {
     }
   }
   encoder.end_run(put);
-  message.pad();
+  message.pad();  // Other lanes may have more bytes.
+  return message.close();
 }
 
 }  // namespace hostrpc::device

@@ -1,6 +1,7 @@
 // A call that waits: take a mailbox, send messages, await replies, give it back.
 #pragma once
 
+#include <hostrpc/device/buffers.h>
 #include <hostrpc/device/mailbox_pool.h>
 #include <hostrpc/device/output_cells.h>
 #include <hostrpc/device/ring.h>
@@ -40,13 +41,13 @@ class Exchange {
   }
 
   HOSTRPC_DEVICE wire::Header header(bool resumes) const {
-    return {call_no_, 0, mailbox(), 0, resumes};
+    return {call_no_, 0, mailbox(), 1, resumes};
   }
 
   // Each lane gets its own reply. A poll that left with the message would arrive before the answer
   // exists, and cost a second trip, so the first waits for `delay` cycles. Far back in the queue, a
   // poll would only take the bus from the calls that are ahead.
-  HOSTRPC_INLINED wire::Reply await_reply(const Route &route, Message &message, uint32_t delay,
+  HOSTRPC_INLINED wire::Reply await_reply(const Route &route, Ticket ticket, uint32_t delay,
                                           Output output = {}) {
     constexpr uint32_t kEagerPolls = 8;
     constexpr int32_t kShortBacklog = 1024;
@@ -60,16 +61,16 @@ class Exchange {
                  ? load_cell(cells + group_.rank())
                  : poll_with_output(cells, group_.size(), group_.rank(), tag, output);
       if (wire::has_reply_tag(cell, tag)) break;
-      if (message.backlog() <= kShortBacklog) {
+      if (ticket.backlog() <= kShortBacklog) {
         backoff.pause();
       } else {
-        sleep_for_backlog(message.backlog(), kLeastNsPerWord);
-        message.look_again();
+        sleep_for_backlog(ticket.backlog(), kLeastNsPerWord);
+        ticket.consumed = gpu::load_relaxed(&route.state->known_consumed);
       }
     }
     // The reply shows how far the host is, which spares everyone a read across the bus. A store
     // that is late only understates it.
-    if (group_.leads()) gpu::store_relaxed(&route.state->known_consumed, message.end());
+    if (group_.leads()) gpu::store_relaxed(&route.state->known_consumed, ticket.end);
     return wire::Reply::unpack(cell);
   }
 
@@ -90,11 +91,8 @@ class Exchange {
     group_.sync();
     if (!group_.leads()) return;
     gpu::release_to_device();
-    const uint64_t staged = 0;
-    Message message(Route::load(), LaneGroup::alone(), wire::words_for(1));
-    message.open(header(true));
-    message.put_values(&staged, 1);
-    message.close();
+    uint64_t staged = 0;
+    send_message({call_no_, 1, 0, &staged, nullptr, false}, 1, LaneGroup::alone(), header(true).pack());
   }
 
   HOSTRPC_INLINED void finish(const Route &route) {

@@ -57,7 +57,7 @@ class Attempt {
         arrivals_(gpu::load_relaxed(&pool->arrivals)),
         found_(try_mailbox(pool, index_)) {}
 
-  HOSTRPC_INLINED bool has_won() const { return ((arrivals_ ^ departures_) | (found_ & kHeld)) == 0; }
+  HOSTRPC_INLINED bool has_won() const { return (static_cast<uint32_t>(arrivals_ ^ departures_) | (found_ & kHeld)) == 0; }
   HOSTRPC_INLINED Lease lease() const { return {index_, found_ >> 1, false}; }
 
   // One of these two follows an attempt that has not won.

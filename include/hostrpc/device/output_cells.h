@@ -23,21 +23,14 @@ HOSTRPC_INLINED inline wire::ReplyCell request_cell(const Global<wire::ReplyCell
   return {gpu::load_pinned(&from->low), gpu::load_pinned(&from->high)};
 }
 
-// Stores what the cell with that index holds of the `size` bytes at `address`.
-HOSTRPC_INLINED inline void store_cell(wire::ReplyCell cell, uint32_t index, uint64_t address,
-                                       uint32_t size) {
-  using Word = uint32_t __attribute__((may_alias));
-#pragma unroll
-  for (uint32_t i = 0; i < wire::OutputCells::kWords; ++i) {
-    const uint32_t word = wire::OutputCells::word(cell, i);
-    const auto at = static_cast<int32_t>(index * wire::OutputCells::kBytes + 4 * i - address % 4);
-    if (at >= 0 && at + 4U <= size) {
-      *generic_at<Word>(address + at) = word;
-      continue;
-    }
+// Stores the bytes of the output's first and last word, which may be partly outside it.
+HOSTRPC_INLINED inline void store_ends(wire::ReplyCell cell, uint64_t address, uint32_t size) {
+  const uint64_t end = address + size;
 #pragma unroll 1
-    for (int32_t byte = at < 0 ? 0 : at; byte < least<int32_t>(at + 4, size); ++byte)
-      *generic_at<uint8_t>(address + byte) = word >> 8 * (byte - at);
+  for (uint64_t at = address; at < end; ++at) {
+    const bool is_first = at / 4 == address / 4;
+    if (!is_first && at < (end - 1) / 4 * 4) at = (end - 1) / 4 * 4;
+    *generic_at<uint8_t>(at) = wire::OutputCells::word(cell, is_first ? 0 : 1) >> 8 * (at % 4);
   }
 }
 
@@ -46,6 +39,7 @@ HOSTRPC_CALLED inline wire::ReplyCell poll_with_output(const Global<wire::ReplyC
                                                        uint32_t lanes, uint32_t rank, uint64_t tag,
                                                        Output output) {
   using wire::OutputCells;
+  using Word = uint32_t __attribute__((may_alias));
   constexpr uint32_t kBatch = gpu::kLoadsInFlight * 3 / 2 - 1;
   const Global<wire::ReplyCell> *own = cells + OutputCells::first(lanes, rank);
   uint32_t wanted =
@@ -58,15 +52,26 @@ HOSTRPC_CALLED inline wire::ReplyCell poll_with_output(const Global<wire::ReplyC
 #pragma unroll
     for (uint32_t i = 0; i < kBatch; ++i)
       batch[i] = done + i < wanted ? request_cell(own + done + i) : wire::ReplyCell{};
-    if (!wire::has_reply_tag(cell, tag)) return cell;
     const wire::Reply reply = wire::Reply::unpack(cell);
-    wanted = reply.step == wire::Step::kReturnCells
-                 ? OutputCells::needed(output.address, reply.count)
-                 : 0;
-#pragma unroll 1
-    for (uint32_t i = 0; i < kBatch && done < wanted && wire::has_reply_tag(batch[i], tag); ++i)
-      store_cell(batch[i], done++, output.address, reply.count);
-    if (done == wanted) return cell;
+    if (!wire::has_reply_tag(cell, tag) || reply.step != wire::Step::kReturnCells) return cell;
+
+    wanted = OutputCells::needed(output.address, reply.count);
+    bool is_fresh = true;
+#pragma unroll
+    for (uint32_t i = 0; i < kBatch; ++i)
+      is_fresh &= done + i >= wanted || wire::has_reply_tag(batch[i], tag);
+    if (!is_fresh) continue;
+    const uint32_t first = done * OutputCells::kWords;
+    const uint32_t end = OutputCells::words_in(output.address, reply.count);
+    Word *to = generic_at<Word>(output.address / 4 * 4 - 4) + first;
+#pragma unroll
+    for (uint32_t i = 0; i < kBatch * OutputCells::kWords; ++i) {
+      if (first + i < end && (i >= 2 || done != 0))
+        to[i] = OutputCells::word(batch[i / OutputCells::kWords], i % OutputCells::kWords);
+    }
+    if (done == 0) store_ends(batch[0], output.address, reply.count);
+    done += kBatch;
+    if (done >= wanted) return cell;
   }
 }
 

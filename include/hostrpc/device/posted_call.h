@@ -7,14 +7,8 @@
 
 namespace hostrpc::device {
 
-HOSTRPC_INLINED inline Message start_posted(const LaneGroup &group, const Call &call,
-                                            uint32_t byte_words) {
-  const Route route = Route::load();
-  Message message(route, group, wire::words_for(call.num_values()) + byte_words);
-  message.open({call.call_no, 0, 0, 0, false, true, byte_words});
-  if (group.leads()) gpu::raise_to(&route.state->last_posted, message.end());
-  message.put_values(call.values, call.num_values());
-  return message;
+HOSTRPC_INLINED inline uint64_t posted_header(const Call &call, uint32_t byte_words) {
+  return wire::Header{call.call_no, 0, 0, 1, false, true, byte_words}.pack();
 }
 
 // A fault may lose the stores that are still on their way. This is PTX's membar.sys, the one fence
@@ -23,21 +17,25 @@ HOSTRPC_INLINED inline void deliver_words() { __atomic_thread_fence(__ATOMIC_SEQ
 
 // Returns the receipt. The host tells lanes apart by it, to keep an errno for each; a call that
 // carries one has words.
-HOSTRPC_INLINED inline uint32_t finish_posted(Message message, const LaneGroup &group, const Call &call) {
-  message.close();
+HOSTRPC_INLINED inline uint32_t finish_posted(const Route &route, const Ticket &ticket,
+                                              const LaneGroup &group, const Call &call) {
+  if (group.leads()) gpu::raise_to(&route.state->last_posted, ticket.end);
   deliver_words();
   group.sync();  // A lane that went on might fault, and leave the others' words undelivered.
-  return wire::receipt_for(message.start() + (call.carries_errno ? group.rank() : 0));
+  return wire::receipt_for(ticket.start + (call.carries_errno ? group.rank() : 0));
 }
 
 HOSTRPC_INLINED inline uint32_t post_with_values(const Call &call) {
+  const Route route = Route::load();
   const LaneGroup group = form_group(call.call_no, call.num_args);
-  return finish_posted(start_posted(group, call, 0), group, call);
+  Message message(route, group, wire::words_for(call.num_args));
+  const Ticket ticket = message.send(posted_header(call, 0), call.values, call.num_args);
+  return finish_posted(route, ticket, group, call);
 }
 
 // Returns 0, having sent nothing, unless every lane can send all that the function reads. They
 // decide together, so that a warp's lines stay in the order of its lanes.
-[[gnu::noinline]] inline uint32_t try_post_with_buffers(Call call) {
+[[gnu::noinline]] inline uint32_t try_post_with_buffers(const Call &call) {
   constexpr uint32_t kCannotPost = UINT32_MAX;
   const LaneGroup group = form_group(call.call_no, call.num_values());
   uint32_t bytes = 0;
@@ -53,9 +51,8 @@ HOSTRPC_INLINED inline uint32_t post_with_values(const Call &call) {
   const uint32_t byte_words = group.greatest(fits ? wire::byte_words_for(values) : kCannotPost);
   if (byte_words == kCannotPost || !fits_ring(group, call, byte_words)) return 0;
 
-  Message message = start_posted(group, call, byte_words);
-  put_bytes(message, call);
-  return finish_posted(message, group, call);
+  const Ticket ticket = send_message(call, call.num_values(), group, posted_header(call, byte_words));
+  return finish_posted(Route::load(), ticket, group, call);
 }
 
 HOSTRPC_INLINED inline uint64_t position_of_posted(uint32_t receipt) {

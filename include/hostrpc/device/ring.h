@@ -64,6 +64,16 @@ HOSTRPC_CALLED inline void await_consumed(uint64_t position) {
   }
 }
 
+// A message's place in the ring.
+struct Ticket {
+  uint64_t end;       // In the leader only.
+  uint32_t start;     // The low half of the position, which holds both its index and its lap tag.
+  uint32_t consumed;  // Likewise, as of the ticket or the last look.
+
+  // The most words that can be ahead of the message.
+  HOSTRPC_DEVICE int32_t backlog() const { return static_cast<int32_t>(start - consumed); }
+};
+
 // A group's words in the ring. Each lane must put every one of its own, in order, and then close.
 class Message {
  public:
@@ -73,21 +83,22 @@ class Message {
         group_(group),
         layout_(route.layout(group, lane_words)),
         consumed_(gpu::load_relaxed(&route.state->known_consumed)) {
-    if (group.leads()) ticket_ = gpu::fetch_add(&route.state->next_position, layout_.length());
+    // ptxas spends two shuffles on merging a warp's additions to one address, even for a single
+    // lane. It cannot see that this is 0 in all.
+    const uint32_t zero = gpu::lane_id() & route.origin_words & 1;
+    if (group.leads()) position_ = gpu::fetch_add(&route.state->next_position + zero, layout_.length());
   }
 
   // Waits until the host has copied out the previous lap's words. No fence is needed: the stores
-  // that follow depend on the position that was read.
-  HOSTRPC_INLINED void open(wire::Header header) {
+  // that follow depend on the position that was read. `header` is packed for image 0 and one lane.
+  HOSTRPC_INLINED void open(uint64_t header) {
     if (group_.leads() && end() > consumed_ + route_.capacity()) [[unlikely]]
       await_consumed(end() - route_.capacity());
-    start_ = group_.from_leader(static_cast<uint32_t>(ticket_));
-    header.image = route_.image;
-    header.lanes = group_.size();
+    start_ = group_.from_leader(static_cast<uint32_t>(position_));
     next_pair_ = start_ + layout_.first_pair() + 2 * group_.rank();
     is_holding_ = layout_.spare_words() != 0;
     if (!group_.leads()) return;
-    held_ = header.pack();
+    held_ = header | wire::Header{0, route_.image, 0, group_.size(), false}.pack();
     if (!is_holding_) store(start_, held_, 0);
   }
 
@@ -97,11 +108,14 @@ class Message {
     is_holding_ = !is_holding_;
   }
 
-  HOSTRPC_INLINED void put_values(const uint64_t *values, uint32_t count) {
+  // All the steps, for a message that has only values.
+  HOSTRPC_INLINED Ticket send(uint64_t header, const uint64_t *values, uint32_t count) {
+    open(header);
     const auto put_word = [&](uint64_t payload) __attribute__((always_inline)) { put(payload); };
     wire::ValueEncoder encoder;
     for (uint32_t i = 0; i < count; ++i) encoder.add(values[i], put_word);
     encoder.end_run(put_word);
+    return close();
   }
 
   // Fills what is left of the lane's own words.
@@ -110,23 +124,15 @@ class Message {
     while (next_pair_ - start_ < own_end) put(0);
   }
 
-  HOSTRPC_INLINED void close() {
+  HOSTRPC_INLINED Ticket close() {
     if (route_.origin_words != 0) [[unlikely]]
       put_pair(gpu::origin().pack_first(), gpu::origin().pack_second());
+    return {end(), start_, static_cast<uint32_t>(consumed_)};
   }
-
-  // The low half of the position, which holds both its index and its lap tag.
-  HOSTRPC_DEVICE uint32_t start() const { return start_; }
-  // In the leader only.
-  HOSTRPC_DEVICE uint64_t end() const { return ticket_ + layout_.length(); }
-
-  // The most words that can be ahead of this message, as of the ticket or the last look.
-  HOSTRPC_DEVICE int32_t backlog() const {
-    return static_cast<int32_t>(start_ - static_cast<uint32_t>(consumed_));
-  }
-  HOSTRPC_DEVICE void look_again() { consumed_ = gpu::load_relaxed(&route_.state->known_consumed); }
 
  private:
+  HOSTRPC_DEVICE uint64_t end() const { return position_ + layout_.length(); }
+
   HOSTRPC_INLINED void put_pair(uint64_t first, uint64_t second) {
     store(next_pair_, first, second);
     next_pair_ += 2 * group_.size();
@@ -146,7 +152,7 @@ class Message {
   LaneGroup group_;
   wire::Layout layout_;
   uint64_t consumed_;
-  uint64_t ticket_ = 0;
+  uint64_t position_ = 0;
   uint32_t start_ = 0;
   uint32_t next_pair_ = 0;
   uint64_t held_ = 0;  // A pair's first word, until its second is known.

@@ -73,14 +73,14 @@ class Speaker {
     return transfer;
   }
 
-  Call call_;
+  const Call &call_;
   BufferSteps<Requests> steps_;
   uint32_t sent_ = 0;
   bool resumes_ = false;
 };
 
 template <typename Team, typename Requests = NoRequests>
-[[gnu::noinline]] Outcome call_together(Call call) {
+[[gnu::noinline]] Outcome call_together(const Call &call) {
   const Team team;
   const bool speaks = team.workers().rank == 0;
   Speaker<Requests> speaker(call);

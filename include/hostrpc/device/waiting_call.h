@@ -11,15 +11,9 @@ HOSTRPC_INLINED inline uint32_t poll_delay(const Route &route) {
   return gpu::load_relaxed(&route.state->poll_delay);
 }
 
-HOSTRPC_INLINED inline void put_call(Message &message, wire::Header header, const Call &call) {
-  message.open(header);
-  message.put_values(call.values, call.num_args);
-  message.close();
-}
-
 HOSTRPC_INLINED inline Outcome await_result(const Route &route, Exchange &exchange,
-                                            Message &message, uint32_t delay, const Call &call) {
-  const wire::Reply reply = exchange.await_reply(route, message, delay);
+                                            const Ticket &ticket, uint32_t delay, const Call &call) {
+  const wire::Reply reply = exchange.await_reply(route, ticket, delay);
   const Outcome outcome{reply.value, call.carries_errno ? exchange.errno_of(reply) : 0};
   exchange.finish(route);
   return outcome;
@@ -36,12 +30,12 @@ HOSTRPC_INLINED inline bool try_call_alone(const Route &route, const Call &call,
   exchange.open_with(attempt.lease());
   wire::Header header = exchange.header(false);
   header.cancelled = !attempt.has_won();
-  put_call(message, header, call);
+  const Ticket ticket = message.send(header.pack(), call.values, call.num_args);
   if (header.cancelled) [[unlikely]] {
     attempt.withdraw();
     return false;
   }
-  outcome = await_result(route, exchange, message, delay, call);
+  outcome = await_result(route, exchange, ticket, delay, call);
   return true;
 }
 
@@ -53,11 +47,13 @@ HOSTRPC_INLINED inline Outcome call_with_values(const Call &call) {
   exchange.open(route);
   const uint32_t delay = poll_delay(route);
   Message message(route, group, wire::words_for(call.num_args));
-  put_call(message, exchange.header(false), call);
-  return await_result(route, exchange, message, delay, call);
+  const Ticket ticket = message.send(exchange.header(false).pack(), call.values, call.num_args);
+  return await_result(route, exchange, ticket, delay, call);
 }
 
 // The steps of a call with buffers. Each transfer that one returns is to be performed at once.
+//
+// A callee's registers come on top of its callers', so what is needed after a copy waits in memory.
 template <typename Requests>
 class BufferSteps {
  public:
@@ -66,7 +62,7 @@ class BufferSteps {
 
   // Takes a mailbox, and chooses the bytes that go ahead. The message carries them if every lane
   // has few.
-  HOSTRPC_INLINED void open(bool is_bulk = false) {
+  HOSTRPC_CALLED void open(bool is_bulk = false) {
     const LaneGroup &group = exchange_.group();
     is_bulk ? exchange_.open_bulk(Route::load()) : exchange_.open(Route::load());
     name_caller(call_);
@@ -97,7 +93,7 @@ class BufferSteps {
   // Each lane fences for itself and then writes ring words of its own, so no lane depends on
   // another's fence. The same pair covers pinned and managed memory that the host uses in place.
   // An answer also confirms every lane's patches, so its ticket comes after them all.
-  HOSTRPC_INLINED Transfer ask_host(bool resumes) {
+  HOSTRPC_CALLED Transfer ask_host(bool resumes) {
     if (resumes) exchange_.group().sync();
     const bool carries = !resumes && byte_words_ != kStaged;
     if (shares_memory_ || !carries) release_to_host();
@@ -117,7 +113,7 @@ class BufferSteps {
   HOSTRPC_INLINED Outcome outcome() const { return {reply_.value, exchange_.errno_of(reply_)}; }
 
   // The bytes have been read, and stored, before the staging area passes to its next owner.
-  HOSTRPC_INLINED void finish() {
+  HOSTRPC_CALLED void finish() {
     if (reply_.confirms) exchange_.confirm();
     exchange_.finish(Route::load());
   }
@@ -126,20 +122,15 @@ class BufferSteps {
   static constexpr uint32_t kStaged = wire::kMostCarriedWords + 2;
 
   HOSTRPC_INLINED void round_trip(bool resumes, uint32_t byte_words) {
-    const Route route = Route::load();
-    const uint32_t delay = poll_delay(route);
-    const uint32_t count = resumes ? 1 : call_.num_values();
-    Message message(route, exchange_.group(), wire::words_for(count) + byte_words);
     wire::Header header = exchange_.header(resumes);
     header.byte_words = byte_words;
-    message.open(header);
-    message.put_values(call_.values, count);
-    if (byte_words != 0) put_bytes(message, call_);
-    message.close();
-    reply_ = exchange_.await_reply(route, message, delay, output_);
+    const uint32_t delay = poll_delay(Route::load());
+    const Ticket ticket =
+        send_message(call_, resumes ? 1 : call_.num_values(), exchange_.group(), header.pack());
+    reply_ = exchange_.await_reply(Route::load(), ticket, delay, output_);
   }
 
-  Call call_;
+  const Call &call_;
   Exchange exchange_;
   uint64_t next_staged_ = 0;  // In the lane's share. The output follows what went ahead.
   Output output_;
@@ -148,30 +139,18 @@ class BufferSteps {
   wire::Reply reply_;
 };
 
-using CallWithBuffers = BufferSteps<NoRequests>;
-
-template <typename Steps>
-HOSTRPC_INLINED inline Outcome take_steps(const Call &call) {
-  Steps steps(call, form_group(call.call_no, call.num_values()));
+// Calls with structures have a copy of their own, so that others do not pay for its stack.
+template <typename Requests = NoRequests>
+HOSTRPC_CALLED Outcome call_with_buffers(const Call &call) {
+  BufferSteps<Requests> steps(call, form_group(call.call_no, call.num_values()));
   steps.open();
+#pragma unroll 1
   for (uint32_t i = 0; i < call.num_buffers; ++i) steps.send_ahead(i).perform();
-  for (bool resumes = false;; resumes = true) {
+  for (bool resumes = false; !resumes || !steps.has_returned(); resumes = true)
     steps.ask_host(resumes).perform();
-    if (steps.has_returned()) break;
-  }
   const Outcome outcome = steps.outcome();
   steps.finish();
   return outcome;
-}
-
-HOSTRPC_CALLED inline Outcome call_with_buffers(Call call) {
-  return take_steps<CallWithBuffers>(call);
-}
-
-// Apart, so that other calls do not pay for its registers and stack.
-template <typename Requests>
-HOSTRPC_CALLED Outcome call_with_structures(Call call) {
-  return take_steps<BufferSteps<Requests>>(call);
 }
 
 }  // namespace hostrpc::device
