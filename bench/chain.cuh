@@ -11,6 +11,7 @@
 #include "bench/comparison.h"
 #include "bench/device.h"
 #include "bench/memory.h"
+#include "bench/poll_delay.cuh"
 
 namespace hostrpc::bench {
 
@@ -25,6 +26,7 @@ enum class Timing {
 struct Method {
   Timing timing;
   Effort effort;
+  uint32_t poll_delay = 0;  // In cycles.
 };
 
 struct Outcome {
@@ -102,13 +104,16 @@ int64_t next(int64_t value) { return walk.step() ? value + 1 : kEndOfChain; }
 
 // `trip(request)` takes a request to `next` and returns the reply.
 template <typename Trip>
-__global__ void walk_chain(Trip trip, Outcome *outcome) {
+__global__ void walk_chain(Trip trip, uint32_t poll_delay, Outcome *outcome) {
+  const uint32_t usual_delay = library_poll_delay();
+  library_poll_delay() = poll_delay;
   int64_t request, reply = 1;
   do {
     request = reply;
     reply = trip(request);
   } while (reply == request + 1);
   *outcome = {request, reply};
+  library_poll_delay() = usual_delay;
 }
 
 // `start_host_side()` returns what answers the trips. Its end must order its writes before ours.
@@ -118,7 +123,7 @@ Measurement time_chain(const Method &method, Trip trip, StartHostSide start_host
   walk.start(method);
   {
     [[maybe_unused]] const auto host_side = start_host_side();
-    walk_chain<<<1, 1>>>(trip, outcome.on_device());
+    walk_chain<<<1, 1>>>(trip, method.poll_delay, outcome.on_device());
     finish_kernel();
   }
   return walk.checked_result(outcome.on_host());

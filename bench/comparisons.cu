@@ -17,6 +17,7 @@
 #include "bench/payload.cuh"
 #include "bench/scalar.cuh"
 #include "bench/throughput.cuh"
+#include "bench/tuning.cuh"
 
 namespace hostrpc::bench {
 namespace {
@@ -29,6 +30,11 @@ Benchmark named(std::string name, Measure measure, Arguments... arguments) {
   return {std::move(name), std::bind_front(std::move(measure), arguments...)};
 }
 
+template <typename Measure, typename... Arguments>
+Benchmark tuned_trip(std::string name, Measure measure, const Method &method, Arguments... arguments) {
+  return {std::move(name), tuned([=](const Method &own) { return measure(own, arguments...); }, method)};
+}
+
 std::string sized(const char *name, size_t size) { return name + ("/" + std::to_string(size)); }
 
 Comparison against(const Benchmark &ours, const Benchmark &baseline) {
@@ -39,11 +45,11 @@ Comparison against(const Benchmark &ours, const Benchmark &baseline) {
 Comparison round_trips(const Effort &effort) {
   const Method mean{Timing::kMean, effort};
   constexpr size_t kSize = 4096;
-  return {{named("read_4k", time_read, mean, kSize), named("fwrite_4k", time_fwrite, mean, kSize),
-           named("write_4k", time_write, mean, kSize), named("ping_pong", time_ping_pong, mean),
-           named("scalar_call", time_scalar_call, mean), named("port_call", time_port_call, mean),
-           named("header_call", time_attached_call<HeaderCall>, mean),
-           named("named_call", time_attached_call<NamedCall>, mean),
+  return {{tuned_trip("read_4k", time_read, mean, kSize), tuned_trip("fwrite_4k", time_fwrite, mean, kSize),
+           tuned_trip("write_4k", time_write, mean, kSize), tuned_trip("ping_pong", time_ping_pong, mean),
+           tuned_trip("scalar_call", time_scalar_call, mean), tuned_trip("port_call", time_port_call, mean),
+           tuned_trip("header_call", time_attached_call<HeaderCall>, mean),
+           tuned_trip("named_call", time_attached_call<NamedCall>, mean),
            named("relaunch", time_relaunch, mean)},
           {{"read_4k", "ping_pong"},
            {"fwrite_4k", "ping_pong"},
@@ -57,18 +63,18 @@ Comparison round_trips(const Effort &effort) {
 
 void add_percentiles(Comparisons &all, const Effort &effort) {
   const Method sampled{Timing::kSampled, effort};
-  all.push_back({{named("sampled/ping_pong", time_ping_pong, sampled),
-                  named("sampled/scalar_call", time_scalar_call, sampled),
-                  named("sampled/port_call", time_port_call, sampled),
+  all.push_back({{tuned_trip("sampled/ping_pong", time_ping_pong, sampled),
+                  tuned_trip("sampled/scalar_call", time_scalar_call, sampled),
+                  tuned_trip("sampled/port_call", time_port_call, sampled),
                   named("sampled/relaunch", time_relaunch, sampled)},
                  {},
                  kFewerRounds});
   for (size_t size = sizeof(Packet); size <= effort.largest_payload; size *= 4) {
     all.push_back(
-        against(named(sized("sampled/write", size), time_write, sampled, size),
-                named(sized("sampled/port_write", size), time_port_write, sampled, size)));
-    all.push_back(against(named(sized("sampled/read", size), time_read, sampled, size),
-                          named(sized("sampled/port_read", size), time_port_read, sampled, size)));
+        against(tuned_trip(sized("sampled/write", size), time_write, sampled, size),
+                tuned_trip(sized("sampled/port_write", size), time_port_write, sampled, size)));
+    all.push_back(against(tuned_trip(sized("sampled/read", size), time_read, sampled, size),
+                          tuned_trip(sized("sampled/port_read", size), time_port_read, sampled, size)));
   }
 }
 

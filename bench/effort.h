@@ -13,6 +13,7 @@ using Seconds = std::chrono::duration<double>;
 struct Effort {
   const char *name;
   int rounds;
+  int tuning_rounds;
   Seconds least_span;  // Of anything that is timed.
   int64_t least_trips;
   int64_t least_samples;
@@ -27,6 +28,7 @@ struct Effort {
 inline constexpr Effort kFullEffort = {
     .name = "full",
     .rounds = 31,
+    .tuning_rounds = 7,
     .least_span = std::chrono::milliseconds(20),
     .least_trips = 64,
     .least_samples = 256,
@@ -42,6 +44,7 @@ inline constexpr Effort kFullEffort = {
 inline constexpr Effort kQuickEffort = {
     .name = "quick",
     .rounds = 2,
+    .tuning_rounds = 1,
     .least_span = std::chrono::microseconds(100),
     .least_trips = 4,
     .least_samples = 8,

@@ -175,7 +175,7 @@ Measurement time_port_write(const Method &method, size_t size) {
       port.reply[0] = consume(port_buffer.words, size);
     });
   };
-  return time_chain(method, PortWrite{buffer.for_writing(), PortCaller(pinned.on_device())},
+  return time_chain(method, PortWrite{buffer.for_writing(), PortCaller(pinned.on_device(), method.poll_delay)},
                     [&] { return Responder(serve); });
 }
 
@@ -210,7 +210,7 @@ Measurement time_port_read(const Method &method, size_t size) {
       if (word == size / kWordBytes) word = 0;
     });
   };
-  const PortRead trip{buffer.for_reading(), PortCaller(pinned.on_device())};
+  const PortRead trip{buffer.for_reading(), PortCaller(pinned.on_device(), method.poll_delay)};
   const Measurement result = time_chain(method, trip, [&] { return Responder(serve); });
   buffer.check_what_was_read();
   return result;

@@ -9,6 +9,7 @@
 #include "bench/bus.cuh"
 #include "bench/grid.cuh"
 #include "bench/memory.h"
+#include "bench/poll_delay.cuh"
 
 namespace hostrpc::bench {
 
@@ -37,25 +38,28 @@ struct Port {
 
 class PortCaller {
  public:
-  __host__ __device__ explicit PortCaller(Port *port) : port_(port) {}
+  __host__ __device__ explicit PortCaller(Port *port, uint32_t poll_delay = 0) : port_(port), delay_{poll_delay} {}
 
   __device__ Port *operator->() const { return port_; }
 
   __device__ void post() {
     release_fence();
     store_relaxed(port_->posted, ++turn_);
+    delay_.start();
   }
 
   __device__ bool is_answered() const { return load_relaxed(port_->answered) == turn_; }
 
   // A caller that goes on to read the reply needs an acquire fence too.
   __device__ void await_answer() const {
+    delay_.wait();
     while (!is_answered()) {
     }
   }
 
  private:
   Port *port_;
+  PollDelay delay_;
   uint32_t turn_ = 0;
 };
 

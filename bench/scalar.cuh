@@ -58,9 +58,12 @@ struct Mailboxes {
 // its own flag and needs no fence.
 struct PingPong {
   Mailboxes *boxes;
+  PollDelay delay = {};
 
-  __device__ int64_t operator()(int64_t request) const {
+  __device__ int64_t operator()(int64_t request) {
     store_relaxed(boxes->request, request);
+    delay.start();
+    delay.wait();
     int64_t reply;
     do {
       reply = load_relaxed(boxes->reply);
@@ -81,7 +84,7 @@ Responder answer_pings(Mailboxes &boxes) {
 
 Measurement time_ping_pong(const Method &method) {
   const Pinned<Mailboxes> boxes;
-  return time_chain(method, PingPong{boxes.on_device()},
+  return time_chain(method, PingPong{boxes.on_device(), {method.poll_delay}},
                     [&] { return answer_pings(boxes.on_host()); });
 }
 
@@ -102,7 +105,7 @@ Measurement time_port_call(const Method &method) {
   const auto serve = [&port = pinned.on_host(), turn = 0U]() mutable {
     return serve_port(port, turn, [&] { port.reply[0] = next(port.request[0]); });
   };
-  return time_chain(method, PortCall{PortCaller(pinned.on_device())},
+  return time_chain(method, PortCall{PortCaller(pinned.on_device(), method.poll_delay)},
                     [&] { return Responder(serve); });
 }
 

@@ -24,11 +24,11 @@ FILE *sink;
 
 [[gnu::noinline]] int64_t answer_to(int64_t value) { return 3 * value + 1; }
 
-enum Site : uint8_t { kAnswer, kPrint, kReadBytes, kReadObject, kNumSites };
+enum Site : uint8_t { kAnswer, kAnswerWithErrno, kPrint, kReadBytes, kReadObject, kNumSites };
 
 void invoke_wrapper(int32_t call_no, void *desc) {
   const auto argument = [&](int32_t index) { return __kmpc_host_rpc_get_arg(desc, index); };
-  if (call_no == kAnswer) return __kmpc_host_rpc_set_ret_val(desc, answer_to(argument(0)));
+  if (call_no < kPrint) return __kmpc_host_rpc_set_ret_val(desc, answer_to(argument(0)));
   if (call_no != kPrint)
     return __kmpc_host_rpc_set_ret_val(desc, answer_to(*reinterpret_cast<int64_t *>(argument(0))));
   const auto *format = reinterpret_cast<const char *>(argument(0));
@@ -50,6 +50,7 @@ constexpr CallArgument kSized{.contract = {.extent = Extent::kBytes,
                               .passing = Passing::kLocated};
 constexpr CallArgument kObject{.contract = {}, .passing = Passing::kLocated};
 constexpr CallSite kSites[] = {
+    {"answer_to", "", kValueAndErrno, {.num_arguments = 1, .direct = true}},
     {"answer_to", "", kValueAndErrno, {.num_arguments = 2, .direct = true, .carries_errno = true}},
     {"printf", "", kFormatAndValues, {.num_arguments = 4, .direct = true, .num_omitted = 1}},
     {"read_bytes", "", &kSized, {.num_arguments = 1, .num_located = 1, .is_c_library = true}},
@@ -87,31 +88,67 @@ bool are_answered(const RingWriter &device, uint32_t round) {
   return true;
 }
 
-double serve_from_cold(Channel &channel) {
-  publish_process_state(false);  // As a launch does.
-  const wire::PinnedMemory &pinned = channel.ring().pinned();
+void evict_ring(const wire::PinnedMemory &pinned) {
   evict(pinned.replies, sizeof pinned.replies);
   evict(pinned.ring, sizeof pinned.ring);
+}
+
+double serve_from_cold(Channel &channel) {
+  publish_process_state(false);  // As a launch does.
+  evict_ring(channel.ring().pinned());
   return seconds_for([&] {
     while (channel.poll()) continue;
   });
 }
 
-void warp_calls(benchmark::State &state) {
+// In no order that a prefetcher follows.
+uint32_t mailbox_of(uint32_t message) { return message * 67 % wire::kMailboxes; }
+
+// The least that any service thread does: it reads a word of each message's header and of each
+// lane, calls the function and fills the lane's cell. It checks nothing, and prefetches as far
+// ahead as helps.
+double run_bare_loop(wire::PinnedMemory &pinned, uint64_t start, wire::Layout layout) {
+  constexpr uint32_t kWordsPerLine = 8;
+  const auto word = [&](uint64_t position) -> const uint64_t & {
+    return pinned.ring[wire::low_bits(position, wire::kRingShift)];
+  };
+  const uint32_t length = layout.length();
+  const uint32_t first = layout.index(0, 0);
+  evict_ring(pinned);
+  return seconds_for([&] {
+    for (uint32_t message = 0; message < wire::kMailboxes; ++message, start += length) {
+      for (uint32_t i = 0; i < length; i += kWordsPerLine) __builtin_prefetch(&word(start + 2 * length + i));
+      wire::ReplyCell *cells = pinned.replies[wire::Header::unpack(word(start)).mailbox];
+      for (uint32_t rank = 0; rank < kLanes; rank += 4) __builtin_prefetch(cells + rank, 1);
+      for (uint32_t rank = 0; rank < kLanes; ++rank) {
+        const uint64_t result = answer_to(static_cast<int64_t>(word(start + first + 2 * rank)));
+        cells[rank] = {wire::low_bits(result, wire::kReplyTagShift), 0};
+      }
+    }
+  });
+}
+
+void warp_calls(benchmark::State &state, Site site) {
+  const uint32_t values = kSites[site].shape.num_arguments;
   Channel channel;
   channel.add_image(0, {kImage, {}, false});
   RingWriter device(channel.ring());
-  LaneValues lanes(kLanes, {0, 0});
+  LaneValues lanes(kLanes, std::vector<uint64_t>(values));
+  double ratios = 0;
   for (uint32_t round = 0; state.KeepRunning(); ++round) {
+    const uint64_t start = device.position();
     for (uint32_t i = 0; i < wire::kMailboxes; ++i) {
-      const uint32_t mailbox = i * 67 % wire::kMailboxes;  // In no order that a prefetcher follows.
       for (uint32_t rank = 0; rank < kLanes; ++rank)
-        lanes[rank][0] = argument_of(round, mailbox, rank);
-      device.send({kAnswer, 0, mailbox, 0, false}, lanes);
+        lanes[rank][0] = argument_of(round, mailbox_of(i), rank);
+      device.send({site, 0, mailbox_of(i), 0, false}, lanes);
     }
-    state.SetIterationTime(serve_from_cold(channel));
+    const double bare = run_bare_loop(channel.ring().pinned(), start, {kLanes, wire::words_for(values)});
+    const double served = serve_from_cold(channel);
+    ratios += served / bare;
+    state.SetIterationTime(served);
     if (!are_answered(device, round)) return state.SkipWithError("a call was answered wrongly");
   }
+  state.counters["over_bare_loop"] = {ratios, benchmark::Counter::kAvgIterations};
   state.SetItemsProcessed(state.iterations() * wire::kMailboxes);
 }
 
@@ -172,7 +209,8 @@ void posted_lines(benchmark::State &state) {
   state.SetItemsProcessed(state.iterations() * static_cast<int64_t>(kLines));
 }
 
-BENCHMARK(warp_calls)->UseManualTime()->Iterations(20);
+BENCHMARK_CAPTURE(warp_calls, value, kAnswer)->UseManualTime()->Iterations(20);
+BENCHMARK_CAPTURE(warp_calls, with_errno, kAnswerWithErrno)->UseManualTime()->Iterations(20);
 BENCHMARK_CAPTURE(buffer_calls, fast_path, kReadBytes)->UseManualTime()->Iterations(20);
 BENCHMARK_CAPTURE(buffer_calls, whole_object, kReadObject)->UseManualTime()->Iterations(20);
 BENCHMARK(posted_lines)->UseManualTime()->Iterations(20);

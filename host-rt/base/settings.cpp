@@ -17,7 +17,7 @@ namespace {
 constexpr std::string_view kPrefix = "HOSTRPC_";
 constexpr std::string_view kKnownNames[] = {
     "THREADS", "STUCK_SECONDS", "EXIT_SECONDS", "FLUSH", "STATS", "TRACE", "AFFINITY", "RESULT_MIB",
-    "STACK_MIB", "HEAP_MIB", "RING_SLOTS", "WRAP_AFTER",
+    "STACK_MIB", "HEAP_MIB", "RING_SLOTS", "WRAP_AFTER", "POLL_DELAY",
     // The CPU device's and the build's.
     "BUS_COUNTS", "CPU_DEVICES", "CPU_PAGEABLE", "HOSTILE", "BUILD_DIR", "CONDA_CUDA", "CUDA_PATH"};
 
@@ -98,6 +98,8 @@ Settings Settings::read() {
   settings.result_bytes = uint64_t{mebibytes} << 20;
   read_number("HOSTRPC_STACK_MIB", 1, 1 << 20, settings.stack_mebibytes);
   read_number("HOSTRPC_HEAP_MIB", 1, 1 << 22, settings.heap_mebibytes);
+  if (std::getenv("HOSTRPC_POLL_DELAY") != nullptr)
+    read_number("HOSTRPC_POLL_DELAY", 0, 100'000, settings.poll_delay.emplace());
   read_number("HOSTRPC_RING_SLOTS", 1, 65536, settings.ring_slots);
   read_number("HOSTRPC_WRAP_AFTER", 1, UINT32_MAX, settings.wrap_after);
   settings.may_replay_kernels = std::getenv("NV_COMPUTE_PROFILER_PERFWORKS_DIR") != nullptr;

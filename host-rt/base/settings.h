@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,7 @@ struct Settings {
   uint64_t result_bytes = uint64_t{4} << 20;
   uint32_t stack_mebibytes = 64;
   uint32_t heap_mebibytes = 0;      // 0 to choose by the device.
+  std::optional<uint32_t> poll_delay;  // In the device's cycles. Empty to choose by the device.
   uint32_t ring_slots = 0;          // 0 for the full size.
   uint32_t wrap_after = 0;          // 0 to start at the beginning.
   bool may_replay_kernels = false;  // The process runs under Nsight Compute.

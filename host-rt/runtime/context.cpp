@@ -212,8 +212,14 @@ void Context::open_channel() {
   locality_.prefer_for(&ring.pinned(), ring.pinned_bytes());  // Pinning places the pages.
   pinned_ = device_->pin(&ring.pinned(), ring.pinned_bytes());
   state_ = device_->allocate(sizeof(wire::DeviceState));
+  // About twice what the service thread takes to notice and answer a scalar call. A poll that is
+  // early costs a whole trip, and one that is late only the difference. The CPU device has no bus.
+  constexpr uint32_t kUsualPollDelay = 500;
+  const bool has_bus = api_ == Api::kOpenMp || !device_->pci_bus_id().empty();
+  const auto first_state =
+      ring.first_device_state(settings_.poll_delay.value_or(has_bus ? kUsualPollDelay : 0));
   must("set up the ring's state",
-       [&] { device_->write(state_, ring.first_device_state().get(), sizeof(wire::DeviceState)); });
+       [&] { device_->write(state_, first_state.get(), sizeof(wire::DeviceState)); });
   tables_ = std::make_unique<DeviceTables>(*device_, ring.tables(), state_);
 }
 

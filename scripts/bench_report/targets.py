@@ -59,6 +59,12 @@ def _two_million_warp_calls(results: Results) -> Finding:
 CPU_DEVICE_TARGETS = {
     "A scalar call takes at most 2 times the ping-pong":
         _time_at_most(2, "scalar_call", "ping_pong"),
+    "A scalar call takes at most 1.1 times the port protocol":
+        _time_at_most(1.1, "scalar_call", "port_call"),
+    "A 64-byte write takes at most 1.3 times the port protocol":
+        _time_at_most(1.3, "sampled/write/64", "sampled/port_write/64"),
+    "A 64-byte read takes at most 1.3 times the port protocol":
+        _time_at_most(1.3, "sampled/read/64", "sampled/port_read/64"),
     "A 4 KiB write takes at most 8 times the ping-pong":
         _time_at_most(8, "write_4k", "ping_pong"),
     "A call costs no more with 10^6 threads than with 10^5 (within 5%, for noise)":

@@ -76,6 +76,18 @@ inline put(position, payload) {
   }
 }
 
+/* A lone lane takes its ticket before it knows whether it has a mailbox. If it has, the call is like
+ * any other. */
+inline lose_attempt() {
+  take_words();
+#ifndef BUG_LOST_TICKET_LEFT_EMPTY
+  atomic {
+    put(group.start, header_for(own_id, 0, CANCELLED));
+    put(group.start + 1, value_for(own_id, 0))
+  }
+#endif
+}
+
 inline open_call() {
   atomic {
     if
@@ -86,6 +98,11 @@ inline open_call() {
   };
 #ifdef BUG_TICKET_BEFORE_MAILBOX
   take_words();
+#else
+  if
+  :: is_lone_scalar(own_id, group.kind) && is_held[0] -> lose_attempt()
+  :: true
+  fi;
 #endif
   if
   :: group.kind != POSTED -> take_mailbox()
@@ -112,6 +129,16 @@ inline stage_input() {
 #define has_reply (tag_in(low) == own_tag && tag_in(high) == own_tag)
 #endif
 
+/* The lone lane's output comes in the cell that a second lane would have. */
+#define output_low pinned[reply_low(group.mailbox, 1)]
+#define output_high pinned[reply_high(group.mailbox, 1)]
+#define has_output_cell is_lone_scalar(own_id, group.kind)
+#ifdef BUG_OUTPUT_CELL_UNCHECKED
+#define has_output true
+#else
+#define has_output (tag_in(output_low) == own_tag && tag_in(output_high) == own_tag)
+#endif
+
 inline read_output() {
   check(output_intact, group.kind != STAGED || pinned[own_staging] == output_for(own_id))
 }
@@ -121,8 +148,9 @@ inline await_reply() {
   d_step { group.kind != POSTED -> read_output() }; /* The load may then pass the poll. */
 #endif
   d_step {
-    group.kind != POSTED && has_reply;
-    check(reply_intact, low == reply_for(own_tag, own_id) && high == low)
+    group.kind != POSTED && has_reply && (!has_output_cell || has_output);
+    check(reply_intact, low == reply_for(own_tag, own_id) && high == low);
+    check(output_intact, !has_output_cell || (output_low == low && output_high == low))
   }
 }
 

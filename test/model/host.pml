@@ -86,6 +86,11 @@ proctype consumer() {
   :: d_step { has_message -> take() };
      if
      :: kind_in(header) == POSTED -> serve_posted()
+#ifdef BUG_CANCELLED_CALL_RUNS
+     :: kind_in(header) == CANCELLED -> serve_posted()
+#else
+     :: kind_in(header) == CANCELLED -> consumed = copied_out
+#endif
      :: else -> consumed = copied_out; hand_over()
      fi;
      d_step { header = 0; ticket = 0 }
@@ -105,6 +110,7 @@ proctype consumer() {
 
 #define job jobs[mailbox]
 #define job_lanes lanes_of(warp_of(id_in(job.header)))
+#define job_cells (job_lanes + is_lone_scalar(id_in(job.header), kind_in(job.header)))
 
 inline run_function() {
   note_call(id_in(job.header), job.ticket);
@@ -122,15 +128,15 @@ inline run_function() {
 inline zero_cells_left_out() {
 #ifndef BUG_STALE_CELLS_KEPT
   if
-  :: job_lanes < cells_in_use -> store(reply_low(mailbox, 1), 0); store(reply_high(mailbox, 1), 0)
+  :: job_cells < cells_in_use -> store(reply_low(mailbox, 1), 0); store(reply_high(mailbox, 1), 0)
   :: else
   fi;
 #endif
-  cells_in_use = job_lanes
+  cells_in_use = job_cells
 }
 
 inline put_replies() {
-  for (rank : 0 .. job_lanes - 1) {
+  for (rank : 0 .. job_cells - 1) {
     store(reply_low(mailbox, rank), reply_for(reply_tag(replies_so_far), id_in(job.header)));
     store(reply_high(mailbox, rank), reply_for(reply_tag(replies_so_far), id_in(job.header)))
   };

@@ -12,6 +12,7 @@
 #define POSTED 1
 #define SCALAR 2
 #define STAGED 4
+#define CANCELLED 3 /* Only in a header. */
 
 /* The first warp calls with two lanes and the second with one, so messages differ in length. */
 #define WARPS 2
@@ -21,6 +22,8 @@
 #define call_id(warp, call) ((warp) * 4 + (call))
 #define warp_of(id) ((id) / 4)
 #define length_of(id) (1 + lanes_of(warp_of(id)))
+/* It stands for both kinds of small call: one with only values, and one whose output comes in cells. */
+#define is_lone_scalar(id, kind) (lanes_of(warp_of(id)) == 1 && (kind) == SCALAR)
 
 bool dead;      /* No lane takes another step. */
 bool abandoned; /* The host knows it. */

@@ -10,7 +10,8 @@
 #include <string_view>
 
 constexpr uint64_t kRounds = 2000;
-constexpr uint64_t kWords = 32;
+constexpr uint64_t kWords = 40;  // Too many for a message to carry.
+constexpr uint64_t kFewWords = 16;
 
 // No two rounds have a word in common, so a stale one shows.
 __host__ __device__ uint64_t word_for(uint64_t round, uint64_t index) {
@@ -41,6 +42,18 @@ void check_and_invert(HOSTRPC(inout(count)) uint64_t *words, size_t count) {
     if (words[i] != word_for(round, i)) found_wrong("buffer");
     words[i] = ~words[i];
   }
+}
+
+// These two use no memory but their arguments', so the pass gives them no fence.
+bool has_round(HOSTRPC(in(count)) const uint64_t *words, size_t count, uint64_t round) {
+  bool is_right = true;
+  for (size_t i = 0; i < count; ++i) is_right &= words[i] == word_for(round, i);
+  return is_right;
+}
+
+size_t fill_round(HOSTRPC(out(count, result)) uint64_t *words, size_t count, uint64_t round) {
+  for (size_t i = 0; i < count; ++i) words[i] = word_for(round, i);
+  return count;
 }
 
 void check_and_invert_box() {
@@ -74,6 +87,17 @@ __global__ void buffers() {
     check_and_invert(words, kWords);
     for (uint64_t i = 0; i < kWords; ++i) {
       if (words[i] != ~word_for(round, i)) report_wrong_result();
+    }
+  }
+}
+
+__global__ void few_words(uint64_t *words) {
+  for (uint64_t round = 0; round < kRounds; round += 2) {
+    for (uint64_t i = 0; i < kFewWords; ++i) words[i] = word_for(round, i);
+    if (!has_round(words, kFewWords, round)) report_wrong_result();
+    fill_round(words, kFewWords, round + 1);
+    for (uint64_t i = 0; i < kFewWords; ++i) {
+      if (words[i] != word_for(round + 1, i)) report_wrong_result();
     }
   }
 }
@@ -141,9 +165,18 @@ static int check_faults() {
   return WIFEXITED(status) ? WEXITSTATUS(status) : 1;
 }
 
+static int check_few_words(bool is_pinned) {
+  uint64_t *words = nullptr;
+  constexpr size_t kBytes = kFewWords * sizeof *words;
+  is_pinned ? cudaMallocHost(&words, kBytes) : cudaMalloc(&words, kBytes);
+  few_words<<<1, 1>>>(words);
+  return cudaDeviceSynchronize();
+}
+
 int main(int argc, char **argv) {
   const std::string_view scenario = argc == 2 ? argv[1] : "";
   if (scenario == "fault") return check_faults();
+  if (scenario == "small" || scenario == "in_place") return check_few_words(scenario != "small");
   cudaMallocHost(&box, sizeof *box);
   *box = 0;
   if (scenario == "flag") return check_flag(print_and_flag, 1);

@@ -2,10 +2,12 @@
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/IntrinsicsAMDGPU.h>
 #include <llvm/Linker/Linker.h>
+#include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/Support/FormatVariadic.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include "compiler/common/installation.h"
+#include "compiler/link/codegen/call_path.h"
 #include "compiler/link/codegen/code_generation.h"
 #include "compiler/link/hip/platform.h"
 #include "compiler/link/inputs/tools.h"
@@ -138,6 +140,22 @@ void decline_hostcall_buffer(Function &kernel) {
   }
 }
 
+// A kernel has the registers of its largest callee, and a callee takes as many as it likes.
+void limit_call_path_registers(Module &module, const TargetMachine &machine) {
+  // 64 cost gfx90a no occupancy, and the back end adds a few for spilled scalar registers.
+  constexpr unsigned kMostRegisters = 56;
+  // Where vector and matrix registers share a file, the attribute counts each register twice.
+  const bool is_shared_file = machine.getMCSubtargetInfo()->checkFeatures("+gfx90a-insts");
+  for (const Function &entry : make_filter_range(module, is_call_path_entry)) {
+    for (const Function *reached : reachable_from(entry)) {
+      if (reached->isDeclaration()) continue;
+      Function &function = *module.getFunction(reached->getName());
+      function.addFnAttr("amdgpu-num-vgpr", utostr(kMostRegisters / (is_shared_file ? 2 : 1)));
+      function.addFnAttr("amdgpu-agpr-alloc", "0");
+    }
+  }
+}
+
 }  // namespace
 
 Error build_code_object(const Options &options, DeviceProgram &program, const std::string &stem) {
@@ -153,6 +171,7 @@ Error build_code_object(const Options &options, DeviceProgram &program, const st
   // Unlike NVPTX's, this target leaves part of the work on every function to the link.
   if (Error error = run_passes(module, machine->get(), "default<O3>")) return error;
   for_each(make_filter_range(module, pass::is_kernel), decline_hostcall_buffer);
+  limit_call_path_registers(module, **machine);
   if (recorded_settings(module).fuses_freely)
     (*machine)->Options.AllowFPOpFusion = FPOpFusion::Fast;
 
