@@ -31,8 +31,10 @@ Benchmark named(std::string name, Measure measure, Arguments... arguments) {
 }
 
 template <typename Measure, typename... Arguments>
-Benchmark tuned_trip(std::string name, Measure measure, const Method &method, Arguments... arguments) {
-  return {std::move(name), tuned([=](const Method &own) { return measure(own, arguments...); }, method)};
+Benchmark tuned_trip(std::string name, Measure measure, const Method &method,
+                     Arguments... arguments) {
+  return {std::move(name),
+          tuned([=](const Method &own) { return measure(own, arguments...); }, method)};
 }
 
 std::string sized(const char *name, size_t size) { return name + ("/" + std::to_string(size)); }
@@ -45,9 +47,12 @@ Comparison against(const Benchmark &ours, const Benchmark &baseline) {
 Comparison round_trips(const Effort &effort) {
   const Method mean{Timing::kMean, effort};
   constexpr size_t kSize = 4096;
-  return {{tuned_trip("read_4k", time_read, mean, kSize), tuned_trip("fwrite_4k", time_fwrite, mean, kSize),
-           tuned_trip("write_4k", time_write, mean, kSize), tuned_trip("ping_pong", time_ping_pong, mean),
-           tuned_trip("scalar_call", time_scalar_call, mean), tuned_trip("port_call", time_port_call, mean),
+  return {{tuned_trip("read_4k", time_read, mean, kSize),
+           tuned_trip("fwrite_4k", time_fwrite, mean, kSize),
+           tuned_trip("write_4k", time_write, mean, kSize),
+           tuned_trip("ping_pong", time_ping_pong, mean),
+           tuned_trip("scalar_call", time_scalar_call, mean),
+           tuned_trip("port_call", time_port_call, mean),
            tuned_trip("header_call", time_attached_call<HeaderCall>, mean),
            tuned_trip("named_call", time_attached_call<NamedCall>, mean),
            named("relaunch", time_relaunch, mean)},
@@ -73,8 +78,9 @@ void add_percentiles(Comparisons &all, const Effort &effort) {
     all.push_back(
         against(tuned_trip(sized("sampled/write", size), time_write, sampled, size),
                 tuned_trip(sized("sampled/port_write", size), time_port_write, sampled, size)));
-    all.push_back(against(tuned_trip(sized("sampled/read", size), time_read, sampled, size),
-                          tuned_trip(sized("sampled/port_read", size), time_port_read, sampled, size)));
+    all.push_back(
+        against(tuned_trip(sized("sampled/read", size), time_read, sampled, size),
+                tuned_trip(sized("sampled/port_read", size), time_port_read, sampled, size)));
   }
 }
 

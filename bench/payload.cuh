@@ -175,8 +175,9 @@ Measurement time_port_write(const Method &method, size_t size) {
       port.reply[0] = consume(port_buffer.words, size);
     });
   };
-  return time_chain(method, PortWrite{buffer.for_writing(), PortCaller(pinned.on_device(), method.poll_delay)},
-                    [&] { return Responder(serve); });
+  return time_chain(
+      method, PortWrite{buffer.for_writing(), PortCaller(pinned.on_device(), method.poll_delay)},
+      [&] { return Responder(serve); });
 }
 
 // It asks for the next packet before it stores the last one, so the fence does not wait for that.

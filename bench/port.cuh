@@ -38,7 +38,8 @@ struct Port {
 
 class PortCaller {
  public:
-  __host__ __device__ explicit PortCaller(Port *port, uint32_t poll_delay = 0) : port_(port), delay_{poll_delay} {}
+  __host__ __device__ explicit PortCaller(Port *port, uint32_t poll_delay = 0)
+      : port_(port), delay_{poll_delay} {}
 
   __device__ Port *operator->() const { return port_; }
 

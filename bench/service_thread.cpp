@@ -117,7 +117,8 @@ double run_bare_loop(wire::PinnedMemory &pinned, uint64_t start, wire::Layout la
   evict_ring(pinned);
   return seconds_for([&] {
     for (uint32_t message = 0; message < wire::kMailboxes; ++message, start += length) {
-      for (uint32_t i = 0; i < length; i += kWordsPerLine) __builtin_prefetch(&word(start + 2 * length + i));
+      for (uint32_t i = 0; i < length; i += kWordsPerLine)
+        __builtin_prefetch(&word(start + 2 * length + i));
       wire::ReplyCell *cells = pinned.replies[wire::Header::unpack(word(start)).mailbox];
       for (uint32_t rank = 0; rank < kLanes; rank += 4) __builtin_prefetch(cells + rank, 1);
       for (uint32_t rank = 0; rank < kLanes; ++rank) {
@@ -142,7 +143,8 @@ void warp_calls(benchmark::State &state, Site site) {
         lanes[rank][0] = argument_of(round, mailbox_of(i), rank);
       device.send({site, 0, mailbox_of(i), 0, false}, lanes);
     }
-    const double bare = run_bare_loop(channel.ring().pinned(), start, {kLanes, wire::words_for(values)});
+    const double bare =
+        run_bare_loop(channel.ring().pinned(), start, {kLanes, wire::words_for(values)});
     const double served = serve_from_cold(channel);
     ratios += served / bare;
     state.SetIterationTime(served);

@@ -63,7 +63,8 @@ inline uint32_t warp_hint() {
 // clang's builtin for this asks for one wave width.
 LaneMask ballot_of_active(bool vote) __asm("llvm.amdgcn.ballot.i64");
 
-inline LaneMask converged_lanes_with(uint32_t /*key*/) { return ballot_of_active(true); }
+inline LaneMask converged_lanes() { return ballot_of_active(true); }
+inline LaneMask lanes_with(LaneMask lanes, uint32_t /*key*/) { return lanes; }
 
 inline LaneMask ballot(LaneMask lanes, bool vote) { return lanes & ballot_of_active(vote); }
 

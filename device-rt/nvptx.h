@@ -49,10 +49,11 @@ inline uint32_t warp_hint() {
   return __nvvm_read_ptx_sreg_smid() * 67 + __nvvm_read_ptx_sreg_warpid();
 }
 
-// The lanes that are executing this together and have the same key.
-inline LaneMask converged_lanes_with(uint32_t key) {
-  const LaneMask lanes = __nvvm_activemask();
-  return (lanes & (lanes - 1)) == 0 ? lanes : __nvvm_match_any_sync_i32(lanes, key);
+// The lanes that are executing this together.
+inline LaneMask converged_lanes() { return __nvvm_activemask(); }
+
+inline LaneMask lanes_with(LaneMask lanes, uint32_t key) {
+  return __nvvm_match_any_sync_i32(lanes, key);
 }
 
 inline uint32_t shuffle(LaneMask lanes, uint32_t value, uint32_t from_lane) {
@@ -73,7 +74,9 @@ inline void sleep_ns(uint32_t nanoseconds) { __nvvm_nanosleep(nanoseconds); }
 // A sleep may last twice as long as was asked.
 inline void wait_cycles(uint32_t count) {
   if (count == 0) return;
-  for (const uint32_t start = __nvvm_read_ptx_sreg_clock(); __nvvm_read_ptx_sreg_clock() - start < count;) continue;
+  for (const uint32_t start = __nvvm_read_ptx_sreg_clock();
+       __nvvm_read_ptx_sreg_clock() - start < count;)
+    continue;
 }
 
 inline bool is_constant(const void *address) { return __nvvm_isspacep_const(address); }

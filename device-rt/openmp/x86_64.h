@@ -40,7 +40,8 @@ inline uint32_t warp_hint() {
   return reinterpret_cast<uint64_t>(__builtin_thread_pointer()) * kGoldenRatio >> 32;
 }
 
-inline LaneMask converged_lanes_with(uint32_t /*key*/) { return 1; }
+inline LaneMask converged_lanes() { return 1; }
+inline LaneMask lanes_with(LaneMask lanes, uint32_t /*key*/) { return lanes; }
 inline uint32_t shuffle(LaneMask /*lanes*/, uint32_t value, uint32_t /*from_lane*/) {
   return value;
 }

@@ -26,11 +26,11 @@ struct Settings {
   bool binds_threads = true;
   uint64_t result_bytes = uint64_t{4} << 20;
   uint32_t stack_mebibytes = 64;
-  uint32_t heap_mebibytes = 0;      // 0 to choose by the device.
+  uint32_t heap_mebibytes = 0;         // 0 to choose by the device.
   std::optional<uint32_t> poll_delay;  // In the device's cycles. Empty to choose by the device.
-  uint32_t ring_slots = 0;          // 0 for the full size.
-  uint32_t wrap_after = 0;          // 0 to start at the beginning.
-  bool may_replay_kernels = false;  // The process runs under Nsight Compute.
+  uint32_t ring_slots = 0;             // 0 for the full size.
+  uint32_t wrap_after = 0;             // 0 to start at the beginning.
+  bool may_replay_kernels = false;     // The process runs under Nsight Compute.
 };
 
 // A line for each HOSTRPC_ variable that nothing reads.

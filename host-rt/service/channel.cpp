@@ -165,11 +165,12 @@ void Channel::serve_posted(const ReceivedCall &call) {
 // Lays out the bytes that the message carries as if the lanes had staged them.
 void Channel::stage_bytes(const ReceivedCall &call, uint32_t byte_words) {
   const CallSite &site = call.site();
+  if (site.shape.num_located == 0) corrupt_message("bytes of no buffer");
   byte_values_.resize(std::max<size_t>(byte_values_.size(), byte_words));
   for (uint32_t rank = 0; rank < call.lanes; ++rank) {
     const std::span<const uint64_t> values = call.values_of(rank);
     const auto for_each_buffer = [&](auto visit) {
-      const uint64_t *packed = &values[site.shape.num_arguments - site.shape.num_omitted];
+      const uint64_t *packed = &values[site.shape.num_arguments];
       for (uint32_t index = 0; index < site.shape.num_arguments; ++index) {
         if (site.arguments[index].passing != Passing::kLocated) continue;
         const wire::Location location = wire::Location::unpack(packed[0], packed[1]);

@@ -56,7 +56,8 @@ class Ring {
     if (!is_fresh(word, position_)) return std::nullopt;
     const wire::Header header = wire::Header::unpack(word);
     if ((word & wire::kHeaderBit) == 0 || header.mailbox >= wire::kAllMailboxes ||
-        (is_bulk(header.mailbox) && header.lanes != 1) || (header.posted && header.resumes))
+        (is_bulk(header.mailbox) && header.lanes != 1) ||
+        (header.resumes && (header.posted || header.cancelled || header.byte_words != 0)))
       refuse_header();
     return header;
   }
@@ -73,7 +74,8 @@ class Ring {
   // These two are valid until release(). The first reads the values that carry a lane's bytes.
   void read_byte_values(uint32_t rank, std::span<uint64_t> to) const;
   wire::Origin origin(uint32_t rank) const {
-    const uint64_t *pair = message_ + layout_.index(rank, layout_.lane_words - wire::Origin::kWords);
+    const uint64_t *pair =
+        message_ + layout_.index(rank, layout_.lane_words - wire::Origin::kWords);
     return wire::Origin::unpack(wire::low_bits(pair[0], wire::kPayloadBits),
                                 wire::low_bits(pair[1], wire::kPayloadBits));
   }
@@ -119,7 +121,8 @@ class Ring {
 
   const uint64_t *arrived(uint32_t length);
   void prefetch_next_message(uint32_t length) const;
-  wire::Reply put_details(uint32_t mailbox, uint32_t lanes, uint32_t rank, wire::Reply reply, uint64_t tag);
+  wire::Reply put_details(uint32_t mailbox, uint32_t lanes, uint32_t rank, wire::Reply reply,
+                          uint64_t tag);
 
   uint64_t capacity() const { return uint64_t{1} << shift_; }
   uint64_t *words() const { return pinned_->ring; }

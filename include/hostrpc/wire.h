@@ -486,7 +486,7 @@ struct Locale {
 struct DeviceState {
   alignas(128) uint64_t next_position;
   alignas(128) uint64_t known_consumed;  // A recent PinnedMemory::consumed.
-  uint32_t poll_delay;                   // Cycles between a message and the first poll for its reply.
+  uint32_t poll_delay;  // Cycles between a message and the first poll for its reply.
   MailboxPool<kMailboxes> mailboxes;
   alignas(128) ReadableRanges readable;     // The host writes these two before a launch.
   alignas(128) ReadableRanges device_only;  // What the host can get only as a copy.

@@ -141,5 +141,32 @@ TEST_P(Buffers, AWarpOrABlockCopiesTogether) {
   }
 }
 
+// The sizes pass the most that a message and a reply carry, for each size of group.
+TEST(SmallBuffers, CrossWholeAtEverySizeAndAlignment) {
+  Machine machine;
+  for (const auto &[lanes, most, step] : {std::tuple(1ULL, 290U, 1U),
+                                          {0x1FULL, 140U, 13U},
+                                          {0x3FULL, 140U, 13U},
+                                          {0xFFFFULL, 48U, 7U}}) {
+    for (uint32_t size = 2; size <= most; size += step) {
+      const auto margin = [&](uint32_t lane) { return 16 + (size / 4 + lane) % 16; };
+      std::array<Fenced, 16> buffers;
+      served().clear();
+      const auto kernel = [&](uint32_t lane) {
+        Caller caller(lane);
+        buffers[lane] = {pattern(99, size), margin(lane)};
+        Caller::wait(caller.with_bytes(kRead, buffers[lane].bytes()));
+        Caller::wait(caller.with_bytes(kFill, buffers[lane].bytes()));
+      };
+      ASSERT_EQ(machine.run({.lanes = lanes}, kernel), "");
+      for (uint32_t lane = 0; lanes >> lane != 0; ++lane) {
+        ASSERT_EQ(served().at(lane).bytes, pattern(99, size)) << size;
+        ASSERT_TRUE(buffers[lane].holds(pattern(lane, size - 1) + pattern(99, size).back()))
+            << size;
+      }
+    }
+  }
+}
+
 }  // namespace
 }  // namespace hostrpc::lockstep::buffer_test

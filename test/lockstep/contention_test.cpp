@@ -128,6 +128,23 @@ TEST_P(TooFewMailboxes, EveryGroupIsServed) {
   EXPECT_GT(longest_queue, wire::kMailboxes);
 }
 
+// Every wave tries the same mailbox, and the host is too late to free it.
+TEST(Contention, ALoneLaneThatGetsNoMailboxCancelsItsMessageAndCallsOnce) {
+  constexpr uint32_t kWaves = 8;
+  Machine machine;
+  uint32_t wrong = 0;
+  const auto kernel = [&](uint32_t thread) {
+    Caller caller(thread);
+    wrong += Caller::wait(caller.with_value(kAdd, 0)) != thread ? 1 : 0;
+  };
+  ASSERT_EQ(machine.run({.lanes = 1, .waves = kWaves, .host_delay = 100}, kernel), "");
+  EXPECT_EQ(wrong, 0);
+  EXPECT_TRUE(all_counted_to(1, kWaves));
+  EXPECT_EQ(machine.messages(), 2 * kWaves - 1);
+  EXPECT_TRUE(std::ranges::none_of(machine.state().mailboxes.states,
+                                   [](uint32_t state) { return state % 2 != 0; }));
+}
+
 TEST(Contention, WarpCallsQueueForBulkMailboxes) {
   constexpr uint32_t kWaves = wire::kBulkMailboxes + 4;
   constexpr size_t kSize = wire::kStagingBytes + 1;

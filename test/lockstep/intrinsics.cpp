@@ -7,7 +7,7 @@ namespace hostrpc::gpu {
 namespace {
 
 // The active lanes that pass `wanted`.
-LaneMask lanes_with(uint32_t value, uint32_t wanted) {
+LaneMask lanes_passing(uint32_t value, uint32_t wanted) {
   const Wave::Offers &offers = Wave::running()->exchange(value);
   LaneMask found = 0;
   lockstep::for_each_lane(Wave::running()->active(), [&](uint32_t lane) {
@@ -25,8 +25,9 @@ void require_active(LaneMask lanes) {
 uint32_t lane_id() { return Wave::running()->lane(); }
 uint32_t block_size() { return Wave::running()->width(); }
 
-LaneMask converged_lanes_with(uint32_t key) { return lanes_with(key, key); }
-LaneMask ballot(LaneMask lanes, bool vote) { return lanes & lanes_with(vote ? 1 : 0, 1); }
+LaneMask converged_lanes() { return lanes_passing(0, 0); }
+LaneMask lanes_with(LaneMask lanes, uint32_t key) { return lanes & lanes_passing(key, key); }
+LaneMask ballot(LaneMask lanes, bool vote) { return lanes & lanes_passing(vote ? 1 : 0, 1); }
 
 uint32_t shuffle(LaneMask lanes, uint32_t value, uint32_t from_lane) {
   if (from_lane >= block_size() || (lanes >> from_lane & lanes >> lane_id() & 1) == 0)

@@ -29,7 +29,8 @@ inline uint64_t launch_id() { return 0; }
 inline uint32_t warp_hint() { return 0; }
 
 // These never wait. Lanes in lockstep are either here already or cannot come.
-LaneMask converged_lanes_with(uint32_t key);
+LaneMask converged_lanes();
+LaneMask lanes_with(LaneMask lanes, uint32_t key);
 uint32_t shuffle(LaneMask lanes, uint32_t value, uint32_t from_lane);
 LaneMask ballot(LaneMask lanes, bool vote);
 void sync_lanes(LaneMask lanes);

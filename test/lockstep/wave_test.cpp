@@ -58,9 +58,9 @@ TEST(Wave, LanesPartAtABranchAndMeetAfterItAndAfterALoop) {
   uint64_t inside[64] = {};
   uint64_t after[64] = {};
   const auto kernel = [&](uint32_t thread) {
-    if (thread % 2 != 0) inside[thread] = gpu::converged_lanes_with(0);
+    if (thread % 2 != 0) inside[thread] = gpu::converged_lanes();
     for (uint32_t i = 0; i < thread; ++i) gpu::sleep_ns(1);
-    after[thread] = gpu::converged_lanes_with(0);
+    after[thread] = gpu::converged_lanes();
   };
   ASSERT_EQ(Machine().run({}, kernel), "");
   for (uint32_t lane = 0; lane < 64; ++lane) {

@@ -80,7 +80,9 @@ class FuzzedDevice {
 
   Message start() {
     wire::Header header{below(fuzzed::kImage.num_sites), 0, below(4), 1 + below(3), false};
-    if (one_in(4)) header = {header.call_no, 0, 0, header.lanes, false, true, below(40)};
+    if (one_in(4)) header = {header.call_no, 0, 0, header.lanes, false, true};
+    if (header.posted || one_in(2)) header.byte_words = 2 * below(20);
+    header.cancelled = one_in(32);
     if (one_in(16)) header = wire::Header::unpack(header.pack() ^ uint64_t{1} << below(56));
     if (one_in(64)) header = wire::Header::unpack(any());
     LaneValues lanes(header.lanes, std::vector<uint64_t>(1));
@@ -90,16 +92,17 @@ class FuzzedDevice {
     }
     stage(header.mailbox, 0);
     if (!header.posted && header.mailbox < wire::kMailboxes) asked_ = header;
-    std::vector<uint64_t> bytes(std::min(header.lanes * header.byte_words, 1U << kRingShift));
-    for (size_t i = 0; i < std::min<size_t>(bytes.size(), 8); ++i)
-      bytes[i] = wire::low_bits(any(), wire::kPayloadBits);
+    std::vector<uint64_t> bytes(std::min(header.byte_words, 4U));
+    for (uint64_t &value : bytes) value = any();
+    // The ring has no room for more, and the host must refuse the header.
+    if (header.byte_words >> kRingShift != 0) return {{writer_.position(), header.pack()}};
     return writer_.message(header, lanes, bytes);
   }
 
   // Mostly what the last reply asked for, so that conversations get far.
   Message answer() {
     wire::Header header = asked_.value_or(wire::Header{});
-    header.resumes = true;
+    header = {header.call_no, header.image, header.mailbox, header.lanes, true};
     LaneValues lanes;
     for (uint32_t rank = 0; rank < header.lanes; ++rank) {
       const auto reply =

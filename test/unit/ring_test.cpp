@@ -31,6 +31,19 @@ TEST(Ring, KeepsEveryFieldOfAHeader) {
   EXPECT_TRUE(header.resumes);
 }
 
+TEST(Wire, KeepsTheWordsThatCarryBytes) {
+  const wire::Header waiting = wire::Header::unpack(
+      wire::Header{0, 0, wire::kAllMailboxes - 1, 1, false, false, wire::kMostCarriedWords, true}
+          .pack());
+  EXPECT_EQ(std::tuple(waiting.mailbox, waiting.lanes, waiting.byte_words, waiting.cancelled),
+            std::tuple(wire::kAllMailboxes - 1, 1U, wire::kMostCarriedWords, true));
+  const uint32_t most = wire::byte_words_for(wire::kMostPostedBytes);
+  const wire::Header posted =
+      wire::Header::unpack(wire::Header{0, 0, 0, 1, false, true, most}.pack());
+  EXPECT_EQ(std::tuple(posted.mailbox, posted.lanes, posted.byte_words, posted.cancelled),
+            std::tuple(0U, 1U, most, false));
+}
+
 // Nothing orders a message's stores, and each lands on a word of the previous lap.
 TEST(Ring, TakesAMessageOnlyWhenItsLastWordArrivesWhateverTheOrderAndTheLap) {
   constexpr uint32_t kShift = 11;
@@ -122,6 +135,18 @@ TEST(Ring, ACellThatRepliesSkipNeverPassesForFresh) {
     ring.reply(0, {replies, 1});
     ASSERT_TRUE(device.reply(0, 0, number)) << number;
   }
+}
+
+TEST(Ring, ClearsTheCellsOfAnOutputWithTheNextReply) {
+  Ring ring;
+  const RingWriter device(ring);
+  const wire::Reply output{.step = wire::Step::kReturnBytes, .offset = 3, .count = 128};
+  ring.reply(0, {&output, 1});
+  EXPECT_EQ(device.reply(0, 0, 0).value_or(wire::Reply{}).step, wire::Step::kReturnCells);
+  EXPECT_TRUE(device.reply(0, wire::OutputCells::kMost, 0));
+  const wire::Reply plain;
+  ring.reply(0, {&plain, 1});
+  for (uint32_t cell = 1; cell < wire::kMaxLanes; ++cell) EXPECT_FALSE(device.reply(0, cell, 0));
 }
 
 TEST(Ring, HalfOfAReplyIsNoReply) {

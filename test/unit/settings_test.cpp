@@ -34,8 +34,10 @@ TEST_F(WithSettings, EachIsRead) {
   set("AFFINITY", "off");
   set("RESULT_MIB", "9");
   set("RING_SLOTS", "2");
+  set("POLL_DELAY", "0");
   set("WRAP_AFTER", "100");
   const Settings settings = Settings::read();
+  EXPECT_EQ(settings.poll_delay, 0U);
   EXPECT_EQ(std::tuple(settings.threads, settings.stuck_time, settings.exit_time),
             std::tuple(7U, 250ms, 60s));
   EXPECT_TRUE(settings.flushes_lines && settings.prints_statistics && !settings.binds_threads);
@@ -56,6 +58,7 @@ TEST_F(WithSettings, ABadValueEndsTheProcessWithItsName) {
       {"AFFINITY", {"0"}},
       {"RESULT_MIB", {"0", "99999999"}},
       {"RING_SLOTS", {"0"}},
+      {"POLL_DELAY", {"-1", "300ns"}},
       {"WRAP_AFTER", {"soon"}}};
   for (const auto &[name, values] : bad) {
     for (const char *value : values) {

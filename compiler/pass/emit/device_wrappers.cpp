@@ -142,7 +142,7 @@ SmallVector<Value *> wrapper_arguments(IRBuilder<> &builder, const HostCall &cal
 // Calls with the same key share a wrapper.
 std::string wrapper_key(const HostCall &call, const Site &site) {
   const uint32_t manner[] = {site.prototype, call.team, call.posts, sends_receipt(call),
- call.order.is_self_contained};
+                             call.order.is_self_contained};
   std::string key = bytes_of(manner, std::size(manner)).str();
   for (const DeviceArgument &argument : call.arguments) {
     const uint32_t header[] = {argument.kind, argument.is_omitted,

@@ -22,8 +22,8 @@ struct FoundCall {
 
 // What a call does because both its function and its thread may use pinned or managed memory.
 struct CallOrder {
-  bool releases = false;         // A fence before it shows the function the thread's stores.
-  bool acquires = false;         // A fence after it shows the thread the function's stores.
+  bool releases = false;  // A fence before it shows the function the thread's stores.
+  bool acquires = false;  // A fence after it shows the thread the function's stores.
   // The device runtime fences a call that waits for its buffers, unless this tells it not to.
   bool is_self_contained = false;
   bool forbids_posting = false;  // The thread goes on to use memory that cannot be checked.

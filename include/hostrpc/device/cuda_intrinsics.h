@@ -55,10 +55,11 @@ HOSTRPC_DEVICE inline uint32_t warp_hint() {
   return processor * 67 + warp;
 }
 
-// The lanes that are executing this together and have the same key.
-HOSTRPC_DEVICE inline LaneMask converged_lanes_with(uint32_t key) {
-  const LaneMask lanes = __activemask();
-  return (lanes & (lanes - 1)) == 0 ? lanes : __match_any_sync(lanes, key);
+// The lanes that are executing this together.
+HOSTRPC_DEVICE inline LaneMask converged_lanes() { return __activemask(); }
+
+HOSTRPC_DEVICE inline LaneMask lanes_with(LaneMask lanes, uint32_t key) {
+  return __match_any_sync(lanes, key);
 }
 
 HOSTRPC_DEVICE inline uint32_t shuffle(LaneMask lanes, uint32_t value, uint32_t from_lane) {
@@ -174,7 +175,10 @@ HOSTRPC_DEVICE inline Chunk load_chunk(const void *from) {
 }
 
 HOSTRPC_DEVICE inline void publish_chunk(void *to, Chunk value) {
-  asm volatile("st.volatile.v2.u64 [%0], {%1, %2};" : : "l"(to), "l"(value.low), "l"(value.high) : "memory");
+  asm volatile("st.volatile.v2.u64 [%0], {%1, %2};"
+               :
+               : "l"(to), "l"(value.low), "l"(value.high)
+               : "memory");
 }
 
 HOSTRPC_DEVICE inline void store_chunk(void *to, Chunk value) { *static_cast<Chunk *>(to) = value; }

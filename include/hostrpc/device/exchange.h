@@ -92,7 +92,8 @@ class Exchange {
     if (!group_.leads()) return;
     gpu::release_to_device();
     uint64_t staged = 0;
-    send_message({call_no_, 1, 0, &staged, nullptr, false}, 1, LaneGroup::alone(), header(true).pack());
+    send_message({call_no_, 1, 0, &staged, nullptr, false}, 1, LaneGroup::alone(),
+                 header(true).pack());
   }
 
   HOSTRPC_INLINED void finish(const Route &route) {

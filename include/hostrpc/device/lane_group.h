@@ -9,8 +9,12 @@ namespace hostrpc::device {
 // splits and merges the warp in between.
 class LaneGroup {
  public:
-  HOSTRPC_DEVICE static LaneGroup sharing(uint32_t key) {
-    return LaneGroup(gpu::converged_lanes_with(key));
+  HOSTRPC_DEVICE static bool is_one_lane(gpu::LaneMask mask) { return (mask & (mask - 1)) == 0; }
+
+  // Those of the converged lanes that have the same key.
+  HOSTRPC_DEVICE static LaneGroup sharing(uint32_t key,
+                                          gpu::LaneMask converged = gpu::converged_lanes()) {
+    return LaneGroup(is_one_lane(converged) ? converged : gpu::lanes_with(converged, key));
   }
   // Waits for every lane that has not exited.
   HOSTRPC_DEVICE static LaneGroup whole_warp() {
@@ -40,7 +44,7 @@ class LaneGroup {
 
  private:
   HOSTRPC_DEVICE explicit LaneGroup(gpu::LaneMask mask) : mask_(mask) {
-    if ((mask & (mask - 1)) == 0) return;
+    if (is_one_lane(mask)) return;
     size_ = gpu::count_bits(mask);
     rank_ = gpu::count_bits(mask & ((gpu::LaneMask{1} << gpu::lane_id()) - 1));
   }

@@ -24,8 +24,7 @@ HOSTRPC_DEVICE uint32_t try_mailbox(Global<wire::MailboxPool<kCount>> *pool, uin
 // arrival, so that threads which call in a loop cannot starve the others.
 template <uint32_t kCount>
 HOSTRPC_CALLED inline Lease queue_for_mailbox(Global<wire::MailboxPool<kCount>> *pool,
-                                               uint32_t index, uint32_t found,
-                                               uint64_t departures) {
+                                              uint32_t index, uint32_t found, uint64_t departures) {
   constexpr uint32_t kLeastNsPerCall = 128;
   const uint64_t arrival = gpu::fetch_add(&pool->arrivals, 1);
   if (arrival >= departures + kCount) {
@@ -57,11 +56,15 @@ class Attempt {
         arrivals_(gpu::load_relaxed(&pool->arrivals)),
         found_(try_mailbox(pool, index_)) {}
 
-  HOSTRPC_INLINED bool has_won() const { return (static_cast<uint32_t>(arrivals_ ^ departures_) | (found_ & kHeld)) == 0; }
+  HOSTRPC_INLINED bool has_won() const {
+    return (static_cast<uint32_t>(arrivals_ ^ departures_) | (found_ & kHeld)) == 0;
+  }
   HOSTRPC_INLINED Lease lease() const { return {index_, found_ >> 1, false}; }
 
   // One of these two follows an attempt that has not won.
-  HOSTRPC_INLINED Lease queue() const { return queue_for_mailbox(pool_, index_, found_, departures_); }
+  HOSTRPC_INLINED Lease queue() const {
+    return queue_for_mailbox(pool_, index_, found_, departures_);
+  }
   HOSTRPC_INLINED void withdraw() const {
     if ((found_ & kHeld) == 0) gpu::store_relaxed(&pool_->states[index_], found_);
   }

@@ -27,6 +27,7 @@ HOSTRPC_INLINED inline uint32_t finish_posted(const Route &route, const Ticket &
 
 HOSTRPC_INLINED inline uint32_t post_with_values(const Call &call) {
   const Route route = Route::load();
+  require_binding();
   const LaneGroup group = form_group(call.call_no, call.num_args);
   Message message(route, group, wire::words_for(call.num_args));
   const Ticket ticket = message.send(posted_header(call, 0), call.values, call.num_args);
@@ -37,6 +38,7 @@ HOSTRPC_INLINED inline uint32_t post_with_values(const Call &call) {
 // decide together, so that a warp's lines stay in the order of its lanes.
 [[gnu::noinline]] inline uint32_t try_post_with_buffers(const Call &call) {
   constexpr uint32_t kCannotPost = UINT32_MAX;
+  require_binding();
   const LaneGroup group = form_group(call.call_no, call.num_values());
   uint32_t bytes = 0;
   uint32_t values = 0;
@@ -51,7 +53,8 @@ HOSTRPC_INLINED inline uint32_t post_with_values(const Call &call) {
   const uint32_t byte_words = group.greatest(fits ? wire::byte_words_for(values) : kCannotPost);
   if (byte_words == kCannotPost || !fits_ring(group, call, byte_words)) return 0;
 
-  const Ticket ticket = send_message(call, call.num_values(), group, posted_header(call, byte_words));
+  const Ticket ticket =
+      send_message(call, call.num_values(), group, posted_header(call, byte_words));
   return finish_posted(Route::load(), ticket, group, call);
 }
 

@@ -43,9 +43,10 @@ struct Route {
 };
 
 // The converged lanes that are to share a message.
-HOSTRPC_INLINED inline LaneGroup form_group(uint32_t call_no, uint32_t num_values) {
-  require_binding();
-  return num_values <= wire::kMaxSharedValues ? LaneGroup::sharing(call_no) : LaneGroup::alone();
+HOSTRPC_INLINED inline LaneGroup form_group(uint32_t call_no, uint32_t num_values,
+                                            gpu::LaneMask converged = gpu::converged_lanes()) {
+  return num_values <= wire::kMaxSharedValues ? LaneGroup::sharing(call_no, converged)
+                                              : LaneGroup::alone();
 }
 
 // One thread at a time reads across the bus and tells the others, however many of them wait.
@@ -86,7 +87,8 @@ class Message {
     // ptxas spends two shuffles on merging a warp's additions to one address, even for a single
     // lane. It cannot see that this is 0 in all.
     const uint32_t zero = gpu::lane_id() & route.origin_words & 1;
-    if (group.leads()) position_ = gpu::fetch_add(&route.state->next_position + zero, layout_.length());
+    if (group.leads())
+      position_ = gpu::fetch_add(&route.state->next_position + zero, layout_.length());
   }
 
   // Waits until the host has copied out the previous lap's words. No fence is needed: the stores

@@ -39,16 +39,12 @@ class Speaker {
  public:
   explicit Speaker(const Call &call) : call_(call), steps_(call, LaneGroup::alone()) {}
 
-  HOSTRPC_INLINED void open() {
-    require_binding();
-    steps_.open(needs_bulk_mailbox(call_));
-  }
+  HOSTRPC_INLINED void open() { steps_.open(needs_bulk_mailbox(call_)); }
 
   // The copies that go ahead, then one for each reply.
   HOSTRPC_INLINED Order next_order() {
     Order order;
-    order.transfer =
-        sent_ < call_.num_buffers ? steps_.send_ahead(sent_++) : ask_host(order);
+    order.transfer = sent_ < call_.num_buffers ? steps_.send_ahead(sent_++) : ask_host(order);
     const bool is_private = order.transfer.kind == Transfer::Kind::kPatches
                                 ? has_private_output(call_)
                                 : gpu::is_private(generic_at<const void>(order.transfer.address));

@@ -12,7 +12,8 @@ HOSTRPC_INLINED inline uint32_t poll_delay(const Route &route) {
 }
 
 HOSTRPC_INLINED inline Outcome await_result(const Route &route, Exchange &exchange,
-                                            const Ticket &ticket, uint32_t delay, const Call &call) {
+                                            const Ticket &ticket, uint32_t delay,
+                                            const Call &call) {
   const wire::Reply reply = exchange.await_reply(route, ticket, delay);
   const Outcome outcome{reply.value, call.carries_errno ? exchange.errno_of(reply) : 0};
   exchange.finish(route);
@@ -41,8 +42,11 @@ HOSTRPC_INLINED inline bool try_call_alone(const Route &route, const Call &call,
 
 HOSTRPC_INLINED inline Outcome call_with_values(const Call &call) {
   const Route route = Route::load();
-  const LaneGroup group = form_group(call.call_no, call.num_args);
-  if (Outcome outcome{}; group.size() == 1 && try_call_alone(route, call, outcome)) return outcome;
+  require_binding();
+  const gpu::LaneMask lanes = gpu::converged_lanes();
+  if (Outcome outcome{}; LaneGroup::is_one_lane(lanes) && try_call_alone(route, call, outcome))
+    return outcome;
+  const LaneGroup group = form_group(call.call_no, call.num_args, lanes);
   Exchange exchange(group, call.call_no);
   exchange.open(route);
   const uint32_t delay = poll_delay(route);
@@ -64,6 +68,7 @@ class BufferSteps {
   // has few.
   HOSTRPC_CALLED void open(bool is_bulk = false) {
     const LaneGroup &group = exchange_.group();
+    require_binding();
     is_bulk ? exchange_.open_bulk(Route::load()) : exchange_.open(Route::load());
     name_caller(call_);
     uint32_t room = is_bulk ? wire::kBulkStagingBytes : wire::staging_share(group.size());

@@ -5,7 +5,7 @@
 // DEFINE: %{flags} = -O2
 // DEFINE: %{prefixes} = CHECK,OPTIMISED
 // DEFINE: %{check} = %cxx-gpu -I%S/../../e2e/parts --hostrpc-keep=%t %s -o %t.exe %{flags} && \
-// DEFINE:   nvdisasm -c %t/sm_90.cubin | %python %S/reconvergence.py \
+// DEFINE:   nvdisasm -c %t/sm_90.cubin | %python -B %S/reconvergence.py \
 // DEFINE:   | FileCheck %s --match-full-lines --check-prefixes=%{prefixes}
 // RUN: %{check}
 // REDEFINE: %{flags} = -O2 '-DPOST(i)=printf("%%d\n", i)'

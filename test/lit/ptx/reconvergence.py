@@ -6,44 +6,13 @@ barrier or a shuffle, which waits for the former.
 
 import re
 import sys
-from collections.abc import Iterator
 
-SYMBOL = re.compile(r"^(?:\.text\.(\w+)|(\$\S+)|(\.L_x_\d+)):")
-INSTRUCTION = re.compile(r"/\*[0-9a-f]{4,}\*/\s+(@!?U?P\w+ )?\s*([A-Z0-9]+)(.*);")
-TARGET = re.compile(r"`\((\S+)\)")
+from listing import Kernel, read_kernels
+
 RUNTIME = re.compile("host_?rpc")
 
 
-class Kernel:
-    """With the functions that it calls, which follow it in its section."""
-
-    def __init__(self) -> None:
-        self.code: list[tuple[bool, str, str]] = []  # Whether predicated, opcode, operands.
-        self.labels: dict[str, int] = {}
-
-    def target(self, index: int) -> int | None:
-        name = TARGET.search(self.code[index][2])
-        return self.labels.get(name[1]) if name else None
-
-    def successors(self, index: int) -> Iterator[int]:
-        is_predicated, opcode, operands = self.code[index]
-        if opcode == "BRA" and (target := self.target(index)) is not None:
-            yield target
-        elif opcode == "BRX":
-            yield from (self.labels[name] for name in re.findall(r"\.L_x_\d+", operands))
-        has_condition = is_predicated or (opcode == "BRA" and "," in operands)
-        if has_condition or opcode not in ("BRA", "BRX", "EXIT", "RET", "BPT"):
-            yield index + 1
-
-    def reach(self, start: int, stops: set[int]) -> set[int]:
-        reached, pending = set(), [start]
-        while pending:
-            index = pending.pop()
-            if index not in reached and index < len(self.code):
-                reached.add(index)
-                pending += [] if index in stops else self.successors(index)
-        return reached
-
+class Verdicts(Kernel):
     def is_collective(self, index: int, is_in_runtime: bool = False) -> bool:
         """The runtime's own shuffles name only the lanes that are there."""
         _, opcode, operands = self.code[index]
@@ -78,15 +47,7 @@ class Kernel:
 
 
 def main() -> None:
-    kernels: dict[str, Kernel] = {}
-    kernel = Kernel()
-    for line in sys.stdin:
-        if symbol := SYMBOL.match(line):
-            if symbol[1]:
-                kernel = kernels[symbol[1]] = Kernel()
-            kernel.labels[symbol[2] or symbol[3]] = len(kernel.code)
-        elif instruction := INSTRUCTION.search(line):
-            kernel.code.append((bool(instruction[1]), instruction[2], instruction[3]))
+    kernels = read_kernels(sys.stdin, Verdicts)
     for name in sorted(kernels):
         print(f"{name}: {kernels[name].verdict()}")
 

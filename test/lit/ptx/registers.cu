@@ -16,7 +16,7 @@
 // A small kernel gets room for the copy loops, but still launches with 1024 threads, and keeps
 // within its launch bounds.
 // CHECK-NEXT: small_bounded: {{.*}} (registers 32/
-// CHECK-NEXT: small_buffer: more registers (registers 64/
+// CHECK-NEXT: small_buffer: more registers (registers 40/
 // CHECK-NEXT: tiled: no worse
 
 // The controls take away the limit, the parking, and the alignment of what was parked.
