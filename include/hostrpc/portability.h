@@ -36,3 +36,11 @@ using uint64_t = unsigned long long;
 #else
 #define HOSTRPC_CALLED __attribute__((noinline)) HOSTRPC_DEVICE
 #endif
+
+/* A rare wait, which each of the pass's wrappers would otherwise have a copy of. Without the pass
+ * there are few copies, and a callee's registers would come on top of all that is live. */
+#ifdef __CUDACC__
+#define HOSTRPC_RARE HOSTRPC_INLINED
+#else
+#define HOSTRPC_RARE HOSTRPC_CALLED
+#endif

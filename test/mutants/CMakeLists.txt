@@ -66,7 +66,7 @@ add_test(NAME mutant.no_release_for_team
          COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/check" "${here}" no_release team)
 set_tests_properties(mutant.no_release_for_team PROPERTIES PROCESSORS 2)
 add_device_mutant(no_fence_in_place in_place include/hostrpc/device/waiting_call.h
-                  "ahead.may_be_used_in_place" "false")
+                  "may_be_used_in_place(call_, index)" "false")
 add_device_mutant(no_call_release pinned device-rt/builtins.h
                   "__atomic_thread_fence(__ATOMIC_RELEASE)" "(void)0")
 add_device_mutant(no_call_acquire pinned device-rt/builtins.h
@@ -79,9 +79,10 @@ add_device_mutant(no_flag_wait flag:scalars include/hostrpc/device/posted_call.h
 add_device_mutant(no_barrier_wait barrier:scalars include/hostrpc/device/posted_call.h
                   "while (!is_known_consumed(position))" "while (false)")
 # With no check at all, any run would fail. The host writes the high half last.
-add_device_mutant(half_reply_tag scalars include/hostrpc/device/exchange.h "has_reply_tag(cell, tag)"
-                  "has_reply_tag({cell.high, cell.high}, tag)")
+add_device_mutant(half_reply_tag scalars include/hostrpc/device/output_cells.h
+                  "return {words[0], words[1]}"
+                  "return {words[1] >> 48 << 48 | words[0] << 16 >> 16, words[1]}")
 add_device_mutant(no_output_tags small:scalars include/hostrpc/device/output_cells.h
-                  "if (!is_fresh) continue" "if (!is_fresh && !wire::has_reply_tag(batch[0], tag)) continue")
+                  "return is_fresh" "return is_fresh || wire::has_reply_tag(cells[0], tag)")
 add_host_mutant(no_ring_tags scalars host-rt/service/ring.cpp "return wire::has_tag(differences, 0)"
                 "return true || differences == 0")

@@ -65,7 +65,6 @@ struct Ahead {
   uint64_t from = 0;
   uint32_t size = 0;
   bool is_all = false;  // That the function reads.
-  bool may_be_used_in_place = false;
 };
 
 // How far the device can read from the pointer on. Nothing is sent of what may be the host's, or
@@ -121,14 +120,19 @@ HOSTRPC_CALLED inline Ahead plan_ahead(const Buffer &buffer, uint64_t *packed, u
       /*read_only=*/is_constant,
       /*text=*/buffer.is(HOSTRPC_ARG_TEXT),
       /*scope=*/scope};
-  Ahead ahead = choose_bytes(buffer, location, room);
-  ahead.may_be_used_in_place = !location.on_device && ahead.size == 0 && !ahead.is_all &&
-                               buffer.address != 0 &&
-                               bytes_in(&device_state()->device_only, buffer.address) == 0;
+  const Ahead ahead = choose_bytes(buffer, location, room);
   location.staged = ahead.size;
   packed[0] = location.pack_base();
   packed[1] = location.pack_details();
   return ahead;
+}
+
+// Whether a buffer of which nothing goes ahead may be pinned or managed.
+HOSTRPC_INLINED inline bool may_be_used_in_place(const Call &call, uint32_t index) {
+  const uint64_t address = call.buffers[index].address;
+  const uint64_t *packed = call.location(index);
+  return address != 0 && !wire::Location::unpack(packed[0], packed[1]).on_device &&
+         bytes_in(&device_state()->device_only, address) == 0;
 }
 
 // The ring always has room for a call's values.
@@ -146,43 +150,42 @@ HOSTRPC_INLINED inline Ahead planned_bytes(const Call &call, uint32_t index) {
   return {location.from_pointer ? call.buffers[index].address : location.base, location.staged};
 }
 
-// The aligned word at `word`, with zeros for the bytes that are not in `bytes`.
-HOSTRPC_INLINED inline uint64_t read_word(uint64_t word, const Ahead &bytes) {
+// The aligned word at that offset from the bytes' start, with zeros for what is outside them.
+HOSTRPC_INLINED inline uint64_t read_word(const Ahead &bytes, int32_t offset) {
   using Word = uint64_t __attribute__((may_alias));
-  const uint64_t end = bytes.from + bytes.size;
-  if (word >= bytes.from && word + 8 <= end) return *generic_at<const Word>(word);
+  const auto size = static_cast<int32_t>(bytes.size);
+  if (offset >= 0 && offset + 8 <= size) return *generic_at<const Word>(bytes.from + offset);
   uint64_t value = 0;
 #pragma unroll 1
-  for (uint64_t at = word < bytes.from ? bytes.from : word; at < least(word + 8, end); ++at)
-    value |= uint64_t{*generic_at<const uint8_t>(at)} << 8 * (at % 8);
+  for (int32_t at = offset + 7; at >= offset; --at)
+    value = value << 8 | (at >= 0 && at < size ? *generic_at<const uint8_t>(bytes.from + at) : 0);
   return value;
 }
 
-// Sends the first `count` of the call's values, and the planned bytes if the header has words for
+HOSTRPC_CALLED inline Ticket take_ticket(const LaneGroup &group, uint32_t lane_words) {
+  return TicketRequest(Route::load(), group, lane_words).await_room();
+}
+
+// Writes the first `count` of the call's values, and the planned bytes if the header has words for
 // them.
-HOSTRPC_CALLED inline Ticket send_message(const Call &call, uint32_t count, LaneGroup group,
-                                          uint64_t header) {
+HOSTRPC_CALLED inline void put_call(const Call &call, uint32_t count, const LaneGroup &group,
+                                    uint32_t start, uint64_t header) {
   const uint32_t byte_words = wire::Header::unpack(header).byte_words;
-  Message message(Route::load(), group, wire::words_for(count) + byte_words);
-  message.open(header);
-  const auto put = [&](uint64_t payload) __attribute__((always_inline)) { message.put(payload); };
-  wire::ValueEncoder encoder;
+  Message message(Route::load(), group, wire::words_for(count) + byte_words, start, header);
 #pragma unroll 1
-  for (uint32_t i = 0; i < count; ++i) encoder.add(call.values[i], put);
-  encoder.end_run(put);
+  for (uint32_t i = 0; i < count; ++i) message.add_value(call.values[i]);
+  message.end_values();
 #pragma unroll 1
   for (uint32_t i = 0; byte_words != 0 && i < call.num_buffers; ++i) {
     const Ahead bytes = planned_bytes(call, i);
-    uint64_t word = bytes.from - bytes.from % 8;
 #pragma unroll 1
-    for (uint32_t left = wire::values_for_bytes(bytes.from, bytes.size); left != 0; --left) {
-      encoder.add(read_word(word, bytes), put);
-      word += 8;
-    }
+    for (auto at = static_cast<int32_t>(-(bytes.from % 8));
+         bytes.size != 0 && at < static_cast<int32_t>(bytes.size); at += 8)
+      message.add_value(read_word(bytes, at));
   }
-  encoder.end_run(put);
+  message.end_values();
   message.pad();  // Other lanes may have more bytes.
-  return message.close();
+  message.close();
 }
 
 }  // namespace hostrpc::device

@@ -1,13 +1,28 @@
 // A call that waits: take a mailbox, send messages, await replies, give it back.
 #pragma once
 
-#include <hostrpc/device/buffers.h>
 #include <hostrpc/device/mailbox_pool.h>
-#include <hostrpc/device/output_cells.h>
 #include <hostrpc/device/ring.h>
 #include <hostrpc/wire.h>
 
 namespace hostrpc::device {
+
+// Far back in the queue, a poll would only take the bus from the calls that are ahead.
+class PollPace {
+ public:
+  HOSTRPC_INLINED void pause(const Global<wire::DeviceState> *state, Ticket &ticket) {
+    constexpr int32_t kShortBacklog = 1024;
+    constexpr uint32_t kLeastNsPerWord = 4;
+    if (ticket.backlog() <= kShortBacklog) return backoff_.pause();
+    sleep_for_backlog(ticket.backlog(), kLeastNsPerWord);
+    ticket.consumed = gpu::load_relaxed(&state->known_consumed);
+  }
+
+ private:
+  static constexpr uint32_t kEagerPolls = 8;
+
+  Backoff backoff_ = Backoff(kEagerPolls);
+};
 
 class Exchange {
  public:
@@ -44,34 +59,17 @@ class Exchange {
     return {call_no_, 0, mailbox(), 1, resumes};
   }
 
-  // Each lane gets its own reply. A poll that left with the message would arrive before the answer
-  // exists, and cost a second trip, so the first waits for `delay` cycles. Far back in the queue, a
-  // poll would only take the bus from the calls that are ahead.
-  HOSTRPC_INLINED wire::Reply await_reply(const Route &route, Ticket ticket, uint32_t delay,
-                                          Output output = {}) {
-    constexpr uint32_t kEagerPolls = 8;
-    constexpr int32_t kShortBacklog = 1024;
-    constexpr uint32_t kLeastNsPerWord = 4;
-    const uint64_t tag = wire::reply_tag(lease_.replies++);
-    const Global<wire::ReplyCell> *cells = route.pinned->replies[mailbox()];
-    gpu::wait_cycles(delay);
-    wire::ReplyCell cell{};
-    for (Backoff backoff(kEagerPolls);;) {
-      cell = output.address == 0
-                 ? load_cell(cells + group_.rank())
-                 : poll_with_output(cells, group_.size(), group_.rank(), tag, output);
-      if (wire::has_reply_tag(cell, tag)) break;
-      if (ticket.backlog() <= kShortBacklog) {
-        backoff.pause();
-      } else {
-        sleep_for_backlog(ticket.backlog(), kLeastNsPerWord);
-        ticket.consumed = gpu::load_relaxed(&route.state->known_consumed);
-      }
-    }
+  // Each lane polls the cell of its rank until that has the tag, and then accepts it.
+  HOSTRPC_INLINED const Global<wire::ReplyCell> *cells(const Route &route) const {
+    return route.pinned->replies[mailbox()];
+  }
+  HOSTRPC_INLINED uint64_t next_tag() const { return wire::reply_tag(lease_.replies); }
+
+  HOSTRPC_INLINED void accept(const Route &route, const Ticket &ticket) {
+    ++lease_.replies;
     // The reply shows how far the host is, which spares everyone a read across the bus. A store
     // that is late only understates it.
     if (group_.leads()) gpu::store_relaxed(&route.state->known_consumed, ticket.end);
-    return wire::Reply::unpack(cell);
   }
 
   // Of the last reply.
@@ -91,9 +89,8 @@ class Exchange {
     group_.sync();
     if (!group_.leads()) return;
     gpu::release_to_device();
-    uint64_t staged = 0;
-    send_message({call_no_, 1, 0, &staged, nullptr, false}, 1, LaneGroup::alone(),
-                 header(true).pack());
+    const uint64_t staged = 0;
+    send_message(Route::load(), LaneGroup::alone(), header(true).pack(), &staged, 1);
   }
 
   HOSTRPC_INLINED void finish(const Route &route) {

@@ -1,7 +1,7 @@
 // Takes a mailbox and gives it back. One lane does so for its group.
 #pragma once
 
-#include <hostrpc/device/memory.h>
+#include <hostrpc/device/ring.h>
 #include <hostrpc/wire.h>
 
 namespace hostrpc::device {
@@ -14,6 +14,16 @@ struct Lease {
 
 constexpr uint32_t kHeld = 1;
 
+template <uint32_t kCount>
+HOSTRPC_INLINED inline Global<wire::MailboxPool<kCount>> *pool_of(
+    Global<wire::DeviceState> *state) {
+  if constexpr (kCount == wire::kMailboxes) {
+    return &state->mailboxes;
+  } else {
+    return &state->bulk_mailboxes;
+  }
+}
+
 // Returns what its state was.
 template <uint32_t kCount>
 HOSTRPC_DEVICE uint32_t try_mailbox(Global<wire::MailboxPool<kCount>> *pool, uint32_t index) {
@@ -23,9 +33,9 @@ HOSTRPC_DEVICE uint32_t try_mailbox(Global<wire::MailboxPool<kCount>> *pool, uin
 // Once one group has had to queue, all do until the queue is empty. They are admitted in order of
 // arrival, so that threads which call in a loop cannot starve the others.
 template <uint32_t kCount>
-HOSTRPC_CALLED inline Lease queue_for_mailbox(Global<wire::MailboxPool<kCount>> *pool,
-                                              uint32_t index, uint32_t found, uint64_t departures) {
+HOSTRPC_RARE inline Lease queue_for_mailbox(uint32_t index, uint32_t found, uint64_t departures) {
   constexpr uint32_t kLeastNsPerCall = 128;
+  Global<wire::MailboxPool<kCount>> *pool = pool_of<kCount>(device_state());
   const uint64_t arrival = gpu::fetch_add(&pool->arrivals, 1);
   if (arrival >= departures + kCount) {
     if ((found & kHeld) == 0) gpu::store_relaxed(&pool->states[index], found);
@@ -63,7 +73,7 @@ class Attempt {
 
   // One of these two follows an attempt that has not won.
   HOSTRPC_INLINED Lease queue() const {
-    return queue_for_mailbox(pool_, index_, found_, departures_);
+    return queue_for_mailbox<kCount>(index_, found_, departures_);
   }
   HOSTRPC_INLINED void withdraw() const {
     if ((found_ & kHeld) == 0) gpu::store_relaxed(&pool_->states[index_], found_);

@@ -6,12 +6,6 @@
 
 namespace hostrpc::device {
 
-// Where wire::Step::kReturnBytes and kReturnCells copy to.
-struct Output {
-  uint64_t address = 0;
-  uint32_t most_bytes = 0;
-};
-
 HOSTRPC_INLINED inline wire::ReplyCell load_cell(const Global<wire::ReplyCell> *from) {
   const Chunk words = load_chunk(from);
   return {words[0], words[1]};
@@ -34,45 +28,47 @@ HOSTRPC_INLINED inline void store_ends(wire::ReplyCell cell, uint64_t address, u
   }
 }
 
-// Returns the lane's reply cell. If that has the tag, any output that came in cells is stored.
-HOSTRPC_CALLED inline wire::ReplyCell poll_with_output(const Global<wire::ReplyCell> *cells,
-                                                       uint32_t lanes, uint32_t rank, uint64_t tag,
-                                                       Output output) {
-  using wire::OutputCells;
-  using Word = uint32_t __attribute__((may_alias));
-  constexpr uint32_t kBatch = gpu::kLoadsInFlight * 3 / 2 - 1;
-  const Global<wire::ReplyCell> *own = cells + OutputCells::first(lanes, rank);
-  uint32_t wanted =
-      least(OutputCells::needed(output.address, least(output.most_bytes, wire::kStagingBytes)),
-            OutputCells::of_each(lanes));
-  for (uint32_t done = 0;;) {
-    // All the loads come before the first use, so they cross the bus together.
-    const wire::ReplyCell cell = request_cell(cells + rank);
-    wire::ReplyCell batch[kBatch];
-#pragma unroll
-    for (uint32_t i = 0; i < kBatch; ++i)
-      batch[i] = done + i < wanted ? request_cell(own + done + i) : wire::ReplyCell{};
-    const wire::Reply reply = wire::Reply::unpack(cell);
-    if (!wire::has_reply_tag(cell, tag) || reply.step != wire::Step::kReturnCells) return cell;
+// The cells of one trip.
+struct CellBatch {
+  static constexpr uint32_t kCells = gpu::kLoadsInFlight == 8 ? wire::OutputCells::kMost : 3;
 
-    wanted = OutputCells::needed(output.address, reply.count);
+  wire::ReplyCell cells[kCells];
+
+  // All the loads come before the first use, so they cross the bus together.
+  HOSTRPC_INLINED void request(const Global<wire::ReplyCell> *from, uint32_t count) {
+#pragma unroll
+    for (uint32_t i = 0; i < kCells; ++i)
+      cells[i] = i < count ? request_cell(from + i) : wire::ReplyCell{};
+  }
+
+  HOSTRPC_INLINED bool has_tag(uint32_t count, uint64_t tag) const {
     bool is_fresh = true;
 #pragma unroll
-    for (uint32_t i = 0; i < kBatch; ++i)
-      is_fresh &= done + i >= wanted || wire::has_reply_tag(batch[i], tag);
-    if (!is_fresh) continue;
-    const uint32_t first = done * OutputCells::kWords;
-    const uint32_t end = OutputCells::words_in(output.address, reply.count);
-    Word *to = generic_at<Word>(output.address / 4 * 4 - 4) + first;
-#pragma unroll
-    for (uint32_t i = 0; i < kBatch * OutputCells::kWords; ++i) {
-      if (first + i < end && (i >= 2 || done != 0))
-        to[i] = OutputCells::word(batch[i / OutputCells::kWords], i % OutputCells::kWords);
-    }
-    if (done == 0) store_ends(batch[0], output.address, reply.count);
-    done += kBatch;
-    if (done >= wanted) return cell;
+    for (uint32_t i = 0; i < kCells; ++i)
+      is_fresh &= i >= count || wire::has_reply_tag(cells[i], tag);
+    return is_fresh;
   }
+
+  // Stores what the output's cells from `first` on hold of its `size` bytes.
+  HOSTRPC_INLINED void store(uint32_t first, uint64_t address, uint32_t size) const {
+    using wire::OutputCells;
+    using Word = uint32_t __attribute__((may_alias));
+    const uint32_t words = OutputCells::words_in(address, size) - first * OutputCells::kWords;
+    Word *to = generic_at<Word>(address / 4 * 4 - 4) + first * OutputCells::kWords;
+#pragma unroll
+    for (uint32_t i = 0; i < kCells * OutputCells::kWords; ++i) {
+      if (i < words && (i >= 2 || first != 0))
+        to[i] = OutputCells::word(cells[i / OutputCells::kWords], i % OutputCells::kWords);
+    }
+    if (first == 0) store_ends(cells[0], address, size);
+  }
+};
+
+// A larger output is unlikely to come in cells, so its polls do not read them.
+HOSTRPC_INLINED inline uint32_t likely_cells(uint64_t address, uint32_t most_bytes,
+                                             uint32_t lanes) {
+  const uint32_t cells = wire::OutputCells::needed(address, least(most_bytes, wire::kStagingBytes));
+  return cells <= wire::OutputCells::of_each(lanes) ? cells : 0;
 }
 
 }  // namespace hostrpc::device

@@ -29,8 +29,8 @@ HOSTRPC_INLINED inline uint32_t post_with_values(const Call &call) {
   const Route route = Route::load();
   require_binding();
   const LaneGroup group = form_group(call.call_no, call.num_args);
-  Message message(route, group, wire::words_for(call.num_args));
-  const Ticket ticket = message.send(posted_header(call, 0), call.values, call.num_args);
+  const Ticket ticket =
+      send_message(route, group, posted_header(call, 0), call.values, call.num_args);
   return finish_posted(route, ticket, group, call);
 }
 
@@ -53,8 +53,8 @@ HOSTRPC_INLINED inline uint32_t post_with_values(const Call &call) {
   const uint32_t byte_words = group.greatest(fits ? wire::byte_words_for(values) : kCannotPost);
   if (byte_words == kCannotPost || !fits_ring(group, call, byte_words)) return 0;
 
-  const Ticket ticket =
-      send_message(call, call.num_values(), group, posted_header(call, byte_words));
+  const Ticket ticket = take_ticket(group, wire::words_for(call.num_values()) + byte_words);
+  put_call(call, call.num_values(), group, ticket.start, posted_header(call, byte_words));
   return finish_posted(Route::load(), ticket, group, call);
 }
 

@@ -52,7 +52,7 @@ HOSTRPC_INLINED inline LaneGroup form_group(uint32_t call_no, uint32_t num_value
 // One thread at a time reads across the bus and tells the others, however many of them wait.
 // It rejoins its warp before the loop's exit: in lockstep, the other lanes could otherwise go round
 // for ever while it holds the flag.
-HOSTRPC_CALLED inline void await_consumed(uint64_t position) {
+HOSTRPC_RARE inline void await_consumed(uint64_t position) {
   Global<wire::DeviceState> *state = device_state();
   for (Backoff backoff(1); gpu::load_relaxed(&state->known_consumed) < position; backoff.pause()) {
     uint64_t consumed = 0;
@@ -75,90 +75,118 @@ struct Ticket {
   HOSTRPC_DEVICE int32_t backlog() const { return static_cast<int32_t>(start - consumed); }
 };
 
-// A group's words in the ring. Each lane must put every one of its own, in order, and then close.
-class Message {
+// Takes a ticket in two steps, so that other accesses can share its trip to device memory.
+class TicketRequest {
  public:
-  // Takes a ticket, and does not wait for it to arrive.
-  HOSTRPC_INLINED Message(const Route &route, const LaneGroup &group, uint32_t lane_words)
+  HOSTRPC_INLINED TicketRequest(const Route &route, const LaneGroup &group, uint32_t lane_words)
       : route_(route),
         group_(group),
-        layout_(route.layout(group, lane_words)),
+        length_(route.layout(group, lane_words).length()),
         consumed_(gpu::load_relaxed(&route.state->known_consumed)) {
     // ptxas spends two shuffles on merging a warp's additions to one address, even for a single
     // lane. It cannot see that this is 0 in all.
     const uint32_t zero = gpu::lane_id() & route.origin_words & 1;
-    if (group.leads())
-      position_ = gpu::fetch_add(&route.state->next_position + zero, layout_.length());
+    if (group.leads()) start_ = gpu::fetch_add(&route.state->next_position + zero, length_);
   }
 
-  // Waits until the host has copied out the previous lap's words. No fence is needed: the stores
-  // that follow depend on the position that was read. `header` is packed for image 0 and one lane.
-  HOSTRPC_INLINED void open(uint64_t header) {
-    if (group_.leads() && end() > consumed_ + route_.capacity()) [[unlikely]]
-      await_consumed(end() - route_.capacity());
-    start_ = group_.from_leader(static_cast<uint32_t>(position_));
-    next_pair_ = start_ + layout_.first_pair() + 2 * group_.rank();
-    is_holding_ = layout_.spare_words() != 0;
-    if (!group_.leads()) return;
-    held_ = header | wire::Header{0, route_.image, 0, group_.size(), false}.pack();
-    if (!is_holding_) store(start_, held_, 0);
+  // Returns once the host has copied out the previous lap's words. No fence is needed: the stores
+  // that follow depend on the position that was read.
+  HOSTRPC_INLINED Ticket await_room() const {
+    const uint64_t end = start_ + length_;
+    if (group_.leads() && end > consumed_ + route_.capacity()) [[unlikely]]
+      await_consumed(end - route_.capacity());
+    return {end, group_.from_leader(static_cast<uint32_t>(start_)),
+            static_cast<uint32_t>(consumed_)};
   }
 
-  HOSTRPC_INLINED void put(uint64_t payload) {
-    if (is_holding_) put_pair(held_, payload);
-    held_ = payload;
-    is_holding_ = !is_holding_;
+ private:
+  Route route_;
+  LaneGroup group_;
+  uint32_t length_;
+  uint64_t consumed_;
+  uint64_t start_ = 0;
+};
+
+// A group's words in the ring. Each lane must put every one of its own, in order, and then close.
+class Message {
+ public:
+  // `header` is packed for image 0 and one lane.
+  HOSTRPC_INLINED Message(const Route &route, const LaneGroup &group, uint32_t lane_words,
+                          uint32_t start, uint64_t header)
+      : route_(route), lanes_(group.size()) {
+    const wire::Layout layout = route.layout(group, lane_words);
+    next_pair_ = start + layout.first_pair() + 2 * group.rank();
+    own_end_ = start + layout.length() - route.origin_words * lanes_;
+    is_holding_ = layout.spare_words() != 0;
+    if (!group.leads()) return;
+    held_ = header | wire::Header{0, route.image, 0, lanes_, false}.pack();
+    if (!is_holding_) store(start, held_, 0);
   }
 
-  // All the steps, for a message that has only values.
-  HOSTRPC_INLINED Ticket send(uint64_t header, const uint64_t *values, uint32_t count) {
-    open(header);
-    const auto put_word = [&](uint64_t payload) __attribute__((always_inline)) { put(payload); };
-    wire::ValueEncoder encoder;
-    for (uint32_t i = 0; i < count; ++i) encoder.add(values[i], put_word);
-    encoder.end_run(put_word);
-    return close();
+  HOSTRPC_INLINED void add_value(uint64_t value) {
+    encoder_.add(value, [&](uint64_t payload) __attribute__((always_inline)) { put(payload); });
+  }
+  HOSTRPC_INLINED void end_values() {
+    encoder_.end_run([&](uint64_t payload) __attribute__((always_inline)) { put(payload); });
   }
 
   // Fills what is left of the lane's own words.
   HOSTRPC_INLINED void pad() {
-    const uint32_t own_end = layout_.length() - route_.origin_words * group_.size();
-    while (next_pair_ - start_ < own_end) put(0);
+    while (static_cast<int32_t>(own_end_ - next_pair_) > 0) put(0);
   }
 
-  HOSTRPC_INLINED Ticket close() {
+  HOSTRPC_INLINED void close() {
     if (route_.origin_words != 0) [[unlikely]]
-      put_pair(gpu::origin().pack_first(), gpu::origin().pack_second());
-    return {end(), start_, static_cast<uint32_t>(consumed_)};
+      store(next_pair_, gpu::origin().pack_first(), gpu::origin().pack_second());
   }
 
  private:
-  HOSTRPC_DEVICE uint64_t end() const { return position_ + layout_.length(); }
-
-  HOSTRPC_INLINED void put_pair(uint64_t first, uint64_t second) {
-    store(next_pair_, first, second);
-    next_pair_ += 2 * group_.size();
+  HOSTRPC_INLINED void put(uint64_t payload) {
+    if (is_holding_) {
+      store(next_pair_, held_, payload);
+      next_pair_ += 2 * lanes_;
+    }
+    held_ = payload;
+    is_holding_ = !is_holding_;
   }
 
   HOSTRPC_INLINED void store(uint32_t position, uint64_t first, uint64_t second) const {
     const uint64_t tag = wire::lap_tag(position, route_.ring_shift);
     Global<uint64_t> *pair = &route_.pinned->ring[position & (route_.capacity() - 1)];
     // A group's halves would each be a partial write of many lines, which is worse than a wait.
-    if (gpu::kOverlapsVolatileAccesses || group_.size() > 1)
+    if (gpu::kOverlapsVolatileAccesses || lanes_ > 1)
       return gpu::publish_chunk(pair, Chunk{tag | first, tag | second});
     gpu::store_pinned(pair, tag | first);
     gpu::store_pinned(pair + 1, tag | second);
   }
 
   Route route_;
-  LaneGroup group_;
-  wire::Layout layout_;
-  uint64_t consumed_;
-  uint64_t position_ = 0;
-  uint32_t start_ = 0;
+  uint32_t lanes_;
   uint32_t next_pair_ = 0;
+  uint32_t own_end_ = 0;
+  wire::ValueEncoder encoder_;
   uint64_t held_ = 0;  // A pair's first word, until its second is known.
   bool is_holding_ = false;
 };
+
+HOSTRPC_INLINED inline void put_values(const Route &route, const LaneGroup &group, uint32_t start,
+                                       uint64_t header, const uint64_t *values, uint32_t count) {
+  Message message(route, group, wire::words_for(count), start, header);
+#ifdef __CUDACC__  // There the count is no constant, and an unrolled loop takes more registers.
+#pragma unroll 1
+#endif
+  for (uint32_t i = 0; i < count; ++i) message.add_value(values[i]);
+  message.end_values();
+  message.close();
+}
+
+// Sends a message that has only values.
+HOSTRPC_INLINED inline Ticket send_message(const Route &route, const LaneGroup &group,
+                                           uint64_t header, const uint64_t *values,
+                                           uint32_t count) {
+  const Ticket ticket = TicketRequest(route, group, wire::words_for(count)).await_room();
+  put_values(route, group, ticket.start, header, values, count);
+  return ticket;
+}
 
 }  // namespace hostrpc::device

@@ -3,18 +3,25 @@
 
 #include <hostrpc/device/buffers.h>
 #include <hostrpc/device/exchange.h>
+#include <hostrpc/device/output_cells.h>
 #include <hostrpc/device/requests.h>
 
 namespace hostrpc::device {
 
+// A poll that left with its message would arrive before the answer exists, and cost a second trip.
 HOSTRPC_INLINED inline uint32_t poll_delay(const Route &route) {
   return gpu::load_relaxed(&route.state->poll_delay);
 }
 
-HOSTRPC_INLINED inline Outcome await_result(const Route &route, Exchange &exchange,
-                                            const Ticket &ticket, uint32_t delay,
-                                            const Call &call) {
-  const wire::Reply reply = exchange.await_reply(route, ticket, delay);
+HOSTRPC_INLINED inline Outcome await_result(const Route &route, Exchange &exchange, Ticket ticket,
+                                            uint32_t delay, const Call &call) {
+  const Global<wire::ReplyCell> *own = exchange.cells(route) + exchange.group().rank();
+  gpu::wait_cycles(delay);
+  wire::ReplyCell cell{};
+  for (PollPace pace; !wire::has_reply_tag(cell = load_cell(own), exchange.next_tag());)
+    pace.pause(route.state, ticket);
+  exchange.accept(route, ticket);
+  const wire::Reply reply = wire::Reply::unpack(cell);
   const Outcome outcome{reply.value, call.carries_errno ? exchange.errno_of(reply) : 0};
   exchange.finish(route);
   return outcome;
@@ -26,12 +33,13 @@ HOSTRPC_INLINED inline Outcome await_result(const Route &route, Exchange &exchan
 HOSTRPC_INLINED inline bool try_call_alone(const Route &route, const Call &call, Outcome &outcome) {
   const uint32_t delay = poll_delay(route);
   const Attempt<wire::kMailboxes> attempt(&route.state->mailboxes);
-  Message message(route, LaneGroup::alone(), wire::words_for(call.num_args));
+  const TicketRequest request(route, LaneGroup::alone(), wire::words_for(call.num_args));
   Exchange exchange(LaneGroup::alone(), call.call_no);
   exchange.open_with(attempt.lease());
   wire::Header header = exchange.header(false);
   header.cancelled = !attempt.has_won();
-  const Ticket ticket = message.send(header.pack(), call.values, call.num_args);
+  const Ticket ticket = request.await_room();
+  put_values(route, LaneGroup::alone(), ticket.start, header.pack(), call.values, call.num_args);
   if (header.cancelled) [[unlikely]] {
     attempt.withdraw();
     return false;
@@ -40,19 +48,24 @@ HOSTRPC_INLINED inline bool try_call_alone(const Route &route, const Call &call,
   return true;
 }
 
+HOSTRPC_INLINED inline Outcome call_in_group(const Route &route, const Call &call,
+                                             gpu::LaneMask lanes) {
+  const LaneGroup group = form_group(call.call_no, call.num_args, lanes);
+  Exchange exchange(group, call.call_no);
+  exchange.open(route);
+  const uint32_t delay = poll_delay(route);
+  const Ticket ticket =
+      send_message(route, group, exchange.header(false).pack(), call.values, call.num_args);
+  return await_result(route, exchange, ticket, delay, call);
+}
+
 HOSTRPC_INLINED inline Outcome call_with_values(const Call &call) {
   const Route route = Route::load();
   require_binding();
   const gpu::LaneMask lanes = gpu::converged_lanes();
   if (Outcome outcome{}; LaneGroup::is_one_lane(lanes) && try_call_alone(route, call, outcome))
     return outcome;
-  const LaneGroup group = form_group(call.call_no, call.num_args, lanes);
-  Exchange exchange(group, call.call_no);
-  exchange.open(route);
-  const uint32_t delay = poll_delay(route);
-  Message message(route, group, wire::words_for(call.num_args));
-  const Ticket ticket = message.send(exchange.header(false).pack(), call.values, call.num_args);
-  return await_result(route, exchange, ticket, delay, call);
+  return call_in_group(route, call, lanes);
 }
 
 // The steps of a call with buffers. Each transfer that one returns is to be performed at once.
@@ -64,49 +77,114 @@ class BufferSteps {
   HOSTRPC_INLINED BufferSteps(const Call &call, const LaneGroup &group)
       : call_(call), exchange_(group, call.call_no) {}
 
-  // Takes a mailbox, and chooses the bytes that go ahead. The message carries them if every lane
-  // has few.
-  HOSTRPC_CALLED void open(bool is_bulk = false) {
-    const LaneGroup &group = exchange_.group();
-    require_binding();
-    is_bulk ? exchange_.open_bulk(Route::load()) : exchange_.open(Route::load());
-    name_caller(call_);
-    uint32_t room = is_bulk ? wire::kBulkStagingBytes : wire::staging_share(group.size());
-    next_staged_ = reinterpret_cast<uint64_t>(exchange_.staging()) + size_t{room} * group.rank();
-    shares_memory_ = call_.num_buffers != 0 && !call_.is_self_contained;
-    uint32_t values = 0;
+  // Takes a mailbox, and chooses the bytes that go ahead.
+  HOSTRPC_INLINED void open(bool is_bulk = false) {
+    take_mailbox(is_bulk);
 #pragma unroll 1
-    for (uint32_t i = 0; i < call_.num_buffers; ++i) {
-      const Buffer &buffer = call_.buffers[i];
-      if (!buffer.is(HOSTRPC_ARG_TO_HOST)) output_ = {buffer.address, buffer.stated_size()};
-      const Ahead ahead = plan_ahead(buffer, call_.location(i), room);
-      room -= wire::staged_span(ahead.from, ahead.size);
-      values += wire::values_for_bytes(ahead.from, ahead.size);
-      shares_memory_ |= ahead.may_be_used_in_place;
-    }
-    const uint32_t words = group.greatest(least(wire::byte_words_for(values), kStaged));
-    byte_words_ = fits_ring(group, call_, words) ? words : kStaged;
+    for (uint32_t i = 0; i < call_.num_buffers; ++i)
+      note_plan(i, plan_ahead(call_.buffers[i], call_.location(i), room_));
+    choose_way();
   }
 
-  HOSTRPC_INLINED Transfer send_ahead(uint32_t buffer) {
+  HOSTRPC_CALLED Transfer send_ahead(uint32_t buffer) {
     const Ahead bytes = planned_bytes(call_, buffer);
     const Transfer transfer{next_staged_, bytes.from, byte_words_ == kStaged ? bytes.size : 0};
     next_staged_ += wire::staged_span(bytes.from, bytes.size);
     return transfer;
   }
 
+  HOSTRPC_INLINED Transfer ask_host(bool resumes) {
+    begin_message(resumes);
+    put_call(call_, count_, exchange_.group(), ticket_.start, header_);
+    gpu::wait_cycles(delay_);
+    while (!poll()) pause();
+    return follow_reply();
+  }
+
+  HOSTRPC_INLINED bool has_returned() const { return reply_.returns(); }
+  HOSTRPC_CALLED Outcome outcome() const { return {reply_.value, exchange_.errno_of(reply_)}; }
+
+  // The bytes have been read, and stored, before the staging area passes to its next owner.
+  HOSTRPC_INLINED void finish() {
+    if (reply_.confirms) confirm();
+    give_back();
+  }
+
+ private:
+  static constexpr uint32_t kStaged = wire::kMostCarriedWords + 2;
+
+  HOSTRPC_CALLED void take_mailbox(bool is_bulk) {
+    require_binding();
+    is_bulk ? exchange_.open_bulk(Route::load()) : exchange_.open(Route::load());
+    name_caller(call_);
+    const LaneGroup &group = exchange_.group();
+    room_ = is_bulk ? wire::kBulkStagingBytes : wire::staging_share(group.size());
+    next_staged_ = reinterpret_cast<uint64_t>(exchange_.staging()) + size_t{room_} * group.rank();
+  }
+
+  HOSTRPC_CALLED void note_plan(uint32_t index, Ahead ahead) {
+    const Buffer &buffer = call_.buffers[index];
+    if (!buffer.is(HOSTRPC_ARG_TO_HOST)) {
+      const LaneGroup &group = exchange_.group();
+      output_ = buffer.address;
+      first_cell_ = wire::OutputCells::first(group.size(), group.rank());
+      cells_wanted_ = likely_cells(output_, buffer.stated_size(), group.size());
+    }
+    room_ -= wire::staged_span(ahead.from, ahead.size);
+    byte_values_ += wire::values_for_bytes(ahead.from, ahead.size);
+    shares_memory_ |= !call_.is_self_contained ||
+                      (ahead.size == 0 && !ahead.is_all && may_be_used_in_place(call_, index));
+  }
+
+  // The message carries the bytes if every lane has few.
+  HOSTRPC_CALLED void choose_way() {
+    const LaneGroup &group = exchange_.group();
+    const uint32_t words = group.greatest(least(wire::byte_words_for(byte_values_), kStaged));
+    byte_words_ = fits_ring(group, call_, words) ? words : kStaged;
+  }
+
   // Each lane fences for itself and then writes ring words of its own, so no lane depends on
   // another's fence. The same pair covers pinned and managed memory that the host uses in place.
   // An answer also confirms every lane's patches, so its ticket comes after them all.
-  HOSTRPC_CALLED Transfer ask_host(bool resumes) {
+  HOSTRPC_CALLED void begin_message(bool resumes) {
     if (resumes) exchange_.group().sync();
     const bool carries = !resumes && byte_words_ != kStaged;
     if (shares_memory_ || !carries) release_to_host();
-    round_trip(resumes, carries ? byte_words_ : 0);
+    wire::Header header = exchange_.header(resumes);
+    header.byte_words = carries ? byte_words_ : 0;
+    header_ = header.pack();
+    pace_ = {};
+    count_ = resumes ? 1 : call_.num_values();
+    delay_ = poll_delay(Route::load());
+    ticket_ = take_ticket(exchange_.group(), wire::words_for(count_) + header.byte_words);
+  }
+
+  // Returns true once it has the reply, and has stored any output that came in cells.
+  HOSTRPC_CALLED bool poll() {
+    const Global<wire::ReplyCell> *cells = exchange_.cells(Route::load());
+    const wire::ReplyCell cell = request_cell(cells + exchange_.group().rank());
+    CellBatch batch;
+    batch.request(cells + first_cell_ + cells_done_, cells_wanted_ - cells_done_);
+    if (!wire::has_reply_tag(cell, exchange_.next_tag())) return false;
+    reply_ = wire::Reply::unpack(cell);
+    if (reply_.step != wire::Step::kReturnCells) return true;
+    cells_wanted_ = wire::OutputCells::needed(output_, reply_.count);
+    if (!batch.has_tag(cells_wanted_ - cells_done_, exchange_.next_tag())) return false;
+    batch.store(cells_done_, output_, reply_.count);
+    cells_done_ += CellBatch::kCells;
+    return cells_done_ >= cells_wanted_;
+  }
+
+  HOSTRPC_CALLED void pause() {
+    if (reply_.step != wire::Step::kReturnCells) pace_.pause(device_state(), ticket_);
+  }
+
+  HOSTRPC_CALLED Transfer follow_reply() {
+    exchange_.accept(Route::load(), ticket_);
     if (shares_memory_ || reply_.needs_staging()) acquire_from_host();
     Requests::answer(call_, exchange_, reply_);
     if (reply_.has_output()) {
-      return {next_staged_, output_.address, reply_.needs_staging() ? reply_.count : 0,
+      return {next_staged_, output_, reply_.needs_staging() ? reply_.count : 0,
               Transfer::Kind::kUnstage};
     }
     const Transfer transfer = transfer_for(reply_, exchange_.staging());
@@ -114,33 +192,26 @@ class BufferSteps {
     return transfer;
   }
 
-  HOSTRPC_INLINED bool has_returned() const { return reply_.returns(); }
-  HOSTRPC_INLINED Outcome outcome() const { return {reply_.value, exchange_.errno_of(reply_)}; }
-
-  // The bytes have been read, and stored, before the staging area passes to its next owner.
-  HOSTRPC_CALLED void finish() {
-    if (reply_.confirms) exchange_.confirm();
-    exchange_.finish(Route::load());
-  }
-
- private:
-  static constexpr uint32_t kStaged = wire::kMostCarriedWords + 2;
-
-  HOSTRPC_INLINED void round_trip(bool resumes, uint32_t byte_words) {
-    wire::Header header = exchange_.header(resumes);
-    header.byte_words = byte_words;
-    const uint32_t delay = poll_delay(Route::load());
-    const Ticket ticket =
-        send_message(call_, resumes ? 1 : call_.num_values(), exchange_.group(), header.pack());
-    reply_ = exchange_.await_reply(Route::load(), ticket, delay, output_);
-  }
+  HOSTRPC_CALLED void confirm() const { exchange_.confirm(); }
+  HOSTRPC_CALLED void give_back() { exchange_.finish(Route::load()); }
 
   const Call &call_;
   Exchange exchange_;
   uint64_t next_staged_ = 0;  // In the lane's share. The output follows what went ahead.
-  Output output_;
+  uint64_t output_ = 0;
+  uint32_t first_cell_ = 0;
+  uint32_t cells_wanted_ = 0;
+  uint32_t cells_done_ = 0;
+  uint32_t room_ = 0;
+  uint32_t byte_values_ = 0;
   uint32_t byte_words_ = 0;  // Or kStaged.
   bool shares_memory_ = false;
+  // These describe the last message.
+  uint64_t header_ = 0;
+  uint32_t count_ = 0;
+  uint32_t delay_ = 0;
+  Ticket ticket_ = {};
+  PollPace pace_;
   wire::Reply reply_;
 };
 

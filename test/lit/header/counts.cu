@@ -38,9 +38,9 @@ int main() {
   hostrpc::register_function("next", next);
   hostrpc::init();
 
-  // CHECK: call: first round_trips=2 fences=2 atomics=0 then round_trips=1 fences=0 atomics=0
+  // CHECK: call: first round_trips=2 fences=0 atomics=0 then round_trips=1 fences=0 atomics=0
   COUNT("call", 1, hostrpc::call<next>(1));
-  // CHECK: a warp: first round_trips=33 fences=2 atomics=0 then round_trips=32 fences=0 atomics=0
+  // CHECK: a warp: first round_trips=33 fences=0 atomics=0 then round_trips=32 fences=0 atomics=0
   COUNT("a warp", 32, hostrpc::call<next>(threadIdx.x));
   // CHECK: by name: {{.*}} then round_trips=1 fences=0 atomics=0
   COUNT("by name", 1, hostrpc::call_by_name<long(long)>("next", 1));
@@ -58,14 +58,14 @@ int main() {
   COUNT("string_view", 1, hostrpc::call<size_of>(std::string_view(bytes, 4096)));
   // CHECK: returned view: {{.*}} then round_trips=1 fences=2 atomics=0
   COUNT("returned view", 1, hostrpc::call<rest>("a literal"));
-  // CHECK: fprintf: {{.*}} then round_trips=1 fences=2 atomics=0
+  // CHECK: fprintf: {{.*}} then round_trips=1 fences=0 atomics=0
   COUNT("fprintf", 1, hostrpc::fprintf(file, "%d %f\n", 1, 2.0));
   // CHECK: a string for %s: {{.*}} then round_trips=2 fences=4 atomics=0
   COUNT("a string for %s", 1, hostrpc::fprintf(file, "%s\n", "text"));
-  // CHECK: a span for %s: {{.*}} then round_trips=1 fences=2 atomics=0
+  // CHECK: a span for %s: {{.*}} then round_trips=1 fences=0 atomics=0
   COUNT("a span for %s", 1, hostrpc::fprintf(file, "%s\n", hostrpc::span("text")));
-  // CHECK: fwrite: {{.*}} then round_trips=1 fences=2 atomics=0
+  // CHECK: fwrite: {{.*}} then round_trips=1 fences=1 atomics=0
   COUNT("fwrite", 1, hostrpc::fwrite(bytes, 1, 4096, file));
-  // CHECK: fread: {{.*}} then round_trips=1 fences=2 atomics=0
+  // CHECK: fread: {{.*}} then round_trips=1 fences=1 atomics=0
   COUNT("fread", 1, hostrpc::fread(bytes, 1, 4096, file));
 }
