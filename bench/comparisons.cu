@@ -13,6 +13,7 @@
 #include "bench/element.cuh"
 #include "bench/formatted.cuh"
 #include "bench/idle.cuh"
+#include "bench/launch.cuh"
 #include "bench/list.cuh"
 #include "bench/payload.cuh"
 #include "bench/scalar.cuh"
@@ -75,6 +76,28 @@ void add_percentiles(Comparisons &all, const Effort &effort) {
 Comparison first_call(const Effort &effort) {
   return against(named("after_idle/call", time_call_after_pause, effort),
                  named("after_idle/ping_pong", time_ping_pong_after_pause, effort));
+}
+
+void add_waiting(Comparisons &all, const Effort &effort) {
+  all.push_back(against(named("waiting/unseen_call", time_unseen_call_after_pause, effort),
+                        named("waiting/seen_call", time_call_after_pause, effort)));
+  all.push_back(
+      {{named("waiting/under_kernel", time_used_under_kernel, effort),
+        named("waiting/spinning", time_used_by_spinning, effort),
+        named("waiting/no_kernel", time_used_with_no_kernel, effort)},
+       {{"waiting/under_kernel", "waiting/spinning"}, {"waiting/no_kernel", "waiting/spinning"}},
+       /*most_rounds=*/3});
+}
+
+void add_launches(Comparisons &all, const Effort &effort) {
+  all.push_back(
+      {{named("launch/hooked", time_launch, effort, static_cast<Launcher *>(cudaLaunchKernel)),
+        named("launch/plain", time_launch, effort, &__real_cudaLaunchKernel)},
+       {{"launch/hooked", "launch/plain"}}});
+  const auto among = [&](uint32_t live) {
+    return named(sized("launch/among_blocks", live), time_launch_among_blocks, effort, live);
+  };
+  all.push_back(against(among(effort.most_threads / 10), among(effort.most_threads / 1000)));
 }
 
 void add_throughput(Comparisons &all, const Effort &effort) {
@@ -141,6 +164,8 @@ Comparisons all_comparisons(const Effort &effort) {
   Comparisons all;
   add_percentiles(all, effort);
   all.push_back(first_call(effort));
+  add_waiting(all, effort);
+  add_launches(all, effort);
   add_throughput(all, effort);
   all.push_back(growth(effort));
   all.push_back(array_size(effort));

@@ -39,13 +39,15 @@ add_library(hostrpc_core OBJECT
   service/channel.cpp service/driver_frames.cpp service/idle_policy.cpp service/ring.cpp
   service/ring_audit.cpp service/service.cpp service/service_thread.cpp service/thread_pool.cpp
   service/waiting_calls.cpp service/watchdog.cpp service/held_answers.cpp
+  service/kernel_watch.cpp
   modules/declaration.cpp modules/declaration_parser.cpp modules/foreign_call.cpp
   modules/host_symbols.cpp modules/named_functions.cpp modules/open_image.cpp modules/site_plan.cpp
   modules/site_description.cpp modules/standard_functions.cpp modules/glibc_declarations.cpp
   library/blocks.cpp library/command_line.cpp library/device_stream.cpp library/fixed_stream.cpp
   library/growing_stream.cpp library/mirror.cpp library/results.cpp library/streams.cpp
   shutdown/exit.cpp shutdown/finalizers.cpp shutdown/leaving.cpp
-  runtime/context.cpp runtime/device_tables.cpp runtime/images.cpp runtime/runtime.cpp
+  runtime/context.cpp runtime/device_tables.cpp runtime/images.cpp runtime/page_table.cpp
+  runtime/ready_contexts.cpp runtime/runtime.cpp
   backends/cuda/backend.cpp backends/cuda/driver.cpp backends/cuda/memory_kinds.cpp
   backends/hip/backend.cpp
   backends/openmp/backend.cpp backends/openmp/device.cpp backends/openmp/hsa.cpp

@@ -8,12 +8,23 @@
 
 #include "host-rt/api/api.h"
 #include "host-rt/api/hip_entry_points.h"
+#include "host-rt/api/launch_entry_points.h"
 #include "host-rt/backends/hip/backend.h"
 #include "host-rt/backends/openmp/backend.h"
 #include "host-rt/base/kernel_output.h"
 #include "host-rt/base/rest.h"
 
 using namespace hostrpc;
+
+namespace {
+
+void end_wait(Api api, Finished finished) {
+  if (finished.scope == Finished::kUnknown) return runtime().end_wait();
+  const bool is_stream = finished.scope == Finished::kStream;
+  runtime().end_wait(api, is_stream ? std::optional(finished.stream) : std::nullopt);
+}
+
+}  // namespace
 
 Runtime &hostrpc::runtime() {
   const auto load_backend = [](const std::string &library) {
@@ -63,11 +74,21 @@ void __hostrpc_before_teardown(void *dso_handle) {
 
 void __hostrpc_before_exit(int status) { before_exit(status); }
 
-void __hostrpc_before_launch() { runtime().before_launch(Api::kCuda); }
+void __hostrpc_before_launch() { runtime().before_launch(Api::kCuda, std::nullopt); }
 
 void __hostrpc_before_launch_in(void *stream) { runtime().before_launch(Api::kCuda, stream); }
 
-void __hostrpc_hip_before_launch() { runtime().before_launch(Api::kHip); }
+void __hostrpc_hip_before_launch() { runtime().before_launch(Api::kHip, std::nullopt); }
+
+void __hostrpc_hip_before_launch_in(void *stream) { runtime().before_launch(Api::kHip, stream); }
+
+void __hostrpc_after_launch() { runtime().after_launch(); }
+
+void __hostrpc_begin_wait() { runtime().begin_wait(); }
+
+void __hostrpc_end_wait(Finished finished) { end_wait(Api::kCuda, finished); }
+
+void __hostrpc_hip_end_wait(Finished finished) { end_wait(Api::kHip, finished); }
 
 void __hostrpc_add_kernels(const void *key, KernelSource source) {
   runtime().add_kernels(key, source);

@@ -13,8 +13,10 @@ constexpr int kFirstDeviceInTable = 1 << 16;
 #pragma GCC visibility push(default)
 extern "C" {
 
-// Binds every HIP image to the calling thread's device.
+// These bind every HIP image to the calling thread's device. The first is for a launch that comes
+// later, in a stream that is not known.
 void __hostrpc_hip_before_launch();
+void __hostrpc_hip_before_launch_in(void *stream);
 
 // Memory that is not coherent while a kernel runs counts as the device's.
 void __hostrpc_hip_allocated(hostrpc::Allocated what, const void *base, size_t size, int device);

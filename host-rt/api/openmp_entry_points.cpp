@@ -44,7 +44,8 @@ void on_data_operation(int scope, void * /*task*/, void * /*region*/, void * /*i
 
 // By now the region's own map clauses have been carried out.
 void on_submit(int scope, void * /*region*/, void * /*id*/, unsigned /*teams*/) {
-  if (scope == kScopeBegin && Region::current_device()) runtime().before_launch(Api::kOpenMp);
+  if (scope == kScopeBegin && Region::current_device())
+    runtime().prepare_launch(Api::kOpenMp, std::nullopt);
 }
 
 int register_callbacks(Lookup lookup, int /*initial_device*/, void * /*data*/) {
@@ -72,9 +73,12 @@ const RuntimeHooks __hostrpc_openmp_hooks{openmp::mapped_address, openmp::shares
 int __hostrpc_openmp_run(int device, bool is_deferred, int (*run)(void *region), void *region) {
   __hostrpc_before_wait("an OpenMP target region");
   const openmp::Region running(device);
-  runtime().before_launch(Api::kOpenMp);
+  // A region has no stream. Nothing shows the end of a deferred one, as of a launch that is not
+  // seen.
+  runtime().before_launch(Api::kOpenMp, is_deferred ? LaunchStream() : LaunchStream(nullptr));
   if (is_deferred) runtime().expect_unseen_ends(Api::kOpenMp);
   const int status = run(region);
+  runtime().after_launch(/*has_finished=*/true);
   flush_kernel_output();
   return status;
 }

@@ -17,7 +17,7 @@ namespace {
 constexpr std::string_view kPrefix = "HOSTRPC_";
 constexpr std::string_view kKnownNames[] = {
     "THREADS", "STUCK_SECONDS", "EXIT_SECONDS", "FLUSH", "STATS", "TRACE", "AFFINITY", "RESULT_MIB",
-    "STACK_MIB", "HEAP_MIB", "RING_SLOTS", "WRAP_AFTER",
+    "STACK_MIB", "HEAP_MIB", "RING_SLOTS", "WRAP_AFTER", "WAIT",
     // The CPU device's and the build's.
     "BUS_COUNTS", "CPU_DEVICES", "CPU_PAGEABLE", "HOSTILE", "BUILD_DIR", "CONDA_CUDA", "CUDA_PATH"};
 
@@ -93,6 +93,7 @@ Settings Settings::read() {
     settings.trace_file = file;
   }
   read_choice("HOSTRPC_AFFINITY", "on", "off", settings.binds_threads);
+  read_choice("HOSTRPC_WAIT", "spin", "default", settings.spins);
   uint32_t mebibytes = settings.result_bytes >> 20;
   read_number("HOSTRPC_RESULT_MIB", 1, 65536, mebibytes);
   settings.result_bytes = uint64_t{mebibytes} << 20;

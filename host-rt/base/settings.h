@@ -23,6 +23,7 @@ struct Settings {
   bool prints_statistics = false;
   std::string trace_file;  // Empty for none.
   bool binds_threads = true;
+  bool spins = false;  // No service thread sleeps for want of calls while a kernel may run.
   uint64_t result_bytes = uint64_t{4} << 20;
   uint32_t stack_mebibytes = 64;
   uint32_t heap_mebibytes = 0;      // 0 to choose by the device.

@@ -14,16 +14,18 @@ struct PitchedPointer {
   size_t pitch, width, height;
 };
 
-// The API of the calls whose names end in _ptsz, to which the null stream is the thread's own.
+// To the calls whose names end in _ptsz, the null stream is the thread's own.
+inline void *per_thread_stream(void *stream) {
+  constexpr uintptr_t kPerThreadStream = 2;
+  return stream != nullptr ? stream : reinterpret_cast<void *>(kPerThreadStream);
+}
+
+// The API of those calls.
 template <typename Api>
 struct PerThread : Api {
-  static void *named(void *stream) {
-    constexpr uintptr_t kPerThreadStream = 2;
-    return stream != nullptr ? stream : reinterpret_cast<void *>(kPerThreadStream);
-  }
-  static bool runs_work(void *stream) { return Api::runs_work(named(stream)); }
+  static bool runs_work(void *stream) { return Api::runs_work(per_thread_stream(stream)); }
   static bool enqueue(void *stream, void (*function)(void *), void *argument) {
-    return Api::enqueue(named(stream), function, argument);
+    return Api::enqueue(per_thread_stream(stream), function, argument);
   }
 };
 

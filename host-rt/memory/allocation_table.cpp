@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <type_traits>
 
 namespace hostrpc {
 
@@ -10,12 +11,53 @@ AllocationTable &AllocationTable::instance() {
   return table;
 }
 
+// The kernel may run after a queued free, and after the allocations that wait for one have begun.
+AllocationChange AllocationTable::change_of(const Entry &entry, bool is_added, bool is_live) {
+  const bool is_device_only = entry.kind == MemoryKind::kDeviceOnly && !entry.is_free_queued;
+  return {entry.range, is_added, is_live, is_device_only ? entry.readers : Readers()};
+}
+
+void AllocationTable::note(const Entry &entry, bool is_added, bool is_live) {
+  constexpr size_t kLeastKept = 256;
+  version_ = new_version();
+  if (journal_end_ == 0) return;
+  journal_.push_back(change_of(entry, is_added, is_live));
+  ++journal_end_;
+  while (journal_.size() > kLeastKept + live_.size() + waiting_.size()) journal_.pop_front();
+}
+
+template <typename Entries>
+void AllocationTable::put(Entries &entries, Entries::key_type key, const Entry &entry) {
+  constexpr bool kIsLive = std::is_same_v<Entries, Live>;
+  const auto [item, is_new] = entries.try_emplace(key, entry);
+  note(entry, true, kIsLive);
+  if (!is_new) note(std::exchange(item->second, entry), false, kIsLive);
+}
+
+template <typename Entries>
+Entries::iterator AllocationTable::drop(Entries &entries, Entries::iterator item) {
+  note(item->second, false, std::is_same_v<Entries, Live>);
+  return entries.erase(item);
+}
+
+template <typename Entries, typename Predicate>
+void AllocationTable::drop_if(Entries &entries, Predicate matches) {
+  for (auto item = entries.begin(); item != entries.end();)
+    item = matches(item->second) ? drop(entries, item) : std::next(item);
+}
+
+void AllocationTable::replace(const Entry &entry) {
+  if (waiting_.contains(entry.key())) return put(waiting_, entry.key(), entry);
+  put(live_, entry.range.begin, entry);
+}
+
 void AllocationTable::add(Range range, int device, const void *context, MemoryKind kind,
                           Readers readers) {
   const std::lock_guard lock(mutex_);
   // This memory is usable at once, so even a queued free of it is over.
-  live_.erase(first_live_after(range.begin), live_.lower_bound(range.end));
-  std::erase_if(waiting_, [&](const auto &item) { return item.second.range.meets(range); });
+  for (auto item = first_live_after(range.begin); item != live_.end() && item->first < range.end;)
+    item = drop(live_, item);
+  drop_if(waiting_, [&](const Entry &entry) { return entry.range.meets(range); });
   insert({.range = range,
           .serial = ++last_serial_,
           .device = device,
@@ -81,11 +123,12 @@ uint64_t AllocationTable::serial_of(uint64_t base) const {
 
 uint64_t AllocationTable::begin_free(uint64_t base) {
   const std::lock_guard lock(mutex_);
-  const Entry *entry = unfreed_at(base);
-  if (entry == nullptr) return 0;
-  stored(*entry).kind = MemoryKind::kUnknown;
-  version_ = new_version();
-  return entry->serial;
+  const Entry *found = unfreed_at(base);
+  if (found == nullptr) return 0;
+  Entry entry = *found;
+  entry.kind = MemoryKind::kUnknown;
+  replace(entry);
+  return entry.serial;
 }
 
 void AllocationTable::remove(uint64_t base, uint64_t serial) {
@@ -97,10 +140,8 @@ void AllocationTable::remove(uint64_t base, uint64_t serial) {
 template <typename Predicate>
 void AllocationTable::remove_if(Predicate matches) {
   const std::lock_guard lock(mutex_);
-  const auto item_matches = [&](const auto &item) { return matches(item.second); };
-  std::erase_if(live_, item_matches);
-  std::erase_if(waiting_, item_matches);
-  version_ = new_version();
+  drop_if(live_, matches);
+  drop_if(waiting_, matches);
   settle_waiting();
 }
 
@@ -120,12 +161,12 @@ uint64_t AllocationTable::queue_free(uint64_t base, int device, const void *cont
   unreached_frees_[ticket] = found->key();
   unreturned_frees_[ticket] = *found;
 
-  Entry &entry = stored(*found);
+  Entry entry = *found;
   entry.is_free_queued = true;
   // After a fault the stream never reaches the free, so the entry must end with its context.
   entry.device = device;
   entry.context = context;
-  version_ = new_version();
+  replace(entry);
   return ticket;
 }
 
@@ -151,32 +192,18 @@ uint64_t AllocationTable::new_version() {
   return ++last;
 }
 
-std::vector<Range> AllocationTable::live_ranges() const {
+AllocationChanges AllocationTable::changes_since(uint64_t &place) {
   const std::lock_guard lock(mutex_);
-  std::vector<Range> ranges;
-  ranges.reserve(live_.size());
-  for (const auto &[base, entry] : live_) ranges.push_back(entry.range);
-  return ranges;
-}
-
-// The kernel may run after a queued free, and after the allocations that wait for one have begun.
-std::vector<Range> AllocationTable::device_only_ranges(uint64_t context_id, int device) const {
-  const std::lock_guard lock(mutex_);
-  std::vector<Range> ranges;
-  const auto consider = [&](const Entry &entry) {
-    if (entry.kind == MemoryKind::kDeviceOnly && !entry.is_free_queued &&
-        (entry.readers.context_id == context_id || entry.readers.device == device)) {
-      ranges.push_back(entry.range);
-    }
-  };
-  for (const auto &[base, entry] : live_) consider(entry);
-  for (const auto &[key, entry] : waiting_) consider(entry);
-  return ranges;
-}
-
-AllocationTable::Entry &AllocationTable::stored(const Entry &entry) {
-  const auto waiting = waiting_.find(entry.key());
-  return waiting != waiting_.end() ? waiting->second : live_.at(entry.range.begin);
+  journal_end_ = std::max<uint64_t>(journal_end_, 1);
+  // The journal starts at 1 or later, so it never reaches back to a place of 0.
+  const uint64_t missed = journal_end_ - std::exchange(place, journal_end_);
+  if (missed <= journal_.size())
+    return {false, {journal_.end() - static_cast<ptrdiff_t>(missed), journal_.end()}, version()};
+  std::vector<AllocationChange> all;
+  all.reserve(live_.size() + waiting_.size());
+  for (const auto &[base, entry] : live_) all.push_back(change_of(entry, true, true));
+  for (const auto &[key, entry] : waiting_) all.push_back(change_of(entry, true, false));
+  return {true, std::move(all), version()};
 }
 
 const AllocationTable::Entry *AllocationTable::unfreed_at(uint64_t base) const {
@@ -192,8 +219,7 @@ const AllocationTable::Entry *AllocationTable::unfreed_at(uint64_t base) const {
 }
 
 // The first live entry that ends after `address`.
-std::map<uint64_t, AllocationTable::Entry>::iterator AllocationTable::first_live_after(
-    uint64_t address) {
+AllocationTable::Live::iterator AllocationTable::first_live_after(uint64_t address) {
   const auto next = live_.lower_bound(address);
   return next != live_.begin() && std::prev(next)->second.range.end > address ? std::prev(next)
                                                                               : next;
@@ -210,11 +236,10 @@ bool AllocationTable::settle(const Entry &entry) {
   };
   if (std::any_of(first, last, comes_first)) return false;
   if (!entry.is_free_queued && std::any_of(first, last, is_newer)) return true;
-  for (auto item = first; item != last; item = live_.erase(item)) {
-    if (is_newer(*item)) waiting_[item->second.key()] = item->second;
+  for (auto item = first; item != last; item = drop(live_, item)) {
+    if (is_newer(*item)) put(waiting_, item->second.key(), item->second);
   }
-  live_[entry.range.begin] = entry;
-  version_ = new_version();
+  put(live_, entry.range.begin, entry);
   return true;
 }
 
@@ -222,21 +247,19 @@ bool AllocationTable::settle(const Entry &entry) {
 // so all behind one that has to wait are passed over.
 void AllocationTable::settle_waiting() {
   for (auto item = waiting_.begin(); item != waiting_.end();) {
-    item = settle(item->second) ? waiting_.erase(item)
+    item = settle(item->second) ? drop(waiting_, item)
                                 : waiting_.upper_bound({item->first.first, UINT64_MAX});
   }
 }
 
 void AllocationTable::insert(const Entry &entry) {
-  if (!settle(entry)) waiting_[entry.key()] = entry;
-  version_ = new_version();
+  if (!settle(entry)) put(waiting_, entry.key(), entry);
 }
 
 void AllocationTable::erase(Key key) {
-  waiting_.erase(key);
+  if (const auto found = waiting_.find(key); found != waiting_.end()) drop(waiting_, found);
   const auto found = live_.find(key.first);
-  if (found != live_.end() && found->second.key() == key) live_.erase(found);
-  version_ = new_version();
+  if (found != live_.end() && found->second.key() == key) drop(live_, found);
 }
 
 }  // namespace hostrpc

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <deque>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -26,6 +27,25 @@ struct Allocation {
 struct Readers {
   std::optional<uint64_t> context_id = std::nullopt;
   std::optional<int> device = std::nullopt;
+};
+
+// An allocation comes or goes. One that is altered goes, and comes again.
+struct AllocationChange {
+  Range range;
+  bool is_added;
+  bool is_live;  // Or else it waits for a queued free.
+  // Whose kernels, launched now, can read it while the host cannot.
+  Readers only_readers;
+
+  bool is_device_only_in(uint64_t context_id, int device) const {
+    return only_readers.context_id == context_id || only_readers.device == device;
+  }
+};
+
+struct AllocationChanges {
+  bool start_afresh;  // They apply to an empty table.
+  std::vector<AllocationChange> changes;
+  uint64_t version;  // Of the table that they lead to.
 };
 
 // The allocations made through CUDA by code that hostrpc-c++ linked, as running kernels see them.
@@ -66,11 +86,11 @@ class AllocationTable {
   // Says that a loaded image may ask for bounds.
   void require_bounds() { bounds_required_ = true; }
   bool bounds_required() const { return bounds_required_; }
-  // Changes whenever an answer of lookup() or of the two below does.
+  // Changes whenever an answer of lookup() or of changes_since() does.
   uint64_t version() const { return version_.load(std::memory_order_acquire); }
-  std::vector<Range> live_ranges() const;
-  // What a kernel that is launched now in that context can read, and the host cannot.
-  std::vector<Range> device_only_ranges(uint64_t context_id, int device) const;
+  // Moves `place`, which starts as 0, past the changes. Whoever has missed more changes than there
+  // are allocations starts afresh.
+  AllocationChanges changes_since(uint64_t &place);
 
  private:
   static constexpr int kNoDevice = -1;
@@ -88,6 +108,9 @@ class AllocationTable {
     Key key() const { return {range.begin, serial}; }
   };
 
+  using Live = std::map<uint64_t, Entry>;
+  using Waiting = std::map<Key, Entry>;
+
   struct Answer {
     Range holds_for;
     std::optional<Allocation> allocation;
@@ -101,16 +124,27 @@ class AllocationTable {
 
   // These expect the lock to be held.
   const Entry *unfreed_at(uint64_t base) const;
-  Entry &stored(const Entry &entry);
-  std::map<uint64_t, Entry>::iterator first_live_after(uint64_t address);
+  Live::iterator first_live_after(uint64_t address);
   bool settle(const Entry &entry);
   void settle_waiting();
   void insert(const Entry &entry);
   void erase(Key key);
+  // Only these change the entries, so that the journal misses nothing.
+  template <typename Entries>
+  void put(Entries &entries, Entries::key_type key, const Entry &entry);
+  template <typename Entries>
+  Entries::iterator drop(Entries &entries, Entries::iterator item);
+  template <typename Entries, typename Predicate>
+  void drop_if(Entries &entries, Predicate matches);
+  void replace(const Entry &entry);
+  void note(const Entry &entry, bool is_added, bool is_live);
+  static AllocationChange change_of(const Entry &entry, bool is_added, bool is_live);
 
   mutable std::mutex mutex_;
-  std::map<uint64_t, Entry> live_;  // By base. No two overlap.
-  std::map<Key, Entry> waiting_;
+  Live live_;  // By base. No two overlap.
+  Waiting waiting_;
+  std::deque<AllocationChange> journal_;
+  uint64_t journal_end_ = 0;  // The place after the last change, or 0 until someone has asked.
   std::map<uint64_t, Key> unreached_frees_;     // By ticket.
   std::map<uint64_t, Entry> unreturned_frees_;  // By ticket: what to put back if CUDA refuses.
   uint64_t last_serial_ = 0;

@@ -83,7 +83,7 @@ void HostResults::keep(uint64_t address, const std::string &origin) {
       is_loaded_constant(holder->second.original.begin))
     return;
   kept_.emplace(holder->first, origin);
-  has_kept_ = true;
+  if (!has_kept_.exchange(true)) ++num_keeping_;
 }
 
 // Most are unchanged and share a page with the one before, so they take no system call.

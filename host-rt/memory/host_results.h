@@ -40,6 +40,9 @@ class HostResults {
  public:
   // The device has `memory` at the same address.
   explicit HostResults(Range memory) : memory_(memory), next_(memory.begin) {}
+  HostResults(const HostResults &) = delete;
+  HostResults &operator=(const HostResults &) = delete;
+  ~HostResults() { num_keeping_ -= has_kept_ ? 1 : 0; }
 
   const Range &memory() const { return memory_; }
   // The table lasts as long as the copies, which the image that described it may not.
@@ -68,6 +71,9 @@ class HostResults {
   void refresh_kept() {
     if (has_kept_.load(std::memory_order_relaxed)) refresh_each_kept();
   }
+
+  // In any context.
+  static bool are_any_kept() { return num_keeping_.load(std::memory_order_relaxed) != 0; }
 
   // The original is about to be freed, so the copy lasts only until its space is needed.
   void let_go(uint64_t address);
@@ -162,6 +168,7 @@ class HostResults {
   std::map<Key, uint64_t> newest_;        // By their originals.
   std::map<uint64_t, std::string> kept_;  // The origins of those whose originals can change.
   std::atomic<bool> has_kept_ = false;
+  static inline std::atomic<uint32_t> num_keeping_ = 0;
 };
 
 // Whether `address` is in a part of the program or of a library that cannot be written.

@@ -133,6 +133,11 @@ class Backend {
   virtual void *current_handle() const = 0;
   // Returns nothing unless the handle is a live context's.
   virtual std::optional<ContextName> name_of(void *handle) const = 0;
+  // Returns the id of the calling thread's context. Each launch asks, so this takes no lock.
+  virtual std::optional<uint64_t> current_id() const {
+    const std::optional<ContextName> name = name_of(current_handle());
+    return name ? std::optional<uint64_t>(name->id) : std::nullopt;
+  }
   virtual std::unique_ptr<Device> device_of(ContextName name) const = 0;
   // Waits for all the context's work, unless it is gone. Runs on a thread that does nothing else.
   virtual void synchronise(ContextName name) const = 0;

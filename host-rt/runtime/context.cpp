@@ -61,8 +61,8 @@ uint32_t Context::ring_shift_for(uint32_t slots, const Images::ById &images, boo
   return std::min<uint32_t>(std::bit_width(slots * words - 1), wire::kRingShift);
 }
 
-bool Context::prepare_launch(const Images::ById &images, const KernelSources &kernels,
-                             LaunchStream stream) {
+Context::Prepared Context::prepare_launch(const Images::ById &images, const KernelSources &kernels,
+                                          LaunchStream stream) {
   const std::lock_guard lock(mutex_);
   const Streams streams = publish_process_state(false);
   bool has_bound = false;
@@ -73,14 +73,17 @@ bool Context::prepare_launch(const Images::ById &images, const KernelSources &ke
       tables_->set_streams(known->second.binding, streams);
     }
   }
-  if (bound_.empty()) return false;
+  if (bound_.empty()) return {};
   has_images_ = true;
   load_kernels(kernels);
-  update_page_tables(has_bound);
+  if (has_bound) allocations_seen_ = 0;  // The image's variables have to enter the tables.
+  const std::optional<uint64_t> allocations = update_page_tables();
   if ((needs_ & Image::kLocale) != 0) tables_->update_locale();
   if (results_) results_->refresh_kept();
   tables_->send_ahead_of(stream);
-  return has_bound;
+  const bool are_all_bound =
+      std::ranges::all_of(images, [&](const auto &image) { return bound_.contains(image.first); });
+  return {has_bound, are_all_bound && tables_->is_known_up_to_date(), allocations};
 }
 
 void Context::load_kernels(const KernelSources &kernels) {
@@ -153,31 +156,36 @@ void Context::allocate_results() {
   const uint64_t size = settings_.result_bytes;
   const auto begin = reinterpret_cast<uint64_t>(device_->allocate_pinned(size));
   results_ = std::make_shared<HostResults>(Range{begin, begin + size});
+  allocations_seen_ = 0;
 }
 
-void Context::update_page_tables(bool images_changed) {
-  if ((needs_ & (Image::kReadableRanges | Image::kDeviceOnlyRanges)) == 0) return;
-  const uint64_t version = AllocationTable::instance().version();
-  if (std::exchange(allocations_seen_, version) == version && !images_changed) return;
-  if ((needs_ & Image::kReadableRanges) != 0)
-    tables_->set_readable(readable_ranges(), reads_host_memory_);
-  if ((needs_ & Image::kDeviceOnlyRanges) != 0) tables_->set_device_only(device_only_ranges());
+std::optional<uint64_t> Context::update_page_tables() {
+  const bool needs_readable = (needs_ & Image::kReadableRanges) != 0;
+  const bool needs_device_only = (needs_ & Image::kDeviceOnlyRanges) != 0;
+  if (!needs_readable && !needs_device_only) return std::nullopt;
+  const auto [start_afresh, changes, version] =
+      AllocationTable::instance().changes_since(allocations_seen_);
+  if (!start_afresh && changes.empty()) return version;
+  if (start_afresh) start_page_tables();
+  for (const AllocationChange &change : changes) {
+    const auto apply = change.is_added ? &PageTable::add : &PageTable::remove;
+    if (needs_readable && change.is_live) (readable_.*apply)(change.range);
+    if (needs_device_only && change.is_device_only_in(name_.id, device_->ordinal()))
+      (device_only_.*apply)(change.range);
+  }
+  if (needs_readable) tables_->set_readable(readable_.runs(), reads_host_memory_);
+  if (needs_device_only) tables_->set_device_only(device_only_.runs());
+  return version;
 }
 
-std::vector<Range> Context::readable_ranges() const {
-  std::vector<Range> ranges = AllocationTable::instance().live_ranges();
-  for (const auto &[id, bound] : bound_)
-    ranges.insert(ranges.end(), bound.variables.begin(), bound.variables.end());
-  if (results_) ranges.push_back(results_->memory());
-  return ranges;
-}
-
-std::vector<Range> Context::device_only_ranges() const {
-  std::vector<Range> ranges =
-      AllocationTable::instance().device_only_ranges(name_.id, device_->ordinal());
-  for (const auto &[id, bound] : bound_)
-    std::ranges::copy(bound.device_only_variables, std::back_inserter(ranges));
-  return ranges;
+// Enters the memory that is no allocation of the program's.
+void Context::start_page_tables() {
+  readable_ = device_only_ = {};
+  for (const auto &[id, bound] : bound_) {
+    for (const Range &variable : bound.variables) readable_.add(variable);
+    for (const Range &variable : bound.device_only_variables) device_only_.add(variable);
+  }
+  if (results_) readable_.add(results_->memory());
 }
 
 void Context::unbind(uint32_t id) {

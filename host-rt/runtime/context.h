@@ -11,6 +11,7 @@
 #include "host-rt/runtime/backend.h"
 #include "host-rt/runtime/device_tables.h"
 #include "host-rt/runtime/images.h"
+#include "host-rt/runtime/page_table.h"
 #include "host-rt/service/channel.h"
 
 namespace hostrpc {
@@ -46,9 +47,15 @@ class Context {
   const std::shared_ptr<Channel> &channel() const { return channel_; }
   const Locality &locality() const { return locality_; }
 
-  // Returns whether any image is newly bound. Skips one that cannot load in this context.
-  bool prepare_launch(const Images::ById &images, const KernelSources &kernels,
-                      LaunchStream stream);
+  struct Prepared {
+    bool has_bound = false;  // An image is newly bound.
+    bool is_ready = false;   // The next launch needs nothing more, unless something changes.
+    // The version of the allocations that the device has. Empty if its kernels need none.
+    std::optional<uint64_t> allocations = std::nullopt;
+  };
+  // Skips an image that cannot load in this context.
+  Prepared prepare_launch(const Images::ById &images, const KernelSources &kernels,
+                          LaunchStream stream);
   // Throws an Error if a variable cannot be set.
   void attach(const ModuleVariables &variables, const KernelSources &kernels);
   void unbind(uint32_t id);
@@ -72,11 +79,10 @@ class Context {
 
   bool bind(uint32_t id, const Image &image);
   void load_kernels(const KernelSources &kernels);
-  void update_page_tables(bool images_changed);
+  std::optional<uint64_t> update_page_tables();
+  void start_page_tables();
   void open_channel();
   void allocate_results();
-  std::vector<Range> readable_ranges() const;
-  std::vector<Range> device_only_ranges() const;
   std::vector<wire::GlobalObject> read_globals(uint64_t address) const;
   void write_binding(uint32_t id, const Bound &bound) const;
 
@@ -102,7 +108,9 @@ class Context {
   Locality locality_;
   uint32_t needs_ = 0;  // The Image::needs of every image that has been bound.
   bool reads_host_memory_ = false;
-  uint64_t allocations_seen_ = 0;
+  PageTable readable_;
+  PageTable device_only_;
+  uint64_t allocations_seen_ = 0;  // A place among their changes. With 0 the tables start afresh.
   uint64_t kernels_seen_ = 0;
   std::unique_ptr<DeviceTables> tables_;
 };

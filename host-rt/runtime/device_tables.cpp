@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
-#include <span>
+#include <cstring>
 #include <utility>
 
 #include "host-rt/base/glibc.h"
@@ -19,48 +19,24 @@ void put(Word &to, Word value) {
 
 }  // namespace
 
-std::vector<wire::PageRun> page_runs(const std::vector<Range> &ranges) {
-  using wire::PageRun;
-  std::vector<Range> pages;
-  for (const Range &range : ranges) {
-    if (range.size() == 0 || range.end > PageRun::kEndOfAddresses) continue;
-    pages.push_back(
-        {range.begin >> PageRun::kPageShift, ((range.end - 1) >> PageRun::kPageShift) + 1});
-  }
-  merge_ranges(pages);
-  if (pages.size() > wire::ReadableRanges::kMost) {
-    std::ranges::sort(pages, std::greater(), &Range::size);
-    pages.resize(wire::ReadableRanges::kMost);
-    std::ranges::sort(pages, {}, &Range::begin);
-  }
-  std::vector<PageRun> runs;
-  runs.reserve(pages.size());
-  for (const Range &run : pages)
-    runs.push_back(PageRun::of(run.begin, std::min(run.size(), PageRun::kMostPages)));
-  return runs;
+void DeviceTables::set_readable(std::span<const wire::PageRun> runs, bool everything) {
+  set_pages(pinned_.readable, offsetof(wire::DeviceState, readable), runs, everything);
 }
 
-void DeviceTables::set_readable(const std::vector<Range> &ranges, bool everything) {
-  set_pages(pinned_.readable, offsetof(wire::DeviceState, readable), ranges, everything);
-}
-
-void DeviceTables::set_device_only(const std::vector<Range> &ranges) {
-  set_pages(pinned_.device_only, offsetof(wire::DeviceState, device_only), ranges, false);
+void DeviceTables::set_device_only(std::span<const wire::PageRun> runs) {
+  set_pages(pinned_.device_only, offsetof(wire::DeviceState, device_only), runs, false);
 }
 
 void DeviceTables::set_pages(wire::ReadableRanges &table, size_t offset,
-                             const std::vector<Range> &ranges, bool everything) {
-  using wire::PageRun;
-  std::vector<PageRun> runs = page_runs(ranges);
-  if (everything == (table.everything != 0) &&
-      std::ranges::equal(runs, std::span(table.runs, table.count), {}, &PageRun::word,
-                         &PageRun::word))
-    return;
-
-  // Old runs are cleared, since a running kernel may see a later count before that count's runs.
+                             std::span<const wire::PageRun> runs, bool everything) {
   const uint32_t count = runs.size();
-  runs.resize(std::max(count, table.count));
-  for (size_t i = 0; i < runs.size(); ++i) put(table.runs[i].word, runs[i].word);
+  const bool is_same = count == table.count && everything == (table.everything != 0) &&
+                       (count == 0 || std::memcmp(runs.data(), table.runs, runs.size_bytes()) == 0);
+  if (is_same) return;
+
+  for (uint32_t i = 0; i < count; ++i) put(table.runs[i].word, runs[i].word);
+  // Old runs are cleared, since a running kernel may see a later count before that count's runs.
+  for (uint32_t i = count; i < table.count; ++i) put(table.runs[i].word, uint64_t{0});
   put(table.count, count);
   put(table.everything, uint32_t{everything});
   // All of it, as the table may have grown by the time that the copy runs.

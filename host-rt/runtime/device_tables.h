@@ -7,17 +7,13 @@
 #pragma once
 
 #include <array>
+#include <span>
 #include <vector>
 
-#include "host-rt/base/address_space.h"
 #include "host-rt/runtime/backend.h"
 #include "host-rt/service/ring.h"
 
 namespace hostrpc {
-
-// Packs memory into the sorted table that the device searches. If there are more runs than the
-// table holds, the smallest are left to the host.
-std::vector<wire::PageRun> page_runs(const std::vector<Range> &ranges);
 
 class DeviceTables {
  public:
@@ -27,8 +23,8 @@ class DeviceTables {
   DeviceTables(Device &device, HostTables &pinned, uint64_t state)
       : device_(device), pinned_(pinned), state_(state) {}
 
-  void set_readable(const std::vector<Range> &ranges, bool everything);
-  void set_device_only(const std::vector<Range> &ranges);
+  void set_readable(std::span<const wire::PageRun> runs, bool everything);
+  void set_device_only(std::span<const wire::PageRun> runs);
   // `binding` is the address of an image's wire::Binding.
   void set_streams(uint64_t binding, const StandardStreams &streams);
   void forget_streams(uint64_t binding);
@@ -37,9 +33,10 @@ class DeviceTables {
 
   // Makes no driver call once the device is known to be up to date.
   void send_ahead_of(LaunchStream stream);
+  bool is_known_up_to_date() const { return outdated_.empty(); }
 
  private:
-  void set_pages(wire::ReadableRanges &table, size_t offset, const std::vector<Range> &ranges,
+  void set_pages(wire::ReadableRanges &table, size_t offset, std::span<const wire::PageRun> runs,
                  bool everything);
   void outdate(Copy copy);
   void forget_what_has_arrived();

@@ -25,6 +25,7 @@ void Images::add(const Image &image) {
   const auto by_id = std::make_shared<ById>(*family.by_id);
   for (uint32_t id = 0; !by_id->emplace(id, &image).second;) ++id;
   family.by_id = by_id;
+  family.has_images = true;
 }
 
 // Attached modules count as one image, whose id is the last.
@@ -59,6 +60,7 @@ std::optional<Images::Id> Images::remove(const Image &image) {
   if (found == by_id->end()) return std::nullopt;
   --family.size;
   family.by_id = by_id;
+  family.has_images = by_id->size() > 1;
   return Id{api_of(family.driver_library), by_id->extract(found).key()};
 }
 

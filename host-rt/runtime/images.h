@@ -32,6 +32,8 @@ class Images {
   std::optional<Id> remove(const Image &image);
   // Returns the images as they are now. The caller must keep them from being unloaded.
   std::shared_ptr<const ById> by_id(Api api) const;
+  // Takes no lock.
+  bool has_any(Api api) const { return families_[static_cast<size_t>(api)].has_images; }
 
   // Notes that the process has CUDA modules that are no image of the pass.
   void expect_modules(const char *driver_library);
@@ -44,6 +46,7 @@ class Images {
   struct Family {
     std::string driver_library;
     uint32_t size = 0;
+    std::atomic<bool> has_images = false;
     std::shared_ptr<const ById> by_id = std::make_shared<ById>();
   };
 

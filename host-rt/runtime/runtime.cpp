@@ -37,6 +37,11 @@ bool Runtime::can_unload() const {
   return !is_forked_child() && !is_leaving() && !is_preparing_launch;
 }
 
+void Runtime::add_image(const Image &image) {
+  images_.add(image);
+  ready_.outdate();
+}
+
 void Runtime::remove_image(const Image &image) {
   if (!can_unload()) return;
   if (serving_process_ != 0) serve_before_unloading();
@@ -47,12 +52,18 @@ void Runtime::remove_image(const Image &image) {
     for (const auto &context : contexts()) {
       if (context->api() == id->api) context->unbind(id->number);
     }
+    ready_.outdate();
   }
   if (serving_process_ == 0) return;
   publish_channels();
   // Unloading has waited for the image's kernels, so a call still runs only if the process is
   // ending under it. One that never returns must not hold up the exit.
   service_->wait_until_between_calls();
+}
+
+void Runtime::add_kernels(const void *key, KernelSource source) {
+  kernels_.add(key, source);
+  ready_.outdate();
 }
 
 void Runtime::remove_kernels(const void *key) {
@@ -73,30 +84,66 @@ void Runtime::serve_before_unloading() {
 }
 
 void Runtime::before_launch(Api api, LaunchStream stream) {
-  if (is_preparing_launch || is_forked_child() || backend(api) == nullptr) return;
-  if (prepare_context(api, stream)) {
-    publish_channels();
-    drop_gone_contexts();
-  }
-  if (serving_process_ != 0) service_->expect_calls();
+  if (is_preparing_launch) return;
+  const std::optional<uint64_t> context = prepare_launch(api, stream);
+  if (serving_process_ == 0) return;
+  if (context && stream) service_->kernels().begin_launch(*context, *stream);
+  if (context && !stream) service_->kernels().expect_unseen_launches();
+  service_->expect_calls();
   note_launch();
 }
 
-void Runtime::expect_unseen_ends(Api api) {
-  if (is_forked_child()) return;
-  for (const auto &context : contexts()) {
-    if (context->api() == api && context->has_images()) context->channel()->flush_before_answers();
-  }
+std::optional<uint64_t> Runtime::prepare_launch(Api api, LaunchStream stream) {
+  if (is_preparing_launch || !images_.has_any(api)) return std::nullopt;
+  const Backend *vendor = backends_[static_cast<size_t>(api)];
+  std::optional<uint64_t> context;
+  if (vendor != nullptr) context = ready_.current_if_ready(api, *vendor);
+  if (!context) context = prepare_context(api, stream);
+  // A store on each launch would pass the cache line from thread to thread.
+  if (context && !may_have_kernels_) may_have_kernels_ = true;
+  return context;
 }
 
-bool Runtime::prepare_context(Api api, LaunchStream stream) {
-  const Preparing preparing(*this);
-  const std::shared_ptr<const Images::ById> images = images_.by_id(api);
-  if (images->empty()) return false;
-  const std::optional<ContextName> name = current_context(api, *images->begin()->second);
-  if (!name) return false;
-  may_have_kernels_.store(true, std::memory_order_relaxed);
-  return context_named(api, *name)->prepare_launch(*images, kernels_, stream);
+[[gnu::noinline]] std::optional<uint64_t> Runtime::prepare_context(Api api, LaunchStream stream) {
+  if (is_forked_child() || backend(api) == nullptr) return std::nullopt;
+  std::optional<ContextName> name;
+  Context::Prepared prepared;
+  {
+    const Preparing preparing(*this);
+    const ReadyContexts::Conditions conditions = ready_.begin_preparing();
+    const std::shared_ptr<const Images::ById> images = images_.by_id(api);
+    if (!images->empty()) name = current_context(api, *images->begin()->second);
+    if (!name) return std::nullopt;
+    prepared = context_named(api, *name)->prepare_launch(*images, kernels_, stream);
+    const ReadyContexts::Ready ready{api, name->id, prepared.allocations};
+    ready_.end_preparing(conditions, prepared.is_ready ? std::optional(ready) : std::nullopt);
+  }
+  if (prepared.has_bound) {
+    publish_channels();
+    drop_gone_contexts();
+  }
+  return name->id;
+}
+
+void Runtime::end_wait(Api api, std::optional<void *> stream) {
+  if (serving_process_ == 0) return;
+  const Backend *vendor = backends_[static_cast<size_t>(api)];
+  // A host function may query a stream, and its thread must not go on to the driver. Any other may
+  // have no current context, and asking for the id of none would fail.
+  const bool has_context =
+      current_call() == nullptr && vendor != nullptr && vendor->current_handle() != nullptr;
+  service_->kernels().end_wait(has_context ? vendor->current_id() : std::nullopt, stream);
+}
+
+// The flag follows the channels, so that no other thread launches before they are told.
+void Runtime::expect_unseen_ends(Api api) {
+  std::atomic<bool> &is_known = has_unseen_ends_[static_cast<size_t>(api)];
+  if (is_known || is_forked_child()) return;
+  const std::lock_guard lock(mutex_);
+  for (const auto &context : contexts_) {
+    if (context->api() == api && context->has_images()) context->channel()->flush_before_answers();
+  }
+  is_known = true;
 }
 
 const Backend *Runtime::backend_for_modules(const char *driver_library) {
@@ -119,8 +166,10 @@ void Runtime::attach(const ModuleVariables &variables) {
   } catch (const Error &) {
     failure = std::current_exception();
   }
+  ready_.outdate();
   publish_channels();
   drop_gone_contexts();
+  service_->kernels().expect_unseen_launches();
   service_->expect_calls();
   note_launch();
   if (failure) std::rethrow_exception(failure);
@@ -146,6 +195,7 @@ void Runtime::finish_dead_contexts(IsDead is_dead) {
   for (const auto &context : contexts()) {
     if (!context->has_images() || !std::invoke(is_dead, *context)) continue;
     context->channel()->abandon();
+    service_->kernels().forget(context->name().id);
     channels.push_back(context->channel());
   }
   if (channels.empty()) return;
@@ -160,7 +210,10 @@ void Runtime::after_failure() {
   if (!is_preparing_launch) finish_dead_contexts(&Context::has_faulted);
 }
 
-void Runtime::after_context_ended() { finish_dead_contexts(&Context::has_ended); }
+void Runtime::after_context_ended() {
+  finish_dead_contexts(&Context::has_ended);
+  ready_.outdate();
+}
 
 // A context is dropped only once there is a new one, so that the service thread and its
 // thread-local objects live on.
@@ -244,7 +297,7 @@ void Runtime::start_serving() {
   if (settings_.flushes_lines) flush_by_line();
   Reports::instance().start(settings_);
   service_ = std::make_unique<Service>(settings_.stuck_time, settings_.threads,
-                                       watch_for_exit_on_this_thread);
+                                       watch_for_exit_on_this_thread, settings_.spins);
   watchdog_ = std::make_unique<Watchdog>(*service_, settings_.stuck_time);
   serving_process_ = getpid();
   guard_host_calls();
@@ -257,6 +310,8 @@ void Runtime::publish_channels() {
   std::vector<Locality> devices;
   for (const auto &context : contexts_) {
     if (!context->has_images()) continue;
+    if (has_unseen_ends_[static_cast<size_t>(context->api())])
+      context->channel()->flush_before_answers();
     channels.push_back(context->channel());
     if (!context->is_gone() && context->binds_threads()) devices.push_back(context->locality());
   }

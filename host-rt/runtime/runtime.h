@@ -10,6 +10,7 @@
 
 #include "host-rt/runtime/context.h"
 #include "host-rt/runtime/images.h"
+#include "host-rt/runtime/ready_contexts.h"
 #include "host-rt/service/watchdog.h"
 #include "host-rt/shutdown/exit.h"
 
@@ -22,13 +23,31 @@ class Runtime final : public KernelOwner {
 
   explicit Runtime(LoadBackend load_backend) : load_backend_(load_backend) {}
 
-  void add_image(const Image &image) { images_.add(image); }
+  void add_image(const Image &image);
   void remove_image(const Image &image);
-  void add_kernels(const void *key, KernelSource source) { kernels_.add(key, source); }
+  void add_kernels(const void *key, KernelSource source);
   void remove_kernels(const void *key);
-  void before_launch(Api api, LaunchStream stream = std::nullopt);
+
+  // Brings the calling thread's context up to date, and returns its id if it has images. This takes
+  // no lock unless something has changed.
+  std::optional<uint64_t> prepare_launch(Api api, LaunchStream stream);
+  // Prepares, and tells the service. With a stream, after_launch() has to follow.
+  void before_launch(Api api, LaunchStream stream);
+  void after_launch(bool has_finished = false) {
+    if (serving_process_ != 0) service_->kernels().end_launch(has_finished);
+  }
   // No hook will see the end of a kernel that is about to be launched.
   void expect_unseen_ends(Api api);
+
+  void begin_wait() {
+    if (serving_process_ != 0) service_->kernels().begin_wait();
+  }
+  // For a wait that has failed, or does not show which kernels have ended.
+  void end_wait() {
+    if (serving_process_ != 0) service_->kernels().end_wait();
+  }
+  // The wait was for that stream, or for the calling thread's whole context.
+  void end_wait(Api api, std::optional<void *> stream);
 
   // These return once the calls that dead kernels left complete have happened.
   void after_failure();
@@ -67,8 +86,7 @@ class Runtime final : public KernelOwner {
     std::shared_mutex &unloading_;
   };
 
-  // Returns whether an image is newly bound.
-  bool prepare_context(Api api, LaunchStream stream);
+  std::optional<uint64_t> prepare_context(Api api, LaunchStream stream);
   bool can_unload() const;
   void start_serving();
   template <typename IsDead>
@@ -88,10 +106,12 @@ class Runtime final : public KernelOwner {
   std::mutex mutex_;
   Images images_;
   KernelSources kernels_;
+  ReadyContexts ready_;
   std::array<std::atomic<const Backend *>, kApis> backends_ = {};
   Contexts contexts_;
   Service::Clock::time_point hurries_until_;
   std::atomic<bool> may_have_kernels_ = false;
+  std::array<std::atomic<bool>, kApis> has_unseen_ends_ = {};
 
   // These are set for the first context, and then stay. The last says that they have been.
   Settings settings_;

@@ -1,7 +1,12 @@
 // What other threads ask of the service. service_thread.cpp has what its own do.
 #include "host-rt/service/service.h"
 
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <climits>
 #include <utility>
 
 #include "host-rt/base/fatal.h"
@@ -11,15 +16,23 @@ namespace hostrpc {
 
 using namespace std::chrono_literals;
 
-Service::Service(Clock::duration stuck_time, uint32_t threads, void (*prepare)())
+Service::Service(Clock::duration stuck_time, uint32_t threads, void (*prepare)(), bool spins)
     : stuck_time_(stuck_time),
       prepare_(prepare),
+      spins_(spins),
       pool_(threads > 1 ? std::make_unique<ThreadPool>(threads) : nullptr),
       workers_(threads) {}
 
 uint64_t Service::announce() {
+  const uint64_t version = ++version_;
   changed_.notify_all();
-  return ++version_;
+  wake_sleepers();
+  return version;
+}
+
+void Service::wake_sleepers() {
+  ++wakes_;
+  syscall(SYS_futex, &wakes_, FUTEX_WAKE_PRIVATE, INT_MAX);
 }
 
 void Service::set_channels(const Channels &channels, const CpuSet &cpus) {
@@ -79,11 +92,8 @@ void Service::wait_until_stopped(Clock::time_point deadline) {
 
 void Service::report_launch() {
   if (!wants_launches_.exchange(false)) return;
-  {
-    const std::lock_guard lock(mutex_);
-    has_launch_ = true;
-  }
-  changed_.notify_all();
+  has_launch_ = true;
+  wake_sleepers();
 }
 
 bool Service::is_stuck(Worker &worker) const {

@@ -13,6 +13,7 @@
 #include "host-rt/base/locality.h"
 #include "host-rt/service/channel.h"
 #include "host-rt/service/driver_frames.h"
+#include "host-rt/service/kernel_watch.h"
 
 namespace hostrpc {
 
@@ -25,7 +26,9 @@ class Service {
 
   // A call counts as stuck after `stuck_time`, and nothing waits for it then, as it may never
   // return. Each thread calls `prepare` first, and is replaced by one that does not if that blocks.
-  explicit Service(Clock::duration stuck_time, uint32_t threads = 1, void (*prepare)() = nullptr);
+  // With `spins`, one thread stays awake for as long as a kernel may run.
+  explicit Service(Clock::duration stuck_time, uint32_t threads = 1, void (*prepare)() = nullptr,
+                   bool spins = false);
 
   // Channels need the pool. Null if there is one thread.
   ThreadPool *pool() const { return pool_.get(); }
@@ -37,8 +40,11 @@ class Service {
   void halt();
   void wait_until_stopped(Clock::time_point deadline);
 
-  // Ends a long sleep, as a call may follow. Nearly always this is one load.
+  KernelWatch &kernels() { return kernels_; }
+  // Ends a long sleep, as a call may follow. It takes no lock, and nearly always is one load.
   void expect_calls() {
+    // A thread that is falling asleep then either sees the launch, or is seen to want waking.
+    if (spins_) std::atomic_thread_fence(std::memory_order_seq_cst);
     if (wants_launches_.load(std::memory_order_relaxed)) report_launch();
   }
 
@@ -92,6 +98,7 @@ class Service {
   bool poll(View &view);
   void report_empty(Slot &slot, uint64_t version);
   void report_launch();
+  void wake_sleepers();
   void park(View &view);
   // Sleeps, or less if there is news. Returns whether that is of a launch.
   bool sleep(const View &view, std::chrono::nanoseconds time);
@@ -107,16 +114,19 @@ class Service {
 
   const Clock::duration stuck_time_;
   void (*const prepare_)();
+  const bool spins_;
   const std::unique_ptr<ThreadPool> pool_;
+  KernelWatch kernels_;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::vector<Slot> slots_;
   std::vector<Worker> workers_;
   CpuSet cpus_;
-  bool has_launch_ = false;
   bool is_halted_ = false;
   std::atomic<uint64_t> version_ = 0;
   std::atomic<bool> wants_launches_ = false;
+  std::atomic<bool> has_launch_ = false;
+  std::atomic<uint32_t> wakes_ = 0;  // The futex on which the threads sleep.
 };
 
 }  // namespace hostrpc

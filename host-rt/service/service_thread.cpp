@@ -1,8 +1,11 @@
 // The life of a service thread.
+#include <linux/futex.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <algorithm>
-#include <utility>
+#include <ctime>
 
 #include "host-rt/base/recycling.h"
 #include "host-rt/base/rest.h"
@@ -30,7 +33,7 @@ void Service::run(Worker &worker) {
   constexpr unsigned long kTimerSlackNanoseconds = 1000;
   prctl(PR_SET_TIMERSLACK, kTimerSlackNanoseconds);
   Scheduler scheduler;
-  IdlePolicy idle(scheduler);
+  IdlePolicy idle(scheduler, kernels_, spins_);
   if (pool_) {
     recycle_little();
     pool_->start_polling();
@@ -40,16 +43,19 @@ void Service::run(Worker &worker) {
     const bool worked = tend_held_answers(poll(view) || (pool_ && pool_->help()));
     if (worked) idle.on_work();
     const IdlePolicy::Rest pause = worked ? IdlePolicy::Rest{} : idle.on_empty_poll();
-    const bool sleeps = pause.sleep.count() != 0;
-    if (sleeps && pool_ && pool_->has_several_polling()) {
+    if (pause.is_quiet && pool_ && pool_->has_several_polling()) {
       park(view);
       idle.on_work();
       continue;
     }
-    if (wants_launches_.load(std::memory_order_relaxed) != pause.ends_at_launch)
+    if (wants_launches_.load(std::memory_order_relaxed) != pause.ends_at_launch) {
       wants_launches_ = pause.ends_at_launch;
-    if (!sleeps) continue;
+      // A launch that has just missed the flag shows in the next choice.
+      if (pause.ends_at_launch) continue;
+    }
+    if (!pause.is_quiet) continue;
     for (const Slot &slot : view.slots) slot.channel->audit(true);
+    if (pause.sleep.count() == 0) continue;
     const IdlePolicy::Time fell_asleep = scheduler.now();
     if (sleep(view, pause.sleep)) idle.on_launch();
     time_rested += scheduler.now() - fell_asleep;
@@ -104,9 +110,12 @@ void Service::park(View &view) {
 }
 
 bool Service::sleep(const View &view, std::chrono::nanoseconds time) {
-  std::unique_lock lock(mutex_);
-  changed_.wait_for(lock, time, [&] { return has_launch_ || version_ != view.version; });
-  return std::exchange(has_launch_, false);
+  const uint32_t wakes = wakes_;
+  const auto seconds = std::chrono::floor<std::chrono::seconds>(time);
+  const timespec limit{seconds.count(), (time - seconds).count()};
+  if (!has_launch_ && version_ == view.version)
+    syscall(SYS_futex, &wakes_, FUTEX_WAIT_PRIVATE, wakes, &limit);
+  return has_launch_.exchange(false);
 }
 
 }  // namespace hostrpc

@@ -5,8 +5,6 @@
 
 #include <cerrno>
 
-#include "host-rt/runtime/device_tables.h"
-
 namespace hostrpc {
 namespace {
 
@@ -24,21 +22,6 @@ TEST(HostCanRead, TellsAccessibleMemoryFromReservedToTheByte) {
   EXPECT_FALSE(is_reserved(0xDEADBEEF'DEADBEEF));
   EXPECT_EQ(errno, ENOENT);
   munmap(pages, 2 * kPage);
-}
-
-TEST(PageRuns, JoinsNeighboursAndKeepsTheLargestWhenFull) {
-  const auto runs = page_runs({{0x5000, 0x5001}, {0x1FFF, 0x2001}, {0x3000, 0x4000}});
-  ASSERT_EQ(runs.size(), 2);
-  for (uint64_t page = 0; page < 7; ++page) {
-    EXPECT_EQ(runs[0].holds(page), page >= 1 && page <= 3) << page;
-    EXPECT_EQ(runs[1].holds(page), page == 5) << page;
-  }
-  std::vector<Range> many;
-  for (uint64_t i = 0; i <= wire::ReadableRanges::kMost; ++i)
-    many.push_back({i << 20, (i << 20) + (i == 7 ? 1 : 0x2000)});
-  const auto kept = page_runs(many);
-  ASSERT_EQ(kept.size(), wire::ReadableRanges::kMost);
-  EXPECT_EQ(kept[7].first(), 8 << 8);
 }
 
 }  // namespace

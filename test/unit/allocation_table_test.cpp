@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstring>
 #include <deque>
+#include <functional>
 #include <random>
 
 #include "host-rt/backends/cuda/backend.h"
@@ -19,6 +20,55 @@ uint64_t free_async(AllocationTable &table, uint64_t base) {
   table.free_returned(ticket, true);
   return ticket;
 }
+
+// Knows a table only from its changes.
+class Follower {
+ public:
+  explicit Follower(AllocationTable &table) : table_(table) { catch_up(); }
+
+  // Returns how many changes that took.
+  size_t catch_up() {
+    const AllocationChanges news = table_.changes_since(place_);
+    EXPECT_EQ(news.version, table_.version());
+    if (news.start_afresh) known_.clear();
+    for (const AllocationChange &change : news.changes) {
+      if (change.is_added) {
+        known_.push_back(change);
+        continue;
+      }
+      const auto added = std::ranges::find_if(known_, [&](const AllocationChange &other) {
+        return other.range == change.range && other.is_live == change.is_live &&
+               other.only_readers.context_id == change.only_readers.context_id &&
+               other.only_readers.device == change.only_readers.device;
+      });
+      if (added == known_.end()) throw std::logic_error("what was never added is removed");
+      known_.erase(added);
+    }
+    return news.changes.size();
+  }
+
+  std::vector<Range> live_ranges() { return ranges(&AllocationChange::is_live); }
+  std::vector<Range> device_only_ranges(uint64_t context_id, int device) {
+    return ranges([&](const auto &known) { return known.is_device_only_in(context_id, device); });
+  }
+
+ private:
+  std::vector<Range> ranges(auto matches) {
+    catch_up();
+    std::vector<Range> found;
+    for (const AllocationChange &known : known_) {
+      if (std::invoke(matches, known)) found.push_back(known.range);
+    }
+    std::ranges::sort(found, {}, [](Range range) { return std::pair(range.begin, range.end); });
+    return found;
+  }
+
+  AllocationTable &table_;
+  uint64_t place_ = 0;
+  std::vector<AllocationChange> known_;
+};
+
+std::vector<Range> live_ranges(AllocationTable &table) { return Follower(table).live_ranges(); }
 
 TEST(AllocationTable, FindsInteriorAndEndPointersAndPrefersTheAllocationThatStartsThere) {
   AllocationTable table;
@@ -61,7 +111,7 @@ TEST(AllocationTable, AContextTakesOnlyItsOwnAllocationsWithIt) {
   table.add({500, 600}, 0);
   table.remove_all_in(nullptr);
   table.remove_all_in(&contexts[0]);
-  EXPECT_EQ(table.live_ranges(), (std::vector<Range>{{300, 400}, {500, 600}}));
+  EXPECT_EQ(live_ranges(table), (std::vector<Range>{{300, 400}, {500, 600}}));
 }
 
 TEST(AllocationTable, PoolMemoryOutlivesAResetButAQueuedFreeDoesNot) {
@@ -70,7 +120,7 @@ TEST(AllocationTable, PoolMemoryOutlivesAResetButAQueuedFreeDoesNot) {
   free_async(table, 100);
   table.add_from_pool({100, 150});
   table.remove_all_on(0);
-  EXPECT_EQ(table.live_ranges(), (std::vector<Range>{{100, 150}}));
+  EXPECT_EQ(live_ranges(table), (std::vector<Range>{{100, 150}}));
 }
 
 TEST(AllocationTable, AQueuedFreeKeepsItsBoundsUntilTheStreamReachesIt) {
@@ -80,10 +130,10 @@ TEST(AllocationTable, AQueuedFreeKeepsItsBoundsUntilTheStreamReachesIt) {
   EXPECT_EQ(table.queue_free(100, 0), 0U);
   table.add_from_pool({50, 120});
   table.add_from_pool({150, 300});
-  EXPECT_EQ(table.live_ranges(), (std::vector<Range>{{100, 200}}));
+  EXPECT_EQ(live_ranges(table), (std::vector<Range>{{100, 200}}));
   const uint64_t version = table.version();
   table.free_reached(ticket);
-  EXPECT_EQ(table.live_ranges(), (std::vector<Range>{{50, 120}, {150, 300}}));
+  EXPECT_EQ(live_ranges(table), (std::vector<Range>{{50, 120}, {150, 300}}));
   EXPECT_NE(table.version(), version);
 }
 
@@ -96,7 +146,7 @@ TEST(AllocationTable, AWaitingAllocationCanBeFreedSeenOrUnseen) {
   table.add_from_pool({250, 400});
   table.add_from_pool({200, 300});
   table.free_reached(ticket);
-  EXPECT_EQ(table.live_ranges(), (std::vector<Range>{{200, 300}}));
+  EXPECT_EQ(live_ranges(table), (std::vector<Range>{{200, 300}}));
 }
 
 TEST(AllocationTable, MemoryThatIsUsableAtOnceEndsAQueuedFree) {
@@ -142,18 +192,19 @@ TEST(AllocationTable, RecentAnswersFollowEveryChange) {
 
 TEST(AllocationTable, DeviceOnlyRangesAreThoseThatTheContextCanCertainlyRead) {
   AllocationTable table;
+  Follower follower(table);
   table.add({10, 20}, 0, nullptr, MemoryKind::kDeviceOnly, {.context_id = 7});
   table.add({30, 40}, 0, nullptr, MemoryKind::kDeviceOnly, {.context_id = 8});
   table.add({50, 60}, 0, nullptr, MemoryKind::kHostVisible, {.context_id = 7});
   table.add({70, 80}, 0);
   table.add_from_pool({100, 200}, MemoryKind::kDeviceOnly, {.device = 0});
   table.add_from_pool({300, 400}, MemoryKind::kDeviceOnly, {.device = 1});
-  EXPECT_EQ(table.device_only_ranges(7, 0), (std::vector<Range>{{10, 20}, {100, 200}}));
+  EXPECT_EQ(follower.device_only_ranges(7, 0), (std::vector<Range>{{10, 20}, {100, 200}}));
 
   uint64_t version = table.version();
   const auto expect_change_to = [&](const std::vector<Range> &ranges) {
     EXPECT_NE(std::exchange(version, table.version()), table.version());
-    EXPECT_EQ(table.device_only_ranges(7, 0), ranges);
+    EXPECT_EQ(follower.device_only_ranges(7, 0), ranges);
   };
   free_async(table, 100);
   expect_change_to({{10, 20}});
@@ -161,6 +212,50 @@ TEST(AllocationTable, DeviceOnlyRangesAreThoseThatTheContextCanCertainlyRead) {
   expect_change_to({{10, 20}, {100, 150}});
   table.begin_free(10);
   expect_change_to({{100, 150}});
+}
+
+TEST(AllocationTable, AFollowerGetsTheChangesOrTheAllocationsWhicheverAreFewer) {
+  constexpr uint64_t kLive = 2000;
+  AllocationTable table;
+  for (uint64_t i = 1; i <= kLive; ++i) table.add({i * 100, i * 100 + 10}, 0);
+  Follower prompt(table);
+  Follower late(table);
+  for (uint64_t i = 0; i < 2 * kLive; ++i) {
+    table.add({50, 60}, 0);
+    ASSERT_EQ(prompt.catch_up(), 1U);
+    table.remove(50);
+    ASSERT_EQ(prompt.catch_up(), 1U);
+  }
+  EXPECT_EQ(prompt.catch_up(), 0U);
+  table.remove(100);
+  EXPECT_EQ(late.catch_up(), kLive - 1);
+  EXPECT_EQ(late.live_ranges(), prompt.live_ranges());
+}
+
+TEST(AllocationTable, NoChangeEscapesAFollower) {
+  AllocationTable table;
+  Follower follower(table);
+  std::mt19937 random(testing::UnitTest::GetInstance()->random_seed());
+  std::vector<uint64_t> tickets = {0};
+  for (int round = 0; round < 3000; ++round) {
+    const uint64_t begin = 10 * (1 + random() % 8);
+    const Range range{begin, begin + 1 + random() % 25};
+    const uint64_t ticket =
+        tickets[tickets.size() - 1 - random() % std::min<size_t>(tickets.size(), 4)];
+    switch (random() % 9) {
+      case 0: table.add(range, 0, nullptr, MemoryKind::kDeviceOnly, {.context_id = 7}); break;
+      case 1: table.remove(begin); break;
+      case 2: table.begin_free(begin); break;
+      case 3: tickets.push_back(table.queue_free(begin, 1)); break;
+      case 4: table.free_reached(ticket); break;
+      case 5: table.free_returned(ticket, random() % 2 == 0); break;
+      case 6: table.remove_all_on(static_cast<int>(random() % 8)); break;
+      default: table.add_from_pool(range, MemoryKind::kDeviceOnly, {.device = 0});
+    }
+    Follower newcomer(table);
+    ASSERT_EQ(follower.live_ranges(), newcomer.live_ranges());
+    ASSERT_EQ(follower.device_only_ranges(7, 0), newcomer.device_only_ranges(7, 0));
+  }
 }
 
 TEST(MemoryKinds, APoolsMemoryIsWhatTheDriverSays) {

@@ -208,12 +208,13 @@ class Idling : public testing::Test, public Scheduler {
     const Time start = time;
     const Time used_before = used;
     while (time - start < length) {
-      rest = policy.on_empty_poll();
+      rest = policy->on_empty_poll();
+      sleeps += rest.sleep != 0ns ? 1 : 0;
       const Time cost = rest.sleep != 0ns ? wake_cost : 50ns;
       used += cost;
       time += cost;
       if (launching && rest.ends_at_launch) {
-        policy.on_launch();
+        policy->on_launch();
         ++wakes_by_launch;
       } else {
         time += rest.sleep;
@@ -222,12 +223,20 @@ class Idling : public testing::Test, public Scheduler {
     return std::chrono::duration<double>(used - used_before) / (time - start);
   }
 
+  void launch() {
+    kernels.begin_launch(1, nullptr);
+    kernels.end_launch();
+    policy->on_launch();
+  }
+
   Time time{};
   Time used{};
   Time wake_cost = 5us;
   Time yield_time{};
   int wakes_by_launch = 0;
-  IdlePolicy policy{*this};
+  int sleeps = 0;
+  KernelWatch kernels;
+  std::optional<IdlePolicy> policy{std::in_place, *this, kernels, /*spins=*/false};
   IdlePolicy::Rest rest;
 };
 
@@ -240,11 +249,54 @@ TEST_F(Idling, SleepsAsBrieflyAsTheCostOfWakingAllows) {
   }
 }
 
+// A call comes at any point of a sleep, so the median waits for half of it.
+TEST_F(Idling, AnswersWithinAMillisecondWhileAThreadWaitsForAKernel) {
+  for (const Time cost : {2us, 25us, 60us, 120us}) {
+    wake_cost = cost;
+    launch();
+    kernels.begin_wait();
+    for (const Time silence : {1s, 10s}) {
+      EXPECT_LT(idle_for(silence), 0.10);
+      EXPECT_LT(rest.sleep / 2 + cost, 1ms);
+    }
+    kernels.end_wait(1, std::nullopt);
+    EXPECT_LT(idle_for(1s), 0.02);
+  }
+}
+
+TEST_F(Idling, CountsAKernelWhoseEndMayGoUnseenAsRunningForAWhileAfterEachCall) {
+  wake_cost = 60us;
+  kernels.expect_unseen_launches();
+  for (int call = 0; call < 2; ++call) {
+    policy->on_work();
+    EXPECT_LT(idle_for(1900ms), 0.10);
+    EXPECT_LE(rest.sleep, 1ms);
+    idle_for(100ms);
+    EXPECT_LT(idle_for(1s), 0.02);
+  }
+}
+
+TEST_F(Idling, NeverSleepsUnderAKernelIfToldToSpin) {
+  policy.emplace(*this, kernels, /*spins=*/true);
+  yield_time = 4ms;  // A crowded machine is no excuse.
+  for (int round = 0; round < 12; ++round) {
+    launch();
+    sleeps = 0;
+    idle_for(round == 0 ? 3s : 10ms);
+    EXPECT_EQ(sleeps, 0);
+    kernels.begin_wait();
+    kernels.end_wait(1, nullptr);
+    idle_for(10ms);
+    EXPECT_TRUE(rest.ends_at_launch);
+  }
+  EXPECT_LT(idle_for(1s), 0.02);
+}
+
 TEST_F(Idling, SpinsAfterACallAndAfterALaunch) {
   for (const auto event : {&IdlePolicy::on_work, &IdlePolicy::on_launch}) {
     idle_for(1s);
     EXPECT_TRUE(rest.ends_at_launch);
-    (policy.*event)();
+    (*policy.*event)();
     EXPECT_EQ(idle_for(150us), 1.0);
     EXPECT_FALSE(rest.ends_at_launch);
   }
@@ -255,7 +307,7 @@ TEST_F(Idling, HeedsFewLaunchesUntilOneBringsACall) {
   wakes_by_launch = 0;
   EXPECT_LT(idle_for(2s, true), 0.02);
   EXPECT_LE(wakes_by_launch, 10);
-  policy.on_work();
+  policy->on_work();
   idle_for(1ms);
   EXPECT_TRUE(rest.ends_at_launch);
 }
@@ -263,7 +315,7 @@ TEST_F(Idling, HeedsFewLaunchesUntilOneBringsACall) {
 TEST_F(Idling, SleepsRatherThanYieldsOnACrowdedMachine) {
   yield_time = 4ms;
   idle_for(5ms);
-  policy.on_work();
+  policy->on_work();
   idle_for(100us);
   EXPECT_EQ(rest.sleep, 10us);
 }

@@ -32,6 +32,7 @@ TEST_F(WithSettings, EachIsRead) {
   set("STATS", "1");
   set("TRACE", "a b.json");
   set("AFFINITY", "off");
+  set("WAIT", "spin");
   set("RESULT_MIB", "9");
   set("RING_SLOTS", "2");
   set("WRAP_AFTER", "100");
@@ -39,6 +40,7 @@ TEST_F(WithSettings, EachIsRead) {
   EXPECT_EQ(std::tuple(settings.threads, settings.stuck_time, settings.exit_time),
             std::tuple(7U, 250ms, 60s));
   EXPECT_TRUE(settings.flushes_lines && settings.prints_statistics && !settings.binds_threads);
+  EXPECT_TRUE(settings.spins);
   EXPECT_EQ(settings.trace_file, "a b.json");
   EXPECT_EQ(std::tuple(settings.result_bytes, settings.ring_slots, settings.wrap_after),
             std::tuple(9U << 20, 2U, 100U));
@@ -54,6 +56,7 @@ TEST_F(WithSettings, ABadValueEndsTheProcessWithItsName) {
       {"STATS", {"yes"}},
       {"TRACE", {""}},
       {"AFFINITY", {"0"}},
+      {"WAIT", {"sleep"}},
       {"RESULT_MIB", {"0", "99999999"}},
       {"RING_SLOTS", {"0"}},
       {"WRAP_AFTER", {"soon"}}};

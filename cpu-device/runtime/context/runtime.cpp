@@ -1,5 +1,7 @@
 #include "cpu-device/runtime/context/runtime.h"
 
+#include <pthread.h>
+
 #include <algorithm>
 
 #include "cpu-device/runtime/process/bus_counter.h"
@@ -18,6 +20,14 @@ namespace {
 Runtime &Runtime::instance() {
   static auto *const runtime = new Runtime;
   return *runtime;
+}
+
+Runtime::Runtime() {
+  pthread_atfork(nullptr, nullptr, [] { instance().forget_context_ids(); });
+}
+
+void Runtime::forget_context_ids() {
+  for (Device &device : devices_) device.context_id = 0;
 }
 
 void Runtime::add_symbol(const void *host_address, Symbol symbol) {
@@ -58,7 +68,10 @@ std::unique_lock<std::mutex> Runtime::start(int device) {
   check_past_fault(device);
   owner_ = getpid();
   std::shared_ptr<Context> &context = devices_[device].context;
-  if (!context) context = std::make_shared<Context>(device, ++last_context_id_);
+  if (!context) {
+    context = std::make_shared<Context>(device, ++last_context_id_);
+    devices_[device].context_id = context->id();
+  }
   return lock;
 }
 
@@ -110,6 +123,7 @@ void Runtime::reset(int device) {
   const std::lock_guard lock(state.mutex);
   if (state.context != context) return;
   state.is_used_by_runtime = false;
+  state.context_id = 0;
   state.past_fault = context->sticky_error();
   std::exchange(state.context, nullptr)->destroy();
 }
@@ -126,6 +140,7 @@ void Runtime::shut_down() {
   for (const std::shared_ptr<Context> &context : live_contexts()) context->stop();
   BusCounter::instance().report();
   has_shut_down_ = true;
+  forget_context_ids();
 }
 
 }  // namespace hostrpc::cpu

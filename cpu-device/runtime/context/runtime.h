@@ -30,6 +30,10 @@ class Runtime {
   std::shared_ptr<Context> context();
   // Null if there is none, or if this thread cannot use it.
   std::shared_ptr<Context> live_context(int device);
+  // That context's id, or 0 if live_context() has to decide. Each launch asks, so it takes no lock.
+  uint64_t known_context_id(int device) const {
+    return is_stream_thread ? 0 : devices_[device].context_id.load();
+  }
   // Sleeps until every device has done the work that it has now.
   void wait_for_all_devices();
   // The driver's references to a context. The last one ends it, unless the runtime uses it.
@@ -44,11 +48,14 @@ class Runtime {
   struct Device {
     std::mutex mutex;
     std::shared_ptr<Context> context;
+    std::atomic<uint64_t> context_id = 0;
     uint64_t driver_references = 0;
     bool is_used_by_runtime = false;
     std::atomic<cudaError_t> past_fault = cudaSuccess;
   };
 
+  Runtime();
+  void forget_context_ids();
   // A forked child has the parent's contexts in its memory, but none of their threads.
   bool is_forked_child() const { return owner_ != 0 && owner_ != getpid(); }
   // Starts the context if need be, and returns the device's lock.

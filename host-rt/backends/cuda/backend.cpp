@@ -143,6 +143,12 @@ std::optional<ContextName> CudaBackend::name_of(void *handle) const {
   return id ? std::optional(ContextName{handle, *id}) : std::nullopt;
 }
 
+// The null handle stands for the current context.
+std::optional<uint64_t> CudaBackend::current_id() const {
+  unsigned long long id = 0;
+  return driver_.ctx_get_id(nullptr, &id) == kSuccess ? std::optional<uint64_t>(id) : std::nullopt;
+}
+
 std::unique_ptr<Device> CudaBackend::device_of(ContextName name) const {
   return std::make_unique<CudaDevice>(driver_, name);
 }

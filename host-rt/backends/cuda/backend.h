@@ -16,6 +16,7 @@ class CudaBackend : public Backend {
 
   void *current_handle() const override { return driver_.current_context(); }
   std::optional<ContextName> name_of(void *handle) const override;
+  std::optional<uint64_t> current_id() const override;
   std::unique_ptr<Device> device_of(ContextName name) const override;
   void synchronise(ContextName name) const override;
 

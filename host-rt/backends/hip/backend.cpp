@@ -1,8 +1,6 @@
 #include "host-rt/backends/hip/backend.h"
 
 #include <atomic>
-#include <map>
-#include <mutex>
 #include <thread>
 
 #include "host-rt/backends/hip/library.h"
@@ -14,13 +12,20 @@ namespace {
 struct DeviceRecord {
   std::atomic<uint32_t> resets = 0;
   std::atomic<void *> pinned_ring = nullptr;
+  std::atomic<DeviceRecord *> next = nullptr;  // That of the device with the next number.
 };
 
+// Each launch comes here, so this takes no lock. The records stay, as exit handlers may launch.
 DeviceRecord &record_of(int device) {
-  static std::mutex mutex;
-  static auto &records = *new std::map<int, DeviceRecord>;  // Exit handlers may launch kernels.
-  const std::lock_guard lock(mutex);
-  return records[device];
+  static constinit DeviceRecord first;
+  DeviceRecord *record = &first;
+  for (int i = 0; i < device; ++i, record = record->next) {
+    if (record->next != nullptr) continue;
+    auto *added = new DeviceRecord;
+    if (DeviceRecord *none = nullptr; !record->next.compare_exchange_strong(none, added))
+      delete added;
+  }
+  return *record;
 }
 
 // Lets a first launch happen while a stream is being captured into a graph.

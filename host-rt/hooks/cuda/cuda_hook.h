@@ -12,22 +12,22 @@ namespace hostrpc::hooks {
 template <size_t kStream, typename... Args>
 int launch_in(int (*real)(Args...), Args... args) {
   __hostrpc_before_launch_in(argument_at<kStream>(args...));
-  return real(args...);
+  return after_launch(real(args...));
 }
 
 template <size_t kStream, typename... Args>
 int launch_per_thread_in(int (*real)(Args...), Args... args) {
-  __hostrpc_before_launch_in(PerThread<RuntimeApi>::named(argument_at<kStream>(args...)));
-  return real(args...);
+  __hostrpc_before_launch_in(per_thread_stream(argument_at<kStream>(args...)));
+  return after_launch(real(args...));
 }
 
 template <bool kIsPerThread, typename Real, typename... Rest>
 int launch_configured(Real real, const LaunchConfiguration *configuration, Rest... rest) {
   if (configuration != nullptr) {
     void *stream = configuration->stream;
-    __hostrpc_before_launch_in(kIsPerThread ? PerThread<RuntimeApi>::named(stream) : stream);
+    __hostrpc_before_launch_in(kIsPerThread ? per_thread_stream(stream) : stream);
   }
-  return real(configuration, rest...);
+  return after_launch(real(configuration, rest...));
 }
 
 template <typename... Args>
@@ -87,3 +87,4 @@ int destroy_context(Real real, void *context) {
 }  // namespace hostrpc::hooks
 
 #define HOSTRPC_REPORTED reported
+#define HOSTRPC_END_WAIT __hostrpc_end_wait

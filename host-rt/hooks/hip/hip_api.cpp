@@ -74,7 +74,7 @@ void HipApi::prepare_launch_in(void *stream) {
                          : current;
   const bool has_moved =
       wanted != current && wanted >= 0 && hip_succeeds([&] { return hipSetDevice(wanted); });
-  __hostrpc_hip_before_launch();
+  __hostrpc_hip_before_launch_in(stream);
   if (has_moved) hipSetDevice(current);
 }
 

@@ -31,7 +31,7 @@ struct MemoryLocation {
 template <size_t kStream, typename... Args>
 int launch_in(int (*real)(Args...), Args... args) {
   HipApi::prepare_launch_in(argument_at<kStream>(args...));
-  return real(args...);
+  return after_launch(real(args...));
 }
 
 template <typename... Args>
@@ -44,13 +44,13 @@ template <typename Real, typename Parameters, typename Count>
 int launch_each(Real real, Parameters *launches, Count count, unsigned flags) {
   for (Count i = 0; launches != nullptr && i < count; ++i)
     HipApi::prepare_launch_in(launches[i].stream);
-  return real(launches, count, flags);
+  return after_launch(real(launches, count, flags));
 }
 
 template <typename Real, typename... Rest>
 int launch_configured(Real real, const LaunchConfiguration *configuration, Rest... rest) {
   if (configuration != nullptr) HipApi::prepare_launch_in(configuration->stream);
-  return real(configuration, rest...);
+  return after_launch(real(configuration, rest...));
 }
 
 template <typename Real, typename... Flags>
@@ -106,3 +106,4 @@ int reset_device(Real real) {
 }  // namespace hostrpc::hooks
 
 #define HOSTRPC_REPORTED reported_by_hip
+#define HOSTRPC_END_WAIT __hostrpc_hip_end_wait
