@@ -55,6 +55,8 @@ add_library(hostrpc_core OBJECT
   api/openmp_entry_points.cpp)
 set_target_properties(hostrpc_core PROPERTIES CXX_VISIBILITY_PRESET hidden
                                               VISIBILITY_INLINES_HIDDEN ON)
+# The calls into the C library are a good part of what a launch costs.
+target_compile_options(hostrpc_core PRIVATE -fno-plt)
 target_link_libraries(hostrpc_core PUBLIC
   hostrpc_contracts hostrpc_ffi hostrpc_format Threads::Threads ${CMAKE_DL_LIBS})
 

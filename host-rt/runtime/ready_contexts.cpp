@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "host-rt/memory/allocation_table.h"
 #include "host-rt/memory/host_results.h"
 
 namespace hostrpc {
@@ -24,7 +23,7 @@ std::optional<uint64_t> ReadyContexts::current_if_ready(Api api, const Backend &
   if (!context) return std::nullopt;
   ready = std::ranges::find(ready, thread.ready.end(), *context, &Ready::context);
   if (ready == thread.ready.end() ||
-      (ready->allocations && ready->allocations != AllocationTable::instance().version()))
+      (ready->allocations && ready->allocations != allocations_.version()))
     return std::nullopt;
   return context;
 }

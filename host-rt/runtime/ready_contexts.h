@@ -58,6 +58,7 @@ class ReadyContexts {
     std::vector<Ready> ready;
   };
 
+  const AllocationTable &allocations_ = AllocationTable::instance();
   std::atomic<uint64_t> epoch_ = 0;
   ThreadRecords<Thread> threads_;
   std::mutex mutex_;

@@ -38,6 +38,16 @@ def _speed_at_least(factor: float, name: str, baseline: str) -> Test:
     return _ratio_test(baseline, name, lambda ratio: ratio >= factor)
 
 
+def _time_under(nanoseconds: float, name: str) -> Test:
+    def test(results: Results) -> Finding:
+        time = results.median(name)
+        if time is None:
+            return NOTHING
+        return Finding(markdown.duration(time), MET if time < nanoseconds else MISSED)
+
+    return test
+
+
 def _either(*tests: Test) -> Test:
     def test(results: Results) -> Finding:
         findings = [one(results) for one in tests]
@@ -67,6 +77,16 @@ CPU_DEVICE_TARGETS = {
         _time_at_most(1.2, "one_element/large", "one_element/small"),
     "A node costs the same in a list of 10^4 as in one of 10^3 (within 20%)":
         _time_at_most(1.2, "list/10000", "list/1000"),
+    "A call after a second of silence takes under 1 ms": _time_under(1e6, "waiting/seen_call"),
+    "So it does when no hook sees the launch": _time_under(1e6, "waiting/unseen_call"),
+    "Waiting takes at most 10% of a core under a kernel":
+        _time_at_most(0.1, "waiting/under_kernel", "waiting/spinning"),
+    "Waiting takes at most 2% of a core with no kernel":
+        _time_at_most(0.02, "waiting/no_kernel", "waiting/spinning"),
+    "A kernel with no host calls takes at most 1.05 times a plain launch":
+        _time_at_most(1.05, "launch/hooked", "launch/plain"),
+    "A launch costs the same among 10^5 live blocks as among 10^3 (within 20%)":
+        _time_at_most(1.2, "launch/among_blocks/100000", "launch/among_blocks/1000"),
 }
 
 GPU_TARGETS = {

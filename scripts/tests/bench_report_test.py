@@ -83,9 +83,14 @@ class TargetTest(ReportTestCase):
                      "one_element/small": [100], "list/1000": [100]}
         limits = {"scalar_call": 200, "write_4k": 800, "one_call_each/1000000": 105,
                   "one_element/large": 120, "list/10000": 120}
+        baselines |= {"waiting/spinning": [1000], "launch/plain": [100],
+                      "launch/among_blocks/1000": [100]}
+        limits |= {"waiting/seen_call": 999_999, "waiting/unseen_call": 999_999,
+                   "waiting/under_kernel": 100, "waiting/no_kernel": 20, "launch/hooked": 105,
+                   "launch/among_blocks/100000": 120}
         for extra, verdict in (0, "met"), (1, "missed"):
             times = baselines | {name: [time + extra] for name, time in limits.items()}
-            self.assertEqual(self.verdicts(times, CPU_DEVICE), [verdict] * 5)
+            self.assertEqual(self.verdicts(times, CPU_DEVICE), [verdict] * len(limits))
 
     def test_gpu_targets_at_and_past_their_limits(self):
         baselines = {"ping_pong": [2000], "port_call": [3450], "relaunch": [6900],

@@ -123,11 +123,11 @@ CUresult cuCtxGetCurrent(CUcontext *handle) {
 
 // A context's id is still given after a kernel's fault, until a reset.
 CUresult cuCtxGetId(CUcontext handle, unsigned long long *id) {
-  return driver_result_of([&] {
-    const bool is_current = handle == nullptr && has_current_context;
-    const uint64_t known = is_current ? Runtime::instance().known_context_id(current_device) : 0;
-    out(id) = known != 0 ? known : started_context(handle)->id();
-  });
+  if (handle == nullptr && id != nullptr && has_current_context) {
+    *id = Runtime::instance().known_context_id(current_device);
+    if (*id != 0) return CUDA_SUCCESS;
+  }
+  return driver_result_of([&] { out(id) = started_context(handle)->id(); });
 }
 
 CUresult cuMemAlloc_v2(CUdeviceptr *address, size_t bytes) {

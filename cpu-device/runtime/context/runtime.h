@@ -12,9 +12,10 @@
 
 namespace hostrpc::cpu {
 
-inline thread_local int current_device = 0;
+// Hidden thread-local variables are found together, with one call.
+[[gnu::visibility("hidden")]] inline thread_local int current_device = 0;
 // Whether that device's context is current on this thread, as the driver sees it.
-inline thread_local bool has_current_context = false;
+[[gnu::visibility("hidden")]] inline thread_local bool has_current_context = false;
 
 class Runtime {
  public:

@@ -16,7 +16,7 @@
 namespace hostrpc::cpu {
 
 // Set on a stream's thread, from which CUDA forbids calls.
-inline thread_local bool is_stream_thread = false;
+[[gnu::visibility("hidden")]] inline thread_local bool is_stream_thread = false;
 
 // Which stream a handle stands for on this thread.
 struct StreamName {
