@@ -100,8 +100,8 @@ class Service {
   void report_launch();
   void wake_sleepers();
   void park(View &view);
-  // Sleeps, or less if there is news. Returns whether that is of a launch.
-  bool sleep(const View &view, std::chrono::nanoseconds time);
+  // Audits the rings and sleeps, or less if there is news. Returns whether that is of a launch.
+  bool rest(const View &view, std::chrono::nanoseconds time);
   // Returns false when it is time to stop.
   bool catch_up(View &view);
 

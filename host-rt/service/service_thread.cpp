@@ -53,12 +53,7 @@ void Service::run(Worker &worker) {
       // A launch that has just missed the flag shows in the next choice.
       if (pause.ends_at_launch) continue;
     }
-    if (!pause.is_quiet) continue;
-    for (const Slot &slot : view.slots) slot.channel->audit(true);
-    if (pause.sleep.count() == 0) continue;
-    const IdlePolicy::Time fell_asleep = scheduler.now();
-    if (sleep(view, pause.sleep)) idle.on_launch();
-    time_rested += scheduler.now() - fell_asleep;
+    if (pause.is_quiet && rest(view, pause.sleep)) idle.on_launch();
   }
   if (pool_) pool_->stop_polling();  // Each thread that stops wakes the next.
 }
@@ -109,12 +104,16 @@ void Service::park(View &view) {
   pool_->park();
 }
 
-bool Service::sleep(const View &view, std::chrono::nanoseconds time) {
+bool Service::rest(const View &view, std::chrono::nanoseconds time) {
+  for (const Slot &slot : view.slots) slot.channel->audit(true);
+  if (time.count() == 0) return false;
+  const Clock::time_point fell_asleep = Clock::now();
   const uint32_t wakes = wakes_;
   const auto seconds = std::chrono::floor<std::chrono::seconds>(time);
   const timespec limit{seconds.count(), (time - seconds).count()};
   if (!has_launch_ && version_ == view.version)
     syscall(SYS_futex, &wakes_, FUTEX_WAIT_PRIVATE, wakes, &limit);
+  time_rested += Clock::now() - fell_asleep;
   return has_launch_.exchange(false);
 }
 

@@ -57,8 +57,8 @@ TEST(PageTable, HasThePagesOfWhateverRangesAreLeft) {
       table.add(held.emplace_back(begin, begin + 1 + random() % 0x5000));
     }
     if (random() % 2 == 0) continue;
-    std::vector<Range> pages;
-    for (const Range range : held) pages.push_back({range.begin >> 12, (range.end + 0xFFF) >> 12});
+    std::vector<Range> pages = held;
+    for (Range &range : pages) range = {range.begin >> 12, (range.end + 0xFFF) >> 12};
     merge_ranges(pages);
     ASSERT_EQ(pages_of(table), pages);
   }

@@ -236,7 +236,8 @@ class Idling : public testing::Test, public Scheduler {
   int wakes_by_launch = 0;
   int sleeps = 0;
   KernelWatch kernels;
-  std::optional<IdlePolicy> policy{std::in_place, *this, kernels, /*spins=*/false};
+  std::unique_ptr<IdlePolicy> policy =
+      std::make_unique<IdlePolicy>(*this, kernels, /*spins=*/false);
   IdlePolicy::Rest rest;
 };
 
@@ -277,7 +278,7 @@ TEST_F(Idling, CountsAKernelWhoseEndMayGoUnseenAsRunningForAWhileAfterEachCall) 
 }
 
 TEST_F(Idling, NeverSleepsUnderAKernelIfToldToSpin) {
-  policy.emplace(*this, kernels, /*spins=*/true);
+  policy = std::make_unique<IdlePolicy>(*this, kernels, /*spins=*/true);
   yield_time = 4ms;  // A crowded machine is no excuse.
   for (int round = 0; round < 12; ++round) {
     launch();
