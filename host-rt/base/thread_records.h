@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include <atomic>
+#include <cstdint>
 #include <utility>
 
 #include "host-rt/base/fatal.h"
@@ -26,10 +27,7 @@ class ThreadRecords {
     for (Node *node = first_; node != nullptr;) delete std::exchange(node, node->next);
   }
 
-  Record &own() {
-    auto *node = static_cast<Node *>(pthread_getspecific(key_));
-    return (node != nullptr ? node : take())->record;
-  }
+  Record &own() { return (recent_.owner == serial_ ? recent_.node : find())->record; }
 
   template <typename Visit>
   void for_each(Visit visit) const {
@@ -44,7 +42,19 @@ class ThreadRecords {
     Node *next = nullptr;
   };
 
-  [[gnu::noinline]] Node *take() {
+  // Saves a launch the call into the C library.
+  struct Recent {
+    uint64_t owner;
+    Node *node;
+  };
+
+  [[gnu::noinline]] Node *find() {
+    auto *node = static_cast<Node *>(pthread_getspecific(key_));
+    recent_ = {serial_, node != nullptr ? node : take()};
+    return recent_.node;
+  }
+
+  Node *take() {
     Node *node = first_;
     while (node != nullptr && (node->is_taken || node->is_taken.exchange(true))) node = node->next;
     if (node == nullptr) {
@@ -57,10 +67,15 @@ class ThreadRecords {
 
   static void release(void *own) {
     auto *node = static_cast<Node *>(own);
+    recent_ = {};
     node->record.on_thread_end();
     node->is_taken = false;
   }
 
+  [[gnu::tls_model("initial-exec")]] static inline constinit thread_local Recent recent_ = {};
+  static inline std::atomic<uint64_t> last_serial_ = 0;
+
+  const uint64_t serial_ = ++last_serial_;
   pthread_key_t key_ = {};
   std::atomic<Node *> first_ = nullptr;
 };

@@ -12,7 +12,7 @@ function(hostrpc_add_hooks vendor header)
     target_sources(${target} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp")
   endforeach()
   # C programs link these too, so they must not need the C++ runtime.
-  target_compile_options(${target} PRIVATE -fno-exceptions)
+  target_compile_options(${target} PRIVATE -fno-exceptions -fno-plt)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME hostrpc-${vendor}-hooks
                                              VISIBILITY_INLINES_HIDDEN ON UNITY_BUILD OFF)
   hostrpc_ship(${target} lib/hostrpc)
