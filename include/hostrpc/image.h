@@ -219,7 +219,7 @@ void __hostrpc_before_shadow_access(const char *variable);
 
 // Binds every image to the calling thread's context. Does nothing if the context is unusable, so
 // that the launch reports that in CUDA's own way. The first is for a launch that comes later, in a
-// stream that is not known.
+// stream that is not known. __hostrpc_after_launch must follow the second.
 void __hostrpc_before_launch();
 void __hostrpc_before_launch_in(void *stream);
 

@@ -21,9 +21,11 @@ OTHER_BENCHMARKS = {
     "lines": ("^lines/", 30),
     "bulk": ("^to_(host|device)/", 20),
     "percentiles": ("^sampled/(ping_pong|[a-z]+_call|relaunch)/", 6),
-    "payloads": ("^sampled/(port_)?(write|read)/", 30),
+    "payloads": ("^sampled/(port_)?(write|read)/", 40),
     "growth": ("^(one_call_each|one_element|list)/", 10),
     "after-idle": ("^after_idle/", 22),
+    "waiting": ("^waiting/", 28),
+    "launches": ("^launch/", 30),
 }
 
 

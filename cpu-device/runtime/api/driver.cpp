@@ -123,6 +123,10 @@ CUresult cuCtxGetCurrent(CUcontext *handle) {
 
 // A context's id is still given after a kernel's fault, until a reset.
 CUresult cuCtxGetId(CUcontext handle, unsigned long long *id) {
+  if (handle == nullptr && id != nullptr && has_current_context) {
+    *id = Runtime::instance().known_context_id(current_device);
+    if (*id != 0) return CUDA_SUCCESS;
+  }
   return driver_result_of([&] { out(id) = started_context(handle)->id(); });
 }
 

@@ -12,9 +12,10 @@
 
 namespace hostrpc::cpu {
 
-inline thread_local int current_device = 0;
+// Hidden thread-local variables are found together, with one call.
+[[gnu::visibility("hidden")]] inline thread_local int current_device = 0;
 // Whether that device's context is current on this thread, as the driver sees it.
-inline thread_local bool has_current_context = false;
+[[gnu::visibility("hidden")]] inline thread_local bool has_current_context = false;
 
 class Runtime {
  public:
@@ -30,6 +31,10 @@ class Runtime {
   std::shared_ptr<Context> context();
   // Null if there is none, or if this thread cannot use it.
   std::shared_ptr<Context> live_context(int device);
+  // That context's id, or 0 if live_context() has to decide. Each launch asks, so it takes no lock.
+  uint64_t known_context_id(int device) const {
+    return is_stream_thread ? 0 : devices_[device].context_id.load();
+  }
   // Sleeps until every device has done the work that it has now.
   void wait_for_all_devices();
   // The driver's references to a context. The last one ends it, unless the runtime uses it.
@@ -44,11 +49,14 @@ class Runtime {
   struct Device {
     std::mutex mutex;
     std::shared_ptr<Context> context;
+    std::atomic<uint64_t> context_id = 0;
     uint64_t driver_references = 0;
     bool is_used_by_runtime = false;
     std::atomic<cudaError_t> past_fault = cudaSuccess;
   };
 
+  Runtime();
+  void forget_context_ids();
   // A forked child has the parent's contexts in its memory, but none of their threads.
   bool is_forked_child() const { return owner_ != 0 && owner_ != getpid(); }
   // Starts the context if need be, and returns the device's lock.
