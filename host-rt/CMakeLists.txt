@@ -3,6 +3,7 @@
 #   base             errors, settings, threads, recycled memory, the loader, glibc's internals
 #   reports          statistics and traces
 #   memory           allocations, the pages that copies are lent in, and host-owned results
+#   print            faster substitutes for printf and its like
 #   call             one message's host calls: the fast path and the general one
 #   service          the ring, channels, and the threads that serve them
 #   modules          calls by name, from modules that the pass has not linked
@@ -31,6 +32,8 @@ add_library(hostrpc_core OBJECT
   memory/result_graph.cpp memory/result_types.cpp
   copy/argument_list.cpp copy/arrived_bytes.cpp copy/bounce_buffer.cpp copy/fetched_buffer.cpp
   copy/faults.cpp copy/output_buffer.cpp copy/unfollowed_pointers.cpp copy/write_log.cpp
+  print/conversions.cpp print/decimal.cpp print/joined_lines.cpp print/parsed_format.cpp
+  print/printer.cpp print/substitutes.cpp
   call/bound_image.cpp call/conversation.cpp call/copies.cpp call/fast_path.cpp
   call/formula.cpp call/invoke.cpp call/lane_call.cpp call/lane_result.cpp
   call/pointer_argument.cpp call/requests.cpp

@@ -23,6 +23,8 @@ class Scanner {
  public:
   explicit Scanner(std::string_view format) : rest_(format) {}
 
+  const char *next() const { return rest_.data(); }
+
   // Moves past the next '%'.
   bool next_conversion() { return skip_past('%'); }
 
@@ -96,6 +98,10 @@ struct Conversion {
   std::optional<size_t> precision_argument;
   std::optional<uint64_t> limit;  // printf's precision, or scanf's width.
   bool allocates = false;
+  // These three are set for printf only.
+  std::string_view flags;
+  std::optional<uint64_t> width;
+  std::string_view modifier;
 
   bool is_one_of(std::string_view letters) const { return letters.find(letter) != letters.npos; }
   bool is_floating() const { return is_one_of("aAeEfFgG"); }
@@ -106,12 +112,14 @@ struct Conversion {
 Conversion read_printf(Scanner &scanner) {
   Conversion conversion;
   const auto position = scanner.position();
+  const char *flags = scanner.next();
   while (scanner.take_any("-+ #0'I") != 0) {
   }
+  conversion.flags = {flags, scanner.next()};
   if (scanner.take('*')) {
     conversion.width_argument = scanner.argument(scanner.position());
   } else {
-    scanner.number();
+    conversion.width = scanner.number();
   }
   if (scanner.take('.')) {
     if (scanner.take('*')) {
@@ -120,7 +128,9 @@ Conversion read_printf(Scanner &scanner) {
       conversion.limit = scanner.number().value_or(0);
     }
   }
+  const char *modifier = scanner.next();
   conversion.length = scanner.length();
+  conversion.modifier = {modifier, scanner.next()};
   conversion.letter = scanner.take();
   // Anything else, such as %% or an unknown letter, takes no argument.
   if (conversion.is_one_of("aAbBcCdeEfFgGinopsSuxX"))
@@ -272,6 +282,28 @@ std::vector<ListValue> list_values(Format family, std::string_view format) {
   return values;
 }
 
+std::vector<PrintfPiece> split_printf_format(std::string_view format) {
+  const auto amount = [](std::optional<uint64_t> number, std::optional<size_t> argument) {
+    if (argument) return PrintfPiece::kFromArgument;
+    return number ? static_cast<int>(*number) : PrintfPiece::kAbsent;
+  };
+  std::vector<PrintfPiece> pieces;
+  const char *text = format.data();
+  for (Scanner scanner(format); scanner.next_conversion(); text = scanner.next()) {
+    const char *percent = scanner.next() - 1;
+    const Conversion conversion = read_printf(scanner);
+    pieces.push_back({.text = {text, percent},
+                      .conversion = {percent, scanner.next()},
+                      .flags = conversion.flags,
+                      .width = amount(conversion.width, conversion.width_argument),
+                      .precision = amount(conversion.limit, conversion.precision_argument),
+                      .modifier = conversion.modifier,
+                      .letter = conversion.letter});
+  }
+  pieces.push_back({.text = format.substr(text - format.data())});
+  return pieces;
+}
+
 bool prints_errno(std::string_view format) {
   bool found = false;
   for_each_conversion(Format::kPrintf, format,
@@ -285,6 +317,14 @@ bool has_precision_argument(std::string_view format) {
     found |= conversion.precision_argument && conversion.is_one_of("sS");
   });
   return found;
+}
+
+bool may_have_substitute(std::string_view symbol) {
+  constexpr std::string_view kSymbols[] = {
+      "printf",        "fprintf",       "vprintf",        "vfprintf", "__printf_chk",
+      "__fprintf_chk", "__vprintf_chk", "__vfprintf_chk", "puts",     "fputs",
+      "putchar",       "fputc",         "putc",           "fwrite"};
+  return std::ranges::count(kSymbols, symbol) != 0;
 }
 
 }  // namespace hostrpc

@@ -38,8 +38,26 @@ void find_format_usages(Format family, std::string_view format, std::span<const 
 size_t count_list_values(Format family, std::string_view format);
 void find_list_values(Format family, std::string_view format, std::span<ListValue> values);
 
-// The next two take a printf format.
+// Text that printf copies, and the conversion after it. The views point into the format.
+struct PrintfPiece {
+  static constexpr int kAbsent = -1;
+  static constexpr int kFromArgument = -2;
+
+  std::string_view text;
+  std::string_view conversion = {};  // From the '%' to the letter. Empty in the last piece.
+  std::string_view flags = {};
+  int width = kAbsent;
+  int precision = kAbsent;
+  std::string_view modifier = {};
+  char letter = 0;
+};
+
+// The next three take a printf format.
+std::vector<PrintfPiece> split_printf_format(std::string_view format);
 bool prints_errno(std::string_view format);
 bool has_precision_argument(std::string_view format);
+
+// Whether the host runtime may have a faster substitute for the function with this symbol.
+bool may_have_substitute(std::string_view symbol);
 
 }  // namespace hostrpc

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <ctype.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdio_ext.h>
 
@@ -47,19 +48,30 @@ inline void for_each_stream_unlocked(void (*visit)(FILE *)) {
     visit(stream);
 }
 
+// Bits of a FILE's _flags.
+constexpr int kUnbuffered = 0x2;
+constexpr int kWriteOnly = 0x4;
+constexpr int kLineBuffered = 0x200;
+constexpr int kPutting = 0x800;
+constexpr int kAppends = 0x1000;
+constexpr int kHasFile = 0x2000;
+
+inline bool needs_seek_to_write(const FILE *stream) {
+  return (stream->_flags & kAppends) == 0 && stream->_IO_read_end != stream->_IO_write_base;
+}
+// glibc then asks the file where it is.
+inline void forget_position(FILE *stream) { stream->_offset = -1; }
+
 // Takes out of a stream the output that fflush would only have to write at the file's position.
 struct Pending {
   const char *bytes;
   long size;
 };
 inline Pending take_pending(FILE *stream) {
-  constexpr int kAppends = 0x1000;
-  const bool needs_seek =
-      (stream->_flags & kAppends) == 0 && stream->_IO_read_end != stream->_IO_write_base;
-  if (stream->_fileno < 0 || stream->_mode > 0 || needs_seek) return {};
+  if (stream->_fileno < 0 || stream->_mode > 0 || needs_seek_to_write(stream)) return {};
   const Pending pending{stream->_IO_write_base, stream->_IO_write_ptr - stream->_IO_write_base};
   stream->_IO_write_ptr = stream->_IO_write_base;
-  stream->_offset = -1;
+  forget_position(stream);
   return pending;
 }
 
@@ -79,6 +91,48 @@ inline char *&write_position(FILE *stream) { return stream->_IO_write_ptr; }
 inline long unread_bytes(const FILE *stream) { return stream->_IO_read_end - stream->_IO_read_ptr; }
 inline long room_to_write(const FILE *stream, bool is_line_buffered) {
   return (is_line_buffered ? stream->_IO_buf_end : stream->_IO_write_end) - stream->_IO_write_ptr;
+}
+
+// printf does nothing with fewer bytes than this but append them to the buffer. There is no room in
+// a stream that is wide, unused, closed, being read or not fully buffered.
+inline long room_for_bytes(const FILE *stream) {
+  const bool is_plain = stream->_mode < 0 && (stream->_flags & (kUnbuffered | kLineBuffered)) == 0;
+  return is_plain ? room_to_write(stream, false) : 0;
+}
+// Whether that room may be scribbled on. It can be part of a file that is read too, or of the
+// memory of open_memstream.
+inline bool has_unused_room(const FILE *stream) {
+  return (stream->_flags & (kHasFile | kWriteOnly)) == (kHasFile | kWriteOnly);
+}
+
+// Whether printf does nothing with a whole line but write it to the stream's descriptor.
+inline bool writes_through(const FILE *stream) {
+  constexpr int kWritesToFile = kHasFile | kPutting;
+  return (stream->_flags & (kUnbuffered | kLineBuffered)) != 0 &&
+         (stream->_flags & kWritesToFile) == kWritesToFile && stream->_fileno >= 0 &&
+         stream->_mode < 0 && stream->_IO_write_ptr == stream->_IO_buf_base &&
+         stream->_IO_write_base == stream->_IO_buf_base && !needs_seek_to_write(stream);
+}
+inline bool is_unbuffered(const FILE *stream) { return (stream->_flags & kUnbuffered) != 0; }
+inline bool is_locked_by_caller(const FILE *stream) {
+  return (stream->_flags & _IO_USER_LOCK) != 0;
+}
+inline void set_error(FILE *stream) { stream->_flags |= _IO_ERR_SEEN; }
+
+// Whether the program has called register_printf_specifier or its like. No function tells, but
+// from then on glibc takes a format's values from a copy of the list, and no longer from the list
+// itself. `print` is glibc's vsnprintf.
+inline bool has_custom_conversions(int (*print)(char *, size_t, const char *, va_list)) {
+  const auto next_after_printing = [](decltype(print) print, ...) {
+    va_list values;
+    va_start(values, print);
+    char text[2];
+    print(text, sizeof text, "%*%", values);  // No handler for a letter must run.
+    const int next = va_arg(values, int);
+    va_end(values);
+    return next;
+  };
+  return next_after_printing(print, 0, 1) != 1;
 }
 
 // 0 if the stream has no output to flush, and otherwise a value that further output changes. The

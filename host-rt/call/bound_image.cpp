@@ -16,12 +16,10 @@ bool needs_more_than_values(const Image &image, Formula formula) {
 }
 
 // The fast path takes inputs whose sizes follow from the arguments, and at most one output, which
-// says how much is written.
+// says how much is written. In place of the output it takes strings that a format describes.
 bool has_plain_contract(const Image &image, const CallSite &site) {
   const CallShape &shape = site.shape;
-  if (shape.format != Format::kNone || shape.result != Result::kValue ||
-      shape.num_result_holders != 0)
-    return false;
+  if (shape.result != Result::kValue || shape.num_result_holders != 0) return false;
   uint32_t pointers = 0;
   const Contract *output = nullptr;
   for (const CallArgument &argument : std::span(site.arguments, shape.num_arguments)) {
@@ -29,19 +27,20 @@ bool has_plain_contract(const Image &image, const CallSite &site) {
     pointers += argument.passing != Passing::kValue ? 1 : 0;
     if (argument.passing != Passing::kLocated) continue;
     const Contract &contract = argument.contract;
-    if (contract.layout.count != 0 || contract.slack > kPageBytes) return false;
     const bool is_sized = contract.extent == Extent::kBytes && contract.size.count != 0;
-    if (contract.lending == Lending::kClosed || needs_more_than_values(image, contract.size) ||
+    if (contract.layout.count != 0 || contract.slack > kPageBytes ||
+        contract.lending == Lending::kClosed || needs_more_than_values(image, contract.size) ||
         needs_more_than_values(image, contract.written))
       return false;
     if (contract.access == Access::kRead && !contract.checks_access &&
-        (is_sized || is_narrow_text(contract)))
+        (is_sized || may_be_narrow_text(contract)))
       continue;
     if (contract.access != Access::kWrite || !is_sized || contract.written.count == 0 ||
         output != nullptr)
       return false;
     output = &contract;
   }
+  if (shape.format != Format::kNone) return shape.prints_to_buffer && output == nullptr;
   return output == nullptr || !output->holds_pointers ||
          (pointers == 1 && !output->has_pointer_type);
 }
@@ -71,6 +70,17 @@ std::vector<const char *> describe_borrowers(const CallSite &site) {
   return borrowers;
 }
 
+const char *address_of_constant(const Image &image, const CallArgument &argument) {
+  return image.constants[argument.constant].bytes + argument.offset;
+}
+
+// A format stands before the strings that it prints.
+const char *first_constant(const Image &image, const CallSite &site) {
+  const std::span all(site.arguments, site.shape.num_arguments);
+  const auto first = std::ranges::find(all, Passing::kConstant, &CallArgument::passing);
+  return first != all.end() ? address_of_constant(image, *first) : nullptr;
+}
+
 }  // namespace
 
 BoundSite::BoundSite(const Image &image, const CallSite &site)
@@ -78,7 +88,11 @@ BoundSite::BoundSite(const Image &image, const CallSite &site)
            : has_plain_contract(image, site) ? Path::kBuffers
                                              : Path::kGeneral),
       may_need_watch(site.shape.may_hide_bad_address && may_hold_unfollowed_pointer(site)),
-      borrowers(describe_borrowers(site)) {
+      borrowers(describe_borrowers(site)),
+      formats(first_constant(image, site)),
+      num_pointers(site.shape.num_arguments -
+                   std::ranges::count(std::span(site.arguments, site.shape.num_arguments),
+                                      Passing::kValue, &CallArgument::passing)) {
   const CallShape &shape = site.shape;
   const std::span all(site.arguments, shape.num_arguments);
   const bool has_constants =
@@ -87,8 +101,7 @@ BoundSite::BoundSite(const Image &image, const CallSite &site)
   arguments.resize(all.size());
   for (uint32_t i = 0; i < all.size(); ++i) {
     if (all[i].passing == Passing::kConstant) {
-      arguments[i] =
-          reinterpret_cast<uint64_t>(image.constants[all[i].constant].bytes + all[i].offset);
+      arguments[i] = reinterpret_cast<uint64_t>(address_of_constant(image, all[i]));
       continue;
     }
     sent.push_back({i, shape.num_omitted != 0 ? static_cast<uint32_t>(sent.size()) : i});

@@ -9,12 +9,18 @@
 #include <vector>
 
 #include "host-rt/memory/host_results.h"
+#include "host-rt/print/parsed_format.h"
 #include "host-rt/reports/observer.h"
 
 namespace hostrpc {
 
 inline bool is_narrow_text(const Contract &contract) {
   return contract.extent == Extent::kText || contract.extent == Extent::kNumber;
+}
+
+// The fast path takes what a format describes only if the format says that it is a string.
+inline bool may_be_narrow_text(const Contract &contract) {
+  return is_narrow_text(contract) || contract.extent == Extent::kFormatted;
 }
 
 // Whether an output is checked for bytes that the function has not written.
@@ -42,6 +48,8 @@ struct BoundSite {
   // Empty, or for each argument and then each member that the function may keep: the start of a
   // message about that. The text outlives the image, as the pointer may.
   std::vector<const char *> borrowers;
+  print::SiteFormats formats;
+  uint32_t num_pointers;  // Among its arguments, not counting those that are passed as they are.
   // The rest is for the fast path. The first two are empty if a lane's values are its arguments.
   std::vector<uint64_t> arguments;  // With the constants in place.
   std::vector<Place> sent;          // The other arguments.

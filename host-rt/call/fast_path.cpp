@@ -26,7 +26,8 @@ bool place(const ReceivedCall &call, std::span<const uint64_t> values,
 
   buffer.staged = room.data() + address % wire::kChunkBytes;
   uint64_t size = contract.size.count != 0 ? call.bytes_of(contract.size, values) : UINT64_MAX;
-  if (is_narrow_text(contract) && location.staged != 0 && buffer.staged[location.staged - 1] == 0)
+  if (may_be_narrow_text(contract) && location.staged != 0 &&
+      buffer.staged[location.staged - 1] == 0)
     size = std::min<uint64_t>(size, location.staged);
   if (size == 0 || size > target.room(address) ||
       size > (buffer.is_output ? room.size() : location.staged))
@@ -42,6 +43,20 @@ bool place(const ReceivedCall &call, std::span<const uint64_t> values,
   buffer.alignment = alignment_for(contract, buffer.device, target.object);
   buffer.moves = contract.lending != Lending::kTrusted ||
                  ((buffer.host - address) & (buffer.alignment - 1)) != 0;
+  return true;
+}
+
+// Whether the format takes every pointer after it with %s.
+bool takes_only_strings(const ReceivedCall &call, uint64_t format) {
+  const CallSite &site = call.site();
+  const print::ParsedFormat *parsed =
+      call.bound_site().formats.find(reinterpret_cast<const char *>(format));
+  if (parsed == nullptr) return false;
+  for (uint32_t index = site.shape.first_formatted; index < site.shape.num_arguments; ++index) {
+    if (site.arguments[index].passing != Passing::kValue &&
+        !parsed->takes_string(index - site.shape.first_formatted))
+      return false;
+  }
   return true;
 }
 
@@ -72,6 +87,12 @@ Boundary boundary_of(const Buffer &buffer, const Contract &contract) {
 
 bool FastPlan::place_buffers(const ReceivedCall &call) {
   const std::span<const BoundSite::Place> locations = call.bound_site().locations;
+  // The format is checked before any pointer that it describes is classified.
+  const CallShape &shape = call.site().shape;
+  const uint32_t format = shape.format != Format::kNone ? shape.format_argument : UINT32_MAX;
+  if (format != UINT32_MAX && call.site().arguments[format].passing != Passing::kLocated &&
+      !takes_only_strings(call, call.bound_site().arguments[format]))
+    return false;
   for (uint32_t rank = 0; rank < call.lanes; ++rank) {
     const std::span<const uint64_t> values = call.values_of(rank);
     const size_t first = buffers_.size();
@@ -86,6 +107,8 @@ bool FastPlan::place_buffers(const ReceivedCall &call) {
       buffer.is_output = call.site().arguments[index].contract.access == Access::kWrite;
       if (span > room.size() || (span != 0 && !location.from_pointer) ||
           !place(call, values, location, room, buffer))
+        return false;
+      if (index == format && !(buffer.is_safe() && takes_only_strings(call, buffer.host)))
         return false;
       // Arguments that overlap or touch must share a copy.
       const auto meets = [&](const Buffer &other) {
@@ -129,25 +152,16 @@ void FastCall::run(const ReceivedCall &call, FastPlan &plan, uint32_t first,
   Invoker invoke(call.bound, call.call_no, call.origin_of(first));
   const size_t count = ReceivedCall::values_per_lane(call.site().shape);
   const uint64_t *values = call.values + first * count;
-  // Each case has a loop of its own, as a lane costs only a few nanoseconds.
-  if (site.arguments.empty()) {
-    for (wire::Reply &reply : replies) {
-      reply = invoke(values).reply();
-      values += count;
-    }
-    return;
+  if (replies.size() > 1 && plan.has_only_safe_bytes()) invoke.allow_joined_lines(replies);
+  if (site.path == BoundSite::Path::kValues) {
+    const bool has_constants = !site.arguments.empty();
+    return invoke.run_lanes(
+        has_constants ? add_constants(site, values, count, replies.size()) : values,
+        has_constants ? site.arguments.size() : count, replies);
   }
   const std::span<const BoundSite::Place> sent = site.sent;
   arguments_.assign(site.arguments.begin(), site.arguments.end());
   uint64_t *const arguments = arguments_.data();
-  if (site.path == BoundSite::Path::kValues) {
-    for (wire::Reply &reply : replies) {
-      for (const auto [argument, value] : sent) arguments[argument] = values[value];
-      reply = invoke(arguments).reply();
-      values += count;
-    }
-    return;
-  }
   for (uint32_t rank = first; wire::Reply &reply : replies) {
     for (const auto [argument, value] : sent) arguments[argument] = values[value];
     const Buffer *output = prepare_buffers(call, plan.buffers_of(call, rank));
@@ -161,6 +175,21 @@ void FastCall::run(const ReceivedCall &call, FastPlan &plan, uint32_t first,
       !call.log->has_deliveries(call.mailbox))
     return;
   for (wire::Reply &reply : replies) reply.confirms = true;
+}
+
+const uint64_t *FastCall::add_constants(const BoundSite &site, const uint64_t *values, size_t count,
+                                        size_t lanes) {
+  const size_t stride = site.arguments.size();
+  if (arguments_.size() < lanes * stride) arguments_.resize(lanes * stride);
+  uint64_t *const arguments = arguments_.data();
+  auto sent = site.sent.begin();
+  for (size_t index = 0; index < stride; ++index) {
+    const bool is_sent = sent != site.sent.end() && sent->argument == index;
+    const uint64_t *from = is_sent ? values + sent++->value : &site.arguments[index];
+    const size_t step = is_sent ? count : 0;
+    for (size_t to = index; to < lanes * stride; to += stride, from += step) arguments[to] = *from;
+  }
+  return arguments;
 }
 
 const Buffer *FastCall::prepare_buffers(const ReceivedCall &call, std::span<Buffer> buffers) {

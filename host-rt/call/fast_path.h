@@ -23,6 +23,8 @@ class FastPlan {
     uint64_t host = 0;          // What the function gets, unless `moves`.
     uint8_t *staged = nullptr;  // Null if the host has the bytes anyway.
     Range device = {};
+
+    bool is_safe() const { return staged != nullptr || target.kind == Target::kConstant; }
   };
 
   void make(const ReceivedCall &call) {
@@ -33,6 +35,9 @@ class FastPlan {
                 (!call.site().shape.names_caller || is_undisturbed(call)));
   }
   bool applies() const { return applies_; }
+
+  // Whether no input can fault. The host's own memory may end before a string's terminator.
+  bool has_only_safe_bytes() const { return std::ranges::all_of(buffers_, &Buffer::is_safe); }
 
   // A plan that does not apply has only the buffers that it came to.
   std::span<Buffer> buffers_of(const ReceivedCall &call, uint32_t rank) {
@@ -57,6 +62,10 @@ class FastCall {
            std::span<wire::Reply> replies);
 
  private:
+  // Returns all the lanes' arguments, given the `count` values that each has sent.
+  const uint64_t *add_constants(const BoundSite &site, const uint64_t *values, size_t count,
+                                size_t lanes);
+
   // Returns the output, if it is staged.
   const FastPlan::Buffer *prepare_buffers(const ReceivedCall &call,
                                           std::span<FastPlan::Buffer> buffers);

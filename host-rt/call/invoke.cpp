@@ -13,6 +13,14 @@
 
 namespace hostrpc {
 
+void Invoker::run_unsteady(const uint64_t *arguments, size_t stride,
+                           std::span<wire::Reply> replies) {
+  for (wire::Reply &reply : replies) {
+    reply = (*this)(arguments).reply();
+    arguments += stride;
+  }
+}
+
 void Invoker::call_observed(int32_t call_no, void *desc) {
   Invoker &invoker = *static_cast<Invoker *>(serving);
   // NOLINTNEXTLINE(bugprone-unchecked-optional-access): only a site with an observer comes here.

@@ -8,6 +8,7 @@
 #include "host-rt/call/bound_image.h"
 #include "host-rt/copy/faults.h"
 #include "host-rt/memory/call_watch.h"
+#include "host-rt/print/printer.h"
 
 namespace hostrpc {
 
@@ -43,13 +44,15 @@ class Invoker : private Serving {
         wrappers_(bound.site(call_no).may_need_watch ? call_watched : unwatched(bound, call_no)),
         bound_(bound),
         next_origin_(origins),
-        call_no_(static_cast<int32_t>(call_no)) {
+        call_no_(static_cast<int32_t>(call_no)),
+        printer_(bound.site(call_no).formats) {
     serving = this;
     activity.site.store(&site, std::memory_order_relaxed);
   }
   Invoker(const Invoker &) = delete;
   Invoker &operator=(const Invoker &) = delete;
   ~Invoker() {
+    printer_.finish();  // Its write may block, which the watchdog is to see.
     serving = nullptr;
     activity.site.store(nullptr, std::memory_order_relaxed);
   }
@@ -61,13 +64,34 @@ class Invoker : private Serving {
 
   void set_left(std::span<const LeftPointer> pointers) { left = pointers; }
 
+  // See Printer::allow_joining. An observed call keeps its own write, and so its true time.
+  void allow_joined_lines(std::span<wire::Reply> replies) {
+    if (wrappers_ == bound_.image().invoke)
+      printer_.allow_joining(replies, carries_errno_, bound_.site(call_no_).num_pointers);
+  }
+
   // `arguments` are already translated.
   [[gnu::always_inline]] Outcome operator()(const uint64_t *arguments) {
-    invocation = {.arguments = watch_.arguments(arguments), .result = 0};
+    return call(watch_.arguments(arguments), errno_, carries_errno_);
+  }
+
+  // Runs a lane for each of the replies. Each lane's arguments start `stride` words after the
+  // last's.
+  void run_lanes(const uint64_t *arguments, size_t stride, std::span<wire::Reply> replies) {
+    if (watch_.arguments(arguments) != arguments) [[unlikely]]
+      return run_unsteady(arguments, stride, replies);
+    carries_errno_ ? run_steady<true>(arguments, stride, replies)
+                   : run_steady<false>(arguments, stride, replies);
+  }
+
+ private:
+  using Wrappers = void (*)(int32_t call_no, void *desc);
+
+  // The parameters stay in registers across the call, which the members would not.
+  [[gnu::always_inline]] Outcome call(const uint64_t *arguments, int &error_number,
+                                      bool carries_errno) {
+    invocation = {.arguments = arguments, .result = 0};
     activity.begin_call();
-    // These locals stay in registers across the call, which the members would not.
-    int &error_number = errno_;
-    const bool carries_errno = carries_errno_;
     if (carries_errno) error_number = static_cast<int>(arguments[errno_index_]);
     const int given_errno = error_number;
     try {
@@ -87,8 +111,17 @@ class Invoker : private Serving {
     return {invocation.result, carries_errno ? left_errno : 0};
   }
 
- private:
-  using Wrappers = void (*)(int32_t call_no, void *desc);
+  // Each case has a function of its own, so that its loop has all the registers.
+  template <bool kCarriesErrno>
+  [[gnu::noinline]] void run_steady(const uint64_t *arguments, size_t stride,
+                                    std::span<wire::Reply> replies) {
+    int &error_number = errno_;
+    for (wire::Reply &reply : replies) {
+      reply = call(arguments, error_number, kCarriesErrno).reply();
+      arguments += stride;
+    }
+  }
+  void run_unsteady(const uint64_t *arguments, size_t stride, std::span<wire::Reply> replies);
 
   // These take the wrappers' place, so a call that needs neither pays nothing for them.
   static void call_observed(int32_t call_no, void *desc);
@@ -108,6 +141,7 @@ class Invoker : private Serving {
   uint32_t errno_index_ = site.shape.num_arguments - 1;
   int &errno_ = errno;
   CallWatch watch_{bound_.image(), site, bound_.results()};
+  print::Printer printer_;
 };
 
 // Returns the call that this thread is serving, or null.

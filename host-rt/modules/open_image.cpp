@@ -1,5 +1,7 @@
 #include "host-rt/modules/open_image.h"
 
+#include <hostrpc/abi.h>
+
 #include <cstring>
 
 #include "common/format/format.h"
@@ -66,7 +68,9 @@ void OpenImage::serve(int32_t call_no, void *desc) {
   const Callee &callee = *image.callees_.data()[call_no];
   if (callee.format_without_errno) {
     const auto *format = reinterpret_cast<const char *>(arguments[*callee.format_without_errno]);
-    if (format != nullptr && std::strchr(format, 'm') != nullptr && prints_errno(format)) {
+    // A format that the site has kept has no %m, and need not be parsed again.
+    if (format != nullptr && std::strchr(format, 'm') != nullptr &&
+        image.site(call_no).formats.find(format) == nullptr && prints_errno(format)) {
       fatal(image.sites[call_no],
             "its format has %m, and the call has no errno. Print strerror of the errno that an "
             "earlier call gave, or call it by name with hostrpc::with_errno");
@@ -131,7 +135,9 @@ SitePlan OpenImage::prepare(Callee &callee, const SiteDescription &site,
     throw Error("HOSTRPC_RING_SLOTS leaves no room for its arguments");
   if (function) {
     callee.foreign = std::make_unique<ForeignCall>(
-        function->address, site.result, site.arguments,
+        reinterpret_cast<hostrpc_function>(
+            __hostrpc_substitute_for(reinterpret_cast<void *>(function->address))),
+        site.result, site.arguments,
         site.has(wire::kIsVariadic) ? std::optional(site.num_parameters) : std::nullopt);
   }
   return plan;

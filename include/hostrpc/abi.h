@@ -43,6 +43,9 @@ void __hostrpc_acquire(void);
 #pragma GCC visibility push(default)
 int64_t __kmpc_host_rpc_get_arg(void *desc, int32_t index);
 void __kmpc_host_rpc_set_ret_val(void *desc, int64_t value);
+/* Host. Returns what a wrapper is to call in place of `function`: a faster function with the same
+ * type and effect if that is one of glibc's printing functions, and otherwise `function` itself. */
+void *__hostrpc_substitute_for(void *function);
 #pragma GCC visibility pop
 
 /* Host, generated for each image and hidden in it. */

@@ -1,5 +1,6 @@
 // Generates the host's call of one function, as the x86-64 System V ABI has it.
 #include "common/contracts/signature.h"
+#include "common/format/format.h"
 #include "compiler/pass/emit/host_module.h"
 #include "compiler/pass/ir/building.h"
 
@@ -73,8 +74,8 @@ class HostCallBuilder {
     return builder_.CreateConstGEP1_64(builder_.getInt64Ty(), memory, index);
   }
 
-  Value *call_library(StringRef name, Type *result, Value *operand) {
-    CallInst *call = call_runtime(builder_, name, result, {desc_, operand});
+  Value *call_library(StringRef name, Type *result, ArrayRef<Value *> operands) {
+    CallInst *call = call_runtime(builder_, name, result, operands);
     // Saves a jump through the linker's table for each lane and argument.
     call->getCalledFunction()->addFnAttr(Attribute::NonLazyBind);
     return call;
@@ -82,12 +83,13 @@ class HostCallBuilder {
 
   Value *next(Type *type) {
     Value *word = call_library("__kmpc_host_rpc_get_arg", builder_.getInt64Ty(),
-                               builder_.getInt32(next_word_++));
+                               {desc_, builder_.getInt32(next_word_++)});
     return from_wire(builder_, word, type);
   }
 
   void set_result(Value *value) {
-    call_library("__kmpc_host_rpc_set_ret_val", builder_.getVoidTy(), to_wire(builder_, value));
+    call_library("__kmpc_host_rpc_set_ret_val", builder_.getVoidTy(),
+                 {desc_, to_wire(builder_, value)});
   }
 
   void add(Value *argument, const AttrBuilder &attributes) {
@@ -172,10 +174,12 @@ class HostCallBuilder {
   Value *target(FunctionType &type, size_t first_argument) {
     if (prototype_.is_through_pointer) return next(builder_.getPtrTy());
     if (!prototype_.virtual_slot) {
-      return builder_.GetInsertBlock()
-          ->getModule()
-          ->getOrInsertFunction(prototype_.symbol, &type)
-          .getCallee();
+      Module &host = *builder_.GetInsertBlock()->getModule();
+      Value *function = host.getOrInsertFunction(prototype_.symbol, &type).getCallee();
+      // Only the address tells whether the symbol is glibc's, or is defined, wrapped or preloaded.
+      return may_have_substitute(prototype_.symbol)
+                 ? call_library("__hostrpc_substitute_for", builder_.getPtrTy(), function)
+                 : function;
     }
     Value *table = builder_.CreateLoad(builder_.getPtrTy(), arguments_[first_argument]);
     return builder_.CreateLoad(builder_.getPtrTy(), word_of(table, *prototype_.virtual_slot));

@@ -63,7 +63,8 @@ define ptx_kernel void @kernel() {
 
 ; HOST: c"%d %f\0A\00
 ; HOST-LABEL: define hidden void @__kmpc_host_rpc_wrapper_printf_i32_f64(ptr %0)
-; HOST: call i32 (ptr, ...) @printf(ptr {{.*}}, i32 {{.*}}, double {{.*}})
+; HOST: [[PRINTF:%[0-9]+]] = call ptr @__hostrpc_substitute_for(ptr @printf)
+; HOST: call i32 (ptr, ...) [[PRINTF]](ptr {{.*}}, i32 {{.*}}, double {{.*}})
 ; HOST-LABEL: define hidden void @__kmpc_host_rpc_wrapper_scale(ptr %0)
 ; HOST: call i64 @__kmpc_host_rpc_get_arg(ptr %0, i32 0)
 ; HOST: call i64 @__kmpc_host_rpc_get_arg(ptr %0, i32 1)
