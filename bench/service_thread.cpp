@@ -32,8 +32,9 @@ void invoke_wrapper(int32_t call_no, void *desc) {
   if (call_no != kPrint)
     return __kmpc_host_rpc_set_ret_val(desc, answer_to(*reinterpret_cast<int64_t *>(argument(0))));
   const auto *format = reinterpret_cast<const char *>(argument(0));
-  __kmpc_host_rpc_set_ret_val(desc,
-                              std::fprintf(sink, format, argument(1), argument(2), argument(3)));
+  const auto print = reinterpret_cast<int (*)(FILE *, const char *, ...)>(
+      __hostrpc_substitute_for(reinterpret_cast<void *>(std::fprintf)));
+  __kmpc_host_rpc_set_ret_val(desc, print(sink, format, argument(1), argument(2), argument(3)));
 }
 
 // As the compiler describes a user's function of one integer, and printf with three.
