@@ -33,7 +33,7 @@ bool all_have_tag(std::span<const uint64_t> words, uint64_t tag) {
 // `first`. In `values`, one lane's follow another's.
 [[gnu::always_inline]] inline void decode(const uint64_t *message, wire::Layout layout,
                                           uint32_t first, uint32_t rank, size_t lanes, size_t count,
-                                          uint64_t *values) {
+                                          uint64_t *__restrict values) {
   for (size_t done = 0; done < count; first += wire::kValuesPerRun + 1) {
     const uint32_t run = std::min<size_t>(count - done, wire::kValuesPerRun);
     const uint64_t *top_bytes = message + layout.index(rank, first + run);
@@ -141,22 +141,35 @@ bool Ring::take(uint32_t lanes, uint32_t values_per_lane, uint32_t other_words) 
   const size_t num_values = size_t{lanes} * values_per_lane;
   if (values_.size() < num_values) values_.resize(num_values);
   // One lane is waiting for its answer, and would spend longer entering the loops than in them.
+  // With one value, the compiler takes several lanes at a time.
+  const auto decode_all = [&](uint32_t known_lanes, uint32_t count) __attribute__((always_inline)) {
+    decode(message, {known_lanes, layout.lane_words}, 0, 0, known_lanes, count, values_.data());
+  };
   if (lanes == 1) {
-    decode(message, {1, layout.lane_words}, 0, 0, 1, values_per_lane, values_.data());
+    decode_all(1, values_per_lane);
+  } else if (values_per_lane == 1) {
+    decode_all(lanes, 1);
   } else {
-    decode(message, layout, 0, 0, lanes, values_per_lane, values_.data());
+    decode_all(lanes, values_per_lane);
   }
   return true;
 }
 
 // The next message is probably as long as the last. The processor's own prefetcher does not look
-// far enough.
+// far enough. The lines go to the second cache, which can wait for more of them at once.
 void Ring::prefetch_next_message(uint32_t length) const {
   constexpr uint32_t kMostWords = 512;
-  if (!is_fresh(load(position_), position_)) return;
+  constexpr int kSecondCache = 2;
+  const uint64_t first = load(position_);
+  if (!is_fresh(first, position_)) return;
+  const wire::Header header = wire::Header::unpack(first);
+  if (!header.posted && header.mailbox < wire::kAllMailboxes) {
+    for (uint32_t rank = 0; rank < header.lanes; rank += kWordsPerLine / 2)
+      __builtin_prefetch(&pinned_->replies[header.mailbox][rank], 0, kSecondCache);
+  }
   for (uint32_t word = 0; word < std::min(length, kMostWords) + 2 * kWordsPerLine;
        word += kWordsPerLine)
-    __builtin_prefetch(words() + wire::low_bits(position_ + word, shift_));
+    __builtin_prefetch(words() + wire::low_bits(position_ + word, shift_), 0, kSecondCache);
 }
 
 void Ring::prefetch_replies(uint32_t mailbox, uint32_t lanes) const {
