@@ -171,9 +171,7 @@ void FastCall::run(const ReceivedCall &call, FastPlan &plan, uint32_t first,
     values += count;
     ++rank;
   }
-  if (!call.site().shape.names_caller || call.log == nullptr ||
-      !call.log->has_deliveries(call.mailbox))
-    return;
+  if (writes_.empty()) return;
   for (wire::Reply &reply : replies) reply.confirms = true;
 }
 
@@ -223,7 +221,7 @@ const Buffer *FastCall::prepare_buffers(const ReceivedCall &call, std::span<Buff
 }
 
 void FastCall::return_output(const ReceivedCall &call, uint32_t rank, const Buffer &output,
-                             wire::Reply &reply) const {
+                             wire::Reply &reply) {
   const CallSite &site = call.site();
   const CallArgument &argument = site.arguments[output.index];
   const Contract &contract = argument.contract;
@@ -250,10 +248,17 @@ void FastCall::return_output(const ReceivedCall &call, uint32_t rank, const Buff
 
   const Sender sender = call.sender_of(rank);
   if (written == 0 || !sender.shares(output.scope)) return;
-  const WriteLog::Handle write = WriteLog::make_write(
+  writes_.push_back(
       sender.place_of(output.scope, {output.device.begin, output.device.begin + written}));
-  sender.log->record(write, call.mailbox);
-  sender.log->deliver({&write, 1}, call.mailbox);
+}
+
+void FastCall::log_writes(const ReceivedCall &call) {
+  for (const OwnedRange &place : writes_) {
+    const WriteLog::Handle write = WriteLog::make_write(place);
+    call.log->record(write, call.mailbox);
+    call.log->deliver({&write, 1}, call.mailbox);
+  }
+  writes_.clear();
 }
 
 }  // namespace hostrpc

@@ -60,6 +60,9 @@ class FastCall {
   // Runs a lane for each of the replies, from rank `first` on.
   void run(const ReceivedCall &call, FastPlan &plan, uint32_t first,
            std::span<wire::Reply> replies);
+  // Must follow run() before the next message is read, but need not hold up the replies. With
+  // several service threads no call has a write that is logged here.
+  void log_writes(const ReceivedCall &call);
 
  private:
   // Returns all the lanes' arguments, given the `count` values that each has sent.
@@ -71,12 +74,13 @@ class FastCall {
                                           std::span<FastPlan::Buffer> buffers);
 
   void return_output(const ReceivedCall &call, uint32_t rank, const FastPlan::Buffer &output,
-                     wire::Reply &reply) const;
+                     wire::Reply &reply);
 
   // These keep their capacity from call to call.
   RecycledVector<uint64_t> arguments_;
   RecycledVector<CopiedArgument> copied_;
   RecycledVector<GuardedPages> pages_;  // For each of a lane's buffers.
+  RecycledVector<OwnedRange> writes_;
   View output_;
 };
 

@@ -137,7 +137,8 @@ void Channel::dispatch(const wire::Header &header, ReceivedCall &call) {
   if (plan_.applies() && pool_ == nullptr) {
     const std::span replies = std::span(results_).first(call.lanes);
     fast_.run(call, plan_, 0, replies);
-    return ring_.reply(header.mailbox, replies);
+    ring_.reply(header.mailbox, replies);
+    return fast_.log_writes(call);
   }
   waiting_.accept(call, plan_, header.mailbox);
   accepted_mailbox_ = header.mailbox;

@@ -108,7 +108,10 @@ void Ring::refuse_header() { corrupt_message("no valid header"); }
 
 // The next message's words in one piece, or null unless all are fresh. They then stay as they are.
 [[gnu::always_inline]] inline const uint64_t *Ring::arrived(uint32_t length) {
-  // Looking at the others before this one would take their lines from a device that is writing
+  // A few lines are written by now, and should be one miss and not one after another.
+  for (uint32_t word = 2 * kWordsPerLine - 1; length <= 6 * kWordsPerLine && word < length; word += kWordsPerLine)
+    __builtin_prefetch(words() + wire::low_bits(position_ + word, shift_));
+  // Looking at many others before this one would take their lines from a device that is writing
   // them.
   if (!is_fresh(load(position_ + length - 1), position_ + length - 1)) return nullptr;
   const uint64_t *start = words() + wire::low_bits(position_, shift_);
