@@ -6,9 +6,9 @@
 #include <atomic>
 #include <bit>
 #include <cstring>
-#include <utility>
 
 #include "host-rt/base/fatal.h"
+#include "host-rt/service/small_output.h"
 
 namespace hostrpc {
 namespace {
@@ -109,7 +109,8 @@ void Ring::refuse_header() { corrupt_message("no valid header"); }
 // The next message's words in one piece, or null unless all are fresh. They then stay as they are.
 [[gnu::always_inline]] inline const uint64_t *Ring::arrived(uint32_t length) {
   // A few lines are written by now, and should be one miss and not one after another.
-  for (uint32_t word = 2 * kWordsPerLine - 1; length <= 6 * kWordsPerLine && word < length; word += kWordsPerLine)
+  for (uint32_t word = 2 * kWordsPerLine - 1; length <= 6 * kWordsPerLine && word < length;
+       word += kWordsPerLine)
     __builtin_prefetch(words() + wire::low_bits(position_ + word, shift_));
   // Looking at many others before this one would take their lines from a device that is writing
   // them.
@@ -214,30 +215,19 @@ bool Ring::skip_to_next_header() {
 // Writes what a lane's own cell has no room for, and returns the reply that goes there.
 wire::Reply Ring::put_details(uint32_t mailbox, uint32_t lanes, uint32_t rank, wire::Reply reply,
                               uint64_t tag) {
-  using wire::OutputCells;
   Mailbox &box = mailboxes_[mailbox];
   if (reply.error_number >= wire::kLargeErrno) {
     put(pinned_->large_errnos[mailbox][rank], tag | reply.error_number);
     box.large_errnos_in_use |= uint64_t{1} << rank;
   }
-  const uint32_t needed = OutputCells::needed(reply.offset, reply.count);
-  if (reply.step != wire::Step::kReturnBytes || reply.count == 0 ||
-      needed > OutputCells::of_each(lanes))
-    return reply;
-  // The staging area's other bytes in the first and last word go unused.
-  const uint8_t *staged = &staging(mailbox)[reply.offset - reply.offset % 4];
-  const size_t last = OutputCells::words_in(reply.offset, reply.count) - 1;
-  std::array<uint32_t, size_t{OutputCells::kMost} * OutputCells::kWords + 1> words{};
-  std::memcpy(&words[1], staged, 4 * (last + 1));
-  words[0] = std::exchange(words[1], words[last + 1]);
-  const uint32_t first = OutputCells::first(lanes, rank);
-  for (size_t i = 0; i < needed; ++i) {
-    put(pinned_->replies[mailbox][first + i],
-        OutputCells::pack(&words[i * OutputCells::kWords], tag));
+  if (!reply.returns() || reply.count == 0) return reply;
+  const SmallOutput output(reply, staging(mailbox), wire::OutputCells::of_each(lanes), tag);
+  for (uint32_t index = wire::OutputCells::first(lanes, rank);
+       const wire::ReplyCell cell : output.cells()) {
+    put(pinned_->replies[mailbox][index], cell);
+    box.cells_in_use |= uint64_t{1} << index++;
   }
-  box.cells_in_use |= first_bits(needed) << first;
-  reply.step = wire::Step::kReturnCells;
-  return reply;
+  return output.reply();
 }
 
 void Ring::reply(uint32_t mailbox, std::span<const wire::Reply> replies) {

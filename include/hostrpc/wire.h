@@ -305,7 +305,8 @@ enum class Step : uint8_t {
   kReturnBytes,
   // Answer `count` Requests, with `value` bytes of room after them, and resume.
   kAnswer,
-  // As kReturnBytes, but the bytes are in the lane's OutputCells.
+  // As kReturnBytes, but the bytes are in the lane's OutputCells. With Reply::kChangedWords added
+  // to `count`, it stands for kReturn instead, and that many cells each hold a ChangedWord.
   kReturnCells,
 };
 
@@ -367,12 +368,29 @@ struct OutputCells {
   }
 };
 
+// The same cells can stand for a few patches.
+struct ChangedWord {
+  uint64_t address;  // A multiple of 4.
+  uint32_t changed;  // One bit a byte.
+  uint32_t bytes;
+
+  HOSTRPC_ANYWHERE constexpr ReplyCell pack(uint64_t tag) const {
+    return {tag | low_bits(address, kReplyTagShift),
+            tag | bytes | uint64_t{changed} << 32 | address >> kReplyTagShift << 36};
+  }
+  HOSTRPC_ANYWHERE static constexpr ChangedWord unpack(ReplyCell cell) {
+    return {low_bits(cell.low, kReplyTagShift) | low_bits(cell.high >> 36, 12) << kReplyTagShift,
+            static_cast<uint32_t>(low_bits(cell.high >> 32, 4)), static_cast<uint32_t>(cell.high)};
+  }
+};
+
 // Only a call that carries errno gets one back. This value and those above it do not fit a reply,
 // and come in the lane's word of `large_errnos`, with the reply's tag.
 constexpr uint32_t kLargeErrno = 1023;
 
 struct Reply {
   static constexpr uint32_t kMostCount = (1U << 17) - 1;
+  static constexpr uint32_t kChangedWords = 1U << 17;
   static constexpr uint32_t kMostReturnedPatches = (1U << 7) - 1;
 
   uint64_t value = 0;
@@ -387,6 +405,9 @@ struct Reply {
     return step == Step::kReturnBytes || step == Step::kReturnCells;
   }
   HOSTRPC_ANYWHERE constexpr bool returns() const { return step == Step::kReturn || has_output(); }
+  HOSTRPC_ANYWHERE constexpr bool has_changed_words() const {
+    return step == Step::kReturnCells && count >= kChangedWords;
+  }
   HOSTRPC_ANYWHERE constexpr bool needs_staging() const {
     return !returns() || (count != 0 && step != Step::kReturnCells);
   }

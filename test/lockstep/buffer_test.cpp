@@ -1,3 +1,5 @@
+#include <bit>
+
 #include "test/lockstep/shapes.h"
 
 namespace hostrpc::lockstep::buffer_test {
@@ -155,13 +157,15 @@ TEST(SmallBuffers, CrossWholeAtEverySizeAndAlignment) {
       const auto kernel = [&](uint32_t lane) {
         Caller caller(lane);
         buffers[lane] = {pattern(99, size), margin(lane)};
+        Caller::wait(caller.with_bytes(kReverse, buffers[lane].bytes()));
         Caller::wait(caller.with_bytes(kRead, buffers[lane].bytes()));
         Caller::wait(caller.with_bytes(kFill, buffers[lane].bytes()));
       };
       ASSERT_EQ(machine.run({.lanes = lanes}, kernel), "");
       for (uint32_t lane = 0; lanes >> lane != 0; ++lane) {
-        ASSERT_EQ(served().at(lane).bytes, pattern(99, size)) << size;
-        ASSERT_TRUE(buffers[lane].holds(pattern(lane, size - 1) + pattern(99, size).back()))
+        ASSERT_EQ(served().at(std::popcount(lanes) + lane).bytes, reversed(pattern(99, size)))
+            << size;
+        ASSERT_TRUE(buffers[lane].holds(pattern(lane, size - 1) + pattern(99, size).front()))
             << size;
       }
     }

@@ -99,13 +99,13 @@ TEST_F(ChannelTest, ABufferSentAheadTakesOneRoundTripAndOnlyChangesComeBack) {
   std::memcpy(staging(0) + 3, "hello", 6);
   call_on_object(0, 6, 6);
   const wire::Reply answer = reply(0, 0);
-  EXPECT_EQ(answer.step, wire::Step::kReturn);
+  EXPECT_EQ(answer.step, wire::Step::kReturnCells);
   EXPECT_EQ(answer.value, kDeviceAddress + 1);
-  ASSERT_EQ(answer.count, 1);
-  const auto &patch = *reinterpret_cast<const wire::Patch *>(staging(0) + answer.offset);
-  EXPECT_EQ(patch.address, kDeviceAddress - 3);
-  EXPECT_THAT(patch.changed, testing::ElementsAre(1 << 3, 0, 0, 0, 0, 0, 0, 0));
-  EXPECT_EQ(patch.bytes[3], 'H');
+  ASSERT_EQ(answer.count, wire::Reply::kChangedWords + 1);
+  const auto word = wire::ChangedWord::unpack(channel.ring().pinned().replies[0][1]);
+  EXPECT_EQ(word.address, kDeviceAddress - 3);
+  EXPECT_EQ(word.changed, 1 << 3);
+  EXPECT_EQ(word.bytes >> 24, 'H');
 }
 
 TEST(BoundImage, SettlesEachSitesPathWhenItIsBound) {

@@ -149,6 +149,27 @@ TEST(Ring, ClearsTheCellsOfAnOutputWithTheNextReply) {
   for (uint32_t cell = 1; cell < wire::kMaxLanes; ++cell) EXPECT_FALSE(device.reply(0, cell, 0));
 }
 
+TEST(Ring, SendsPatchesInCellsIfTheirChangedWordsFit) {
+  Ring ring;
+  const RingWriter device(ring);
+  constexpr uint64_t kAddress = uint64_t{0xABC} << 48 | 0x80;
+  auto &patch = *reinterpret_cast<wire::Patch *>(ring.staging(0).data());
+  patch.address = kAddress;
+  patch.changed[7] = 0x6000;
+  patch.bytes[125] = 9;
+  std::vector<wire::Reply> replies(32);
+  replies[3].count = 1;
+  ring.reply(0, replies);
+  EXPECT_EQ(device.reply(0, 3, 0).value_or(wire::Reply{}).count, wire::Reply::kChangedWords + 1);
+  const auto word = wire::ChangedWord::unpack(ring.pinned().replies[0][32 + 3]);
+  EXPECT_EQ(std::tuple(word.address, word.changed, word.bytes),
+            std::tuple(kAddress + 124, 6U, 0x900U));
+
+  patch.changed[0] = 1;
+  ring.reply(0, replies);
+  EXPECT_TRUE(device.reply(0, 3, 1).value_or(wire::Reply{}).needs_staging());
+}
+
 TEST(Ring, HalfOfAReplyIsNoReply) {
   const wire::ReplyCell before = wire::Reply{}.pack(wire::reply_tag(4));
   const wire::ReplyCell after = wire::Reply{}.pack(wire::reply_tag(5));

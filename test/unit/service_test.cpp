@@ -334,7 +334,7 @@ uint64_t allocations_for(Device &device, Site site, const std::string &memory, u
     count += allocations - before;
     const wire::Reply reply =
         device.writer.reply(0, 0, replies++).value_or(wire::Reply{.value = 1});
-    if (reply.step == wire::Step::kReturn) return count + reply.value;
+    if (reply.returns()) return count + reply.value;
     memory.copy(reinterpret_cast<char *>(device.channel->ring().pinned().staging[0]) +
                     reply.offset + reply.value % wire::kChunkBytes,
                 reply.count, reply.value - kBase);

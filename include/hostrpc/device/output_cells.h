@@ -1,7 +1,7 @@
 // A small output that comes with its reply, so that it costs no further trip and no fence.
 #pragma once
 
-#include <hostrpc/device/memory.h>
+#include <hostrpc/device/buffers.h>
 #include <hostrpc/wire.h>
 
 namespace hostrpc::device {
@@ -62,13 +62,31 @@ struct CellBatch {
     }
     if (first == 0) store_ends(cells[0], address, size);
   }
+
+  HOSTRPC_INLINED void store_changed_words(uint32_t count) const {
+#pragma unroll 1
+    for (uint32_t byte = 0; byte < 4; ++byte) {
+#pragma unroll
+      for (uint32_t i = 0; i < kCells; ++i) {
+        const auto word = wire::ChangedWord::unpack(cells[i]);
+        if (i < count && (word.changed >> byte & 1) != 0)
+          *generic_at<uint8_t>(word.address + byte) = word.bytes >> 8 * byte;
+      }
+    }
+  }
 };
 
-// A larger output is unlikely to come in cells, so its polls do not read them.
-HOSTRPC_INLINED inline uint32_t likely_cells(uint64_t address, uint32_t most_bytes,
-                                             uint32_t lanes) {
-  const uint32_t cells = wire::OutputCells::needed(address, least(most_bytes, wire::kStagingBytes));
-  return cells <= wire::OutputCells::of_each(lanes) ? cells : 0;
+// How many cells a buffer will probably come back in. A large one is unlikely to, and a poll that
+// read them for nothing would take the bus from other calls.
+HOSTRPC_INLINED inline uint32_t likely_cells(const Buffer &buffer, const Ahead &ahead) {
+  constexpr uint32_t kMostBytes = 128;
+  if (buffer.is(HOSTRPC_ARG_TO_HOST))
+    return ahead.size != 0 && ahead.size <= kMostBytes
+               ? wire::OutputCells::words_in(ahead.from, ahead.size)
+               : 0;
+  return buffer.stated_size() <= kMostBytes
+             ? wire::OutputCells::needed(buffer.address, buffer.stated_size())
+             : 0;
 }
 
 }  // namespace hostrpc::device

@@ -118,17 +118,18 @@ class BufferSteps {
     is_bulk ? exchange_.open_bulk(Route::load()) : exchange_.open(Route::load());
     name_caller(call_);
     const LaneGroup &group = exchange_.group();
+    first_cell_ = wire::OutputCells::first(group.size(), group.rank());
     room_ = is_bulk ? wire::kBulkStagingBytes : wire::staging_share(group.size());
     next_staged_ = reinterpret_cast<uint64_t>(exchange_.staging()) + size_t{room_} * group.rank();
   }
 
   HOSTRPC_CALLED void note_plan(uint32_t index, Ahead ahead) {
     const Buffer &buffer = call_.buffers[index];
-    if (!buffer.is(HOSTRPC_ARG_TO_HOST)) {
+    if (!buffer.is(HOSTRPC_ARG_TO_HOST)) output_ = buffer.address;
+    if (buffer.is(HOSTRPC_ARG_FROM_HOST)) {
       const LaneGroup &group = exchange_.group();
-      output_ = buffer.address;
-      first_cell_ = wire::OutputCells::first(group.size(), group.rank());
-      cells_wanted_ = likely_cells(output_, buffer.stated_size(), group.size());
+      cells_wanted_ = least(cells_wanted_ + likely_cells(buffer, ahead),
+                            wire::OutputCells::of_each(group.size()));
     }
     room_ -= wire::staged_span(ahead.from, ahead.size);
     byte_values_ += wire::values_for_bytes(ahead.from, ahead.size);
@@ -168,9 +169,12 @@ class BufferSteps {
     if (!wire::has_reply_tag(cell, exchange_.next_tag())) return false;
     reply_ = wire::Reply::unpack(cell);
     if (reply_.step != wire::Step::kReturnCells) return true;
-    cells_wanted_ = wire::OutputCells::needed(output_, reply_.count);
+    const bool has_words = reply_.has_changed_words();
+    cells_wanted_ = has_words ? reply_.count - wire::Reply::kChangedWords
+                              : wire::OutputCells::needed(output_, reply_.count);
     if (!batch.has_tag(cells_wanted_ - cells_done_, exchange_.next_tag())) return false;
-    batch.store(cells_done_, output_, reply_.count);
+    has_words ? batch.store_changed_words(cells_wanted_ - cells_done_)
+              : batch.store(cells_done_, output_, reply_.count);
     cells_done_ += CellBatch::kCells;
     return cells_done_ >= cells_wanted_;
   }
@@ -181,7 +185,8 @@ class BufferSteps {
 
   HOSTRPC_CALLED Transfer follow_reply() {
     exchange_.accept(Route::load(), ticket_);
-    if (shares_memory_ || reply_.needs_staging()) acquire_from_host();
+    // A changed word may point to a result that the host has just copied.
+    if (shares_memory_ || reply_.needs_staging() || reply_.has_changed_words()) acquire_from_host();
     Requests::answer(call_, exchange_, reply_);
     if (reply_.has_output()) {
       return {next_staged_, output_, reply_.needs_staging() ? reply_.count : 0,

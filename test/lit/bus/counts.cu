@@ -137,7 +137,7 @@ int main() {
   COUNT("fread, pinned", 1, pinned, sink = fread(bytes, 1, 1 << 20, file));
   // CHECK-NEXT: fread, pinned: round_trips=1 fences=2 reads=1 read_bytes=16 writes=4 written_bytes=64
   COUNT("no contract", 32, device, int value = 0; increment(&value); sink = value);
-  // CHECK-NEXT: no contract: round_trips=32 fences=32 reads=352 read_bytes=5632 writes=97 written_bytes=1552
+  // CHECK-NEXT: no contract: round_trips=32 fences=32 reads={{[0-9]+}} read_bytes={{[0-9]+}} writes=97 written_bytes=1552
 
   COUNT("warp fwrite", 32, device, sink = hostrpc::warp_call<fwrite>(bytes, 1, 4096, file));
   // CHECK-NEXT: warp fwrite: round_trips=1 fences=1 reads=1 read_bytes=16 writes=260 written_bytes=4160

@@ -11,7 +11,7 @@
 // RUN: %python %S/pinned_accesses.py < %t/sm_90.ptx | FileCheck %s --check-prefix=ACCESS --match-full-lines
 
 // Both checks can fail: a call with a buffer has fences, and the analysis sees a misplaced atomic.
-// RUN: sed 's/st.relaxed.sys.global.b64/atom.global.exch.b64 %%rd0,/' %t/sm_90.ptx \
+// RUN: sed 's/st.volatile.global.v2.b64/atom.global.exch.b64 %%rd0,/' %t/sm_90.ptx \
 // RUN:   | %python %S/pinned_accesses.py | FileCheck %s --check-prefix=MISPLACED
 // RUN: %cxx-gpu -O2 -DBUFFER --hostrpc-keep=%t %s -o %t.exe
 // RUN: FileCheck %s --check-prefix=BUFFER < %t/sm_90.ptx
@@ -26,11 +26,11 @@
 // RUN: FileCheck %s --check-prefix=POSTED --implicit-check-not=fence --implicit-check-not=membar \
 // RUN:   --implicit-check-not=.local < %t/sm_90.ptx
 // RUN: %python %S/pinned_accesses.py < %t/sm_90.ptx | FileCheck %s --check-prefix=ACCESS --match-full-lines
-// POSTED: st.relaxed.sys.global.b64
+// POSTED: st.volatile.global.v2.b64
 // POSTED: fence.sc.sys
 
 // CHECK: match.any.sync
-// CHECK: st.relaxed.sys.global.b64
+// CHECK: st.volatile.global.v2.b64
 // CHECK: ld.volatile.global.v2.b64
 // ACCESS: pinned: ld st
 // ACCESS-NEXT: device: atom ld st
