@@ -28,13 +28,11 @@ bool is_inner_region(const Function &function) {
   return function.hasFnAttribute(kEntry) && !openmp::is_target_region(function);
 }
 
-// A summary leaves out what the function reaches through its arguments. The device runtime looks
-// at the buffers among those, but not at a pointer that is passed as it is, nor at members.
+// The device runtime sees whether a buffer is in such memory, but not where its members point.
 bool may_share_memory(const Callee &callee, const HostCall &call) {
-  if (callee.use.reaches_kernels_memory) return true;
-  return call.waits_for_buffers() && any_of(call.arguments, [&](const DeviceArgument &argument) {
-           return (argument.kind & HOSTRPC_ARG_LEADS_ON) != 0 ||
-                  (argument.kind == HOSTRPC_ARG_POINTER && !callee.has_library_contract);
+  return callee.use.reaches_kernels_memory ||
+         any_of(call.arguments, [](const DeviceArgument &argument) {
+           return (argument.kind & HOSTRPC_ARG_LEADS_ON) != 0;
          });
 }
 

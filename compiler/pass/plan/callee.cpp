@@ -158,6 +158,18 @@ bool may_result_change(const CallInst &call, summary::Summaries &summaries) {
   });
 }
 
+// A handle may point to pinned or managed memory, and the device runtime does not look at it.
+bool follows_handle(const Callee &callee) {
+  for (const auto [type, stated, effects] :
+       llvm::zip(callee.signature.parameters, callee.use.parameters, callee.use.effects)) {
+    const bool is_handle = stated
+                               ? stated->extent == Extent::kNone
+                               : type.kind == Kind::kPointer && type.pointee.kind == Kind::kOpaque;
+    if (is_handle && (effects.reads || effects.writes)) return true;
+  }
+  return false;
+}
+
 void add_summary(const CallInst &call, Callee &callee, summary::Summaries *summaries,
                  const contracts::ContractSet &side_files) {
   contracts::FunctionUse &use = callee.use;
@@ -181,7 +193,7 @@ void add_summary(const CallInst &call, Callee &callee, summary::Summaries *summa
     use.result = Result::kHostText;
     use.result_is_reused = true;
   }
-  use.reaches_kernels_memory = summary.reaches_kernels_memory;
+  use.reaches_kernels_memory = summary.reaches_kernels_memory || follows_handle(callee);
   callee.may_read_errno = summary.reads_errno;
   callee.may_write_errno = summary.writes_errno;
 }

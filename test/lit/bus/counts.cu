@@ -29,6 +29,7 @@ HOSTRPC(no_wait) void note(int) {}
 static char *box;
 long peek() { return *box; }
 HOSTRPC(no_wait) void note_box(int value) { *box = value; }
+long peek_at(HOSTRPC(handle) const char *place) { return *place; }
 void increment(int *value) { ++*value; }
 
 __device__ long sink;
@@ -85,6 +86,8 @@ int main() {
   // CHECK-NEXT: may use, after a store: round_trips=1 fences=1 reads=1 read_bytes=16 writes=1 written_bytes=16
   COUNT("may use, before a load", 1, device, const long first = peek(); sink = first + *bytes);
   // CHECK-NEXT: may use, before a load: round_trips=1 fences=1 reads=1 read_bytes=16 writes=1 written_bytes=16
+  COUNT("follows a handle", 1, pinned, *bytes = 'x'; sink = peek_at(bytes));
+  // CHECK-NEXT: follows a handle: round_trips=1 fences=1 reads=1 read_bytes=16 writes=3 written_bytes=33
 
   // Each call's fence delivers it. The one read is the wait before the thread ends.
   COUNT("fprintf", 1, device, for (int i = 0; i < 1000; ++i) fprintf(file, "a format whose bytes stay on the host: %d\n", i));

@@ -4,6 +4,7 @@
 // RUN: rm -rf %t && mkdir %t
 // RUN: %nvcc -cubin --keep --keep-dir %t -Xptxas -v %s -o %t/out 2>&1 | FileCheck %s
 // RUN: FileCheck %s --check-prefix=PTX < %t/registers.ptx
+// RUN: grep 'fence.acquire.sys; // hostrpc: after a call' %t/registers.ptx
 // CHECK-COUNT-2: Used {{[1-4][0-9]|5[0-6]}} registers
 #include <hostrpc/hostrpc.h>
 
