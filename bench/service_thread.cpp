@@ -113,7 +113,7 @@ double run_bare_loop(wire::PinnedMemory &pinned, uint64_t start, wire::Layout la
   const auto word = [&](uint64_t position) -> const uint64_t & {
     return pinned.ring[wire::low_bits(position, wire::kRingShift)];
   };
-  const uint32_t length = layout.length();
+  const uint64_t length = layout.length();
   const uint32_t first = layout.index(0, 0);
   evict_ring(pinned);
   return seconds_for([&] {
@@ -123,7 +123,8 @@ double run_bare_loop(wire::PinnedMemory &pinned, uint64_t start, wire::Layout la
       wire::ReplyCell *cells = pinned.replies[wire::Header::unpack(word(start)).mailbox];
       for (uint32_t rank = 0; rank < kLanes; rank += 4) __builtin_prefetch(cells + rank, 1);
       for (uint32_t rank = 0; rank < kLanes; ++rank) {
-        const uint64_t result = answer_to(static_cast<int64_t>(word(start + first + 2 * rank)));
+        const uint64_t result =
+            answer_to(static_cast<int64_t>(word(start + first + uint64_t{2} * rank)));
         cells[rank] = {wire::low_bits(result, wire::kReplyTagShift), 0};
       }
     }

@@ -1,10 +1,11 @@
 // The device half of the ABI. The pass inlines it into each wrapper, where the number and
 // kinds of the arguments are constants, so a scalar call keeps no trace of the pointer path.
 #include <hostrpc/abi.h>
+#include <hostrpc/device/buffer_call.h>
 #include <hostrpc/device/posted_call.h>
+#include <hostrpc/device/scalar_call.h>
 #include <hostrpc/device/team_call.h>
 #include <hostrpc/device/turns.h>
-#include <hostrpc/device/waiting_call.h>
 #include <hostrpc/wire.h>
 
 #include "device-rt/linked_image.h"

@@ -4,7 +4,7 @@
 // The device writes the ring, and the host writes `consumed` and the replies. A mailbox's staging
 // area changes hands with each message and reply. So every word has one writer at a time.
 //
-// NVRTC compiles this as C++17, and all that device/waiting_call.h includes.
+// NVRTC compiles this as C++17, and all that detail/module_state.h includes.
 #pragma once
 
 #include <hostrpc/portability.h>

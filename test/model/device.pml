@@ -1,4 +1,4 @@
-/* The calling side: ring.h, exchange.h, posted_call.h and waiting_call.h in hostrpc/device. */
+/* The calling side: ring.h, exchange.h and the three kinds of call in hostrpc/device. */
 
 /* wire::DeviceState */
 byte next_position;

@@ -60,12 +60,12 @@ function(add_host_mutant name scenario source old new)
     VERBATIM)
 endfunction()
 
-add_device_mutant(no_release buffers include/hostrpc/device/waiting_call.h "release_to_host()" "(void)0")
-add_device_mutant(no_acquire buffers include/hostrpc/device/waiting_call.h "acquire_from_host()" "(void)0")
+add_device_mutant(no_release buffers include/hostrpc/device/buffer_call.h "release_to_host()" "(void)0")
+add_device_mutant(no_acquire buffers include/hostrpc/device/buffer_call.h "acquire_from_host()" "(void)0")
 add_test(NAME mutant.no_release_for_team
          COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/check" "${here}" no_release team)
 set_tests_properties(mutant.no_release_for_team PROPERTIES PROCESSORS 2)
-add_device_mutant(no_fence_in_place in_place include/hostrpc/device/waiting_call.h
+add_device_mutant(no_fence_in_place in_place include/hostrpc/device/buffer_call.h
                   "may_be_used_in_place(call_, index)" "false")
 add_device_mutant(no_call_release pinned device-rt/builtins.h
                   "__atomic_thread_fence(__ATOMIC_RELEASE)" "(void)0")

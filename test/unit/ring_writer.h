@@ -25,8 +25,8 @@ class RingWriter {
                             std::span<const uint64_t> byte_values = {}) {
     header.lanes = lanes.size();
     const wire::Layout layout{header.lanes, wire::words_for(lanes[0].size()) + header.byte_words};
-    std::vector<Word> words;
-    for (uint32_t i = 0; i < layout.length(); ++i) words.push_back({next_ + i, 0});
+    std::vector<Word> words(layout.length());
+    for (size_t i = 0; i < words.size(); ++i) words[i].position = next_ + i;
     words[0].payload = header.pack();
     for (uint32_t rank = 0; rank < header.lanes; ++rank) {
       uint32_t word = 0;

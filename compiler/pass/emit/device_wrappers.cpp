@@ -30,6 +30,11 @@ auto sent_arguments(const HostCall &call) {
 
 bool sends_receipt(const HostCall &call) { return call.carries_errno && call.receipt != nullptr; }
 
+bool acquires_afterwards(const HostCall &call) {
+  const bool runtime_acquires = call.waits_for_buffers() && !call.order.is_self_contained;
+  return call.order.acquires || (call.needs_acquire && !runtime_acquires);
+}
+
 Value *emit_send(IRBuilder<> &builder, const HostCall &call, Value *desc) {
   CallInst *send = nullptr;
   if (call.posts) {
@@ -213,8 +218,7 @@ void rewrite_calls(Module &program, const CallTable &table, ArrayRef<HostCall> c
       builder.CreateStore(call.posts ? result : builder.getInt32(0), call.receipt);
     if (!call.posts) result = assemble_result(builder, call, prototype.result, result);
     if (!call.instruction->use_empty()) call.instruction->replaceAllUsesWith(result);
-    const bool has_acquired = call.waits_for_buffers() && !call.order.is_self_contained;
-    if ((call.needs_acquire && !has_acquired) || call.order.acquires) acquire_from_host(builder);
+    if (acquires_afterwards(call)) acquire_from_host(builder);
     auto *callee = cast<Function>(call.instruction->getCalledOperand());
     call.instruction->eraseFromParent();
     if (callee->use_empty()) callee->eraseFromParent();

@@ -3,7 +3,8 @@
 
 #define HOSTRPC_INTRINSICS "hostrpc/device/cuda_intrinsics.h"
 
-#include <hostrpc/device/waiting_call.h>
+#include <hostrpc/device/buffer_call.h>
+#include <hostrpc/device/scalar_call.h>
 #include <hostrpc/module_format.h>
 
 namespace hostrpc {

@@ -7,6 +7,11 @@
 
 namespace hostrpc::device {
 
+// A poll that left with its message would arrive before the answer exists, and cost a second trip.
+HOSTRPC_INLINED inline uint32_t poll_delay(const Route &route) {
+  return gpu::load_relaxed(&route.state->poll_delay);
+}
+
 // Far back in the queue, a poll would only take the bus from the calls that are ahead.
 class PollPace {
  public:

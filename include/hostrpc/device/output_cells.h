@@ -54,7 +54,7 @@ struct CellBatch {
     using wire::OutputCells;
     using Word = uint32_t __attribute__((may_alias));
     const uint32_t words = OutputCells::words_in(address, size) - first * OutputCells::kWords;
-    Word *to = generic_at<Word>(address / 4 * 4 - 4) + first * OutputCells::kWords;
+    Word *to = generic_at<Word>(address / 4 * 4 - 4) + size_t{first} * OutputCells::kWords;
 #pragma unroll
     for (uint32_t i = 0; i < kCells * OutputCells::kWords; ++i) {
       if (i < words && (i >= 2 || first != 0))

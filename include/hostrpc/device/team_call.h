@@ -4,8 +4,8 @@
 // Only the first thread fences. The barriers on either side extend that to the others' copies.
 #pragma once
 
+#include <hostrpc/device/buffer_call.h>
 #include <hostrpc/device/team.h>
-#include <hostrpc/device/waiting_call.h>
 
 namespace hostrpc::device {
 

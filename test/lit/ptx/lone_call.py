@@ -26,7 +26,7 @@ def ways_to_polls(kernel: Kernel, taken: list[int]) -> Iterator[list[int]]:
 
 
 def dependent_atomics(way: Way) -> int:
-    """A warp issues in order, so an atomic shares a trip only if no earlier result has been used."""
+    """A warp issues in order, so an atomic shares a trip only if no earlier result is used."""
     trips = 0
     awaited: set[str] = set()
     for opcode, rest in way:
@@ -55,7 +55,8 @@ def main() -> None:
         by_poll = defaultdict(list)
         for way in ways_to_polls(kernel, [start]):
             by_poll[way[-1]].append(figures([kernel.code[index][1:] for index in way[:-1]]))
-        worst = [{key: max(one[key] for one in ways) for key in ways[0]} for ways in by_poll.values()]
+        worst = [{key: max(one[key] for one in ways) for key in ways[0]}
+                 for ways in by_poll.values()]
         lone = min(worst, key=lambda one: one["instructions"])
         print(f"{name}:", *(f"{key}={value}" for key, value in lone.items()))
 
