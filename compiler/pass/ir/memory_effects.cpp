@@ -178,8 +178,8 @@ Effects::Set own_effects(Instruction &instruction) {
 // These carry the calls of <hostrpc/hostrpc.h>, and so are host calls too.
 bool is_headers_sender(const Function &function) {
   const StringRef name = function.getName();
-  return name.starts_with("_ZN7hostrpc6detail") &&
-         (name.contains("11send_values") || name.contains("17send_with_buffers") ||
+  return name.starts_with("_ZN7hostrpc") &&
+         (name.contains("11send_values") || name.contains("17call_with_buffers") ||
           name.contains("11find_number"));
 }
 

@@ -28,9 +28,30 @@ bool is_inner_region(const Function &function) {
   return function.hasFnAttribute(kEntry) && !openmp::is_target_region(function);
 }
 
-// The device runtime sees whether a buffer is in such memory, but not where its members point.
+bool takes_stream(const Callee &callee) {
+  return any_of(callee.signature.parameters, [](const contracts::Type &type) {
+    return type.kind == contracts::Kind::kPointer && type.pointee.kind == contracts::Kind::kOpaque;
+  });
+}
+
+// Whether the program can give a stream a buffer of its own, which may be pinned or managed.
+bool has_memory_streams(const Module &program) {
+  return any_of(std::array{"fmemopen", "open_memstream"}, [&](const char *name) {
+    return program.getFunction(name) != nullptr ||
+           program.getFunction((kHelperPrefix + name).str()) != nullptr;
+  });
+}
+
+// Whether the function may use such memory other than as its buffers, which the device runtime
+// looks at.
 bool may_share_memory(const Callee &callee, const HostCall &call) {
-  return callee.use.reaches_kernels_memory ||
+  if (callee.use.reaches_kernels_memory) return true;
+  if (call.posts) return false;
+  if (takes_stream(callee) && has_memory_streams(*call.instruction->getModule())) return true;
+  if (!call.waits_for_buffers()) return false;
+  // A system call with a buffer, such as write, may be a signal to a host thread.
+  const bool is_stdio = takes_stream(callee) || callee.use.format != Format::kNone;
+  return (callee.has_library_contract && !is_stdio) ||
          any_of(call.arguments, [](const DeviceArgument &argument) {
            return (argument.kind & HOSTRPC_ARG_LEADS_ON) != 0;
          });
@@ -179,6 +200,8 @@ void order_calls(Module &program, ArrayRef<FoundCall> found, MutableArrayRef<Hos
   }
   SmallVector<HostCall *> unordered;
   for (const auto [source, call] : zip(found, calls)) {
+    // Our helpers use the program's streams, and the copies of results, behind its back.
+    if (call.waits_for_buffers() && is_of_helper(*call.instruction)) continue;
     if (may_share_memory(source.callee, call)) {
       unordered.push_back(&call);
     } else {

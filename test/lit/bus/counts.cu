@@ -8,6 +8,7 @@
 #include <hostrpc/collective.h>
 #include <hostrpc/contract.h>
 #include <pthread.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <cstdio>
@@ -123,6 +124,8 @@ int main() {
   // CHECK-NEXT: small fwrite, a warp: round_trips=32 reads=32 read_bytes=512 writes=448 written_bytes=7168
   COUNT("small fread", 1, device, sink = fread(bytes + 3, 1, 128, file));
   // CHECK-NEXT: small fread: round_trips=1 reads={{[0-9]+}} read_bytes={{[0-9]+}} writes=4 written_bytes=64
+  COUNT("small write, after a store", 1, device, *bytes = 'x'; sink = write(-1, bytes, 8));
+  // CHECK-NEXT: small write, after a store: round_trips=1 fences=2 {{.*}}
   COUNT("small fwrite, pinned", 1, pinned, sink = fwrite(bytes, 1, 128, file));
   // CHECK-NEXT: small fwrite, pinned: round_trips=1 fences=2 reads=1 read_bytes=16 writes=4 written_bytes=64
 
