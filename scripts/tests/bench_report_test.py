@@ -88,9 +88,13 @@ class TargetTest(ReportTestCase):
         limits |= {"waiting/seen_call": 999_999, "waiting/unseen_call": 999_999,
                    "waiting/under_kernel": 100, "waiting/no_kernel": 20, "launch/hooked": 105,
                    "launch/among_blocks/100000": 120}
+        baselines |= {"port_call": [182], "sampled/port_write/64": [100],
+                      "sampled/port_read/64": [100]}
+        limits |= {"sampled/write/64": 130, "sampled/read/64": 130}
         for extra, verdict in (0, "met"), (1, "missed"):
             times = baselines | {name: [time + extra] for name, time in limits.items()}
-            self.assertEqual(self.verdicts(times, CPU_DEVICE), [verdict] * len(limits))
+            # The scalar call has two targets.
+            self.assertEqual(self.verdicts(times, CPU_DEVICE), [verdict] * (len(limits) + 1))
 
     def test_gpu_targets_at_and_past_their_limits(self):
         baselines = {"ping_pong": [2000], "port_call": [3450], "relaunch": [6900],
@@ -112,9 +116,9 @@ class TargetTest(ReportTestCase):
 
     def test_the_program_has_every_benchmark_that_a_target_names(self):
         source = (ROOT / "bench/comparisons.cu").read_text()
-        names = re.findall(r'named\("(.*?)"', source)
+        names = re.findall(r'(?:named|tuned_trip)\("(.*?)"', source)
         names += [f"{family}/{size}" for family in re.findall(r'sized\("(.*?)"', source)
-                  for size in (2048, 10**3, 10**4, 10**5, 10**6)]
+                  for size in (64, 2048, 10**3, 10**4, 10**5, 10**6)]
         for device in CPU_DEVICE, GPU:
             verdicts = self.verdicts(dict.fromkeys(names, [100]), device)
             self.assertEqual(set(verdicts) - {"missed"}, {"met"})

@@ -420,7 +420,7 @@ class PlanTest(unittest.TestCase):
 
     def test_every_benchmark_is_in_one_group(self):
         source = (ROOT / "bench/comparisons.cu").read_text()
-        names = re.findall(r'named\("(.*?)"', source)
+        names = re.findall(r'(?:named|tuned_trip)\("(.*?)"', source)
         names += [f"{family}/64" for family in re.findall(r'sized\("(.*?)"', source)]
         self.assertIn("scalar_call", names)
         filters = [pattern for pattern, _ in (ROUND_TRIPS | OTHER_BENCHMARKS).values()]

@@ -7,6 +7,7 @@
 #include "compiler/common/openmp_names.h"
 #include "compiler/pass/ir/analyses.h"
 #include "compiler/pass/ir/memory_effects.h"
+#include "compiler/pass/ir/names.h"
 #include "compiler/pass/ir/pointer_flow.h"
 #include "compiler/pass/plan/plan.h"
 
