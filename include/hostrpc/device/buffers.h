@@ -155,11 +155,8 @@ HOSTRPC_INLINED inline uint64_t read_word(const Ahead &bytes, int32_t offset) {
   using Word = uint64_t __attribute__((may_alias));
   const auto size = static_cast<int32_t>(bytes.size);
   if (offset >= 0 && offset + 8 <= size) return *generic_at<const Word>(bytes.from + offset);
-  uint64_t value = 0;
-#pragma unroll 1
-  for (int32_t at = offset + 7; at >= offset; --at)
-    value = value << 8 | (at >= 0 && at < size ? *generic_at<const uint8_t>(bytes.from + at) : 0);
-  return value;
+  const uint32_t inside = (1U << least(size - offset, 8)) - (1U << (offset < 0 ? -offset : 0));
+  return read_bytes(bytes.from + offset, inside)[0];
 }
 
 HOSTRPC_CALLED inline Ticket take_ticket(const LaneGroup &group, uint32_t lane_words) {
