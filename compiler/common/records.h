@@ -73,12 +73,20 @@ constexpr llvm::StringLiteral kRefusal = "hostrpc-refusal";
 constexpr llvm::StringLiteral kOrigin = "hostrpc-origin";
 constexpr llvm::StringLiteral kUser = "user";
 
+// Present if the function is written `__host__`, or with OpenMP `device_type(host)`.
+constexpr llvm::StringLiteral kMeant = "hostrpc-meant";
+
+// Present if the front end has made the function from part of a kernel's statement.
+constexpr llvm::StringLiteral kStatement = "hostrpc-statement";
+// Of such a function that does nothing but read host variables: their names, with commas.
+constexpr llvm::StringLiteral kVariables = "hostrpc-variables";
+
 // The hostrpc_team of a call that a whole warp or block makes once. The attribute takes the place
 // of the header's call of kTeamMark.
 constexpr llvm::StringLiteral kTeam = "hostrpc-team";
 constexpr llvm::StringLiteral kTeamMark = "__hostrpc_next_call_is_for";
 
 constexpr llvm::StringLiteral kOfCallee[] = {kName,        kSignature, kContract, kFormat,
-                                             kVirtualSlot, kOrigin,    kRefusal};
+                                             kVirtualSlot, kOrigin,    kRefusal,  kStatement};
 
 }  // namespace hostrpc::records

@@ -9,7 +9,7 @@ build_packages=(
 test_packages=(
   libgtest-dev libgmock-dev libbenchmark-dev llvm-22-tools libclang-rt-22-dev patchelf zlib1g-dev
   spin clang-format-22 clang-tidy-22 shellcheck flake8 mypy git make pkg-config dpkg-dev file
-  python3-matplotlib libsqlite3-dev libhdf5-dev libmpich-dev
+  python3-matplotlib libsqlite3-dev libhdf5-dev libmpich-dev libfmt-dev libspdlog-dev
 )
 
 is_installed() {

@@ -137,6 +137,13 @@ bool is_from_system_header(const FunctionDecl &function) {
   });
 }
 
+bool is_meant_for_host(const FunctionDecl &function) {
+  const FunctionDecl &latest = *function.getMostRecentDecl();
+  const auto *host = latest.getAttr<CUDAHostAttr>();
+  return (host != nullptr && !host->isImplicit()) ||
+         OMPDeclareTargetDeclAttr::getDeviceType(&latest) == OMPDeclareTargetDeclAttr::DT_Host;
+}
+
 bool is_library_variable(const VarDecl &variable) {
   const SourceManager &sources = variable.getASTContext().getSourceManager();
   return variable.getIdentifier() != nullptr &&

@@ -14,6 +14,8 @@ namespace hostrpc::frontend {
 // The qualified name, without template arguments, as --hostrpc-forward-only takes it.
 std::string source_name(const clang::ValueDecl &decl);
 bool is_from_system_header(const clang::FunctionDecl &function);
+// Whether the source says that the function is the host's, rather than saying nothing.
+bool is_meant_for_host(const clang::FunctionDecl &function);
 // Whether kernels may read and assign the variable, as they may optind.
 bool is_library_variable(const clang::VarDecl &variable);
 bool is_va_list(clang::QualType type);

@@ -99,8 +99,7 @@ bool runs_on_device(const FunctionDecl &function) {
 
 // Whether the function is of a kind that a header defines when someone meant to write __device__.
 bool looks_like_device_code(const FunctionDecl &function) {
-  const auto *host = function.getAttr<CUDAHostAttr>();
-  if (host != nullptr && !host->isImplicit()) return false;
+  if (is_meant_for_host(function)) return false;
   // Nobody can mark a library's class, and its object is usually the host's.
   if (is_from_system_header(function) &&
       (isa<CXXMethodDecl>(function) || function.isOverloadedOperator()))

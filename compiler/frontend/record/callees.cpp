@@ -40,7 +40,8 @@ Callee CalleeRecorder::describe(const FunctionDecl &function, bool is_virtual_ca
       {records::kSignature, records::encode(signature)},
       {records::kContract, contract},
       {records::kFormat, format_record(function)},
-      {records::kOrigin, is_from_system_header(function) ? "" : records::kUser.str()}};
+      {records::kOrigin, is_from_system_header(function) ? "" : records::kUser.str()},
+      {records::kMeant, is_meant_for_host(function) ? "1" : ""}};
   if (is_virtual_call) {
     callee.host_symbol += records::kVirtualSuffix;
     auto &tables = cast<ItaniumVTableContext>(*compiler_.getASTContext().getVTableContext());
