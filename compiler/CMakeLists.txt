@@ -13,6 +13,8 @@
 #   frontend/ast      reading clang's AST
 #   frontend/checks   what cannot be carried
 #   frontend/record   the records in an object
+#   frontend/statements  the parts of device code that become generated host functions
+#   frontend/cuda     the front end for CUDA and HIP
 #   frontend/openmp   the front end for OpenMP offloading
 #   frontend/program  the front end for --main-on-device
 #   frontend          the clang plugin
@@ -79,10 +81,11 @@ add_library(hostrpc_pass STATIC
   pass/plan/bytes_ahead.cpp pass/plan/plan_call.cpp pass/plan/pointer_fields.cpp
   pass/plan/plan_pointers.cpp pass/plan/site_contracts.cpp pass/plan/plan_result.cpp pass/plan/result_members.cpp
   pass/plan/pointer_usages.cpp pass/plan/posted_calls.cpp pass/plan/remarks.cpp
-  pass/plan/team_calls.cpp pass/plan/tokens.cpp
+  pass/plan/statement_checks.cpp pass/plan/team_calls.cpp pass/plan/tokens.cpp
   pass/prepare/adapters.cpp pass/prepare/allocated_blocks.cpp pass/prepare/code_pointers.cpp
   pass/prepare/device_library.cpp pass/prepare/inline_helpers.cpp pass/prepare/library_variables.cpp
   pass/prepare/openmp_entries.cpp pass/prepare/stream_calls.cpp pass/prepare/whole_aggregates.cpp
+  pass/prepare/host_accesses.cpp pass/prepare/host_variables.cpp
   pass/prepare/library_state.cpp pass/prepare/result_checks.cpp
   pass/prepare/member_checks.cpp pass/prepare/result_accesses.cpp pass/prepare/member_flow.cpp
   pass/emit/device_runtime.cpp pass/emit/device_variables.cpp pass/emit/device_wrappers.cpp
@@ -107,6 +110,15 @@ add_library(hostrpc-frontend MODULE
   frontend/record/program_object.cpp frontend/record/unit.cpp frontend/record/count_functions.cpp
   frontend/record/member_contracts.cpp frontend/record/user_contracts.cpp
   frontend/record/managed_variables.cpp
+  frontend/ast/library_types.cpp frontend/ast/openmp_sides.cpp
+  frontend/statements/builder.cpp frontend/statements/classify_calls.cpp
+  frontend/statements/classify_nodes.cpp frontend/statements/device_half.cpp
+  frontend/statements/effects.cpp frontend/statements/expression_tree.cpp
+  frontend/statements/function_plan.cpp frontend/statements/host_half.cpp
+  frontend/statements/operands.cpp frontend/statements/outliner.cpp
+  frontend/statements/partition.cpp frontend/statements/scope.cpp frontend/statements/sharing.cpp
+  frontend/statements/sides.cpp frontend/statements/symbols.cpp
+  frontend/cuda/consumer.cpp
   frontend/openmp/consumer.cpp frontend/openmp/host_symbols.cpp frontend/openmp/region_uses.cpp
   frontend/program/consumer.cpp
   frontend/plugin.cpp)

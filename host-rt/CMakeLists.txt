@@ -47,7 +47,7 @@ add_library(hostrpc_core OBJECT
   modules/host_symbols.cpp modules/named_functions.cpp modules/open_image.cpp modules/site_plan.cpp
   modules/site_description.cpp modules/standard_functions.cpp modules/glibc_declarations.cpp
   library/blocks.cpp library/command_line.cpp library/device_stream.cpp library/fixed_stream.cpp
-  library/growing_stream.cpp library/mirror.cpp library/results.cpp library/streams.cpp
+  library/growing_stream.cpp library/host_memory.cpp library/mirror.cpp library/results.cpp library/streams.cpp
   shutdown/exit.cpp shutdown/finalizers.cpp shutdown/leaving.cpp
   runtime/context.cpp runtime/device_tables.cpp runtime/images.cpp runtime/page_table.cpp
   runtime/ready_contexts.cpp runtime/runtime.cpp

@@ -41,6 +41,10 @@ inline std::string cannot_forward(llvm::StringRef function, llvm::StringRef reas
   return ("cannot call host function '" + function + "' from device code: " + reason).str();
 }
 
+inline std::string cannot_outline(llvm::StringRef statement, llvm::StringRef reason) {
+  return ("cannot run '" + statement + "' on the host: " + reason).str();
+}
+
 inline std::string uses_device_variable(const std::string &name) {
   return "it uses device variable '" + name +
          "', which host code cannot; mark the function __device__, or pass the variable to it";

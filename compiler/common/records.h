@@ -76,8 +76,17 @@ constexpr llvm::StringLiteral kUser = "user";
 // Present if the function is written `__host__`, or with OpenMP `device_type(host)`.
 constexpr llvm::StringLiteral kMeant = "hostrpc-meant";
 
-// Present if the front end has made the function from part of a kernel's statement.
+// Present if the front end has made the function from part of a kernel's statement. It is
+// kPlainOutput if the function only prints, and so is as harmless as printf.
 constexpr llvm::StringLiteral kStatement = "hostrpc-statement";
+constexpr llvm::StringLiteral kPlainOutput = "output";
+constexpr llvm::StringLiteral kStatementPrefix = "hostrpc_statement_";  // Starts its symbol.
+// What only the link can check of such a function, each a list with semicolons: the names that
+// --hostrpc-forward-only must have; the symbols that the device must not define; and those of the
+// device functions that must make no host call, as they now run before the statement.
+constexpr llvm::StringLiteral kCallees = "hostrpc-callees";
+constexpr llvm::StringLiteral kHostOnly = "hostrpc-host-only";
+constexpr llvm::StringLiteral kOvertaking = "hostrpc-overtaking";
 // Of such a function that does nothing but read host variables: their names, with commas.
 constexpr llvm::StringLiteral kVariables = "hostrpc-variables";
 

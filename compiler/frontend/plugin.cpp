@@ -3,16 +3,13 @@
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendPluginRegistry.h>
 #include <clang/Lex/PreprocessorOptions.h>
-#include <clang/Sema/Sema.h>
-#include <clang/Sema/SemaConsumer.h>
 #include <llvm/Plugins/PassPlugin.h>
 #include <llvm/Support/MD5.h>
 
-#include "compiler/frontend/ast/body_scan.h"
-#include "compiler/frontend/checks/checks.h"
+#include "compiler/frontend/ast/code_gen_neighbour.h"
+#include "compiler/frontend/cuda/consumer.h"
 #include "compiler/frontend/openmp/consumer.h"
 #include "compiler/frontend/program/consumer.h"
-#include "compiler/frontend/record/callees.h"
 
 namespace hostrpc::frontend {
 namespace {
@@ -21,128 +18,21 @@ using namespace clang;
 
 // clang creates the two actions separately, one right after the other.
 std::weak_ptr<Relaxation> current_relaxation;
+std::weak_ptr<HeldBodies> current_bodies;
 
 // The unit whose records this compilation's passes write, if any.
 std::weak_ptr<Unit> recorded_unit;
 
-// Calls on_event() for each callback in which CodeGen may emit something.
-class CodeGenNeighbour : public SemaConsumer {
- public:
-  bool HandleTopLevelDecl(DeclGroupRef /*decls*/) override {
-    on_event();
-    return true;
-  }
-  void HandleInlineFunctionDefinition(FunctionDecl * /*function*/) override { on_event(); }
-  void HandleTagDeclDefinition(TagDecl * /*tag*/) override { on_event(); }
-  void HandleCXXStaticMemberVarInstantiation(VarDecl * /*variable*/) override { on_event(); }
-  void CompleteTentativeDefinition(VarDecl * /*variable*/) override { on_event(); }
-  void HandleVTable(CXXRecordDecl * /*record*/) override { on_event(); }
-
- protected:
-  virtual void on_event() = 0;
-};
-
+// Ends what the consumer ahead of CodeGen has begun for CodeGen's turn.
 class AfterCodeGen : public CodeGenNeighbour {
- public:
-  explicit AfterCodeGen(std::shared_ptr<Relaxation> relaxation)
-      : relaxation_(std::move(relaxation)) {}
-
  private:
-  void on_event() override { relaxation_->pop(); }
-
-  std::shared_ptr<Relaxation> relaxation_;
-};
-
-class BeforeCodeGen : public CodeGenNeighbour {
- public:
-  BeforeCodeGen(CompilerInstance &compiler, std::shared_ptr<Relaxation> relaxation,
-                std::shared_ptr<Unit> unit)
-      : compiler_(compiler), relaxation_(std::move(relaxation)), unit_(std::move(unit)) {}
-
-  void InitializeSema(Sema &sema) override { relaxation_->follow_instantiations(sema); }
-
-  bool HandleTopLevelDecl(DeclGroupRef decls) override {
-    for (Decl *decl : decls) add_definition(*decl);
-    return CodeGenNeighbour::HandleTopLevelDecl(decls);
-  }
-
-  void HandleInlineFunctionDefinition(FunctionDecl *function) override {
-    add_definition(*function);
-    CodeGenNeighbour::HandleInlineFunctionDefinition(function);
-  }
-
-  void HandleVTable(CXXRecordDecl *record) override {
-    definitions_.push_back(record);
-    CodeGenNeighbour::HandleVTable(record);
-  }
-
-  void HandleTranslationUnit(ASTContext &context) override {
-    relaxation_->push(false);
-    if (context.getDiagnostics().hasUncompilableErrorOccurred()) return;
-    Sema &sema = compiler_.getSema();
-    unit_->managed_declarations = check_managed_variables(sema);
-    DeviceCode code = find_device_code(sema, definitions_);
-    std::erase_if(code.host_uses, [&](const HostUse &use) { return is_left_to_clang(use); });
-    for (HostUse &use : code.host_uses) {
-      const CXXMethodDecl *method = bodies_.virtual_method(use.used);
-      if (method != nullptr) use.twin = cast<FunctionDecl>(std::exchange(use.used, method));
-    }
-    UserContracts contracts(context, *unit_);
-    if (unit_->is_device) {
-      contracts.check_declarations(*context.getTranslationUnitDecl(), *relaxation_);
-      for (const HostUse &use : code.host_uses) {
-        if (const auto *function = dyn_cast<FunctionDecl>(use.used)) contracts.check_use(*function);
-      }
-      check_host_uses(sema, code, *relaxation_, unit_->options.forward_only);
-    }
-    if (context.getDiagnostics().hasUncompilableErrorOccurred()) return;
-
-    CalleeRecorder recorder(compiler_, *relaxation_, contracts, *unit_);
-    for (const HostUse &use : code.host_uses) {
-      if (const auto *function = dyn_cast<FunctionDecl>(use.used))
-        recorder.add(*function, use.twin);
-    }
-    if (unit_->is_device) recorder.add_pointer_uses(code, bodies_.host_pointer_types());
-    recorder.add_device_imports(definitions_);
-
-    sema.DeclsToCheckForDeferredDiags.insert_range(unchecked_);
-    if (unit_->is_device) sema.emitDeferredDiags();
-  }
-
- private:
-  void add_definition(Decl &decl) {
-    definitions_.push_back(&decl);
-    if (unit_->is_device && compiler_.hasSema() &&
-        !compiler_.getDiagnostics().hasUncompilableErrorOccurred() &&
-        !relaxation_->keeps_stock_rules(decl.getLocation())) {
-      bodies_.scan(compiler_.getSema(), decl);
-    }
-  }
-
   void on_event() override {
-    relaxation_->push(false);
-    // Sema's last check follows each call from a kernel, and would judge the host function's body
-    // as device code. It has to wait until the recorder has emptied those bodies.
-    if (!unit_->is_device || !compiler_.hasSema()) return;
-    auto &pending = compiler_.getSema().DeclsToCheckForDeferredDiags;
-    llvm::append_range(unchecked_, pending);
-    pending.clear();
+    if (relaxation_) relaxation_->pop();
+    if (bodies_) bodies_->show();
   }
 
-  // Where clang has applied its own rules, only printf or a builtin can be a host call.
-  bool is_left_to_clang(const HostUse &use) const {
-    const auto *function = dyn_cast<FunctionDecl>(use.used);
-    return !use.is_builtin && (function == nullptr || !is_printf(*function)) &&
-           relaxation_->keeps_stock_rules(use.user->getLocation()) &&
-           relaxation_->keeps_stock_rules(use.location);
-  }
-
-  CompilerInstance &compiler_;
-  std::shared_ptr<Relaxation> relaxation_;
-  std::shared_ptr<Unit> unit_;
-  BodyScan bodies_;
-  std::vector<Decl *> definitions_;
-  std::vector<Decl *> unchecked_;
+  std::shared_ptr<Relaxation> relaxation_ = current_relaxation.lock();
+  std::shared_ptr<HeldBodies> bodies_ = current_bodies.lock();
 };
 
 // Keeps coverage and profile counters out of device code, which has no runtime to write them. clang
@@ -204,10 +94,12 @@ class BeforeAction : public PluginASTAction {
     if (unit_->is_device || !unit_->is_openmp) prepare_code_generation(compiler);
 
     auto relaxation = std::make_shared<Relaxation>(compiler, toolkit_);
-    if (unit_->is_openmp) return make_openmp_consumer(compiler, relaxation, unit_);
+    auto bodies = std::make_shared<HeldBodies>();
+    current_bodies = bodies;
+    if (unit_->is_openmp) return make_openmp_consumer(compiler, relaxation, bodies, unit_);
     relaxation->follow_preprocessor();
     current_relaxation = relaxation;
-    return std::make_unique<BeforeCodeGen>(compiler, relaxation, unit_);
+    return make_cuda_consumer(compiler, relaxation, bodies, unit_);
   }
 
  private:
@@ -250,12 +142,12 @@ class AfterAction : public PluginASTAction {
 
   bool ParseArgs(const CompilerInstance &compiler,
                  const std::vector<std::string> & /*args*/) override {
-    return compiler.getLangOpts().CUDA;
+    return compiler.getLangOpts().CUDA || compiler.getLangOpts().OpenMPIsTargetDevice;
   }
 
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance & /*compiler*/,
                                                  llvm::StringRef /*file*/) override {
-    return std::make_unique<AfterCodeGen>(current_relaxation.lock());
+    return std::make_unique<AfterCodeGen>();
   }
 };
 

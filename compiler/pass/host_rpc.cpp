@@ -24,6 +24,7 @@ llvm::Error forward_host_calls(llvm::Module &program, const Options &options, Ca
   forward_library_variables(program, diagnostics);
   if (llvm::Error error = adapt_calls(program, options, callees)) return error;
   use_device_library(program, options.forward_only, callees, table);
+  forward_host_accesses(program, callees, table, diagnostics);
   follow_library_state(program, table);
   std::vector<FoundCall> found = find_host_calls(program, options, callees, diagnostics);
   mark_calls_that_meet_kept_copies(found);

@@ -26,6 +26,10 @@
 #endif
 #endif
 
+#if defined(__cplusplus) && !defined(__NVCC__) && !defined(__CUDACC_RTC__)
+#include <hostrpc/on_host.h>
+#endif
+
 #ifdef __CUDACC__
 #include <hostrpc/call_by_name.h>
 #include <hostrpc/kernel_stdio.h>

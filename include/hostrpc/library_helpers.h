@@ -96,6 +96,12 @@ struct Flag {
 };
 static_assert(sizeof(Flag) == 16);
 
+// An atomic operation on the host's memory.
+enum class Update : uint32_t {
+  kExchange, kCompareAndSwap, kAdd, kSubtract, kAnd, kOr, kXor, kMax, kMin, kUnsignedMax, kUnsignedMin,
+  kIncrement, kDecrement, kAddReal, kSubtractReal,
+};
+
 }  // namespace hostrpc::library
 
 #pragma GCC visibility push(default)
@@ -146,6 +152,12 @@ void __hostrpc_host_add_option(hostrpc::library::CommandLine *line, const char *
 int __hostrpc_host_getopt(int count, char **arguments, const char *letters,
                           hostrpc::library::CommandLine *line, int *index,
                           hostrpc::library::OptionStyle style, hostrpc::library::Flag *flag);
+
+// A kernel's accesses through an address that it cannot follow. An update returns the old value.
+void __hostrpc_host_copy(void *to, const void *from, size_t size);
+void __hostrpc_host_fill(void *to, int byte, size_t size);
+uint64_t __hostrpc_host_update(void *address, size_t size, hostrpc::library::Update update,
+                               uint64_t value, uint64_t expected);
 
 // For each `variable` of the table.
 uint64_t __hostrpc_host_get_optarg();

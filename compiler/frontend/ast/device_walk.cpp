@@ -4,6 +4,7 @@
 #include <clang/AST/DeclTemplate.h>
 #include <clang/AST/ExprCXX.h>
 #include <clang/AST/ExprConcepts.h>
+#include <clang/AST/StmtCXX.h>
 #include <clang/Sema/Sema.h>
 #include <clang/Sema/SemaCUDA.h>
 
@@ -23,7 +24,14 @@ bool reports_library_assertion(const FunctionDecl &function) {
 
 class DeviceWalk {
  public:
-  explicit DeviceWalk(Sema &sema) : sema_(sema) {}
+  explicit DeviceWalk(Sema &sema, const WalkRules *rules = nullptr) : sema_(sema), rules_(rules) {}
+
+  std::vector<const Decl *> reached() const { return {reached_.begin(), reached_.end()}; }
+
+  void add_roots(llvm::ArrayRef<const Decl *> roots, llvm::ArrayRef<const Stmt *> regions) {
+    reached_.insert_range(roots);
+    for (const Stmt *region : regions) walk(region);
+  }
 
   void add_roots(const Decl *decl) {
     if (isa<NamespaceDecl, LinkageSpecDecl>(decl)) {
@@ -48,10 +56,8 @@ class DeviceWalk {
         walk_variable(*cast<VarDecl>(user_));
       }
     }
-    return {{reached_.begin(), reached_.end()},
-            std::move(uses_),
-            std::move(pointer_calls_),
-            std::move(pointer_comparisons_)};
+    return {reached(), std::move(uses_), std::move(pointer_calls_), std::move(pointer_comparisons_),
+            std::move(try_blocks_)};
   }
 
  private:
@@ -80,10 +86,15 @@ class DeviceWalk {
     if (definition != nullptr) reached_.insert(definition);
   }
 
+  bool is_hosts(const FunctionDecl &function) const {
+    return rules_ != nullptr ? rules_->is_hosts(function)
+                             : sema_.CUDA().IdentifyTarget(&function) == CUDAFunctionTarget::Host;
+  }
+
   void use_function(const FunctionDecl *function, SourceLocation at,
                     const CallExpr *call = nullptr) {
     if (function == nullptr || function->isTrivial()) return;
-    if (sema_.CUDA().IdentifyTarget(function) == CUDAFunctionTarget::Host || is_printf(*function)) {
+    if (is_hosts(*function) || is_printf(*function)) {
       uses_.push_back({function, call, user_, at});
     } else if (sema_.getLangOpts().CUDAIsDevice && reports_library_assertion(*function)) {
       uses_.push_back({function, call, user_, at, nullptr, true});
@@ -96,7 +107,11 @@ class DeviceWalk {
     use_function(dyn_cast<FunctionDecl>(decl), at);
     const auto *variable = dyn_cast<VarDecl>(decl);
     if (variable == nullptr || not_used != NOUR_None || !variable->hasGlobalStorage()) return;
-    if (sema_.CUDA().IdentifyTarget(variable) == SemaCUDA::CVT_Host ||
+    // Another file may define an `extern const` for the device, or only for the host.
+    const SemaCUDA::CUDAVariableTarget target = sema_.CUDA().IdentifyTarget(variable);
+    if (target == SemaCUDA::CVT_Host ||
+        (target == SemaCUDA::CVT_Both && variable->getAnyInitializer() == nullptr &&
+         !variable->isStaticLocal()) ||
         variable->getTLSKind() != VarDecl::TLS_None) {
       uses_.push_back({variable, nullptr, user_, at});
     } else {
@@ -137,12 +152,11 @@ class DeviceWalk {
   }
 
   void reach_unless_host(const FunctionDecl *function) {
-    if (function != nullptr && sema_.CUDA().IdentifyTarget(function) != CUDAFunctionTarget::Host) {
-      reach(function->getDefinition());
-    }
+    if (function != nullptr && !is_hosts(*function)) reach(function->getDefinition());
   }
 
   void walk_function(const FunctionDecl &function) {
+    if (rules_ != nullptr) rules_->visit(const_cast<FunctionDecl &>(function));
     walk(function.getBody());
     const auto *method = dyn_cast<CXXMethodDecl>(&function);
     if (method != nullptr && method->isLambdaStaticInvoker()) reach_lambda(*method);
@@ -173,7 +187,8 @@ class DeviceWalk {
 
   // The host pass shares the code of __host__ __device__ functions, and must leave it as it is.
   void use_builtin(const CallExpr &call) {
-    if (!sema_.getLangOpts().CUDAIsDevice || call.getBuiltinCallee() == 0) return;
+    if (!sema_.getLangOpts().CUDAIsDevice || rules_ != nullptr || call.getBuiltinCallee() == 0)
+      return;
     redirect_builtin(const_cast<CallExpr &>(call), user_);
     if (const FunctionDecl *function = host_function_of(*call.getDirectCallee()))
       uses_.push_back({function, &call, user_, call.getExprLoc(), nullptr, true});
@@ -204,6 +219,8 @@ class DeviceWalk {
       walk(argument->getExpr());
     } else if (const auto *initializer = dyn_cast<CXXDefaultInitExpr>(node)) {
       walk(initializer->getExpr());
+    } else if (const auto *region = dyn_cast<CapturedStmt>(node)) {
+      walk(region->getCapturedStmt());
     } else if (const auto *branch = dyn_cast<IfStmt>(node); branch && branch->isConstexpr()) {
       walk(branch->getInit());
       walk(branch->getNondiscardedCase(sema_.Context).value_or(nullptr));
@@ -238,6 +255,8 @@ class DeviceWalk {
       walk(list->getArrayFiller());
     } else if (const auto *statement = dyn_cast<DeclStmt>(node)) {
       for (const Decl *decl : statement->decls()) note_local(dyn_cast<VarDecl>(decl));
+    } else if (isa<CXXTryStmt>(node)) {
+      try_blocks_.push_back(at);
     }
   }
 
@@ -261,11 +280,13 @@ class DeviceWalk {
   }
 
   Sema &sema_;
+  const WalkRules *rules_;
   llvm::SetVector<const Decl *> reached_;
   const Decl *user_ = nullptr;
   std::vector<HostUse> uses_;
   std::vector<PointerUse> pointer_calls_;
   std::vector<SourceLocation> pointer_comparisons_;
+  std::vector<SourceLocation> try_blocks_;
 };
 
 }  // namespace
@@ -298,6 +319,29 @@ DeviceCode find_device_code(Sema &sema, llvm::ArrayRef<Decl *> definitions) {
   DeviceWalk walk(sema);
   for (const Decl *decl : definitions) walk.add_roots(decl);
   return walk.run();
+}
+
+std::vector<const Decl *> find_device_roots(Sema &sema, llvm::ArrayRef<Decl *> definitions) {
+  DeviceWalk walk(sema);
+  for (const Decl *decl : definitions) walk.add_roots(decl);
+  return walk.reached();
+}
+
+void walk_device_functions(Sema &sema, llvm::ArrayRef<const Decl *> roots,
+                           llvm::ArrayRef<const Stmt *> regions, const WalkRules &rules) {
+  DeviceWalk walk(sema, &rules);
+  walk.add_roots(roots, regions);
+  walk.run();
+}
+
+void for_each_definition(Decl &decl, llvm::function_ref<void(FunctionDecl &)> visit) {
+  if (isa<NamespaceDecl, LinkageSpecDecl>(decl)) {
+    for (Decl *member : cast<DeclContext>(decl).decls()) for_each_definition(*member, visit);
+  }
+  auto *function = dyn_cast<FunctionDecl>(&decl);
+  if (function != nullptr && function->doesThisDeclarationHaveABody() && !function->isTemplated() &&
+      !function->isInvalidDecl())
+    visit(*function);
 }
 
 bool is_printf(const FunctionDecl &function) {

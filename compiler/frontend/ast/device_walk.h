@@ -14,6 +14,7 @@ class APValue;
 class CallExpr;
 class Decl;
 class Sema;
+class Stmt;
 class ValueDecl;
 class FunctionDecl;
 }  // namespace clang
@@ -28,6 +29,9 @@ struct HostUse {
   const clang::FunctionDecl *twin = nullptr;  // What a virtual call names instead; see body_scan.h.
   // Whether `used` stands for something that clang supplies, such as __builtin_abort.
   bool is_builtin = false;
+  // Whether a generated function makes the call, and whether it does so for the host's objects.
+  bool is_in_statement = false;
+  bool has_host_objects = false;
 };
 
 struct PointerUse {
@@ -40,10 +44,26 @@ struct DeviceCode {
   std::vector<HostUse> host_uses;
   std::vector<PointerUse> pointer_calls;
   std::vector<clang::SourceLocation> pointer_comparisons;  // Of function pointers.
+  std::vector<clang::SourceLocation> try_blocks;
 };
 
 // `definitions` are the source file's top-level declarations and instantiations.
 DeviceCode find_device_code(clang::Sema &sema, llvm::ArrayRef<clang::Decl *> definitions);
+
+// What CUDA or HIP emits for the device even if nothing uses it.
+std::vector<const clang::Decl *> find_device_roots(clang::Sema &sema,
+                                                   llvm::ArrayRef<clang::Decl *> definitions);
+
+struct WalkRules {
+  llvm::function_ref<bool(const clang::FunctionDecl &)> is_hosts;
+  // Is called once for each function that is reached, and may change the function.
+  llvm::function_ref<void(clang::FunctionDecl &)> visit;
+};
+void walk_device_functions(clang::Sema &sema, llvm::ArrayRef<const clang::Decl *> roots,
+                           llvm::ArrayRef<const clang::Stmt *> regions, const WalkRules &rules);
+
+// Calls `visit` for each function that `decl` defines, itself or in a namespace.
+void for_each_definition(clang::Decl &decl, llvm::function_ref<void(clang::FunctionDecl &)> visit);
 
 // Calls `visit` for each function and variable whose address is part of `value`.
 void for_each_address(const clang::APValue &value,

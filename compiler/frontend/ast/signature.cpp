@@ -144,6 +144,26 @@ bool is_meant_for_host(const FunctionDecl &function) {
          OMPDeclareTargetDeclAttr::getDeviceType(&latest) == OMPDeclareTargetDeclAttr::DT_Host;
 }
 
+bool is_standard_stream(const VarDecl &variable) {
+  return variable.getIdentifier() != nullptr && variable.isExternC() &&
+         llvm::is_contained({"stdin", "stdout", "stderr"}, variable.getName());
+}
+
+bool runs_on_device(const FunctionDecl &function) {
+  const contracts::Entry *entry =
+      function.getIdentifier() != nullptr &&
+              function.getDeclContext()->getRedeclContext()->isTranslationUnit() &&
+              is_from_system_header(function)
+          ? contracts::library().first_named(function.getName())
+          : nullptr;
+  return entry != nullptr && entry->on_device;
+}
+
+bool has_host_symbol(const VarDecl &variable) {
+  return variable.isExternallyVisible() && variable.getTLSKind() == VarDecl::TLS_None &&
+         !isDiscardableGVALinkage(variable.getASTContext().GetGVALinkageForVariable(&variable));
+}
+
 bool is_library_variable(const VarDecl &variable) {
   const SourceManager &sources = variable.getASTContext().getSourceManager();
   return variable.getIdentifier() != nullptr &&

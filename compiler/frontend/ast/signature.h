@@ -16,6 +16,11 @@ std::string source_name(const clang::ValueDecl &decl);
 bool is_from_system_header(const clang::FunctionDecl &function);
 // Whether the source says that the function is the host's, rather than saying nothing.
 bool is_meant_for_host(const clang::FunctionDecl &function);
+// Whether the C library's function has a version for the device, as strlen does.
+bool runs_on_device(const clang::FunctionDecl &function);
+bool is_standard_stream(const clang::VarDecl &variable);
+// Whether the link is certain to find the variable by its name.
+bool has_host_symbol(const clang::VarDecl &variable);
 // Whether kernels may read and assign the variable, as they may optind.
 bool is_library_variable(const clang::VarDecl &variable);
 bool is_va_list(clang::QualType type);

@@ -132,7 +132,7 @@ const char *problem_with_aggregate(const ASTContext &context, QualType type, Rol
   if (role == Role::kVariadic)
     return "a struct cannot stand for '...'; pass its fields, or a pointer";
   const TargetInfo *host = context.getAuxTargetInfo();
-  if (host == nullptr) host = &context.getTargetInfo();  // OpenMP's compilation for the host.
+  if (host == nullptr || host->getTriple().isGPU()) host = &context.getTargetInfo();
   if (!(type->isRecordType() || type->isAnyComplexType()) ||
       host->getTriple().getArch() != llvm::Triple::x86_64 || context.getTypeSize(type) == 0 ||
       holds(context, type, [&](QualType part) { return !is_plain_scalar(context, part); })) {

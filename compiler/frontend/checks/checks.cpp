@@ -9,24 +9,13 @@
 
 #include "common/contracts/contract_set.h"
 #include "compiler/frontend/ast/body_scan.h"
+#include "compiler/frontend/ast/library_types.h"
 #include "compiler/frontend/ast/signature.h"
 
 namespace hostrpc::frontend {
 namespace {
 
 using namespace clang;
-
-bool is_standard_stream(const VarDecl &variable) {
-  return variable.isExternC() &&
-         llvm::is_contained({"stdin", "stdout", "stderr"}, variable.getName());
-}
-
-const char *mend_for(const ValueDecl &variable) {
-  const bool is_stream = variable.isInStdNamespace() &&
-                         llvm::is_contained({"cin", "cout", "cerr", "clog"}, variable.getName());
-  return is_stream ? "use printf, fprintf or scanf, or use the stream in a host function"
-                   : "pass its value, or read it in a host function";
-}
 
 // No built-in operator takes such an operand, so a host operator cannot displace one, which no
 // lookup would show.
@@ -39,14 +28,6 @@ bool rules_out_built_ins(const Expr *operand) {
                dyn_cast_or_null<CXXConversionDecl>(found->getUnderlyingDecl()->getAsFunction());
            return conversion != nullptr && conversion->isExplicit();
          });
-}
-
-bool is_plain_operator(const FunctionDecl &function, const CallExpr *call) {
-  const OverloadedOperatorKind kind = function.getOverloadedOperator();
-  if (call == nullptr || kind == OO_None || kind == OO_Equal) return false;
-  if (!isa<CXXOperatorCallExpr>(call)) return isa<CXXMemberCallExpr>(call);
-  return kind != OO_Comma && (kind != OO_Amp || call->getNumArgs() == 2) &&
-         llvm::any_of(call->arguments(), rules_out_built_ins);
 }
 
 // The device finds a virtual base by reading the object.
@@ -67,7 +48,11 @@ bool reads_host_object(const Expr *argument) {
 // Why this way of using the function is not carried, or null.
 const char *unsupported_form(const FunctionDecl &function, const HostUse &use) {
   if (isa<CXXConstructorDecl, CXXDestructorDecl>(function)) {
-    return "host constructors and destructors are not supported; mark it __device__";
+    return is_from_system_header(function)
+               ? "the object would be in device memory; make it a local variable, which lives on "
+                 "the host, or keep a pointer from 'new'"
+               : "the object would be in device memory, or the device has a constructor that could "
+                 "be meant; mark it __device__";
   }
   if (function.getIdentifier() == nullptr && !is_plain_operator(function, use.call)) {
     return "a host operator could take the place of a built-in one here; mark it __device__, or "
@@ -87,19 +72,14 @@ const char *unsupported_form(const FunctionDecl &function, const HostUse &use) {
   return nullptr;
 }
 
-bool runs_on_device(const FunctionDecl &function) {
-  const contracts::Entry *entry =
-      function.getIdentifier() != nullptr &&
-              function.getDeclContext()->getRedeclContext()->isTranslationUnit() &&
-              is_from_system_header(function)
-          ? contracts::library().first_named(function.getName())
-          : nullptr;
-  return entry != nullptr && entry->on_device;
-}
-
 // Whether the function is of a kind that a header defines when someone meant to write __device__.
 bool looks_like_device_code(const FunctionDecl &function) {
-  if (is_meant_for_host(function)) return false;
+  const auto is_hosts_type = [](QualType type) {
+    return has_part(innermost(type), is_stream) || has_part(innermost(type), is_container);
+  };
+  if (is_meant_for_host(function) || function.isNoReturn() || is_hosts_type(function.getReturnType()) ||
+      llvm::any_of(parameter_types(function), is_hosts_type))
+    return false;
   // Nobody can mark a library's class, and its object is usually the host's.
   if (is_from_system_header(function) &&
       (isa<CXXMethodDecl>(function) || function.isOverloadedOperator()))
@@ -119,14 +99,13 @@ class Checker {
     // The optimiser removes most of the C++ library's builtins, and the link judges the rest.
     if (!is_new(use) || (use.is_builtin && relaxation_.keeps_stock_rules(use.location))) return;
     if (const auto *function = dyn_cast<FunctionDecl>(use.used)) {
-      check_function(*function, use);
+      if (!is_thrower(*function)) check_function(*function, use);
     } else if (cast<VarDecl>(use.used)->getTLSKind() != VarDecl::TLS_None) {
       error(use,
             "cannot use thread_local variable '" + source_name(*use.used) + "' in device code");
-    } else if (!is_standard_stream(*cast<VarDecl>(use.used)) &&
-               !is_library_variable(*cast<VarDecl>(use.used))) {
-      error(use, "cannot use host variable '" + source_name(*use.used) + "' in device code; " +
-                     mend_for(*use.used));
+    } else if (!has_host_symbol(*cast<VarDecl>(use.used)) || isa<VarDecl>(use.user)) {
+      error(use, "cannot use host variable '" + source_name(*use.used) +
+                     "' here, outside a statement; use it in the body of a function");
     }
   }
 
@@ -156,12 +135,14 @@ class Checker {
 
   void check_function(const FunctionDecl &function, const HostUse &use) {
     const std::string name = source_name(function);
-    const FunctionDecl *rival =
-        is_printf(function) || use.is_builtin ? nullptr : find_device_rival(sema_, use);
+    const bool is_libraries = use.is_in_statement && is_from_system_header(function);
+    const bool has_no_rival = is_printf(function) || use.is_builtin || use.has_host_objects ||
+                              (use.is_in_statement && use.call == nullptr);
+    const FunctionDecl *rival = has_no_rival ? nullptr : find_device_rival(sema_, use);
     const std::string reason = refusal(function, name, use, rival);
     if (!reason.empty()) {
       refuse(use, reason, rival);
-    } else if (looks_like_device_code(function) && use.twin == nullptr &&
+    } else if (looks_like_device_code(function) && use.twin == nullptr && !is_libraries && !use.has_host_objects &&
                !runs_on_device(function) && !forward_only_.names(name)) {
       warn(use, std::string(function.isTemplateInstantiation() ? "template" : "inline") +
                     " function '" + name +
@@ -173,12 +154,15 @@ class Checker {
   std::string refusal(const FunctionDecl &function, const std::string &name, const HostUse &use,
                       const FunctionDecl *rival) {
     if (is_gpu_api(function, name)) return kGpuApiReason.str();
-    if (const char *form = unsupported_form(function, use)) return form;
+    if (const char *form = use.is_in_statement ? nullptr : unsupported_form(function, use)) return form;
     if (rival != nullptr) return displaces(function, *rival);
-    if (!forward_only_.allows(name) && !runs_on_device(function)) return kUnlistedReason.str();
+    if (!forward_only_.allows(name) && !runs_on_device(function) &&
+        (!use.is_in_statement || must_be_listed(function, relaxation_)))
+      return kUnlistedReason.str();
     if (const ValueDecl *variable = find_device_variable(sema_, relaxation_, function)) {
       return uses_device_variable(source_name(*variable));
     }
+    if (use.is_in_statement) return "";
     return unsupported_type(sema_.Context, *function.getType()->castAs<FunctionProtoType>(),
                             parameter_types(function), use.call);
   }
@@ -220,10 +204,36 @@ class Checker {
 
 }  // namespace
 
+bool is_plain_operator(const FunctionDecl &function, const CallExpr *call) {
+  const OverloadedOperatorKind kind = function.getOverloadedOperator();
+  if (call == nullptr || kind == OO_None || kind == OO_Equal) return false;
+  if (!isa<CXXOperatorCallExpr>(call)) return isa<CXXMemberCallExpr>(call);
+  return kind != OO_Comma && (kind != OO_Amp || call->getNumArgs() == 2) &&
+         llvm::any_of(call->arguments(), rules_out_built_ins);
+}
+
+bool must_be_listed(const FunctionDecl &function, Relaxation &relaxation) {
+  return function.getIdentifier() != nullptr && source_name(function) != "hostrpc::on_host" &&
+         (function.isExternC() || !relaxation.keeps_stock_rules(function.getLocation()));
+}
+
+bool has_forwardable_form(const FunctionDecl &function, const CallExpr &call) {
+  const HostUse use{&function, &call, nullptr, {}, isa<CXXConversionDecl>(function) ? nullptr : &function};
+  const auto *type = function.getType()->getAs<FunctionProtoType>();
+  return type == nullptr ||
+         (unsupported_form(function, use) == nullptr &&
+          unsupported_type(function.getASTContext(), *type, parameter_types(function), &call).empty());
+}
+
 void check_host_uses(Sema &sema, const DeviceCode &code, Relaxation &relaxation,
                      const ForwardList &forward_only) {
   Checker checker(sema, relaxation, forward_only);
   for (const HostUse &use : code.host_uses) checker.check(use);
+  for (const SourceLocation at : code.try_blocks) {
+    report(sema.getDiagnostics(), DiagnosticsEngine::Error, at,
+           "a kernel cannot catch exceptions; put the 'try' in a host function, or in the lambda of "
+           "hostrpc::on_host");
+  }
   for (const Decl *definition : code.definitions) {
     const auto *function = dyn_cast<FunctionDecl>(definition);
     if (function == nullptr) continue;

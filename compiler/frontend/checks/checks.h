@@ -14,6 +14,13 @@ namespace hostrpc::frontend {
 void check_host_uses(clang::Sema &sema, const DeviceCode &code, Relaxation &relaxation,
                      const ForwardList &forward_only);
 
+// Whether the operator cannot have taken the place of a built-in one.
+bool is_plain_operator(const clang::FunctionDecl &function, const clang::CallExpr *call);
+// Whether the call could be carried as it is written.
+bool has_forwardable_form(const clang::FunctionDecl &function, const clang::CallExpr &call);
+// Whether --hostrpc-forward-only concerns a function that a generated one calls.
+bool must_be_listed(const clang::FunctionDecl &function, Relaxation &relaxation);
+
 // Shows a message in clang's own form, and returns whether it did. A plugin's warnings do not
 // follow -w and -Werror by themselves.
 inline bool report(clang::DiagnosticsEngine &diagnostics, clang::DiagnosticsEngine::Level level,

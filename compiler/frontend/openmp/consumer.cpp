@@ -4,9 +4,12 @@
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Sema/Sema.h>
 
+#include "compiler/frontend/ast/code_gen_neighbour.h"
 #include "compiler/frontend/ast/library_builtins.h"
+#include "compiler/frontend/ast/openmp_sides.h"
 #include "compiler/frontend/ast/signature.h"
-#include "compiler/frontend/record/callees.h"
+#include "compiler/frontend/statements/outliner.h"
+#include "compiler/frontend/statements/sharing.h"
 
 namespace hostrpc::frontend {
 namespace {
@@ -16,8 +19,7 @@ using namespace clang;
 // Why no call of the function can be forwarded, or nothing.
 std::string region_refusal(const FunctionDecl &function) {
   if (isa<CXXConstructorDecl, CXXDestructorDecl>(function)) {
-    return "host constructors and destructors are not supported; define it in the header, or make "
-           "it 'declare target'";
+    return "the object would be in device memory; make it a local variable, which lives on the host";
   }
   if (OMPDeclareTargetDeclAttr::isDeclareTargetDeclaration(&function) &&
       !is_for_host_only(function) && !is_from_system_header(function) &&
@@ -49,37 +51,62 @@ void share_library_variables(Decl &decl) {
       nullptr, false, 0));
 }
 
-class OpenMpConsumer : public ASTConsumer {
+class OpenMpConsumer : public CodeGenNeighbour {
  public:
   OpenMpConsumer(CompilerInstance &compiler, std::shared_ptr<Relaxation> relaxation,
-                 std::shared_ptr<Unit> unit)
-      : compiler_(compiler), relaxation_(std::move(relaxation)), unit_(std::move(unit)) {}
+                 std::shared_ptr<HeldBodies> held, std::shared_ptr<Unit> unit)
+      : compiler_(compiler), relaxation_(std::move(relaxation)), held_(std::move(held)), unit_(std::move(unit)) {}
 
   bool HandleTopLevelDecl(DeclGroupRef decls) override {
     for (Decl *decl : decls) add_definition(*decl);
-    return true;
+    return CodeGenNeighbour::HandleTopLevelDecl(decls);
   }
 
   void HandleInlineFunctionDefinition(FunctionDecl *function) override {
     add_definition(*function);
+    CodeGenNeighbour::HandleInlineFunctionDefinition(function);
   }
 
   void HandleTranslationUnit(ASTContext &context) override {
     if (context.getDiagnostics().hasUncompilableErrorOccurred()) return;
-    const RegionUses uses = find_region_uses(*relaxation_, definitions_);
+    is_at_end_ = true;
+    const std::vector<FunctionDecl *> held = held_->release();
     UserContracts contracts(context, *unit_);
+    Outliner outliner(compiler_, *relaxation_, contracts, *unit_);
+    outliner.run(definitions_);
+    if (context.getDiagnostics().hasUncompilableErrorOccurred()) return;
+    RegionUses uses = find_region_uses(*relaxation_, definitions_);
+    std::erase_if(uses.code.host_uses, [&](const HostUse &use) { return outliner.is_generated(use.used); });
     CalleeRecorder recorder(compiler_, *relaxation_, contracts, *unit_);
     if (!unit_->is_device) return export_to_link(recorder, uses.code);
 
     contracts.check_declarations(*context.getTranslationUnitDecl(), *relaxation_);
     for (const HostUse &use : uses.code.host_uses) record(recorder, use);
     recorder.add_pointer_uses(uses.code, uses.pointer_types);
+    for (const VarDecl *variable : uses.variables) recorder.add(*variable);
+    outliner.record(recorder);
     run_deferred_checks(uses.code);
+    for (FunctionDecl *function : held)
+      compiler_.getASTConsumer().HandleTopLevelDecl(DeclGroupRef(function));
   }
 
  private:
+  void on_event() override { held_->hide(); }
+
+  void prepare(FunctionDecl &function) {
+    const auto regions = find_target_regions(function.getBody());
+    for (OMPExecutableDirective *region : regions) lend_host_objects(compiler_.getSema(), *region);
+    if (unit_->is_device &&
+        (!regions.empty() || OMPDeclareTargetDeclAttr::isDeclareTargetDeclaration(&function)) &&
+        !is_for_host_only(function) && !relaxation_->keeps_stock_rules(function.getLocation()))
+      held_->hold(function);
+  }
+
   void add_definition(Decl &decl) {
+    if (is_at_end_) return;
     definitions_.push_back(&decl);
+    if (compiler_.hasSema() && !compiler_.getDiagnostics().hasUncompilableErrorOccurred())
+      for_each_definition(decl, std::bind_front(&OpenMpConsumer::prepare, this));
     share_library_variables(decl);
     if (!unit_->is_device || !compiler_.hasSema()) return;
     redirect_builtin_printfs(decl);
@@ -128,7 +155,9 @@ class OpenMpConsumer : public ASTConsumer {
 
   CompilerInstance &compiler_;
   std::shared_ptr<Relaxation> relaxation_;
+  std::shared_ptr<HeldBodies> held_;
   std::shared_ptr<Unit> unit_;
+  bool is_at_end_ = false;
   std::vector<Decl *> definitions_;
   std::vector<Decl *> unchecked_;
   llvm::DenseMap<const FunctionDecl *, bool> is_refused_;
@@ -138,8 +167,9 @@ class OpenMpConsumer : public ASTConsumer {
 
 std::unique_ptr<ASTConsumer> make_openmp_consumer(CompilerInstance &compiler,
                                                   std::shared_ptr<Relaxation> relaxation,
+                                                  std::shared_ptr<HeldBodies> held,
                                                   std::shared_ptr<Unit> unit) {
-  return std::make_unique<OpenMpConsumer>(compiler, std::move(relaxation), std::move(unit));
+  return std::make_unique<OpenMpConsumer>(compiler, std::move(relaxation), std::move(held), std::move(unit));
 }
 
 }  // namespace hostrpc::frontend

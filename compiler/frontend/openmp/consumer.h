@@ -7,23 +7,24 @@
 #include "compiler/frontend/ast/device_walk.h"
 #include "compiler/frontend/ast/relaxation.h"
 #include "compiler/frontend/record/unit.h"
+#include "compiler/frontend/statements/held_bodies.h"
 
 namespace hostrpc::frontend {
 
 // OpenMP allows the calls as it is, so `relaxation` only says whose a header is.
 std::unique_ptr<clang::ASTConsumer> make_openmp_consumer(clang::CompilerInstance &compiler,
                                                          std::shared_ptr<Relaxation> relaxation,
+                                                         std::shared_ptr<HeldBodies> held,
                                                          std::shared_ptr<Unit> unit);
 
 // region_uses.cpp
 struct RegionUses {
   DeviceCode code;
+  llvm::SetVector<const clang::VarDecl *> variables;  // Those that are not `declare target`.
   // The types of the functions whose address is taken.
   std::vector<const clang::FunctionProtoType *> pointer_types;
 };
 RegionUses find_region_uses(Relaxation &relaxation, llvm::ArrayRef<clang::Decl *> definitions);
-// Whether the function is `declare target device_type(host)`.
-bool is_for_host_only(const clang::FunctionDecl &function);
 
 // host_symbols.cpp. Defines the unit's id, and an alias for each callee with internal linkage.
 void define_host_symbols(clang::CompilerInstance &compiler, const Unit &unit);

@@ -6,13 +6,10 @@
 #include <clang/AST/Attr.h>
 #include <clang/AST/DynamicRecursiveASTVisitor.h>
 #include <clang/AST/ExprCXX.h>
-#include <clang/Basic/Builtins.h>
-#include <clang/Basic/SourceManager.h>
-#include <llvm/Support/Path.h>
 #include <llvm/Support/SaveAndRestore.h>
 
-#include "compiler/common/openmp_names.h"
 #include "compiler/frontend/ast/library_builtins.h"
+#include "compiler/frontend/ast/openmp_sides.h"
 #include "compiler/frontend/ast/signature.h"
 #include "compiler/frontend/openmp/consumer.h"
 
@@ -20,37 +17,6 @@ namespace hostrpc::frontend {
 namespace {
 
 using namespace clang;
-
-bool is_mathematical(const FunctionDecl &function) {
-  const ASTContext &context = function.getASTContext();
-  if (const unsigned builtin = function.getBuiltinID()) {
-    const char *header = context.BuiltinInfo.getHeaderName(builtin);
-    if (header == nullptr || context.BuiltinInfo.isConst(builtin) ||
-        llvm::is_contained<llvm::StringRef>({"math.h", "complex.h"}, header))
-      return true;
-  }
-  const SourceManager &sources = context.getSourceManager();
-  const PresumedLoc place = sources.getPresumedLoc(sources.getExpansionLoc(function.getLocation()));
-  const llvm::StringRef file =
-      llvm::sys::path::filename(place.isValid() ? place.getFilename() : "");
-  return is_from_system_header(function) && (file.contains("mathcalls") || file == "fenv.h");
-}
-
-bool is_always_the_devices(const FunctionDecl &function) {
-  const llvm::StringRef name = function.getIdentifier() != nullptr ? function.getName() : "";
-  const bool is_c = function.isExternC();
-  return (is_c && (openmp::has_runtime_name(name) || name == "malloc" || name == "free")) ||
-         function.isReplaceableGlobalAllocationFunction() || is_mathematical(function);
-}
-
-bool is_defined_for_device(const FunctionDecl &function) {
-  const FunctionDecl *pattern = function.getTemplateInstantiationPattern();
-  const FunctionDecl *definition = (pattern != nullptr ? pattern : &function)->getDefinition();
-  // The C library's headers define some of its functions inline when optimising.
-  return function.isDefaulted() ||
-         (definition != nullptr &&
-          !(definition->hasAttr<GNUInlineAttr>() && is_from_system_header(function)));
-}
 
 class RegionScan : public DynamicRecursiveASTVisitor {
  public:
@@ -82,6 +48,11 @@ class RegionScan : public DynamicRecursiveASTVisitor {
   }
 
   bool VisitDeclRefExpr(DeclRefExpr *name) override {
+    const auto *variable = dyn_cast<VarDecl>(name->getDecl());
+    if (variable != nullptr && variable->isFileVarDecl() && !variable->isTemplated() &&
+        OMPDeclareTargetDeclAttr::getDeviceType(variable).value_or(OMPDeclareTargetDeclAttr::DT_Host) ==
+            OMPDeclareTargetDeclAttr::DT_Host)
+      found_.variables.insert(variable);
     const auto *function = dyn_cast<FunctionDecl>(name->getDecl());
     if (function == nullptr || callees_.contains(name)) return true;
     add(function, name->getLocation());
@@ -150,11 +121,6 @@ RegionUses find_region_uses(Relaxation &relaxation, llvm::ArrayRef<Decl *> defin
   RegionScan scan(relaxation);
   for (Decl *decl : definitions) scan.TraverseDecl(decl);
   return scan.take();
-}
-
-bool is_for_host_only(const FunctionDecl &function) {
-  return OMPDeclareTargetDeclAttr::getDeviceType(function.getMostRecentDecl()) ==
-         OMPDeclareTargetDeclAttr::DT_Host;
 }
 
 }  // namespace hostrpc::frontend

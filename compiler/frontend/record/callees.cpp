@@ -119,6 +119,21 @@ void CalleeRecorder::add(const FunctionDecl &function, const FunctionDecl *twin)
   }
 }
 
+void CalleeRecorder::add(const VarDecl &variable) {
+  if (!unit_.is_device || !has_host_symbol(variable) || is_standard_stream(variable) ||
+      is_library_variable(variable))
+    return;
+  unit_.host_variables.emplace(symbols_.getName(&variable), source_name(variable));
+}
+
+void CalleeRecorder::add_generated(const FunctionDecl &function, Callee::Records records) {
+  const auto &type = *function.getType()->castAs<FunctionProtoType>();
+  records.emplace_back(records::kSignature, records::encode(complete(signature_of(function), type)));
+  records.emplace_back(records::kOrigin, records::kUser);
+  const std::string symbol = function.getNameAsString();
+  unit_.callees.emplace(symbol, Callee{symbol, false, std::move(records)});
+}
+
 void CalleeRecorder::add_count_functions(const FunctionDecl &function) {
   for (const FunctionDecl *called : contracts_.count_functions(function)) {
     if (unit_.callees.emplace(symbols_.getName(called), describe(*called, false)).second)

@@ -19,6 +19,8 @@ class CalleeRecorder {
 
   // `twin` is what the call names, if it is a virtual one.
   void add(const clang::FunctionDecl &function, const clang::FunctionDecl *twin = nullptr);
+  void add_generated(const clang::FunctionDecl &function, Callee::Records records);
+  void add(const clang::VarDecl &variable);
   // Refusals are only recorded, and the link reports the reason.
   void refuse(const clang::FunctionDecl &function, const std::string &reason);
   void refuse_call(const clang::FunctionDecl &function, clang::SourceLocation at,

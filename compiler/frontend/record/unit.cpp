@@ -76,6 +76,20 @@ void reconnect_static_variables(Module &module) {
   }
 }
 
+// Files may divide an inline function differently, as each knows only its own shared containers.
+void keep_callers_of_statements_private(Module &module) {
+  SetVector<Function *> callers;
+  for (Function &function : module) {
+    if (function.hasFnAttribute(records::kStatement)) callers.insert(&function);
+  }
+  pass::add_callers(module, callers);
+  for (Function *caller : callers) {
+    if (!caller->hasLinkOnceLinkage() || pass::is_kernel(*caller)) continue;
+    caller->setLinkage(GlobalValue::InternalLinkage);
+    caller->setComdat(nullptr);
+  }
+}
+
 void record_unit(Module &module, const Unit &unit) {
   LLVMContext &context = module.getContext();
   const auto number = [&](unsigned value) {
@@ -103,6 +117,11 @@ void record_device(Module &module, const Unit &unit) {
       function->setName(callee.host_symbol);
     }
   }
+  for (const auto &[symbol, name] : unit.host_variables) {
+    if (GlobalVariable *variable = module.getNamedGlobal(symbol))
+      variable->addAttribute(records::kName, name);
+  }
+  keep_callers_of_statements_private(module);
   pass::record_team_calls(module);
   record_unit(module, unit);
 }

@@ -19,9 +19,11 @@ class PassBuilder;
 namespace hostrpc::frontend {
 
 struct Callee {
+  using Records = std::vector<std::pair<llvm::StringRef, std::string>>;
+
   std::string host_symbol;
   bool is_local;
-  std::vector<std::pair<llvm::StringRef, std::string>> records;  // The function's attributes.
+  Records records;  // The function's attributes.
   std::map<unsigned, std::string> refused_lines =
       {};  // With OpenMP: why single calls cannot cross.
 };
@@ -45,6 +47,8 @@ struct Unit {
   bool fuses_freely = false;  // -ffp-contract=fast, which is CUDA's default.
   pass::Options options;
   std::map<std::string, Callee> callees;  // By symbol.
+  // By symbol, the names of the variables that are the host's unless the device defines them.
+  std::map<std::string, std::string> host_variables;
   std::vector<PointerCall> pointer_calls;
   std::set<unsigned> pointer_comparison_lines;
   std::vector<contracts::Signature> host_pointers;

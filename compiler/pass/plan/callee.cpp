@@ -65,6 +65,7 @@ Callee describe_callee(const CallInst &call, const contracts::ContractSet &side_
   callee.first_operand = call.hasStructRetAttr() ? 1 : 0;
   callee.end_operand = call.arg_size() - (is_through_pointer(call) ? 1 : 0);
   if (record(call, records::kTeam).getAsInteger(10, callee.team)) callee.team = 0;
+  callee.is_plain_output = record(call, records::kStatement) == records::kPlainOutput;
   callee.is_users = record(call, records::kOrigin) == records::kUser;
 
   const contracts::ParsedFile recorded =
@@ -225,6 +226,9 @@ const Callee &Callees::of(const CallInst &call) {
   if (is_new) {
     entry->second = describe_callee(call, side_files_);
     add_summary(call, entry->second, summaries_, side_files_);
+    // A summary cannot see into the C++ library's streams.
+    if (entry->second.is_plain_output)
+      entry->second.use.reaches_kernels_memory = entry->second.may_read_errno = false;
   }
   return entry->second;
 }

@@ -23,6 +23,7 @@ struct Callee {
   bool has_library_contract = false;
   bool has_users_contract = false;
   bool runs_on_device = false;
+  bool is_plain_output = false;  // A statement that only prints to a C++ stream.
   // False only if the function's summary proves it.
   bool may_read_errno = true;
   bool may_write_errno = true;

@@ -58,14 +58,18 @@ std::string type_refusal(const CallInst &call, const Callee &callee) {
   return "its result is neither a scalar nor a pointer";
 }
 
-std::string refusal(const CallInst &call, const Callee &callee, const ForwardList &forward_only) {
+// The C++ library's headers throw through these.
+bool is_thrower(const CallInst &call) { return callee_name(call).starts_with("std::__throw_"); }
+
+std::string refusal(const CallInst &call, const Callee &callee, const Options &options) {
   // Only the front end can tell the user's own cudaHelper from the toolkit's functions.
   if (!call.hasFnAttr(records::kName) && has_gpu_api_name(callee_symbol(call)))
     return kGpuApiReason.str();
   if (callee.use.refusal) return *callee.use.refusal;
   if (call.hasFnAttr(records::kRefusal))
     return call.getFnAttr(records::kRefusal).getValueAsString().str();
-  if (!forward_only.allows(callee_name(call)) && !call.hasFnAttr(kForAssertion) &&
+  if (call.hasFnAttr(records::kStatement)) return statement_refusal(call, options);
+  if (!options.forward_only.allows(callee_name(call)) && !is_thrower(call) && !call.hasFnAttr(kForAssertion) &&
       !is_of_helper(call))
     return kUnlistedReason.str();
   const std::string reason = team_refusal(callee);
@@ -139,9 +143,11 @@ std::vector<FoundCall> find_host_calls(Module &program, const Options &options, 
     const Callee &callee = callees.of(*call);
     if (callee.use.mistake) {
       diagnostics.add(callee.use.mistake->text());
-    } else if (const std::string reason = refusal(*call, callee, options.forward_only);
+    } else if (const std::string reason = refusal(*call, callee, options);
                !reason.empty()) {
-      diagnostics.error(*call, cannot_forward(callee_name(*call), reason));
+      diagnostics.error(*call, call->hasFnAttr(records::kStatement)
+                                   ? cannot_outline(callee_name(*call), reason)
+                                   : cannot_forward(callee_name(*call), reason));
     } else {
       calls.push_back({call, callee});
     }

@@ -93,8 +93,13 @@ llvm::Function *make_token(llvm::Function &declaration);
 bool is_token(const llvm::Value &value);
 // The place of the token's function in Image::functions.
 uint32_t function_number(const llvm::Function &token, CallTable &table);
+// Of a function or a variable.
+llvm::Value *load_host_address(llvm::IRBuilder<> &builder, llvm::StringRef symbol, CallTable &table);
 // What the host would call `pointer`, which differs if the pointer is a token.
 llvm::Value *host_address(llvm::IRBuilder<> &builder, llvm::Value *pointer, CallTable &table);
+
+// statement_checks.cpp. Empty unless the generated function that the call names is wrong.
+std::string statement_refusal(const llvm::CallInst &call, const Options &options);
 
 // team_calls.cpp
 

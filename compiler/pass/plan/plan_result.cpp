@@ -1,5 +1,6 @@
 // Decides how a call's result comes back, and which pointers to host memory the kernel gets copies
 // for.
+#include "compiler/common/records.h"
 #include "compiler/pass/ir/analyses.h"
 #include "compiler/pass/ir/building.h"
 #include "compiler/pass/ir/pointer_flow.h"
@@ -150,6 +151,9 @@ llvm::Value *plan_result(const FoundCall &found, const HostValue &layout, Site &
   } else if (callee.use.result) {
     plan_contracted_result(found, *callee.use.result, site, table, diagnostics);
     site.shape.result_size = table.add_formula(on_wire(callee.use.result_size));
+  } else if (call.hasFnAttr(records::kStatement)) {
+    // Each access through it is tested; see prepare/host_accesses.cpp.
+    if (has_pointer_argument) site.shape.result = Result::kPointer;
   } else if (const std::optional<uint64_t> bytes =
                  callee.team == 0 ? bytes_read_at_once(call) : std::nullopt) {
     constexpr uint64_t kMostLoadAlignment = 32;

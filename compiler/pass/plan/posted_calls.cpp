@@ -2,6 +2,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 
+#include "compiler/common/records.h"
 #include "compiler/pass/ir/analyses.h"
 #include "compiler/pass/ir/call_graph.h"
 #include "compiler/pass/ir/thread_state.h"
@@ -31,7 +32,7 @@ bool may_go_unanswered(const FoundCall &call) {
 
 void allow_posting(Module &program, MutableArrayRef<FoundCall> calls) {
   const bool may_block = !all_of(calls, [](const FoundCall &call) {
-    return may_go_unanswered(call) && call.callee.has_library_contract;
+    return may_go_unanswered(call) && (call.callee.has_library_contract || call.callee.is_plain_output);
   });
   FunctionSet beside_errno;
   FunctionSet beside_release;
@@ -48,7 +49,8 @@ void allow_posting(Module &program, MutableArrayRef<FoundCall> calls) {
     const Function *caller = call.instruction->getFunction();
     // Each read of errno would have to wait.
     call.may_post = may_go_unanswered(call) && !beside_errno.contains(caller);
-    if (!call.callee.has_library_contract) continue;
+    if (!call.callee.has_library_contract && !call.instruction->hasFnAttr(records::kStatement))
+      continue;
     // Unasked, nothing may make a release wait behind a host function, which may be waiting for
     // that release. Nor may it add a parameter to every call through a pointer, as the receipt
     // would.

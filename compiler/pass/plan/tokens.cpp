@@ -13,7 +13,11 @@ namespace {
 // A token's attribute, whose value is the host's symbol.
 constexpr StringLiteral kToken = "hostrpc-token";
 
-Value *load_host_address(IRBuilder<> &builder, const Function &token, CallTable &table) {
+StringRef symbol_of(const Function &token) { return token.getFnAttribute(kToken).getValueAsString(); }
+
+}  // namespace
+
+Value *load_host_address(IRBuilder<> &builder, StringRef symbol, CallTable &table) {
   Module &program = *builder.GetInsertBlock()->getModule();
   Constant *addresses = program.getOrInsertGlobal(kFunctionsVariable, builder.getPtrTy(), [&] {
     return new GlobalVariable(program, builder.getPtrTy(), false, GlobalValue::ExternalLinkage,
@@ -22,10 +26,8 @@ Value *load_host_address(IRBuilder<> &builder, const Function &token, CallTable 
   });
   return builder.CreateLoad(
       builder.getPtrTy(),
-      builder.CreateConstGEP1_32(builder.getPtrTy(), addresses, function_number(token, table)));
+      builder.CreateConstGEP1_32(builder.getPtrTy(), addresses, table.add_function(symbol.str())));
 }
-
-}  // namespace
 
 Function *make_token(Function &declaration) {
   Function *token = Function::Create(declaration.getFunctionType(), GlobalValue::InternalLinkage,
@@ -44,16 +46,16 @@ bool is_token(const Value &value) {
 }
 
 uint32_t function_number(const Function &token, CallTable &table) {
-  return table.add_function(token.getFnAttribute(kToken).getValueAsString().str());
+  return table.add_function(symbol_of(token).str());
 }
 
 Value *host_address(IRBuilder<> &builder, Value *pointer, CallTable &table) {
-  if (is_token(*pointer)) return load_host_address(builder, *cast<Function>(pointer), table);
+  if (is_token(*pointer)) return load_host_address(builder, symbol_of(*cast<Function>(pointer)), table);
   Value *address = pointer;
   for (Function &token : *builder.GetInsertBlock()->getModule()) {
     if (isa<Constant>(pointer) || !is_token(token)) continue;
     address = builder.CreateSelect(builder.CreateICmpEQ(pointer, &token),
-                                   load_host_address(builder, token, table), address);
+                                   load_host_address(builder, symbol_of(token), table), address);
   }
   return address;
 }

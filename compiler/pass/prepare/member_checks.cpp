@@ -339,6 +339,7 @@ bool check_member_accesses(Module &program, const Options &options, Callees &cal
   MemberChecks checks(callees, options.side_files);
   for (CallInst *call : calls_of_declarations(program)) {
     if (!call->hasFnAttr(records::kName) && !is_through_pointer(*call)) continue;
+    if (call->hasFnAttr(records::kStatement)) continue;
     const Callee &callee = callees.of(*call);
     if (!callee.has_library_contract && !callee.use.mistake && !callee.use.refusal &&
         !callee.signature.structs.empty())

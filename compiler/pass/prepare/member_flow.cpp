@@ -19,6 +19,7 @@ namespace {
 
 constexpr int64_t kPointerBytes = sizeof(void *);
 constexpr Position kAnywhere{0, 1};
+constexpr Source kHostsMemory{{Source::kHolder, 0}, 0, true};
 
 Position operator+(Position left, Position right) {
   return {static_cast<int64_t>(static_cast<uint64_t>(left.offset) + right.offset),
@@ -149,12 +150,23 @@ void MemberFlow::hold(Value &pointer, Fact fact) {
 void MemberFlow::add_result(Value &value, const Source &source) {
   const Fact fact{source, {Position()}};
   const bool is_word =
-      callee_.signature.result.kind == contracts::Kind::kAggregate && !has_parts(value);
+      callee_->signature.result.kind == contracts::Kind::kAggregate && !has_parts(value);
   is_word ? read(value, fact) : add(value, fact);
 }
 
 void MemberFlow::add_memory(Value &pointer, const Source &source) {
   hold(pointer, {source, {Position()}});
+}
+
+void MemberFlow::add_host_address(Value &pointer) { add(pointer, {kHostsMemory, {Position()}}); }
+
+void MemberFlow::add_host_addresses_in_value(Value &aggregate) {
+  if (!has_parts(aggregate)) return add_host_address(aggregate);
+  add(aggregate, {kHostsMemory, {Position(), {0, kPointerBytes}}});
+}
+
+void MemberFlow::add_host_addresses_in_memory(Value &pointer) {
+  hold(pointer, {kHostsMemory, {Position(), {0, kPointerBytes}}});
 }
 
 void MemberFlow::run() {
@@ -235,14 +247,15 @@ void MemberFlow::add_members(uint32_t type, Position at, Source source,
 SmallVector<Fact> MemberFlow::contents(const Fact &fact, std::optional<uint64_t> size) const {
   SmallVector<Fact> found;
   const auto &[type, index] = fact.source.member;
-  const contracts::Signature &signature = callee_.signature;
   if (fact.path.size() > 1) {
     found.push_back(fact);
+  } else if (callee_ == nullptr) {
+    found.push_back(held_at({fact.source, {Position()}}, kAnywhere));
   } else if (const std::optional<uint32_t> inner =
                  fact.source.is_member()             ? structs_[type].fields[index].field.inner
-                 : index == FollowedMembers::kResult ? signature.result.inner
-                                                     : signature.parameters[index].inner) {
-    add_members(*inner, fact.path.front() + Position{0, signature.structs[*inner].size},
+                 : index == FollowedMembers::kResult ? callee_->signature.result.inner
+                                                     : callee_->signature.parameters[index].inner) {
+    add_members(*inner, fact.path.front() + Position{0, callee_->signature.structs[*inner].size},
                 fact.source, found);
   }
   if (!size) return found;

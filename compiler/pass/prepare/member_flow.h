@@ -42,11 +42,16 @@ struct Fact {
 class MemberFlow {
  public:
   MemberFlow(const Callee &callee, llvm::ArrayRef<ResultStruct> structs, Callees &callees)
-      : callee_(callee), structs_(structs), callees_(callees) {}
+      : callee_(&callee), structs_(structs), callees_(callees) {}
+  // For addresses in the host's memory, whose types are not known. Any pointer there is another.
+  explicit MemberFlow(Callees &callees) : callees_(callees) {}
 
   // `value` is the holder, or else a pointer to it.
   void add_result(llvm::Value &value, const Source &source);
   void add_memory(llvm::Value &pointer, const Source &source);
+  void add_host_address(llvm::Value &pointer);
+  void add_host_addresses_in_value(llvm::Value &aggregate);
+  void add_host_addresses_in_memory(llvm::Value &pointer);
   void run();
 
   // Calls `visit` for each value that is a source's pointer, or is derived from one.
@@ -70,7 +75,7 @@ class MemberFlow {
   llvm::SmallVector<Fact> contents(const Fact &fact, std::optional<uint64_t> size) const;
   void add_members(uint32_t type, Position at, Source source, llvm::SmallVector<Fact> &found) const;
 
-  const Callee &callee_;
+  const Callee *callee_ = nullptr;
   llvm::ArrayRef<ResultStruct> structs_;
   Callees &callees_;
   Facts facts_;

@@ -30,6 +30,12 @@ llvm::Error adapt_calls(llvm::Module &program, const Options &options, Callees &
 void use_device_library(llvm::Module &program, const ForwardList &forward_only, Callees &callees,
                         CallTable &table);
 
+// host_accesses.cpp
+void forward_host_accesses(llvm::Module &program, Callees &callees, CallTable &table,
+                           Diagnostics &diagnostics);
+// host_variables.cpp, for the former. Returns the addresses that take the variables' places.
+std::vector<llvm::Value *> find_host_variables(llvm::Module &program, CallTable &table);
+
 // library_state.cpp. The first has ctype and case functions use the host's locale, and notes any
 // use of a standard stream. The second sets
 // errno where the device's heap is full; it follows allow_posting, so that it makes no call wait.

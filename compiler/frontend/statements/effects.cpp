@@ -1,0 +1,186 @@
+#include "compiler/frontend/statements/effects.h"
+
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/Attr.h>
+#include <clang/AST/DeclTemplate.h>
+
+#include "compiler/frontend/ast/signature.h"
+
+namespace hostrpc::frontend {
+namespace {
+
+using namespace clang;
+
+// The variable that holds the object, or null if a pointer leads to it.
+const DeclRefExpr *holding_variable(const Expr &object) {
+  const Expr *inner = object.IgnoreParenImpCasts();
+  if (const auto *member = dyn_cast<MemberExpr>(inner))
+    return member->isArrow() ? nullptr : holding_variable(*member->getBase());
+  if (const auto *element = dyn_cast<ArraySubscriptExpr>(inner)) {
+    const Expr &base = *element->getBase()->IgnoreParenImpCasts();
+    return base.getType()->isArrayType() ? holding_variable(base) : nullptr;
+  }
+  return dyn_cast<DeclRefExpr>(inner);
+}
+
+bool follows_pointer(const Stmt &node) {
+  if (const auto *member = dyn_cast<MemberExpr>(&node)) {
+    return (member->isArrow() && !isa<CXXThisExpr>(member->getBase()->IgnoreParenImpCasts())) ||
+           member->getMemberDecl()->getType()->isReferenceType();
+  }
+  if (const auto *element = dyn_cast<ArraySubscriptExpr>(&node))
+    return !element->getBase()->IgnoreParenImpCasts()->getType()->isArrayType();
+  const auto *operation = dyn_cast<UnaryOperator>(&node);
+  return operation != nullptr && operation->getOpcode() == UO_Deref;
+}
+
+const Expr *written_by(const Stmt &node) {
+  if (const auto *binary = dyn_cast<BinaryOperator>(&node))
+    return binary->isAssignmentOp() ? binary->getLHS() : nullptr;
+  const auto *unary = dyn_cast<UnaryOperator>(&node);
+  return unary != nullptr && unary->isIncrementDecrementOp() ? unary->getSubExpr() : nullptr;
+}
+
+bool is_library(const FunctionDecl &function) {
+  return function.isTrivial() || function.getBuiltinID() != 0 || is_from_system_header(function);
+}
+
+}  // namespace
+
+void for_each_evaluated(const Stmt *node, llvm::function_ref<void(const Stmt &)> visit) {
+  if (node == nullptr || isa<UnaryExprOrTypeTraitExpr, ConstantExpr, CXXThrowExpr>(node)) return;
+  if (const FunctionDecl *callee = callee_of(*node); callee != nullptr && callee->isNoReturn())
+    return;
+  visit(*node);
+  for (const Stmt *child : node->children()) for_each_evaluated(child, visit);
+}
+
+Effects::Set Effects::of_write(const Expr &target, const Variables &variables) {
+  const DeclRefExpr *variable = holding_variable(target);
+  if (variable != nullptr && variables.is_private(*variable)) return 0;
+  const bool is_hosts = (variable != nullptr && variables.is_hosts(*variable)) ||
+                        sides_.is_host_class(target.getType());
+  return is_hosts ? kWritesHost : kWritesMemory;
+}
+
+Effects::Set Effects::of_library_call(const Stmt &node, const FunctionDecl &callee,
+                                      const Variables &variables) {
+  const bool has_state = sides_.of(callee) == Side::kHost && !runs_on_device(callee) &&
+                         !sides_.has_device_namesake(callee) &&
+                         (callee.isExternC() || !sides_.is_in_cxx_library(callee));
+  Set effects = has_state ? kUsesStreams : 0;
+  const auto *call = dyn_cast<CallExpr>(&node);
+  const bool prints = call != nullptr && is_stream_operator(*call) &&
+                      callee.getOverloadedOperator() == OO_LessLess;
+  for (const Expr *argument : arguments_of(node)) {
+    const QualType type = argument->getType();
+    if (is_stream(innermost(type))) {
+      effects |= kUsesStreams;
+    } else if (argument->isGLValue() && !isa<MaterializeTemporaryExpr>(argument)) {
+      effects |= sides_.is_host_class(type) ? kReadsHost : 0;
+      effects |= type.isConstQualified() ? 0 : of_write(*argument, variables);
+    } else if (type->isPointerType() && !type->isFunctionPointerType() && !prints) {
+      const bool is_hosts = sides_.is_host_class(type->getPointeeType());
+      effects |= is_hosts ? kReadsHost : kReadsMemory | kFollowsPointers;
+      if (!type->getPointeeType().isConstQualified())
+        effects |= is_hosts ? kWritesHost : kWritesMemory;
+    }
+  }
+  return effects;
+}
+
+Effects::Set Effects::of_call(const Stmt &node, const FunctionDecl &callee, Trust trust,
+                              const Variables &variables) {
+  if (is_library(callee)) return of_library_call(node, callee, variables);
+  if (trust != Trust::kByCode) return trust == Trust::kFull ? 0 : kOfUnseenCode;
+  const auto *method = dyn_cast<CXXMethodDecl>(&callee);
+  return method != nullptr && method->isVirtual() ? kOfUnseenCode : of_function(callee);
+}
+
+Effects::Set Effects::of_node(const Stmt &node, Trust trust, const Variables &variables) {
+  if (const FunctionDecl *callee = callee_of(node)) return of_call(node, *callee, trust, variables);
+  if (isa<CallExpr>(node)) return trust == Trust::kFull ? 0 : kOfUnseenCode;
+  if (isa<AsmStmt, AtomicExpr>(node)) return kReadsMemory | kWritesMemory | kFollowsPointers;
+  if (const Expr *target = written_by(node)) return of_write(*target, variables);
+  if (follows_pointer(node)) return kReadsMemory | kFollowsPointers;
+  if (const auto *name = dyn_cast<DeclRefExpr>(&node)) {
+    // A manipulator is called by the library.
+    if (const auto *function = dyn_cast<FunctionDecl>(name->getDecl()))
+      return is_library(*function) ? 0 : of_call(node, *function, trust, variables);
+    return variables.is_hosts(*name) && !is_stream(name->getType()) ? kReadsHost : 0;
+  }
+  const auto *load = dyn_cast<CastExpr>(&node);
+  if (load == nullptr || load->getCastKind() != CK_LValueToRValue) return 0;
+  const DeclRefExpr *variable = holding_variable(*load->getSubExpr());
+  const bool is_apart =
+      variable != nullptr && (variables.is_private(*variable) || variables.is_hosts(*variable));
+  return is_apart ? 0 : kReadsMemory;
+}
+
+const ValueDecl *Effects::device_need_of(const Stmt &node) {
+  const auto *name = dyn_cast<DeclRefExpr>(&node);
+  const ValueDecl *used = name != nullptr ? name->getDecl() : callee_of(node);
+  if (const auto *function = dyn_cast_or_null<FunctionDecl>(used)) {
+    if (sides_.of(*function) == Side::kDevice)
+      return sides_.has_host_namesake(*function) ? nullptr : function;
+    return is_library(*function) ? nullptr : study(*function).device_need;
+  }
+  const auto *variable = dyn_cast_or_null<VarDecl>(used);
+  return variable != nullptr && name->isNonOdrUse() == NOUR_None &&
+                 sides_.is_device_variable(*variable)
+             ? variable
+             : nullptr;
+}
+
+const Effects::Known &Effects::study(const FunctionDecl &function) {
+  const auto [entry, is_new] = known_.try_emplace(function.getCanonicalDecl());
+  Known &known = entry->second;
+  if (!is_new) return known;
+  const FunctionDecl *definition = function.getDefinition();
+  if (definition == nullptr || definition->getBody() == nullptr) {
+    if (function.isDefaulted()) return known;
+    const bool is_hosts = sides_.of(function) == Side::kHost;
+    known.effects = is_hosts ? kOfUnseenCode : kReadsMemory | kWritesMemory | kFollowsPointers;
+    if (!is_hosts) known.unseen.insert(&function);
+    return known;
+  }
+  const auto is_own = [&](const DeclRefExpr &name) {
+    const auto *variable = dyn_cast<VarDecl>(name.getDecl());
+    return variable != nullptr && variable->hasLocalStorage() &&
+           !variable->getType()->isReferenceType() && !name.refersToEnclosingVariableOrCapture();
+  };
+  const auto is_hosts = [&](const DeclRefExpr &name) {
+    const auto *variable = dyn_cast<VarDecl>(name.getDecl());
+    return variable != nullptr && name.isNonOdrUse() == NOUR_None &&
+           sides_.is_host_variable(*variable, false);
+  };
+  const auto add = [&](const Stmt &node) {
+    known.effects |= of_node(node, Trust::kByCode, {is_own, is_hosts});
+    if (known.device_need == nullptr) known.device_need = device_need_of(node);
+    const FunctionDecl *callee = callee_of(node);
+    if (callee != nullptr && !is_library(*callee) && callee->getDefinition() != definition)
+      known.unseen.insert_range(study(*callee).unseen);
+  };
+  for_each_evaluated(definition->getBody(), add);
+  if (const auto *constructor = dyn_cast<CXXConstructorDecl>(definition)) {
+    for (const CXXCtorInitializer *initializer : constructor->inits())
+      for_each_evaluated(initializer->getInit(), add);
+  }
+  return known;
+}
+
+Effects::Set Effects::of_function(const FunctionDecl &function) { return study(function).effects; }
+
+const ValueDecl *Effects::device_need(const FunctionDecl &function) {
+  return study(function).device_need;
+}
+
+void Effects::add_unseen_functions(const Stmt *node,
+                                   llvm::SetVector<const FunctionDecl *> &unseen) {
+  for_each_evaluated(node, [&](const Stmt &inner) {
+    const FunctionDecl *callee = callee_of(inner);
+    if (callee != nullptr && !is_library(*callee)) unseen.insert_range(study(*callee).unseen);
+  });
+}
+
+}  // namespace hostrpc::frontend

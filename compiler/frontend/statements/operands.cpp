@@ -1,0 +1,247 @@
+// Makes the generated function's parameters, and says what the call need not wait for.
+#include <clang/AST/ASTContext.h>
+
+#include "compiler/frontend/ast/signature.h"
+#include "compiler/frontend/statements/plan.h"
+
+namespace hostrpc::frontend {
+namespace {
+
+using namespace clang;
+
+constexpr int64_t kMostSnapshotBytes = 256;
+
+// The node that the operand's call takes, which is the operand under any casts.
+const Node &argument_for(const Node &operand) {
+  const Node *argument = &operand;
+  while (argument->parent != nullptr && isa<CastExpr, ParenExpr>(argument->parent->expr) &&
+         argument->parent->expr->isGLValue())
+    argument = argument->parent;
+  return *argument;
+}
+
+const FunctionDecl *taker_of(const Node &argument) {
+  return argument.parent != nullptr ? callee_of(*argument.parent->expr) : nullptr;
+}
+
+bool prints(const Node &node) {
+  const auto *call = dyn_cast<CXXOperatorCallExpr>(node.expr->IgnoreParenCasts());
+  return call != nullptr && call->getOperator() == OO_LessLess && is_stream_operator(*call);
+}
+
+// A reference to a base may be to a larger object.
+bool is_whole_object(const Expr &object) {
+  const Expr *inner = object.IgnoreParens();
+  const auto *name = dyn_cast<DeclRefExpr>(inner);
+  const CXXRecordDecl *record = object.getType()->getAsCXXRecordDecl();
+  if (record == nullptr || isa<MemberExpr, ArraySubscriptExpr, MaterializeTemporaryExpr>(inner))
+    return true;
+  return (name != nullptr && !name->getDecl()->getType()->isReferenceType()) ||
+         (record->isAggregate() && !record->isEmpty() &&
+          !isa<ClassTemplateSpecializationDecl>(record));
+}
+
+class Describer {
+ public:
+  Describer(const Scope &scope, const Part &part)
+      : scope_(scope), sides_(scope.sides()), part_(part) {}
+
+  Statement describe(Statement::Result result) {
+    Statement statement{part_.root.slot, part_.root.expr, result};
+    for (const Node *operand : part_.operands) statement.operands.push_back(operand_for(*operand));
+    for (const Node *member : part_.members) add_uses(*member, statement);
+    if (llvm::any_of(part_.members, std::mem_fn(&Node::is_call)) || (effects() & ~kOfReading) != 0 ||
+        result != Statement::Result::kValue || part_.root.expr->isGLValue())
+      statement.variables.clear();
+    statement.is_posted = result == Statement::Result::kNone && need_not_wait() &&
+                          llvm::all_of(statement.operands, is_sent_whole);
+    statement.is_plain_output = statement.is_posted && prints(part_.root) && is_self_contained();
+    add_unseen(statement);
+    const Node *parent = part_.root.parent;
+    while (parent != nullptr && isa<ParenExpr>(parent->expr)) parent = parent->parent;
+    if (isa<CXXThrowExpr>(statement.expr) && parent != nullptr &&
+        isa<ConditionalOperator>(parent->expr) && !parent->expr->getType()->isVoidType())
+      statement.choice = parent->expr;
+    statement.symbol = fingerprint(scope_, part_, statement);
+    return statement;
+  }
+
+ private:
+  static constexpr Effects::Set kOfReading =
+      Effects::kReadsHost | Effects::kReadsMemory | Effects::kFollowsPointers;
+
+  Operand operand_for(const Node &operand) const {
+    ASTContext &context = sides_.context();
+    const QualType type = operand.expr->getType();
+    if (is_snapshot(scope_, part_, operand))
+      return {operand.slot, operand.expr, type.getUnqualifiedType(), true};
+    const QualType parameter = operand.expr->isPRValue() ? type.getUnqualifiedType()
+                                                         : context.getLValueReferenceType(type);
+    return {operand.slot, operand.expr, parameter, false,
+            parameter->isPointerOrReferenceType() ? contract_for(operand) : ""};
+  }
+
+  std::string contract_for(const Node &operand) const {
+    const Node &argument = argument_for(operand);
+    const Expr &expr = *operand.expr;
+    const QualType pointee = expr.isGLValue() ? expr.getType() : expr.getType()->getPointeeType();
+    if (!operand.contract.empty()) return operand.contract.str();
+    const bool is_host_object = operand.place == Place::kHost &&
+                                isa<DeclRefExpr, MaterializeTemporaryExpr>(expr) &&
+                                sides_.is_host_class(pointee);
+    if (is_host_object || is_stream(pointee)) return "handle";
+    const FunctionDecl *taker = taker_of(argument);
+    if (taker == nullptr || !is_from_system_header(*taker)) return "";
+    if (expr.isGLValue())
+      return !pointee->isArithmeticType() ? "" : argument.expr->getType().isConstQualified() ? "in" : "inout";
+    if (pointee->isVoidType() && prints(*argument.parent)) return "handle";
+    return pointee->isCharType() && sides_.is_in_cxx_library(*taker)
+               ? contract_for_characters(argument, *taker)
+               : "";
+  }
+
+  // Of a string's or a stream's own function.
+  std::string contract_for_characters(const Node &argument, const FunctionDecl &taker) const {
+    const Node &call = *argument.parent;
+    const auto is_texts = [](const Node *node) {
+      const QualType type = innermost(node->expr->getType());
+      const CXXRecordDecl *record = type->getAsCXXRecordDecl();
+      return is_stream(type) || (record != nullptr && record->getIdentifier() != nullptr &&
+                                 (record->getName() == "basic_string" ||
+                                  record->getName().ends_with("_error")));
+    };
+    const auto is_pointer = [](const Node *node) {
+      return node->expr->getType()->isPointerType() && innermost(node->expr->getType())->isCharType();
+    };
+    if ((!is_texts(&call) && llvm::none_of(call.children, is_texts)) ||
+        llvm::count_if(call.children, is_pointer) != 1)
+      return "";
+    const bool is_read = argument.expr->getType()->getPointeeType().isConstQualified();
+    const auto *next = std::next(llvm::find(call.children, &argument));
+    if (next == call.children.end() || !(*next)->expr->getType()->isIntegerType() ||
+        (*next)->expr->getType()->isEnumeralType())
+      return is_read ? "string" : "";
+    const bool takes_count =
+        isa<CXXConstructorDecl>(taker) ||
+        llvm::is_contained({"append", "assign", "write", "read", "getline"}, taker.getNameAsString());
+    const std::string count = takes_count ? count_of(**next) : "";
+    return count.empty() ? "" : (is_read ? "in(" : "inout(") + count + ")";
+  }
+
+  std::string count_of(const Node &count) const {
+    const auto *operand = llvm::find(part_.operands, &count);
+    if (operand != part_.operands.end())
+      return "p" + std::to_string(operand - part_.operands.begin());
+    const std::optional<llvm::APSInt> value = count.expr->getIntegerConstantExpr(sides_.context());
+    return value && value->isNonNegative() ? llvm::toString(*value, 10) : "";
+  }
+
+  static bool is_sent_whole(const Operand &operand) {
+    const StringRef contract = operand.contract;
+    if (!operand.parameter->isPointerOrReferenceType()) return true;
+    return contract == "handle" || contract == "string" || contract == "in" ||
+           contract.starts_with("in(");
+  }
+
+  bool need_not_wait() const {
+    const Node *top = &part_.root;
+    while (isa<ParenExpr, CastExpr>(top->expr)) top = top->children.front();
+    if (prints(*top)) return true;
+    if (const FunctionDecl *callee = written_callee(*top->expr))
+      return scope_.planning().contract_of(*callee).value_or(contracts::FunctionUse()).no_wait;
+    return llvm::none_of(part_.members, [](const Node *member) {
+      return member->is_call() || isa<CXXThrowExpr, CXXDeleteExpr, CXXNewExpr>(member->expr);
+    });
+  }
+
+  Effects::Set effects() const {
+    Effects::Set effects = 0;
+    for (const Node *member : part_.members)
+      effects |= scope_.effects_of_node(*member->expr, Trust::kByCode);
+    return effects;
+  }
+
+  // A string that the host itself has found may be in any memory.
+  bool is_self_contained() const {
+    const auto is_hosts_pointer = [](const Node *member) { return member->place == Place::kEither; };
+    return (effects() & Effects::kFollowsPointers) == 0 &&
+           llvm::none_of(part_.members, is_hosts_pointer);
+  }
+
+  void add_uses(const Node &member, Statement &statement) const {
+    if (const FunctionDecl *callee = written_callee(*member.expr);
+        callee != nullptr && !callee->isTrivial() && sides_.of(*callee) == Side::kHost) {
+      const auto is_hosts = [&](const Node *argument) {
+        return (argument->place == Place::kHost && argument->expr->getType()->isRecordType()) ||
+               scope_.is_of_host_class(*argument->expr);
+      };
+      statement.callees.push_back(
+          {.used = callee,
+           .call = dyn_cast<CallExpr>(member.expr),
+           .user = &scope_.function(),
+           .location = member.expr->getExprLoc(),
+           .is_in_statement = true,
+           .has_host_objects = is_hosts(&member) || llvm::any_of(member.children, is_hosts)});
+    }
+    const auto *name = dyn_cast<DeclRefExpr>(member.expr);
+    if (name != nullptr && member.needs_host && !name->getType().isVolatileQualified() &&
+        !llvm::is_contained(statement.variables, source_name(*name->getDecl())))
+      statement.variables.push_back(source_name(*name->getDecl()));
+  }
+
+  void add_unseen(Statement &statement) const {
+    llvm::SetVector<const FunctionDecl *> unseen;
+    bool is_overtaken = false;
+    for (const Node *node : part_.sequence) {
+      if (!llvm::is_contained(part_.operands, node)) {
+        is_overtaken |= node->saves_trip || (node->needs_host && node->is_call());
+      } else if (is_overtaken) {
+        scope_.planning().effects.add_unseen_functions(node->expr, unseen);
+      }
+    }
+    statement.unseen.assign(unseen.begin(), unseen.end());
+  }
+
+  const Scope &scope_;
+  Sides &sides_;
+  const Part &part_;
+};
+
+}  // namespace
+
+bool gives_address(const Scope &scope, const Node &root) {
+  const QualType type = root.expr->getType();
+  if (root.is_discarded || type->isVoidType() || is_stream(innermost(type))) return false;
+  if (type->isPointerType() &&
+      shape_of(scope.sides().context(), type->getPointeeType()).kind == contracts::Kind::kOpaque)
+    return false;
+  return root.expr->isGLValue() || (!is_container(type) && holds_addresses(scope.sides().context(), type));
+}
+
+// An operator or a library that takes a constant reference wants the value. With that, the call
+// need not wait, and later operands may change the original.
+bool is_snapshot(const Scope &scope, const Part &part, const Node &operand) {
+  ASTContext &context = scope.sides().context();
+  const QualType type = operand.expr->getType();
+  const Node &argument = argument_for(operand);
+  const FunctionDecl *taker = taker_of(argument);
+  if (!operand.expr->isGLValue() || operand.place != Place::kUnknown || taker == nullptr ||
+      !argument.expr->getType().isConstQualified() || type.isVolatileQualified() ||
+      type->isIncompleteType() || type->isFunctionType() || gives_address(scope, part.root) ||
+      !(taker->isOverloadedOperator() || taker->isTrivial() || is_from_system_header(*taker)))
+    return false;
+  const CXXRecordDecl *record = type->getAsCXXRecordDecl();
+  const auto may_change_it = [&](const Node *other) {
+    return other != &argument && !other->has_work && other->expr->HasSideEffects(context);
+  };
+  return type.isTriviallyCopyableType(context) && can_cross(scope.sides(), type) &&
+         context.getTypeSizeInChars(type).getQuantity() <= kMostSnapshotBytes &&
+         is_whole_object(*operand.expr) && (record == nullptr || !record->hasMutableFields()) &&
+         (prints(*argument.parent) || llvm::none_of(argument.parent->children, may_change_it));
+}
+
+Statement describe_part(const Scope &scope, const Part &part, Statement::Result result) {
+  return Describer(scope, part).describe(result);
+}
+
+}  // namespace hostrpc::frontend

@@ -1,0 +1,158 @@
+#include "compiler/frontend/statements/scope.h"
+
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/StmtCXX.h>
+
+#include "compiler/frontend/ast/device_walk.h"
+
+namespace hostrpc::frontend {
+namespace {
+
+using namespace clang;
+
+// Whether `user` names the same object as its operand, or a part of it.
+bool selects_part(const Stmt &user) {
+  const auto *cast = dyn_cast<ImplicitCastExpr>(&user);
+  return isa<ParenExpr>(user) || (cast != nullptr && cast->isGLValue()) ||
+         (isa<MemberExpr>(user) && isa<FieldDecl>(clang::cast<MemberExpr>(user).getMemberDecl()));
+}
+
+bool only_reads_or_assigns(const Stmt &user) {
+  if (const auto *cast = dyn_cast<CastExpr>(&user))
+    return cast->getCastKind() == CK_LValueToRValue || cast->getCastKind() == CK_ToVoid;
+  if (const auto *binary = dyn_cast<BinaryOperator>(&user)) return binary->isAssignmentOp();
+  const auto *unary = dyn_cast<UnaryOperator>(&user);
+  return (unary != nullptr && unary->isIncrementDecrementOp()) || isa<CapturedStmt>(user);
+}
+
+}  // namespace
+
+Scope::Scope(Planning &planning, const FunctionDecl &function)
+    : planning_(planning), function_(function) {
+  SmallVector<const Stmt *> path;
+  find_uses(function.getBody(), path);
+}
+
+void Scope::find_uses(const Stmt *node, SmallVectorImpl<const Stmt *> &path) {
+  if (node == nullptr || isa<UnaryExprOrTypeTraitExpr>(node)) return;
+  if (const auto *name = dyn_cast<DeclRefExpr>(node)) return note_use(*name, path);
+  path.push_back(node);
+  for (const Stmt *child : node->children()) find_uses(child, path);
+  if (const auto *region = dyn_cast<CapturedStmt>(node)) find_uses(region->getCapturedStmt(), path);
+  path.pop_back();
+}
+
+// The range of a `for` is another name for its container.
+const VarDecl *Scope::aliased(const VarDecl &variable) const {
+  const bool is_range = variable.isImplicit() && variable.getType()->isReferenceType() &&
+                        variable.getInit() != nullptr;
+  const auto *name =
+      is_range ? dyn_cast<DeclRefExpr>(variable.getInit()->IgnoreParenImpCasts()) : nullptr;
+  const auto *other = name != nullptr ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
+  return other != nullptr ? other : &variable;
+}
+
+bool Scope::is_device_method_call(const Stmt &call, const Stmt *parent) const {
+  const FunctionDecl *method = callee_of(call);
+  if (!isa_and_nonnull<CXXMethodDecl>(method) || sides().of(*method) == Side::kHost) return false;
+  const auto is_class = [&](const Expr *value) {
+    return sides().is_host_class(innermost(value->getType()));
+  };
+  const bool is_result_used = isa<Expr>(parent) && !isa<ExprWithCleanups>(parent);
+  const Expr &result = cast<Expr>(call);
+  return llvm::count_if(arguments_of(call), is_class) <= (isa<CallExpr>(call) ? 1 : 0) &&
+         !(isa<CallExpr>(call) && is_class(&result) && (is_result_used || result.isPRValue()));
+}
+
+void Scope::note_use(const DeclRefExpr &name, ArrayRef<const Stmt *> path) {
+  const auto *variable = dyn_cast<VarDecl>(name.getDecl());
+  if (variable == nullptr || !variable->hasLocalStorage()) return;
+  while (path.size() > 1 && selects_part(*path.back())) path = path.drop_back();
+  if (!only_reads_or_assigns(*path.back())) exposed_.insert(variable);
+  if (!is_container(name.getType()) || isa<CapturedStmt>(path.back())) return;
+
+  if (path.size() > 1 && isa<DeclStmt>(path.back())) {
+    const auto *loop = dyn_cast<CXXForRangeStmt>(path.drop_back().back());
+    if (loop != nullptr && loop->getRangeStmt() == path.back()) return;
+  }
+  if (path.size() > 1 && isa<MemberExpr>(path.back())) path = path.drop_back();
+  if (path.size() < 2 || !isa<CallExpr>(path.back()) ||
+      !is_device_method_call(*path.back(), path.drop_back().back()))
+    handed_on_.insert(aliased(*variable));
+}
+
+bool Scope::stays_on_device(const VarDecl &variable) const {
+  if (!variable.hasLocalStorage() || isa<ParmVarDecl>(variable) || variable.getInit() == nullptr ||
+      handed_on_.contains(&variable) || host_objects_.contains(&variable) ||
+      !sides().is_device_container(variable.getType()))
+    return false;
+  const Expr *initializer = variable.getInit()->IgnoreImplicit()->IgnoreParenCasts();
+  initializer = initializer->IgnoreImplicit();
+  const DeclContext *owner = variable.getDeclContext();
+  const bool is_own = isa<CapturedDecl>(owner) || (owner == &function_ && !is_in_region_);
+  return is_own && isa<CXXConstructExpr>(initializer) &&
+         is_device_method_call(*initializer, initializer);
+}
+
+bool Scope::is_of_host_class(const Expr &object) const {
+  const QualType type = object.getType();
+  if (!sides().is_host_class(type->isPointerType() ? type->getPointeeType() : type)) return false;
+  const auto *name = dyn_cast<DeclRefExpr>(object.IgnoreParenImpCasts());
+  const auto *variable = name != nullptr ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
+  return variable == nullptr || !(stays_on_device(*aliased(*variable)) ||
+                                  (copies_.contains(variable) && !type->isPointerType()));
+}
+
+bool Scope::names_host_variable(const DeclRefExpr &name) const {
+  const auto *variable = dyn_cast<VarDecl>(name.getDecl());
+  if (variable == nullptr || copies_.contains(variable)) return false;
+  if (name.isNonOdrUse() == NOUR_None) {
+    const bool is_shared = host_objects_.contains(variable) || is_stream(variable->getType());
+    const bool is_mapped = is_in_region_ || name.refersToEnclosingVariableOrCapture();
+    return sides().is_host_variable(*variable, is_mapped && !is_shared);
+  }
+  const VarDecl *initialised = nullptr;
+  if (name.isNonOdrUse() != NOUR_Constant || variable->getAnyInitializer(initialised) == nullptr)
+    return false;
+  bool has_address = false;
+  if (const APValue *value = initialised->evaluateValue()) {
+    for_each_address(*value, [&](const ValueDecl *target) {
+      has_address |=
+          isa<VarDecl>(target) && sides().is_host_variable(*cast<VarDecl>(target), is_in_region_);
+    });
+  }
+  return has_address;
+}
+
+bool Scope::names_host_object(const DeclRefExpr &name) const {
+  return host_objects_.contains(dyn_cast<VarDecl>(name.getDecl()));
+}
+
+bool Scope::names_private(const DeclRefExpr &name) const {
+  const auto *variable = dyn_cast<VarDecl>(name.getDecl());
+  if (name.isNonOdrUse() == NOUR_Constant) return !names_host_variable(name);
+  return variable != nullptr && variable->hasLocalStorage() && !exposed_.contains(variable) &&
+         !variable->getType()->isReferenceType() && !host_objects_.contains(variable) &&
+         (is_in_region_ || !name.refersToEnclosingVariableOrCapture());
+}
+
+void Scope::enter_region() {
+  is_in_region_ = true;
+  host_objects_.clear();
+  copies_.clear();
+}
+
+Effects::Set Scope::effects_of_node(const Stmt &node, Trust trust) const {
+  return planning_.effects.of_node(
+      node, trust,
+      {[&](const DeclRefExpr &name) { return names_private(name); },
+       [&](const DeclRefExpr &name) { return names_host_variable(name) || names_host_object(name); }});
+}
+
+Effects::Set Scope::effects_of_tree(const Stmt *node, Trust trust) const {
+  Effects::Set effects = 0;
+  for_each_evaluated(node, [&](const Stmt &inner) { effects |= effects_of_node(inner, trust); });
+  return effects;
+}
+
+}  // namespace hostrpc::frontend

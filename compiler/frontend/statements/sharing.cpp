@@ -1,0 +1,155 @@
+#include "compiler/frontend/statements/sharing.h"
+
+#include <clang/AST/Attr.h>
+#include <clang/AST/DeclOpenMP.h>
+#include <clang/Sema/Sema.h>
+#include <clang/Sema/SemaOpenMP.h>
+
+#include "compiler/frontend/ast/signature.h"
+
+namespace hostrpc::frontend {
+namespace {
+
+using namespace clang;
+
+void share_signature(Sides &sides, const FunctionDecl &function) {
+  sides.share(function.getReturnType());
+  for (const ParmVarDecl *parameter : function.parameters()) sides.share(parameter->getType());
+  if (const auto *method = dyn_cast<CXXMethodDecl>(&function); method != nullptr && method->isInstance())
+    sides.share(method->getFunctionObjectParameterType());
+}
+
+void share_types_in(Sides &sides, const Stmt *node) {
+  if (node == nullptr) return;
+  if (const FunctionDecl *callee = callee_of(*node);
+      callee != nullptr && !callee->isTrivial() && callee->getBuiltinID() == 0 &&
+      (sides.of(*callee) == Side::kHost || !callee->isDefined()))
+    share_signature(sides, *callee);
+  if (const auto *name = dyn_cast<DeclRefExpr>(node)) {
+    const auto *variable = dyn_cast<VarDecl>(name->getDecl());
+    if (variable != nullptr && variable->hasGlobalStorage() &&
+        (!sides.is_openmp() || (!name->refersToEnclosingVariableOrCapture() &&
+                                sides.is_host_variable(*variable, false))))
+      sides.share(variable->getType());
+  }
+  if (const auto *conversion = dyn_cast<ExplicitCastExpr>(node);
+      conversion != nullptr &&
+      llvm::is_contained({CK_BitCast, CK_IntegralToPointer}, conversion->getCastKind()))
+    sides.share(conversion->getType());
+  if (const auto *region = dyn_cast<CapturedStmt>(node))
+    return share_types_in(sides, region->getCapturedStmt());
+  for (const Stmt *child : node->children()) share_types_in(sides, child);
+}
+
+const VarDecl *variable_named(const Stmt *node) {
+  const auto *name = dyn_cast_or_null<DeclRefExpr>(node);
+  return name != nullptr ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
+}
+
+bool has_unified_memory(ASTContext &context) {
+  return llvm::any_of(context.getTranslationUnitDecl()->decls(), [](const Decl *decl) {
+    const auto *requirement = dyn_cast<OMPRequiresDecl>(decl);
+    return requirement != nullptr &&
+           llvm::any_of(requirement->clauselists(), llvm::IsaPred<OMPUnifiedSharedMemoryClause>);
+  });
+}
+
+// Whether the region uses the struct only through its fields, and among those a library's object.
+class FieldUses {
+ public:
+  explicit FieldUses(const VarDecl &variable) : variable_(variable) {}
+
+  bool need_host(const Stmt *body) {
+    search(body, nullptr);
+    return uses_object_ && !uses_whole_;
+  }
+
+ private:
+  void search(const Stmt *node, const MemberExpr *field) {
+    if (node == nullptr) return;
+    if (variable_named(node) == &variable_) {
+      uses_whole_ |= field == nullptr;
+      uses_object_ |= field != nullptr && (has_part(field->getType(), is_stream) ||
+                                           has_part(field->getType(), is_container));
+    }
+    if (const auto *region = dyn_cast<CapturedStmt>(node))
+      return search(region->getCapturedStmt(), nullptr);
+    const auto *member = dyn_cast<MemberExpr>(node);
+    if (member != nullptr && !isa<FieldDecl>(member->getMemberDecl())) member = nullptr;
+    for (const Stmt *child : node->children()) search(child, member);
+  }
+
+  const VarDecl &variable_;
+  bool uses_object_ = false;
+  bool uses_whole_ = false;
+};
+
+// Only a directive's own classes can reach its clauses.
+class ClauseAdder : public OMPExecutableDirective {
+ public:
+  ClauseAdder() : OMPExecutableDirective(OMPTargetDirectiveClass, llvm::omp::OMPD_target, {}, {}) {}
+
+  static void add(ASTContext &context, OMPExecutableDirective &directive, OMPClause *clause) {
+    OMPChildren *&data = directive.*(&ClauseAdder::Data);
+    SmallVector<OMPClause *> clauses(directive.clauses());
+    clauses.push_back(clause);
+    OMPChildren *larger = createDirective<ClauseAdder>(context, clauses, data->getAssociatedStmt(),
+                                                       data->getNumChildren())
+                              ->Data;
+    llvm::copy(data->getChildren(), larger->getChildren().begin());
+    data = larger;
+  }
+};
+
+}  // namespace
+
+void share_types_of(Sides &sides, const FunctionDecl &device_function) {
+  if (sides.keeps_stock_rules(device_function) && !device_function.hasAttr<CUDAGlobalAttr>()) return;
+  if (device_function.hasAttr<CUDAGlobalAttr>() ||
+      (!sides.is_openmp() &&
+       !isDiscardableGVALinkage(sides.context().GetGVALinkageForFunction(&device_function))))
+    share_signature(sides, device_function);
+  share_types_in(sides, device_function.getBody());
+}
+
+void share_types_of(Sides &sides, const OMPExecutableDirective &target_region) {
+  share_types_in(sides, target_region.getAssociatedStmt());
+  for (const auto *clause : target_region.getClausesOfKind<OMPHasDeviceAddrClause>()) {
+    for (const Expr *lent : clause->varlist()) {
+      if (clause->isImplicit()) sides.share(lent->getType());
+    }
+  }
+  if (has_unified_memory(sides.context())) return;
+  for (const auto &capture : cast<CapturedStmt>(target_region.getAssociatedStmt())->captures()) {
+    if (capture.capturesVariableByCopy() || capture.capturesVariable()) {
+      const QualType type = capture.getCapturedVar()->getType().getNonReferenceType();
+      if (type->isPointerType() && is_container(type->getPointeeType())) sides.share(type);
+    }
+  }
+}
+
+void lend_host_objects(Sema &sema, OMPExecutableDirective &target_region) {
+  SmallVector<Expr *> names;
+  SmallVector<ValueDecl *> variables;
+  SmallVector<OMPClauseMappableExprCommon::MappableExprComponentList> components;
+  for (const auto *clause : target_region.getClausesOfKind<OMPMapClause>()) {
+    for (const auto [item, mapper] : llvm::zip(clause->varlist(), clause->mapperlists())) {
+      auto *variable = const_cast<VarDecl *>(variable_named(item));
+      if (variable == nullptr || mapper != nullptr || class_of(item->getType()) == nullptr) continue;
+      const QualType type(item->getType()->getBaseElementTypeUnsafe(), 0);
+      const bool is_lent = is_stream(type) ||
+                           (!has_unified_memory(sema.Context) &&
+                            (is_container(type) ||
+                             FieldUses(*variable).need_host(target_region.getAssociatedStmt())));
+      if (!is_lent) continue;
+      names.push_back(const_cast<Expr *>(item));
+      variables.push_back(variable);
+      components.emplace_back().emplace_back(names.back(), variable, false);
+    }
+  }
+  if (names.empty()) return;
+  ClauseAdder::add(sema.Context, target_region,
+                   OMPHasDeviceAddrClause::Create(sema.Context, {}, names, variables, components));
+}
+
+}  // namespace hostrpc::frontend

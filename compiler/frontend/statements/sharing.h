@@ -1,0 +1,18 @@
+// Finds the containers that cross between the two sides. The device could run their code, as it can
+// std::vector's in C++20, but their elements may be in the host's memory.
+#pragma once
+
+#include <clang/AST/StmtOpenMP.h>
+
+#include "compiler/frontend/statements/sides.h"
+
+namespace hostrpc::frontend {
+
+void share_types_of(Sides &sides, const clang::FunctionDecl &device_function);
+void share_types_of(Sides &sides, const clang::OMPExecutableDirective &target_region);
+
+// OpenMP would give the region a bitwise copy of each stream or container that it names, and then
+// overwrite the original. This has the region take the host's address instead.
+void lend_host_objects(clang::Sema &sema, clang::OMPExecutableDirective &target_region);
+
+}  // namespace hostrpc::frontend

@@ -1,0 +1,82 @@
+// The two compilations find each other's halves of a statement by a symbol. That is a digest of the
+// host's half, so halves that differ, as under #ifdef __CUDA_ARCH__, are not joined.
+#include <clang/AST/ASTContext.h>
+#include <clang/Index/USRGeneration.h>
+#include <llvm/Support/MD5.h>
+
+#include "compiler/frontend/ast/signature.h"
+#include "compiler/frontend/statements/plan.h"
+
+namespace hostrpc::frontend {
+namespace {
+
+using namespace clang;
+
+std::string digest(StringRef text) { return llvm::utohexstr(llvm::MD5Hash(text), true, 16); }
+
+// Unlike a mangled name, this does not depend on the side, or on how many lambdas precede.
+std::string identity(const Decl &decl) {
+  SmallString<128> text;
+  index::generateUSRForDecl(&decl, text);
+  return text.str().str();
+}
+
+void print_type(llvm::raw_ostream &out, QualType type, ASTContext &context) {
+  PrintingPolicy policy = context.getPrintingPolicy();
+  policy.AnonymousTagLocations = false;
+  out << type.getCanonicalType().getAsString(policy) << ' ';
+  const CXXRecordDecl *record = innermost(type)->getAsCXXRecordDecl();
+  if (record == nullptr || !record->isLambda()) return;
+  out << context.getSourceManager().getPresumedLineNumber(record->getLocation());
+  for (const LambdaCapture &capture : record->captures())
+    out << ' ' << (capture.capturesVariable() ? capture.getCapturedVar()->getName() : "this");
+}
+
+void print_constant(llvm::raw_ostream &out, const Expr &constant, ASTContext &context) {
+  if (const auto *text = dyn_cast<clang::StringLiteral>(&constant)) out << text->getBytes();
+  Expr::EvalResult result;
+  if (constant.getType()->isArithmeticType() && constant.EvaluateAsRValue(result, context)) {
+    if (result.Val.isInt()) out << result.Val.getInt();
+    if (result.Val.isFloat()) out << result.Val.getFloat().bitcastToAPInt();
+  }
+}
+
+void print_member(llvm::raw_ostream &out, const Node &member, ASTContext &context) {
+  const Expr &expr = *member.expr;
+  if (isa<ParenExpr, ImplicitCastExpr, CXXDefaultArgExpr, PredefinedExpr>(expr)) return;
+  out << expr.getStmtClassName() << ' ';
+  if (const FunctionDecl *callee = written_callee(expr)) out << source_name(*callee);
+  if (const auto *name = dyn_cast<DeclRefExpr>(&expr)) out << source_name(*name->getDecl());
+  if (const auto *field = dyn_cast<MemberExpr>(&expr)) out << field->getMemberDecl()->getDeclName();
+  if (const auto *unary = dyn_cast<UnaryOperator>(&expr)) out << unary->getOpcode();
+  if (const auto *binary = dyn_cast<BinaryOperator>(&expr)) out << binary->getOpcode();
+  if (member.is_constant && member.children.empty()) print_constant(out, expr, context);
+  print_type(out, expr.getType(), context);
+}
+
+}  // namespace
+
+std::string fingerprint(const Scope &scope, const Part &part, const Statement &statement) {
+  ASTContext &context = scope.sides().context();
+  std::string text = identity(scope.function());
+  llvm::raw_string_ostream out(text);
+  out << ' ' << context.getSourceManager().getPresumedLineNumber(statement.expr->getExprLoc())
+      << ' ' << static_cast<int>(statement.result) << '\n';
+  const Operand *operand = statement.operands.data();
+  for (const Node *node : part.sequence) {
+    if (llvm::is_contained(part.operands, node)) {
+      print_type(out, (operand++)->parameter, context);
+    } else {
+      print_member(out, *node, context);
+    }
+  }
+  return digest(text);
+}
+
+std::string fingerprint(QualType type, ASTContext &context) {
+  SmallString<128> text;
+  index::generateUSRForType(type.getCanonicalType(), context, text);
+  return digest(text);
+}
+
+}  // namespace hostrpc::frontend
