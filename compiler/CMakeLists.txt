@@ -81,11 +81,11 @@ add_library(hostrpc_pass STATIC
   pass/plan/bytes_ahead.cpp pass/plan/plan_call.cpp pass/plan/pointer_fields.cpp
   pass/plan/plan_pointers.cpp pass/plan/site_contracts.cpp pass/plan/plan_result.cpp pass/plan/result_members.cpp
   pass/plan/pointer_usages.cpp pass/plan/posted_calls.cpp pass/plan/remarks.cpp
-  pass/plan/statement_checks.cpp pass/plan/team_calls.cpp pass/plan/tokens.cpp
+  pass/plan/team_calls.cpp pass/plan/tokens.cpp
   pass/prepare/adapters.cpp pass/prepare/allocated_blocks.cpp pass/prepare/code_pointers.cpp
   pass/prepare/device_library.cpp pass/prepare/inline_helpers.cpp pass/prepare/library_variables.cpp
   pass/prepare/openmp_entries.cpp pass/prepare/stream_calls.cpp pass/prepare/whole_aggregates.cpp
-  pass/prepare/host_accesses.cpp pass/prepare/host_variables.cpp
+  pass/prepare/host_accesses.cpp pass/prepare/host_variables.cpp pass/prepare/statement_checks.cpp
   pass/prepare/library_state.cpp pass/prepare/result_checks.cpp
   pass/prepare/member_checks.cpp pass/prepare/result_accesses.cpp pass/prepare/member_flow.cpp
   pass/emit/device_runtime.cpp pass/emit/device_variables.cpp pass/emit/device_wrappers.cpp

@@ -18,6 +18,7 @@ llvm::Error forward_host_calls(llvm::Module &program, const Options &options, Ca
   target_of(program).prepare(program);
   if (openmp::is_device_program(program)) prepare_openmp_program(program, callees);
   refuse_device_functions_for_teams(program, diagnostics);
+  check_statements(program, options, diagnostics);
   lower_code_pointers(program, options.forward_only, table);
   make_aggregates_whole(program);
   inline_helpers(program);

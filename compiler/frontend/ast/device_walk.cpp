@@ -219,6 +219,10 @@ class DeviceWalk {
       walk(argument->getExpr());
     } else if (const auto *initializer = dyn_cast<CXXDefaultInitExpr>(node)) {
       walk(initializer->getExpr());
+    } else if (const auto *attempt = dyn_cast<CXXTryStmt>(node)) {
+      // No exception reaches a handler on the device, so none is emitted.
+      try_blocks_.push_back(attempt->getTryLoc());
+      walk(attempt->getTryBlock());
     } else if (const auto *region = dyn_cast<CapturedStmt>(node)) {
       walk(region->getCapturedStmt());
     } else if (const auto *branch = dyn_cast<IfStmt>(node); branch && branch->isConstexpr()) {
@@ -255,8 +259,6 @@ class DeviceWalk {
       walk(list->getArrayFiller());
     } else if (const auto *statement = dyn_cast<DeclStmt>(node)) {
       for (const Decl *decl : statement->decls()) note_local(dyn_cast<VarDecl>(decl));
-    } else if (isa<CXXTryStmt>(node)) {
-      try_blocks_.push_back(at);
     }
   }
 

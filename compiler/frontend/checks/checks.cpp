@@ -230,6 +230,8 @@ void check_host_uses(Sema &sema, const DeviceCode &code, Relaxation &relaxation,
   Checker checker(sema, relaxation, forward_only);
   for (const HostUse &use : code.host_uses) checker.check(use);
   for (const SourceLocation at : code.try_blocks) {
+    // The C++ library catches only to clean up and throw again.
+    if (relaxation.keeps_stock_rules(at)) continue;
     report(sema.getDiagnostics(), DiagnosticsEngine::Error, at,
            "a kernel cannot catch exceptions; put the 'try' in a host function, or in the lambda of "
            "hostrpc::on_host");

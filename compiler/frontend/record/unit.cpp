@@ -121,7 +121,7 @@ void record_device(Module &module, const Unit &unit) {
     if (GlobalVariable *variable = module.getNamedGlobal(symbol))
       variable->addAttribute(records::kName, name);
   }
-  keep_callers_of_statements_private(module);
+  if (unit.is_openmp) keep_callers_of_statements_private(module);
   pass::record_team_calls(module);
   record_unit(module, unit);
 }

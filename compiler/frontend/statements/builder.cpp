@@ -54,6 +54,22 @@ FunctionDecl *Builder::function_for(const Statement &statement, StringRef symbol
   return declared;
 }
 
+CXXRecordDecl *Builder::start_struct(StringRef name, QualType field) const {
+  auto *record = llvm::cast<CXXRecordDecl>(context_.buildImplicitRecord(name));
+  record->startDefinition();
+  auto *member = FieldDecl::Create(context_, record, at_, at_, &context_.Idents.get("object"), field,
+                                   nullptr, nullptr, false, ICIS_NoInit);
+  member->setAccess(AS_public);
+  record->addDecl(member);
+  return record;
+}
+
+Expr *Builder::initialise(const CXXRecordDecl &record, Expr *field) const {
+  auto *list = new (context_) InitListExpr(context_, at_, {field}, at_);
+  list->setType(context_.getCanonicalTagType(&record));
+  return list;
+}
+
 CompoundStmt *Builder::block(ArrayRef<Stmt *> statements) const {
   return CompoundStmt::Create(context_, statements, {}, at_, at_);
 }

@@ -13,6 +13,9 @@ class Builder {
   clang::FunctionDecl *function(llvm::StringRef symbol, clang::QualType result,
                                 llvm::ArrayRef<clang::QualType> parameters) const;
   clang::FunctionDecl *function_for(const Statement &statement, llvm::StringRef symbol) const;
+  // A struct with one field, whose definition the caller completes; and a value of it.
+  clang::CXXRecordDecl *start_struct(llvm::StringRef name, clang::QualType field) const;
+  clang::Expr *initialise(const clang::CXXRecordDecl &record, clang::Expr *field) const;
   clang::CompoundStmt *block(llvm::ArrayRef<clang::Stmt *> statements) const;
 
   clang::Expr *name(clang::ValueDecl &decl) const;

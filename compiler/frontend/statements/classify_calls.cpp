@@ -157,10 +157,14 @@ class CallClassifier {
     const bool has_form = call_ != nullptr && has_forwardable_form(*callee_, *call_);
     const bool gives_address = !node_.is_discarded && (expr_.isGLValue() ||
                                holds_addresses(sides_.context(), expr_.getType()));
-    const bool walks_container =
-        sides_.is_in_cxx_library(*callee_) && gives_address &&
-        any_child([](const Node &argument) { return is_iterator(argument.expr->getType()); });
-    const bool is_special = !has_form || is_link || is_compiled_for_device || walks_container;
+    const auto leads_to_host = [&](const Node &argument) {
+      const bool is_libraries = sides_.is_in_cxx_library(*callee_);
+      return argument.place == Place::kHost ||
+             (is_libraries && (is_iterator(argument.expr->getType()) ||
+                               scope_.is_of_host_class(*argument.expr)));
+    };
+    const bool is_special = !has_form || is_link || is_compiled_for_device ||
+                            (gives_address && !use && any_child(leads_to_host));
     if (is_special || (is_from_system_header(*callee_) && !use && takes_library_object()))
       require_host();
     node_.is_ordinary = !is_special && !gives_address;

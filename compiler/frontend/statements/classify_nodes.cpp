@@ -25,7 +25,7 @@ bool is_constant_leaf(const Expr &expr) {
 bool is_neutral(const Expr &expr) {
   return isa<ParenExpr, UnaryOperator, BinaryOperator, ConditionalOperator, CastExpr, MemberExpr,
              ArraySubscriptExpr, MaterializeTemporaryExpr, CXXBindTemporaryExpr, InitListExpr,
-             CXXParenListInitExpr, CXXStdInitializerListExpr, CXXRewrittenBinaryOperator,
+             CXXParenListInitExpr, CXXStdInitializerListExpr,
              SubstNonTypeTemplateParmExpr, LambdaExpr>(expr);
 }
 

@@ -49,15 +49,10 @@ Expr *DeviceHalf::new_address(Expr &initializer, const Builder &build) {
 // As a temporary it ends when the object would have, on every path.
 CXXRecordDecl *DeviceHalf::make_holder(FunctionDecl &destroy, SourceLocation at) {
   const Builder build(context_, at);
-  auto *holder = cast<CXXRecordDecl>(context_.buildImplicitRecord(
-      (destroy.getName() + "_holder" + llvm::Twine(num_holders_++)).str()));
+  CXXRecordDecl *holder = build.start_struct(
+      (destroy.getName() + "_holder" + llvm::Twine(num_holders_++)).str(), context_.VoidPtrTy);
   const CanQualType type = context_.getCanonicalTagType(holder);
-  holder->startDefinition();
-  auto *object = FieldDecl::Create(context_, holder, at, at, &context_.Idents.get("object"),
-                                   context_.VoidPtrTy, nullptr, nullptr, false, ICIS_NoInit);
-  object->setAccess(AS_public);
-  holder->addDecl(object);
-
+  FieldDecl *object = *holder->field_begin();
   FunctionProtoType::ExtProtoInfo nothrow;
   nothrow.ExceptionSpec.Type = EST_BasicNoexcept;
   auto *destructor = CXXDestructorDecl::Create(
@@ -83,10 +78,8 @@ void DeviceHalf::replace(const HostObject &object, FunctionDecl &destroy) {
   const SourceLocation at = variable != nullptr ? variable->getLocation() : original.getBeginLoc();
   const Builder build(context_, at);
   CXXRecordDecl *holder = make_holder(destroy, at);
-  const QualType type = context_.getCanonicalTagType(holder);
-  auto *contents = new (context_) InitListExpr(context_, at, {new_address(original, build)}, at);
-  contents->setType(type);
-  auto *temporary = new (context_) MaterializeTemporaryExpr(type, contents, false);
+  Expr *contents = build.initialise(*holder, new_address(original, build));
+  auto *temporary = new (context_) MaterializeTemporaryExpr(contents->getType(), contents, false);
   ValueDecl *owner =
       variable != nullptr ? variable : cast<MaterializeTemporaryExpr>(original).getExtendingDecl();
   if (owner != nullptr) temporary->setExtendingDecl(owner, 0);

@@ -87,6 +87,9 @@ ExpressionTree::ExpressionTree(const Scope &scope, Stmt **slot, bool is_discarde
 
 Node &ExpressionTree::add(Stmt **slot, Node *parent, bool is_discarded) {
   while (isa<ExprWithCleanups>(*slot)) slot = &*(*slot)->child_begin();
+  // This node adds nothing, and would not survive a change to those under it.
+  if (auto *rewritten = dyn_cast<CXXRewrittenBinaryOperator>(*slot))
+    *slot = rewritten->getSemanticForm();
   Node &node = nodes_.emplace_back(Node{slot, cast<Expr>(*slot), parent});
   node.is_discarded = is_discarded;
   if (parent != nullptr) parent->children.push_back(&node);

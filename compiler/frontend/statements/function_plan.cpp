@@ -98,7 +98,7 @@ class FunctionPlanner {
 
   void add_statement(Stmt **slot, bool is_discarded) {
     Stmt *node = *slot;
-    if (node == nullptr) return;
+    if (node == nullptr || isa<CXXCatchStmt>(node)) return;
     if (isa<Expr>(node)) return add_expression(slot, is_discarded, nullptr);
     if (auto *directive = dyn_cast<OMPExecutableDirective>(node)) return add_directive(*directive);
     if (auto *region = dyn_cast<CapturedStmt>(node)) {

@@ -25,6 +25,15 @@ Expr *alignment_of(ASTContext &context, QualType type, SourceLocation at) {
   return number(context, context.getTypeAlignInChars(type).getQuantity(), at);
 }
 
+// The `new` for arrays would put a count before the elements, so an array goes into a struct.
+Expr &as_one_object(ASTContext &context, Expr &initializer) {
+  if (!initializer.getType()->isArrayType()) return initializer;
+  const Builder build(context, initializer.getBeginLoc());
+  CXXRecordDecl *record = build.start_struct("__hostrpc_array", initializer.getType());
+  record->completeDefinition();
+  return *build.initialise(*record, &initializer);
+}
+
 Expr *new_object(ASTContext &context, Expr &initializer, const Builder &build) {
   const SourceLocation at = initializer.getBeginLoc();
   const QualType type = initializer.getType();
@@ -63,7 +72,7 @@ void emit_statement(CompilerInstance &compiler, const Statement &statement, Stri
     *operand.slot = is_object ? name : build.from_carrier(build.load(name), *operand.expr);
   }
   Expr *value = statement.result == Statement::Result::kNewObject
-                    ? new_object(context, *statement.expr, build)
+                    ? new_object(context, as_one_object(context, *statement.expr), build)
                     : statement.expr;
   Stmt *body = statement.result == Statement::Result::kNone
                    ? static_cast<Stmt *>(build.full_expression(value))

@@ -104,13 +104,15 @@ bool Outliner::takes_host_objects(const FunctionDecl &function) {
            is_hosts(cast<CXXMethodDecl>(function).getFunctionObjectParameterType())));
 }
 
+void Outliner::share_types(FunctionDecl &function, bool only_regions) {
+  if (!only_regions) return share_types_of(sides_, function);
+  for (const OMPExecutableDirective *region : find_target_regions(function.getBody()))
+    share_types_of(sides_, *region);
+}
+
 void Outliner::run(std::vector<Decl *> definitions) {
   Roots roots = find_roots(definitions);
-  walk(roots, [&](FunctionDecl &function, bool only_regions) {
-    if (!only_regions) return share_types_of(sides_, function);
-    for (const OMPExecutableDirective *region : find_target_regions(function.getBody()))
-      share_types_of(sides_, *region);
-  });
+  if (unit_.is_openmp) walk(roots, std::bind_front(&Outliner::share_types, this));
   std::erase_if(roots.declarations, [&](const Decl *root) {
     auto *function = dyn_cast<FunctionDecl>(const_cast<Decl *>(root));
     if (function == nullptr || !takes_host_objects(*function)) return false;

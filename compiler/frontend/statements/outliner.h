@@ -31,6 +31,7 @@ class Outliner {
   Roots find_roots(llvm::ArrayRef<clang::Decl *> definitions);
   void walk(const Roots &roots, llvm::function_ref<void(clang::FunctionDecl &, bool)> visit);
   bool takes_host_objects(const clang::FunctionDecl &function);
+  void share_types(clang::FunctionDecl &function, bool only_regions);
   void plan(clang::FunctionDecl &function, bool only_regions);
   std::string symbol_for(const Statement &statement);
   std::string symbol_for(const HostObject &object) const;

@@ -27,9 +27,8 @@ void share_types_in(Sides &sides, const Stmt *node) {
     share_signature(sides, *callee);
   if (const auto *name = dyn_cast<DeclRefExpr>(node)) {
     const auto *variable = dyn_cast<VarDecl>(name->getDecl());
-    if (variable != nullptr && variable->hasGlobalStorage() &&
-        (!sides.is_openmp() || (!name->refersToEnclosingVariableOrCapture() &&
-                                sides.is_host_variable(*variable, false))))
+    if (variable != nullptr && !name->refersToEnclosingVariableOrCapture() &&
+        sides.is_host_variable(*variable, false))
       sides.share(variable->getType());
   }
   if (const auto *conversion = dyn_cast<ExplicitCastExpr>(node);
@@ -104,12 +103,7 @@ class ClauseAdder : public OMPExecutableDirective {
 }  // namespace
 
 void share_types_of(Sides &sides, const FunctionDecl &device_function) {
-  if (sides.keeps_stock_rules(device_function) && !device_function.hasAttr<CUDAGlobalAttr>()) return;
-  if (device_function.hasAttr<CUDAGlobalAttr>() ||
-      (!sides.is_openmp() &&
-       !isDiscardableGVALinkage(sides.context().GetGVALinkageForFunction(&device_function))))
-    share_signature(sides, device_function);
-  share_types_in(sides, device_function.getBody());
+  if (!sides.keeps_stock_rules(device_function)) share_types_in(sides, device_function.getBody());
 }
 
 void share_types_of(Sides &sides, const OMPExecutableDirective &target_region) {

@@ -1,5 +1,5 @@
-// Finds the containers that cross between the two sides. The device could run their code, as it can
-// std::vector's in C++20, but their elements may be in the host's memory.
+// With OpenMP the device can have a std::vector of its own. This finds the types of container that
+// device code may also get from the host, whose elements are in the host's memory.
 #pragma once
 
 #include <clang/AST/StmtOpenMP.h>

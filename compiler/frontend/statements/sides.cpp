@@ -179,9 +179,10 @@ bool Sides::is_always_host_class(QualType type) {
   const CXXRecordDecl *record = class_of(type);
   if (record == nullptr || record->hasTrivialDestructor()) return false;
   if (is_stream(type) || has_host_destructor(*record)) return true;
-  // OpenMP would compile these for the device, but part of their code is in the library's binary.
+  // C++20's constexpr methods end in an allocator that only the host has. OpenMP compiles that for
+  // the device, but the code of some containers is partly in the library's binary.
   return is_container(type) &&
-         (record->getTemplateSpecializationKind() == TSK_ExplicitInstantiationDeclaration ||
+         (!is_openmp() || record->getTemplateSpecializationKind() == TSK_ExplicitInstantiationDeclaration ||
           record->getName().ends_with("map") || record->getName().ends_with("set") ||
           record->getName() == "list");
 }

@@ -44,6 +44,8 @@ class Sides {
 
   // Whether the objects that device code makes of the type live on the host.
   bool is_host_class(clang::QualType type);
+  // The rest is for OpenMP.
+
   // Whether the device could make and destroy an object of the type, even if it is shared.
   bool is_device_container(clang::QualType type);
   // Makes host classes of the containers that the type leads to. The device could run their code,

@@ -61,15 +61,15 @@ std::string type_refusal(const CallInst &call, const Callee &callee) {
 // The C++ library's headers throw through these.
 bool is_thrower(const CallInst &call) { return callee_name(call).starts_with("std::__throw_"); }
 
-std::string refusal(const CallInst &call, const Callee &callee, const Options &options) {
+std::string refusal(const CallInst &call, const Callee &callee, const ForwardList &forward_only) {
   // Only the front end can tell the user's own cudaHelper from the toolkit's functions.
   if (!call.hasFnAttr(records::kName) && has_gpu_api_name(callee_symbol(call)))
     return kGpuApiReason.str();
   if (callee.use.refusal) return *callee.use.refusal;
   if (call.hasFnAttr(records::kRefusal))
     return call.getFnAttr(records::kRefusal).getValueAsString().str();
-  if (call.hasFnAttr(records::kStatement)) return statement_refusal(call, options);
-  if (!options.forward_only.allows(callee_name(call)) && !is_thrower(call) && !call.hasFnAttr(kForAssertion) &&
+  if (!forward_only.allows(callee_name(call)) && !is_thrower(call) &&
+      !call.hasFnAttr(records::kStatement) && !call.hasFnAttr(kForAssertion) &&
       !is_of_helper(call))
     return kUnlistedReason.str();
   const std::string reason = team_refusal(callee);
@@ -143,7 +143,7 @@ std::vector<FoundCall> find_host_calls(Module &program, const Options &options, 
     const Callee &callee = callees.of(*call);
     if (callee.use.mistake) {
       diagnostics.add(callee.use.mistake->text());
-    } else if (const std::string reason = refusal(*call, callee, options);
+    } else if (const std::string reason = refusal(*call, callee, options.forward_only);
                !reason.empty()) {
       diagnostics.error(*call, call->hasFnAttr(records::kStatement)
                                    ? cannot_outline(callee_name(*call), reason)

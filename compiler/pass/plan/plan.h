@@ -98,9 +98,6 @@ llvm::Value *load_host_address(llvm::IRBuilder<> &builder, llvm::StringRef symbo
 // What the host would call `pointer`, which differs if the pointer is a token.
 llvm::Value *host_address(llvm::IRBuilder<> &builder, llvm::Value *pointer, CallTable &table);
 
-// statement_checks.cpp. Empty unless the generated function that the call names is wrong.
-std::string statement_refusal(const llvm::CallInst &call, const Options &options);
-
 // team_calls.cpp
 
 // Moves each team's mark onto the host call after it. The front end runs this before any inlining.

@@ -9,6 +9,9 @@ namespace hostrpc::pass {
 // openmp_entries.cpp. Marks the program's entries, and what it leaves to the device's libraries.
 void prepare_openmp_program(llvm::Module &program, Callees &callees);
 
+// statement_checks.cpp
+void check_statements(llvm::Module &program, const Options &options, Diagnostics &diagnostics);
+
 // code_pointers.cpp
 void lower_code_pointers(llvm::Module &program, const ForwardList &forward_only, CallTable &table);
 

@@ -5,7 +5,7 @@
 
 #include "compiler/common/records.h"
 #include "compiler/pass/ir/call_graph.h"
-#include "compiler/pass/plan/plan.h"
+#include "compiler/pass/prepare/prepare.h"
 #include "compiler/summary/summaries.h"
 
 namespace hostrpc::pass {
@@ -31,9 +31,7 @@ bool calls_host(const Function &function) {
   });
 }
 
-}  // namespace
-
-std::string statement_refusal(const CallInst &call, const Options &options) {
+std::string refusal(const CallInst &call, const Options &options) {
   const Module &program = *call.getModule();
   if (options.summaries != nullptr && !options.summaries->is_programs(callee_symbol(call))) {
     return "the compilation for the host does not see the same statement, as happens under "
@@ -57,6 +55,16 @@ std::string statement_refusal(const CallInst &call, const Options &options) {
              "operand to a variable first";
   }
   return "";
+}
+
+}  // namespace
+
+void check_statements(Module &program, const Options &options, Diagnostics &diagnostics) {
+  for (const CallInst *call : calls_of_declarations(program)) {
+    if (!call->hasFnAttr(records::kStatement)) continue;
+    if (const std::string reason = refusal(*call, options); !reason.empty())
+      diagnostics.error(*call, cannot_outline(callee_name(*call), reason));
+  }
 }
 
 }  // namespace hostrpc::pass
