@@ -128,6 +128,7 @@ inline bool is_shared(const void *address) { return __builtin_amdgcn_is_shared(a
 // Without a ring, only HIP's hostcall could print the message, and every kernel would then need
 // PCIe atomics.
 [[noreturn]] inline void fail(const char * /*message*/) { __builtin_trap(); }
+[[noreturn]] inline void fail_after_exception() { __builtin_trap(); }
 
 }  // namespace hostrpc::gpu
 

@@ -91,6 +91,8 @@ inline bool is_shared(const void *address) { return __nvvm_isspacep_shared(addre
   __builtin_trap();
 }
 
+[[noreturn]] inline void fail_after_exception() { fail("no host function throws"); }
+
 }  // namespace hostrpc::gpu
 
 #include "device-rt/builtins.h"

@@ -51,12 +51,13 @@ inline void sync_block() {}
 inline void sync_lanes(LaneMask /*lanes*/) {}
 
 // The device program may have functions of its own with the C library's names.
-inline void system_call(uint64_t number, uint64_t first = 0, const void *second = nullptr,
-                        uint64_t third = 0) {
+inline uint64_t system_call(uint64_t number, uint64_t first = 0, uint64_t second = 0,
+                            uint64_t third = 0) {
   asm volatile("syscall"
                : "+a"(number)
                : "D"(first), "S"(second), "d"(third)
                : "rcx", "r11", "memory");
+  return number;
 }
 
 // A poll crosses no bus here, so an early one costs nothing.
@@ -68,9 +69,8 @@ inline void sleep_ns(uint32_t nanoseconds) {
   constexpr uint64_t kYield = 24;
   constexpr uint64_t kSleep = 35;
   constexpr uint32_t kShortestSleepNs = 16'000;
-  if (nanoseconds < kShortestSleepNs) return system_call(kYield);
   const uint64_t time[] = {0, nanoseconds};
-  system_call(kSleep, reinterpret_cast<uint64_t>(time));
+  system_call(nanoseconds < kShortestSleepNs ? kYield : kSleep, reinterpret_cast<uint64_t>(time));
 }
 
 inline bool is_constant(const void * /*address*/) { return false; }
@@ -81,7 +81,17 @@ inline bool is_shared(const void * /*address*/) { return false; }
   constexpr uint64_t kWrite = 1;
   constexpr uint64_t kStandardError = 2;
   const char *const parts[] = {"hostrpc: error: ", message, "\n"};
-  for (const char *part : parts) system_call(kWrite, kStandardError, part, __builtin_strlen(part));
+  for (const char *part : parts)
+    system_call(kWrite, kStandardError, reinterpret_cast<uint64_t>(part), __builtin_strlen(part));
+  __builtin_trap();
+}
+
+// A failed assertion aborts the process here.
+[[noreturn]] inline void fail_after_exception() {
+  constexpr uint64_t kThreadId = 186;
+  constexpr uint64_t kSignalThread = 200;
+  constexpr uint64_t kAbortSignal = 6;
+  system_call(kSignalThread, system_call(kThreadId), kAbortSignal);
   __builtin_trap();
 }
 

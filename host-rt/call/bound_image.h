@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <mutex>
 #include <vector>
 
 #include "host-rt/memory/host_results.h"
@@ -88,6 +89,9 @@ class BoundImage {
   // Returns 0 unless the address is a token.
   uint64_t function_for(uint64_t address) const;
 
+  // An exception fails the context for good, so one message is enough.
+  std::once_flag &exception_reported() const { return *exception_reported_; }
+
  protected:
   void add_site(const CallSite &site);
 
@@ -101,6 +105,7 @@ class BoundImage {
   std::vector<wire::GlobalObject> globals_;
   std::vector<wire::GlobalObject> tokens_;
   std::shared_ptr<HostResults> results_;
+  std::unique_ptr<std::once_flag> exception_reported_ = std::make_unique<std::once_flag>();
 };
 
 }  // namespace hostrpc

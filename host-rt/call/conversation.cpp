@@ -104,9 +104,10 @@ Conversation::Progress Conversation::advance(bool may_copy_large) {
 void Conversation::make_last_replies() {
   const bool confirms = pin_ && call_.log->has_deliveries(call_.mailbox);
   for (size_t rank = 0; rank < lanes_.size(); ++rank) {
-    replies_[rank].step = wire::Step::kReturn;
-    replies_[rank].value = lanes_[rank].outcome().value;
-    replies_[rank].error_number = lanes_[rank].outcome().error_number;
+    const wire::Reply outcome = lanes_[rank].outcome().reply();
+    replies_[rank].step = outcome.step;
+    replies_[rank].value = outcome.value;
+    replies_[rank].error_number = outcome.error_number;
     replies_[rank].confirms = confirms;
   }
 }

@@ -146,7 +146,7 @@ bool FastPlan::is_undisturbed(const ReceivedCall &call) {
   return true;
 }
 
-void FastCall::run(const ReceivedCall &call, FastPlan &plan, uint32_t first,
+bool FastCall::run(const ReceivedCall &call, FastPlan &plan, uint32_t first,
                    std::span<wire::Reply> replies) {
   const BoundSite &site = call.bound_site();
   Invoker invoke(call.bound, call.call_no, call.origin_of(first));
@@ -155,9 +155,9 @@ void FastCall::run(const ReceivedCall &call, FastPlan &plan, uint32_t first,
   if (replies.size() > 1 && plan.has_only_safe_bytes()) invoke.allow_joined_lines(replies);
   if (site.path == BoundSite::Path::kValues) {
     const bool has_constants = !site.arguments.empty();
-    return invoke.run_lanes(
-        has_constants ? add_constants(site, values, count, replies.size()) : values,
-        has_constants ? site.arguments.size() : count, replies);
+    invoke.run_lanes(has_constants ? add_constants(site, values, count, replies.size()) : values,
+                     has_constants ? site.arguments.size() : count, replies);
+    return invoke.has_thrown();
   }
   const std::span<const BoundSite::Place> sent = site.sent;
   arguments_.assign(site.arguments.begin(), site.arguments.end());
@@ -167,12 +167,15 @@ void FastCall::run(const ReceivedCall &call, FastPlan &plan, uint32_t first,
     const Buffer *output = prepare_buffers(call, plan.buffers_of(call, rank));
     invoke.set_copies(copied_);
     reply = invoke(arguments).reply();
-    if (output != nullptr) return_output(call, rank, *output, reply);
+    if (output != nullptr && reply.step != wire::Step::kFail)
+      return_output(call, rank, *output, reply);
     values += count;
     ++rank;
   }
-  if (writes_.empty()) return;
-  for (wire::Reply &reply : replies) reply.confirms = true;
+  if (!writes_.empty()) {
+    for (wire::Reply &reply : replies) reply.confirms = true;
+  }
+  return invoke.has_thrown();
 }
 
 const uint64_t *FastCall::add_constants(const BoundSite &site, const uint64_t *values, size_t count,

@@ -57,8 +57,8 @@ class FastPlan {
 // One thread's scratch space for running a plan.
 class FastCall {
  public:
-  // Runs a lane for each of the replies, from rank `first` on.
-  void run(const ReceivedCall &call, FastPlan &plan, uint32_t first,
+  // Runs a lane for each of the replies, from rank `first` on. Returns whether any has thrown.
+  bool run(const ReceivedCall &call, FastPlan &plan, uint32_t first,
            std::span<wire::Reply> replies);
   // Must follow run() before the next message is read, but need not hold up the replies. With
   // several service threads no call has a write that is logged here.

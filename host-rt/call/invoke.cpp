@@ -1,17 +1,42 @@
 #include "host-rt/call/invoke.h"
 
+#include <cxxabi.h>
 #include <pthread.h>
 #include <unistd.h>
 
 #include <cstdlib>
 #include <exception>
 #include <mutex>
+#include <typeinfo>
 
 #include "host-rt/base/fatal.h"
+#include "host-rt/base/flush.h"
 #include "host-rt/base/system_call_watch.h"
 #include "host-rt/copy/unfollowed_pointers.h"
 
 namespace hostrpc {
+namespace {
+
+// These two describe the exception that is being handled.
+std::string type_of_exception() {
+  const char *mangled = abi::__cxa_current_exception_type()->name();
+  char *demangled = abi::__cxa_demangle(mangled, nullptr, nullptr, nullptr);
+  const std::string name = demangled != nullptr ? demangled : mangled;
+  std::free(demangled);
+  return name;
+}
+
+std::string text_of_exception() {
+  try {
+    throw;
+  } catch (const std::exception &error) {
+    return std::string(": ") + error.what();
+  } catch (...) {
+    return "";
+  }
+}
+
+}  // namespace
 
 void Invoker::run_unsteady(const uint64_t *arguments, size_t stride,
                            std::span<wire::Reply> replies) {
@@ -49,15 +74,19 @@ void Invoker::translate_kept_result() {
   invocation.result = ClosedPages::to_device(invocation.result).value_or(invocation.result);
 }
 
-void Invoker::explain_exception() const {
-  try {
-    throw;
-  } catch (const std::exception &error) {
-    fatal(site, std::string("it threw an exception, which a kernel cannot catch: ") + error.what() +
-                    ". Catch it in a host function");
-  } catch (...) {
-    fatal(site, "it threw an exception, which a kernel cannot catch. Catch it in a host function");
-  }
+void Invoker::note_exception() {
+  if (is_in_child) end_child();
+  // A thread's cancellation is no C++ exception, and cannot be stopped.
+  if (std::current_exception() == nullptr)
+    fatal(site, "it ended the thread that serves calls, or threw what C++ cannot catch");
+  // A whole grid may throw alike. Other threads wait here, so no kernel fails ahead of the message.
+  std::call_once(bound_.exception_reported(), [&] {
+    flush_stream(stdout);
+    // The name may be a statement's, such as `std::cout << x`, so the message calls it no function.
+    tell("error", std::string(site.location) + ": uncaught exception of type " +
+                      type_of_exception() + " from '" + site.function + "'" + text_of_exception());
+  });
+  has_thrown_ = true;
 }
 
 // Nothing is flushed, as what the buffers hold is the parent's to write.

@@ -28,9 +28,12 @@ struct Activity {
 struct Outcome {
   uint64_t value = 0;
   int error_number = 0;  // 0 unless the call carries it.
+  bool has_thrown = false;
 
   wire::Reply reply() const {
-    return {.value = value, .error_number = static_cast<uint32_t>(error_number)};
+    return {.value = value,
+            .step = has_thrown ? wire::Step::kFail : wire::Step::kReturn,
+            .error_number = static_cast<uint32_t>(error_number)};
   }
 };
 
@@ -84,6 +87,9 @@ class Invoker : private Serving {
                    : run_steady<false>(arguments, stride, replies);
   }
 
+  // For any of the lanes so far.
+  bool has_thrown() const { return has_thrown_; }
+
  private:
   using Wrappers = void (*)(int32_t call_no, void *desc);
 
@@ -97,7 +103,8 @@ class Invoker : private Serving {
     try {
       wrappers_(call_no_, &invocation);
     } catch (...) {
-      explain_exception();
+      note_exception();
+      return {.has_thrown = true};
     }
     const int left_errno = error_number;
     if (is_in_child) [[unlikely]]
@@ -130,7 +137,7 @@ class Invoker : private Serving {
     return bound.site(call_no).observer ? call_observed : bound.image().invoke;
   }
   void translate_kept_result();
-  [[noreturn]] void explain_exception() const;
+  void note_exception();
   [[noreturn]] void end_child() const;
 
   Wrappers wrappers_;
@@ -138,6 +145,7 @@ class Invoker : private Serving {
   const wire::Origin *next_origin_;
   int32_t call_no_;
   bool carries_errno_ = site.shape.carries_errno;
+  bool has_thrown_ = false;
   uint32_t errno_index_ = site.shape.num_arguments - 1;
   int &errno_ = errno;
   CallWatch watch_{bound_.image(), site, bound_.results()};

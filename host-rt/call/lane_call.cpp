@@ -222,6 +222,8 @@ void LaneCall::run() {
   call_function(translated);
   has_run_ = true;
   if (structure_) structure_->restore_members();
+  // A function that was cut short has no result, and need not have kept its contract.
+  if (outcome_.has_thrown) return copies_.take_back();
   const uint64_t read_from =
       site_->shape.result == Result::kReadAtOnce ? copy_what_is_read(translated, translation) : 0;
 

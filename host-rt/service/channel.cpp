@@ -126,6 +126,9 @@ void Channel::dispatch(const wire::Header &header, ReceivedCall &call) {
     call.share_bytes = call.lanes == 1 ? call.staging.size() : wire::staging_share(call.lanes);
     if (header.byte_words != 0) stage_bytes(call, header.byte_words);
     ring_.release();
+    // The call may follow one that threw, in its own thread.
+    if (ring_.has_failed()) [[unlikely]]
+      return ring_.reply(header.mailbox, std::span(results_).first(call.lanes));
   } else if (const uint32_t buffers = call.site().shape.num_located; buffers != 0) {
     call.share_bytes = 8 * header.byte_words + (2 * buffers + 1) * wire::kChunkBytes;
     posted_bytes_.resize(std::max(posted_bytes_.size(), size_t{call.lanes} * call.share_bytes));
@@ -148,12 +151,14 @@ void Channel::serve_posted(const ReceivedCall &call) {
   const CallShape &shape = call.site().shape;
   const ThreadPool::BlockingScope blocking(pool_);  // Other channels need not wait.
   if (plan_.applies()) {
-    fast_.run(call, plan_, 0, std::span(results_).first(call.lanes));
+    if (fast_.run(call, plan_, 0, std::span(results_).first(call.lanes))) ring_.fail();
   } else {
     Conversation conversation(call, plan_);
     if (conversation.advance(true) != Conversation::Progress::kReturning)
       fatal(call.site(), "an argument points outside its object, or has a size that no memory has");
     std::ranges::copy(conversation.replies(), results_.begin());
+    if (std::ranges::count(conversation.replies(), wire::Step::kFail, &wire::Reply::step) != 0)
+      ring_.fail();
   }
   for (uint32_t rank = 0; shape.carries_errno && rank < call.lanes; ++rank) {
     const auto number = static_cast<int>(results_[rank].error_number);

@@ -13,6 +13,8 @@
 namespace hostrpc {
 namespace {
 
+constexpr wire::ReplyCell kFailureCell{wire::kFailure, wire::kFailure};
+
 // The compiler's builtin only reads, unless it is told to assume a recent processor.
 void prefetch_for_writing(const wire::ReplyCell &cell) {
 #ifdef __x86_64__
@@ -190,7 +192,7 @@ void Ring::erase_header() {
 }
 
 Ring::Audit Ring::audit() const {
-  Audit found{.is_overwritten = std::atomic_ref(pinned_->consumed).load() != position_};
+  Audit found{.is_overwritten = std::atomic_ref(pinned_->consumed).load() != consumed()};
   for (uint64_t position = position_; position < position_ + capacity(); ++position) {
     const uint64_t word = load(position);
     const bool is_old = is_fresh(word, position - capacity());
@@ -235,6 +237,10 @@ void Ring::reply(uint32_t mailbox, std::span<const wire::Reply> replies) {
   Mailbox &box = mailboxes_[mailbox];
   wire::ReplyCell *cells = pinned_->replies[mailbox];
   const auto lanes = static_cast<uint32_t>(replies.size());
+  if (has_failed()) [[unlikely]] {
+    for (wire::ReplyCell &cell : std::span(cells, lanes)) put(cell, kFailureCell);
+    return;
+  }
   // A cell left as it is would pass for fresh when the tags come round again.
   for (uint64_t stale = box.cells_in_use & ~first_bits(lanes); stale != 0; stale &= stale - 1)
     put(cells[std::countr_zero(stale)], {});
@@ -249,6 +255,8 @@ void Ring::reply(uint32_t mailbox, std::span<const wire::Reply> replies) {
     if (reply.step == wire::Step::kReturn && !reply.confirms &&
         (reply.count | reply.error_number) == 0) [[likely]] {
       put(cells[rank], wire::Reply{reply.value}.pack(tag));
+    } else if (reply.step == wire::Step::kFail) {
+      put(cells[rank], kFailureCell);
     } else {
       put(cells[rank], put_details(mailbox, lanes, rank, reply, tag).pack(tag));
     }

@@ -84,10 +84,14 @@ class Ring {
 
   // Frees the words of all that was taken, and says that the posted calls among them have run.
   void release() {
-    if (flushing_ != Flushing::kByHooks && hold_position(flushing_, pinned_->consumed, position_))
+    if (flushing_ != Flushing::kByHooks && hold_position(flushing_, pinned_->consumed, consumed()))
       return;
-    std::atomic_ref(pinned_->consumed).store(position_, std::memory_order_release);
+    std::atomic_ref(pinned_->consumed).store(consumed(), std::memory_order_release);
   }
+  // For a posted call that has thrown, ahead of its release(). Its thread is not known, and any
+  // reply would tell that thread that the call has run. So from here on whoever waits must fail.
+  void fail() { has_failed_.store(true, std::memory_order_relaxed); }
+  bool has_failed() const { return has_failed_.load(std::memory_order_relaxed); }
   void set_flushing(Flushing flushing) { flushing_ = flushing; }
 
   // No kernel may be writing. Returns false if no later message has begun to arrive.
@@ -124,6 +128,7 @@ class Ring {
   wire::Reply put_details(uint32_t mailbox, uint32_t lanes, uint32_t rank, wire::Reply reply,
                           uint64_t tag);
 
+  uint64_t consumed() const { return has_failed() ? wire::kFailure : position_; }
   uint64_t capacity() const { return uint64_t{1} << shift_; }
   uint64_t *words() const { return pinned_->ring; }
 
@@ -139,6 +144,7 @@ class Ring {
   uint32_t shift_;
   wire::PinnedMemory *pinned_;
   std::atomic<Flushing> flushing_ = Flushing::kByHooks;
+  std::atomic<bool> has_failed_ = false;
   uint64_t position_ = 0;
   uint64_t start_ = 0;
   const uint64_t *message_ = nullptr;

@@ -308,7 +308,15 @@ enum class Step : uint8_t {
   // As kReturnBytes, but the bytes are in the lane's OutputCells. With Reply::kChangedWords added
   // to `count`, it stands for kReturn instead, and that many cells each hold a ChangedWord.
   kReturnCells,
+  // In place of a reply that returns: the function threw. It travels as a cell of kFailure.
+  kFail,
 };
+
+// Tells a lane to fail its kernel. It is no tagged word and no position, so a lane looks for it
+// only in a reply cell that has not yet answered, and when it reads the consumed position.
+constexpr uint64_t kFailure = uint64_t{1} << 62;
+
+HOSTRPC_ANYWHERE constexpr bool is_failure(uint64_t word) { return word >> 32 == kFailure >> 32; }
 
 // Asks for a pointer's object and bytes. Its Location replaces it, and the bytes are staged after
 // those of the requests before it.
@@ -451,6 +459,7 @@ struct alignas(4096) PinnedMemory {
   // The host zeroes a word with the mailbox's next reply, so a stale one has no tag.
   uint64_t large_errnos[kAllMailboxes][kMaxLanes];
   // The ring position up to which the host has copied messages out, and has run the posted ones.
+  // Once one of those has thrown, kFailure for good.
   uint64_t consumed;
   alignas(4096) uint8_t staging[kMailboxes][kStagingBytes];
   struct alignas(4096) {
@@ -513,6 +522,7 @@ struct DeviceState {
   alignas(128) ReadableRanges device_only;  // What the host can get only as a copy.
   alignas(128) uint64_t last_posted;        // Where the newest posted message ends.
   alignas(128) uint32_t is_polling;         // A thread is reading PinnedMemory::consumed for all.
+  uint32_t has_failed;                      // A thread has begun to fail its kernel.
   MailboxPool<kBulkMailboxes> bulk_mailboxes;
   alignas(128) Locale locale;  // The host writes it before a launch.
 };

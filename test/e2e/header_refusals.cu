@@ -1,7 +1,7 @@
 // What is wrong in a program that uses <hostrpc/hostrpc.h>, and shows only when it runs.
 // levels: 2
 // nvcc:
-// processes: 24
+// processes: 25
 #include <hostrpc/hostrpc.h>
 
 #include <stdexcept>
@@ -13,6 +13,7 @@ using hostrpc::call_by_name;
 double mean(const float *values, int /*count*/) { return values[0]; }
 void overrun(char *bytes) { bytes[4] = 1; }
 void fail() { throw std::runtime_error("no luck"); }
+void refuse(const char *why) { throw std::runtime_error(why); }
 int numbers[2];
 hostrpc::span<int> hosts_own() { return numbers; }
 struct Holder {
@@ -42,6 +43,7 @@ enum Mistake : int {
   kUntypedPieces,
   kUnknownCount,
   kThrows,
+  kThrowsByName,
   kExits,
 };
 
@@ -71,6 +73,7 @@ __global__ void make(Mistake mistake) {
     case kUntypedPieces: call_by_name<long(int, const void *, int)>("writev", 1, holders, 0); break;
     case kUnknownCount: call_by_name<void(char *)>("counted", bytes); break;
     case kThrows: hostrpc::call<fail>(); break;
+    case kThrowsByName: call_by_name<void(const char *)>("refuse", "no luck"); break;
     case kExits: hostrpc::call<leave>(); break;
   }
 }
@@ -85,6 +88,7 @@ int with() {
   hostrpc::register_function("mean", mean);
   hostrpc::register_function("overrun", overrun);
   hostrpc::register_function("counted", overrun);
+  hostrpc::register_function("refuse", refuse);
   hostrpc_add_contracts("hostrpc-contracts 2\ncounted(bytes: inout(how_many()))");
   hostrpc_register_library("libc.so.6", nullptr);
   hostrpc::init();
@@ -161,7 +165,10 @@ int main(int argc, char **argv) {
        {"untyped pieces", with<kUntypedPieces>, "", AT_CALL("writev") ".*such as const iovec"},
        {"unknown count", with<kUnknownCount>, "",
         AT_CALL("counted") "a count .* calls 'how_many'. Register"},
-       {"throws", with<kThrows>, "", AT_CALL("fail") "it threw an exception.*no luck"},
+       {"throws", with<kThrows>, "",
+        "header_refusals.cu:[0-9]+: uncaught exception of type std::runtime_error from 'fail': no "
+        "luck"},
+       {"throws by name", with<kThrowsByName>, "", "exception .* from 'refuse': no luck"},
        {"exits", with<kExits>, "", AT_CALL("leave") "it called exit"},
        {"late statistics", late_statistics},
        {"returns at once", returns_at_once},

@@ -2,13 +2,13 @@
 // Each case runs in a process of its own.
 // processes: 23
 #include <hostrpc/contract.h>
+#include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <stdexcept>
 #include <string>
 
 struct Node {
@@ -27,7 +27,7 @@ void overfill(HOSTRPC(out(2, 2)) char *bytes) { memset(bytes, 0, 3); }
 int apply(int (*function)()) { return function(); }
 const int *find() { return new int(1); }
 HOSTRPC(host(1048576)) const char *leak() { return new char[1 << 20](); }
-void fail() { throw std::runtime_error("no luck"); }
+void fail() { pthread_exit(nullptr); }
 void give_up() { exit(7); }
 __global__ void nothing() {}
 void launch() { nothing<<<1, 1>>>(); }
@@ -138,7 +138,7 @@ bool suits_device(const std::string &outcome) {
              "cannot access\nstatus 1";
 }
 
-int main(int argc, char **argv) {  // NOLINT(bugprone-exception-escape): fail() runs elsewhere.
+int main(int argc, char **argv) {
   if (argc > 1) return run_case(static_cast<int>(strtol(argv[1], nullptr, 10)));
   for (int which = 0; which < 23; ++which) {
     const std::string outcome = outcome_of(argv[0], which);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <random>
+#include <stdexcept>
 
 namespace hostrpc::lockstep {
 namespace {
@@ -29,6 +30,7 @@ void invoke_wrapper(int32_t call_no, void *desc) {
   const bool has_bytes = call_no >= kRead;
   Served call{static_cast<Site>(call_no), static_cast<uint32_t>(argument(0)),
               argument(has_bytes ? 2 : 1)};
+  if (call.thread == kThrowingThread) throw std::runtime_error("as the test asks");
   const uint64_t result =
       has_bytes ? run_on_bytes(call, reinterpret_cast<char *>(argument(1))) : run_on_value(call);
   __kmpc_host_rpc_set_ret_val(desc, static_cast<int64_t>(result));

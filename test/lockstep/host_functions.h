@@ -18,6 +18,9 @@ enum Site : uint8_t {
   kNumSites,
 };
 
+// Every function throws if it gets this for its thread.
+constexpr uint32_t kThrowingThread = 1'000'000;
+
 struct Served {
   Site site;
   uint32_t thread;

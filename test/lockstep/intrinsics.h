@@ -48,6 +48,8 @@ inline bool is_shared(const void * /*address*/) { return false; }
 
 // Not marked noreturn, as control_flow.h would take that for a way out of the caller.
 void fail(const char *message);
+constexpr const char *kHasThrown = "a host function has thrown";
+inline void fail_after_exception() { fail(kHasThrown); }
 
 }  // namespace hostrpc::gpu
 

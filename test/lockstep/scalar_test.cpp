@@ -1,3 +1,4 @@
+#include "test/lockstep/intrinsics.h"
 #include "test/lockstep/shapes.h"
 
 namespace hostrpc::lockstep::scalar_test {
@@ -19,6 +20,25 @@ TEST_P(Scalars, LanesShareAMessageAndEachGetsItsOwnResult) {
   EXPECT_EQ(served(), for_each_caller(addition));
   EXPECT_EQ(machine.messages(), 1);
   for (const uint32_t lane : callers) EXPECT_EQ(results[lane], value_of(lane) + lane);
+}
+
+TEST_P(Scalars, AnExceptionFailsTheKernelAndLosesNoOtherLanesCall) {
+  const auto body = [&](Caller & /*own*/, uint32_t lane) {
+    Caller caller(lane == callers.front() ? kThrowingThread : lane);
+    Caller::wait(caller.with_value(kAdd, 1));
+  };
+  EXPECT_EQ(run(body), gpu::kHasThrown);
+  EXPECT_EQ(served().size(), callers.size() - 1);
+}
+
+TEST_P(Scalars, AfterAPostedExceptionNoCallThatWaitsIsRun) {
+  const auto body = [&](Caller &own, uint32_t lane) {
+    Caller caller(lane == callers.front() ? kThrowingThread : lane);
+    caller.post(caller.with_value(kAdd, 1));
+    Caller::wait(own.with_value(kSubtract, 1));
+  };
+  EXPECT_EQ(run(body), gpu::kHasThrown);
+  EXPECT_EQ(served().size(), callers.size() - 1);
 }
 
 // As through a function pointer: the lanes run the same instructions, with different call numbers.

@@ -22,8 +22,9 @@ bool may_go_unanswered(const FoundCall &call) {
   const auto is_list = [](const contracts::Type &type) {
     return type.kind == contracts::Kind::kList;
   };
+  // After a function that does not return, the thread has nowhere to go on to.
   return call.callee.use.no_wait && call.instruction->use_empty() &&
-         none_of(call.callee.signature.parameters, is_list) &&
+         !call.instruction->doesNotReturn() && none_of(call.callee.signature.parameters, is_list) &&
          !call.instruction->hasStructRetAttr() && call.callee.team == 0;
 }
 

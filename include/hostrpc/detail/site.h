@@ -3,10 +3,6 @@
 
 #include <hostrpc/detail/deliver.h>
 
-#ifndef __CUDACC_RTC__
-#include <assert.h>
-#endif
-
 namespace hostrpc::detail {
 
 // As a default argument it is the place of the call.
@@ -76,11 +72,7 @@ HOSTRPC_DEVICE inline void fail_unbound(const Where &where) {
   const char *message =
       "hostrpc: call hostrpc::init(), or hostrpc_attach_module() for a module, before the launch: "
       "on each device, and again after a reset or after loading a library with kernels";
-#ifdef __CUDACC_RTC__
-  __assertfail(message, where.file, where.line, "host call", 1);
-#else
-  __assert_fail(message, where.file, where.line, "host call");
-#endif
+  gpu::fail(message, where.file, where.line);
 }
 
 // The search for a site that is not in its first entry. One lane looks for all that have its key,

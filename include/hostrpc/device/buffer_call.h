@@ -106,7 +106,10 @@ class BufferSteps {
     const wire::ReplyCell cell = request_cell(cells + exchange_.group().rank());
     CellBatch batch;
     batch.request(cells + first_cell_ + cells_done_, cells_wanted_ - cells_done_);
-    if (!wire::has_reply_tag(cell, exchange_.next_tag())) return false;
+    if (!wire::has_reply_tag(cell, exchange_.next_tag())) {
+      if (wire::is_failure(cell.low)) reply_.step = wire::Step::kFail;
+      return false;
+    }
     reply_ = wire::Reply::unpack(cell);
     if (reply_.step != wire::Step::kReturnCells) return true;
     const bool has_words = reply_.has_changed_words();
@@ -119,7 +122,9 @@ class BufferSteps {
     return cells_done_ >= cells_wanted_;
   }
 
+  // The kernel fails here, as a call from poll() would come on top of that one's many registers.
   HOSTRPC_CALLED void pause() {
+    if (reply_.step == wire::Step::kFail) fail_kernel();
     if (reply_.step != wire::Step::kReturnCells) pace_.pause(device_state(), ticket_);
   }
 

@@ -3,6 +3,10 @@
 
 #include <hostrpc/wire.h>
 
+#ifndef __CUDACC_RTC__
+#include <assert.h>
+#endif
+
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
 #error "host calls need a GPU of compute capability 7.0 or later: build with -arch=sm_70 or above"
 #endif
@@ -186,6 +190,21 @@ HOSTRPC_DEVICE inline void store_chunk(void *to, Chunk value) { *static_cast<Chu
 HOSTRPC_DEVICE inline void release_to_host() { asm volatile("fence.acq_rel.sys;" : : : "memory"); }
 HOSTRPC_DEVICE inline void acquire_from_host() {
   asm volatile(HOSTRPC_ACQUIRE_FENCE ".sys;" : : : "memory");
+}
+
+HOSTRPC_DEVICE inline void fail(const char *message, const char *file, uint32_t line) {
+#ifdef __CUDACC_RTC__
+  __assertfail(message, file, line, "host call", 1);
+#else
+  __assert_fail(message, file, line, "host call");
+#endif
+}
+
+// The trap tells the compiler that nothing is live across the call.
+HOSTRPC_DEVICE inline void fail_after_exception() {
+  fail("no host function throws", "libhostrpc", 0);
+  __trap();
+  __builtin_unreachable();
 }
 
 }  // namespace hostrpc::gpu

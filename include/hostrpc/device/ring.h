@@ -22,6 +22,17 @@ HOSTRPC_DEVICE inline Global<wire::DeviceState> *device_state() {
   return global_at<wire::DeviceState>(binding().state);
 }
 
+// Answers wire::kFailure. CUDA prints a line for each thread that fails an assertion, so all but
+// the first wait to be killed. In lockstep they could hold that one still.
+HOSTRPC_RARE inline void fail_kernel() {
+#ifndef HOSTRPC_LOCKSTEP
+  if (gpu::exchange(&device_state()->has_failed, 1U) != 0) {
+    while (true) gpu::sleep_ns(kLongestSleepNs);
+  }
+#endif
+  gpu::fail_after_exception();
+}
+
 // The binding in registers. The compiler would load it again after every store and atomic.
 struct Route {
   Global<wire::PinnedMemory> *pinned;
@@ -58,9 +69,11 @@ HOSTRPC_RARE inline void await_consumed(uint64_t position) {
     uint64_t consumed = 0;
     if (gpu::load_relaxed(&state->is_polling) == 0 && gpu::exchange(&state->is_polling, 1U) == 0) {
       consumed = gpu::load_pinned(&pinned_memory()->consumed);
-      gpu::raise_to(&state->known_consumed, consumed);
+      if (!wire::is_failure(consumed)) gpu::raise_to(&state->known_consumed, consumed);
       gpu::store_relaxed(&state->is_polling, 0U);
     }
+    if (wire::is_failure(consumed)) [[unlikely]]
+      fail_kernel();
     if (consumed >= position) return;
   }
 }

@@ -12,8 +12,11 @@ HOSTRPC_INLINED inline Outcome await_result(const Route &route, Exchange &exchan
   const Global<wire::ReplyCell> *own = exchange.cells(route) + exchange.group().rank();
   gpu::wait_cycles(delay);
   wire::ReplyCell cell{};
-  for (PollPace pace; !wire::has_reply_tag(cell = load_cell(own), exchange.next_tag());)
+  for (PollPace pace; !wire::has_reply_tag(cell = load_cell(own), exchange.next_tag());) {
+    if (wire::is_failure(cell.low)) [[unlikely]]
+      fail_kernel();
     pace.pause(route.state, ticket);
+  }
   exchange.accept(route, ticket);
   const wire::Reply reply = wire::Reply::unpack(cell);
   const Outcome outcome{reply.value, call.carries_errno ? exchange.errno_of(reply) : 0};

@@ -15,6 +15,7 @@ class Kernel:
     def __init__(self) -> None:
         self.code: list[tuple[bool, str, str]] = []  # Whether predicated, opcode, operands.
         self.labels: dict[str, int] = {}
+        self.function_starts: set[int] = set()
 
     def target(self, index: int) -> int | None:
         name = TARGET.search(self.code[index][2])
@@ -27,7 +28,9 @@ class Kernel:
         elif opcode == "BRX":
             yield from (self.labels[name] for name in re.findall(r"\.L_x_\d+", operands))
         has_condition = is_predicated or (opcode == "BRA" and "," in operands)
-        if has_condition or opcode not in ("BRA", "BRX", "EXIT", "RET", "BPT"):
+        goes_on = has_condition or opcode not in ("BRA", "BRX", "EXIT", "RET", "BPT")
+        # A function may end with a call that does not return.
+        if goes_on and index + 1 not in self.function_starts:
             yield index + 1
 
     def reach(self, start: int, stops: set[int]) -> set[int]:
@@ -50,6 +53,8 @@ def read_kernels(lines: Iterable[str], kind: type[AnyKernel]) -> dict[str, AnyKe
         if symbol := SYMBOL.match(line):
             if symbol[1]:
                 kernel = kernels[symbol[1]] = kind()
+            if symbol[2]:
+                kernel.function_starts.add(len(kernel.code))
             kernel.labels[symbol[1] or symbol[2] or symbol[3]] = len(kernel.code)
         elif instruction := INSTRUCTION.search(line):
             kernel.code.append((bool(instruction[1]), instruction[2], instruction[3]))
