@@ -57,6 +57,7 @@ add_driver(hostrpc-cc clang)
 
 add_library(hostrpc_summary STATIC
   summary/analysis.cpp summary/closure.cpp summary/embedded_code.cpp summary/host_symbols.cpp
+  summary/host_use.cpp
   summary/known_calls.cpp summary/library_calls.cpp summary/marks.cpp summary/memory_model.cpp
   summary/parameters.cpp summary/reused_results.cpp summary/shadow_checks.cpp
   summary/marked_copy.cpp summary/pieces.cpp summary/pointer_uses.cpp summary/printing.cpp
@@ -79,7 +80,7 @@ add_library(hostrpc_pass STATIC
   pass/plan/bytes_ahead.cpp pass/plan/plan_call.cpp pass/plan/pointer_fields.cpp
   pass/plan/plan_pointers.cpp pass/plan/site_contracts.cpp pass/plan/plan_result.cpp pass/plan/result_members.cpp
   pass/plan/pointer_usages.cpp pass/plan/posted_calls.cpp pass/plan/remarks.cpp
-  pass/plan/team_calls.cpp pass/plan/tokens.cpp
+  pass/plan/needless_trips.cpp pass/plan/team_calls.cpp pass/plan/tokens.cpp
   pass/prepare/adapters.cpp pass/prepare/allocated_blocks.cpp pass/prepare/code_pointers.cpp
   pass/prepare/device_library.cpp pass/prepare/inline_helpers.cpp pass/prepare/library_variables.cpp
   pass/prepare/openmp_entries.cpp pass/prepare/stream_calls.cpp pass/prepare/whole_aggregates.cpp

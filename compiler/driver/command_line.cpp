@@ -110,6 +110,7 @@ class Parser {
       case OPT_o: return Role::kOutput;
       case OPT_x: language_ = value; return Role::kLanguage;
       case OPT_std_EQ: return value.contains("++") ? Role::kCxxStandard : Role::kOther;
+      case OPT_w: line_.link_options.emplace_back("no-notes"); break;
       case OPT_help: line_.wants_help = true; break;
       case OPT__version: line_.wants_version = true; break;
       case OPT_fopenmp:

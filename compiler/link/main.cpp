@@ -113,6 +113,21 @@ Expected<Contribution> link_device_code(Options &options, std::vector<Unit> &uni
   return made;
 }
 
+// Each group that has units becomes an image, and all share one note.
+Error link_groups(Options &options, ArrayRef<std::vector<Unit> *> groups,
+                  std::vector<Contribution> &contributions) {
+  pass::NeedlessTrips trips;
+  const SaveAndRestore for_pass(options.for_pass.needless_trips, &trips);
+  for (std::vector<Unit> *group : groups) {
+    if (group->empty()) continue;
+    Expected<Contribution> made = link_device_code(options, *group, false);
+    if (!made) return made.takeError();
+    contributions.push_back(std::move(*made));
+  }
+  if (options.prints_notes) errs() << trips.note();
+  return Error::success();
+}
+
 Error link_program(Options &options) {
   // A relocatable object keeps its device code for the final link.
   if (is_contained(options.linker_arguments, "-r")) {
@@ -148,12 +163,7 @@ Error link_program(Options &options) {
     contributions.push_back({openmp_platform(options)});
     openmp.clear();
   }
-  for (std::vector<Unit> *group : {&kernels, &openmp}) {
-    if (group->empty()) continue;
-    Expected<Contribution> made = link_device_code(options, *group, false);
-    if (!made) return made.takeError();
-    contributions.push_back(std::move(*made));
-  }
+  if (Error error = link_groups(options, {&kernels, &openmp}, contributions)) return error;
   return link_host(options, ids, contributions);
 }
 

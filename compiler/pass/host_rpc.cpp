@@ -26,6 +26,7 @@ llvm::Error forward_host_calls(llvm::Module &program, const Options &options, Ca
   use_device_library(program, options.forward_only, callees, table);
   follow_library_state(program, table);
   std::vector<FoundCall> found = find_host_calls(program, options, callees, diagnostics);
+  find_needless_trips(program, found, options);
   mark_calls_that_meet_kept_copies(found);
   mark_calls_that_carry_errno(program, found);
   if (!options.always_waits) allow_posting(program, found);

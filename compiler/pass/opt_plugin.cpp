@@ -21,13 +21,17 @@ struct HostRpcPass : PassInfoMixin<HostRpcPass> {
   static bool isRequired() { return true; }
 
   Error transform(Module &program) const {
-    Options options{
-        .forward_only = forward_only, .side_files = {}, .prints_remarks = prints_remarks};
+    NeedlessTrips trips;
+    Options options{.forward_only = forward_only,
+                    .side_files = {},
+                    .prints_remarks = prints_remarks,
+                    .needless_trips = &trips};
     for (const std::string &path : contract_files) {
       if (Error error = options.add_contracts(path)) return error;
     }
     CallTable table;
     if (Error error = forward_host_calls(program, options, table)) return error;
+    errs() << trips.note();
     if (host_module.empty()) return Error::success();
     Module host("hostrpc-host", program.getContext());
     host.setTargetTriple(Triple(sys::getProcessTriple()));

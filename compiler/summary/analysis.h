@@ -13,4 +13,8 @@ namespace hostrpc::summary {
 Summary analyse(const llvm::Function &function, const contracts::Signature &signature,
                 const contracts::ContractSet &side_files);
 
+// host_use.cpp. False only if the function would certainly do the same on the device.
+bool needs_host(const llvm::Function &function, const contracts::Signature &signature,
+                const Summary &summary);
+
 }  // namespace hostrpc::summary

@@ -27,6 +27,7 @@ const Summary &Summaries::of(StringRef symbol, const contracts::Signature &signa
   if (function != nullptr && entry.summary.is_certain)
     infer_pieces(*function, signature, side_files_, entry.summary);
   entry.summary.reuses_result = function != nullptr && may_reuse_result(*function);
+  entry.summary.needs_host = function == nullptr || needs_host(*function, signature, entry.summary);
   return known_.emplace(symbol, std::move(entry))->second.summary;
 }
 

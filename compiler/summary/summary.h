@@ -13,6 +13,7 @@ struct Summary {
   bool reaches_kernels_memory = false;
   bool reads_errno = false;
   bool writes_errno = false;
+  bool needs_host = true;       // If not, it could as well be a device function.
   bool reuses_result = false;   // Its next call may overwrite what the result points to.
   std::string device_variable;  // The symbol of one whose placeholder it reads or writes, if any.
 };

@@ -28,6 +28,8 @@ bool take_driver_option(StringRef option, Options &options) {
     options.contract_files.push_back(value.str());
   } else if (name == "remarks") {
     options.for_pass.prints_remarks = true;
+  } else if (name == "no-notes") {
+    options.prints_notes = false;
   } else if (name == "always-wait") {
     options.for_pass.always_waits = true;
   } else if (name == "main-on-device") {

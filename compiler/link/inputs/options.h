@@ -22,6 +22,7 @@ struct Options {
   std::string work_dir;
   bool keeps_files = false;
   bool verbose = false;
+  bool prints_notes = true;
   bool wants_whole_program = false;
   bool counts_bus = false;
   bool is_hostile = false;

@@ -63,6 +63,9 @@ struct PointerUsages {
 // find_calls.cpp. Returns the calls to forward, and reports any other use of something undefined.
 std::vector<FoundCall> find_host_calls(llvm::Module &program, const Options &options,
                                        Callees &callees, Diagnostics &diagnostics);
+// needless_trips.cpp. Adds to those of the options.
+void find_needless_trips(const llvm::Module &program, llvm::ArrayRef<FoundCall> calls,
+                         const Options &options);
 // errno_flow.cpp
 void mark_calls_that_carry_errno(llvm::Module &program, llvm::MutableArrayRef<FoundCall> calls);
 // posted_calls.cpp. Must precede plan_call, which adds uses of errno. A call that is allowed to

@@ -11,7 +11,7 @@
 // LIBRARIES: moved here/lib/libhostrpc.so.0
 #include <cstdio>
 
-static int answer() { return 42; }
+static __host__ int answer() { return 42; }
 
 __global__ void kernel() { printf("answer %d\n", answer()); }
 
