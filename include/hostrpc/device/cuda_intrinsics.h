@@ -7,6 +7,12 @@
 #include <assert.h>
 #endif
 
+// With NDEBUG neither nvcc's headers nor glibc's declare it.
+#if defined(__NVCC__) && !defined(__CUDACC_RTC__) && defined(NDEBUG)
+extern "C" __host__ __device__ void __assert_fail(const char *, const char *, unsigned,
+                                                  const char *) noexcept;
+#endif
+
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
 #error "host calls need a GPU of compute capability 7.0 or later: build with -arch=sm_70 or above"
 #endif

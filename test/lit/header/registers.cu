@@ -1,8 +1,8 @@
 // A small kernel with host calls can still launch with 1024 threads, and a call with only numbers
-// needs no fence.
+// needs no fence. NDEBUG must not hide what the runtime fails a kernel with.
 // REQUIRES: nvcc
 // RUN: rm -rf %t && mkdir %t
-// RUN: %nvcc -cubin --keep --keep-dir %t -Xptxas -v %s -o %t/out 2>&1 | FileCheck %s
+// RUN: %nvcc -DNDEBUG -cubin --keep --keep-dir %t -Xptxas -v %s -o %t/out 2>&1 | FileCheck %s
 // RUN: FileCheck %s --check-prefix=PTX < %t/registers.ptx
 // RUN: grep 'fence.acquire.sys; // hostrpc: after a call' %t/registers.ptx
 // CHECK-COUNT-2: Used {{[1-4][0-9]|5[0-6]}} registers
