@@ -28,6 +28,7 @@ llvm::Error forward_host_calls(llvm::Module &program, const Options &options, Ca
   forward_host_accesses(program, callees, table, diagnostics);
   follow_library_state(program, table);
   std::vector<FoundCall> found = find_host_calls(program, options, callees, diagnostics);
+  find_needless_trips(program, found, options);
   mark_calls_that_meet_kept_copies(found);
   mark_calls_that_carry_errno(program, found);
   if (!options.always_waits) allow_posting(program, found);
