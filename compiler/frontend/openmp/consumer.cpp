@@ -96,9 +96,11 @@ class OpenMpConsumer : public CodeGenNeighbour {
   void prepare(FunctionDecl &function) {
     const auto regions = find_target_regions(function.getBody());
     for (OMPExecutableDirective *region : regions) lend_host_objects(compiler_.getSema(), *region);
+    if (relaxation_->keeps_stock_rules(function.getLocation())) return;
+    if (!unit_->is_device) mapping_warnings_.repeat(function.getBody(), compiler_.getASTContext());
     if (unit_->is_device &&
         (!regions.empty() || OMPDeclareTargetDeclAttr::isDeclareTargetDeclaration(&function)) &&
-        !is_for_host_only(function) && !relaxation_->keeps_stock_rules(function.getLocation()))
+        !is_for_host_only(function))
       held_->hold(function);
   }
 
@@ -157,6 +159,7 @@ class OpenMpConsumer : public CodeGenNeighbour {
   std::shared_ptr<Relaxation> relaxation_;
   std::shared_ptr<HeldBodies> held_;
   std::shared_ptr<Unit> unit_;
+  MappingWarnings mapping_warnings_{compiler_.getDiagnostics()};
   bool is_at_end_ = false;
   std::vector<Decl *> definitions_;
   std::vector<Decl *> unchecked_;

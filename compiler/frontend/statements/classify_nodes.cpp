@@ -93,6 +93,7 @@ class NodeClassifier {
     const auto *variable = dyn_cast<VarDecl>(name.getDecl());
     if (variable == nullptr) return isa<EnumConstantDecl, FieldDecl>(name.getDecl());
     if (name.isNonOdrUse() == NOUR_Constant) return !holds_addresses(sides_.context(), variable->getType());
+    if (name.refersToEnclosingVariableOrCapture()) return false;
     return is_standard_stream(*variable) ||
            (variable->isConstexpr() && variable->isFileVarDecl() &&
             !sides_.is_device_variable(*variable));

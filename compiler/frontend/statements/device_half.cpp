@@ -91,6 +91,8 @@ void DeviceHalf::replace(const HostObject &object, FunctionDecl &destroy) {
   assign(object.slot, build.full_expression(build.object_at(address, object.type)));
   undo_.emplace_back([variable, old = object.type] { variable->setType(old); });
   variable->setType(context_.getLValueReferenceType(object.type));
+  // This drops the value that Sema may have computed, which CodeGen would take for the reference's.
+  if (context_.getLangOpts().isTargetDevice()) variable->setInit(variable->getInit());
 }
 
 // A region's body is stored twice.

@@ -107,9 +107,8 @@ bool Scope::names_host_variable(const DeclRefExpr &name) const {
   const auto *variable = dyn_cast<VarDecl>(name.getDecl());
   if (variable == nullptr || copies_.contains(variable)) return false;
   if (name.isNonOdrUse() == NOUR_None) {
-    const bool is_shared = host_objects_.contains(variable) || is_stream(variable->getType());
-    const bool is_mapped = is_in_region_ || name.refersToEnclosingVariableOrCapture();
-    return sides().is_host_variable(*variable, is_mapped && !is_shared);
+    return !name.refersToEnclosingVariableOrCapture() &&
+           sides().is_host_variable(*variable, is_in_region_);
   }
   const VarDecl *initialised = nullptr;
   if (name.isNonOdrUse() != NOUR_Constant || variable->getAnyInitializer(initialised) == nullptr)

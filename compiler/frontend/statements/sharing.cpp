@@ -2,15 +2,17 @@
 
 #include <clang/AST/Attr.h>
 #include <clang/AST/DeclOpenMP.h>
+#include <clang/Basic/DiagnosticSema.h>
 #include <clang/Sema/Sema.h>
-#include <clang/Sema/SemaOpenMP.h>
 
-#include "compiler/frontend/ast/signature.h"
+#include "compiler/frontend/checks/checks.h"
 
 namespace hostrpc::frontend {
 namespace {
 
 using namespace clang;
+
+constexpr unsigned kWarning = diag::warn_omp_non_trivial_type_mapped;
 
 void share_signature(Sides &sides, const FunctionDecl &function) {
   sides.share(function.getReturnType());
@@ -120,6 +122,37 @@ void share_types_of(Sides &sides, const OMPExecutableDirective &target_region) {
       if (type->isPointerType() && is_container(type->getPointeeType())) sides.share(type);
     }
   }
+}
+
+MappingWarnings::MappingWarnings(DiagnosticsEngine &diagnostics)
+    : diagnostics_(diagnostics), is_wanted_(!diagnostics.isIgnored(kWarning, {})) {
+  diagnostics.setSeverity(kWarning, diag::Severity::Ignored, {});
+}
+
+void MappingWarnings::check(const OMPExecutableDirective &directive, ASTContext &context) const {
+  llvm::DenseSet<const Stmt *> lent;
+  for (const auto *clause : directive.getClausesOfKind<OMPHasDeviceAddrClause>())
+    lent.insert_range(clause->varlist());
+  for (const OMPClause *clause : directive.clauses()) {
+    if (!isa<OMPMapClause, OMPToClause, OMPFromClause>(clause)) continue;
+    for (const Stmt *item : clause->children()) {
+      const QualType type = cast<Expr>(item)->getType();
+      if (lent.contains(item) || class_of(type) == nullptr || type.isTriviallyCopyableType(context))
+        continue;
+      report(diagnostics_, DiagnosticsEngine::Warning, item->getBeginLoc(),
+             "type '" + type.getAsString(context.getPrintingPolicy()) +
+                 "' is not trivially copyable and not guaranteed to be mapped correctly "
+                 "[-Wopenmp-mapping]");
+    }
+  }
+}
+
+void MappingWarnings::repeat(const Stmt *code, ASTContext &context) const {
+  if (!is_wanted_ || code == nullptr) return;
+  if (const auto *directive = dyn_cast<OMPExecutableDirective>(code)) check(*directive, context);
+  if (const auto *region = dyn_cast<CapturedStmt>(code))
+    return repeat(region->getCapturedStmt(), context);
+  for (const Stmt *child : code->children()) repeat(child, context);
 }
 
 void lend_host_objects(Sema &sema, OMPExecutableDirective &target_region) {

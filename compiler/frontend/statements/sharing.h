@@ -15,4 +15,18 @@ void share_types_of(Sides &sides, const clang::OMPExecutableDirective &target_re
 // overwrite the original. This has the region take the host's address instead.
 void lend_host_objects(clang::Sema &sema, clang::OMPExecutableDirective &target_region);
 
+// Sema would warn of that copy before the object is lent. So its warning is off, and this repeats
+// it for the objects that are still copied.
+class MappingWarnings {
+ public:
+  explicit MappingWarnings(clang::DiagnosticsEngine &diagnostics);
+  void repeat(const clang::Stmt *code, clang::ASTContext &context) const;
+
+ private:
+  void check(const clang::OMPExecutableDirective &directive, clang::ASTContext &context) const;
+
+  clang::DiagnosticsEngine &diagnostics_;
+  bool is_wanted_;
+};
+
 }  // namespace hostrpc::frontend
