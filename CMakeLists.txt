@@ -9,6 +9,7 @@ list(PREPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(BuildSettings)
 find_package(Threads REQUIRED)
 include(Ffi)
+include(Fmt)
 
 include(OptionalParts)
 include(Llvm)

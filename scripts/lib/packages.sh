@@ -2,14 +2,14 @@
 # shellcheck shell=bash disable=SC2034  # The lists are for scripts/setup.
 
 build_packages=(
-  cmake ninja-build g++ python3 libffi-dev
+  cmake ninja-build g++ python3 libffi-dev libfmt-dev
   clang-22 clang-tools-22 lld-22 llvm-22-dev libclang-22-dev libclang-cpp22-dev
   libboost-dev libboost-context-dev libomp-22-dev liboffload-22-dev
 )
 test_packages=(
   libgtest-dev libgmock-dev libbenchmark-dev llvm-22-tools libclang-rt-22-dev patchelf zlib1g-dev
   spin clang-format-22 clang-tidy-22 shellcheck flake8 mypy git make pkg-config dpkg-dev file
-  python3-matplotlib libsqlite3-dev libhdf5-dev libmpich-dev libfmt-dev libspdlog-dev
+  python3-matplotlib libsqlite3-dev libhdf5-dev libmpich-dev libspdlog-dev
 )
 
 is_installed() {

@@ -1,4 +1,4 @@
-"""The runtime builds with GCC and libffi alone, and serves nvcc and C programs."""
+"""The runtime builds with GCC, libffi and {fmt} alone, and serves nvcc and C programs."""
 
 import shlex
 import shutil
