@@ -5,6 +5,7 @@
 #   memory           allocations, the pages that copies are lent in, and host-owned results
 #   print            faster substitutes for printf and its like
 #   call             one message's host calls: the fast path and the general one
+#   formatting       the text of hostrpc::print
 #   service          the ring, channels, and the threads that serve them
 #   modules          calls by name, from modules that the pass has not linked
 #   library          the host's half of the device's C library
@@ -39,6 +40,7 @@ add_library(hostrpc_core OBJECT
   call/pointer_argument.cpp call/requests.cpp
   call/copies_changes.cpp call/pointer_bytes.cpp
   call/spans.cpp call/structure.cpp call/structure_members.cpp call/target.cpp call/translation.cpp
+  formatting/fields.cpp formatting/print_call.cpp
   service/channel.cpp service/driver_frames.cpp service/idle_policy.cpp service/ring.cpp
   service/ring_audit.cpp service/service.cpp service/service_thread.cpp service/thread_pool.cpp
   service/waiting_calls.cpp service/watchdog.cpp service/held_answers.cpp
@@ -46,6 +48,7 @@ add_library(hostrpc_core OBJECT
   modules/declaration.cpp modules/declaration_parser.cpp modules/foreign_call.cpp
   modules/host_symbols.cpp modules/named_functions.cpp modules/open_image.cpp modules/site_plan.cpp
   modules/site_description.cpp modules/standard_functions.cpp modules/glibc_declarations.cpp
+  modules/print_site.cpp
   library/blocks.cpp library/command_line.cpp library/device_stream.cpp library/fixed_stream.cpp
   library/growing_stream.cpp library/mirror.cpp library/results.cpp library/streams.cpp
   shutdown/exit.cpp shutdown/finalizers.cpp shutdown/leaving.cpp
@@ -55,13 +58,14 @@ add_library(hostrpc_core OBJECT
   backends/hip/backend.cpp
   backends/openmp/backend.cpp backends/openmp/device.cpp backends/openmp/hsa.cpp
   api/allocation_entry_points.cpp api/attach.cpp api/c_api.cpp api/entry_points.cpp
-  api/openmp_entry_points.cpp)
+  api/openmp_entry_points.cpp api/print_entry_points.cpp)
 set_target_properties(hostrpc_core PROPERTIES CXX_VISIBILITY_PRESET hidden
                                               VISIBILITY_INLINES_HIDDEN ON)
 # The calls into the C library are a good part of what a launch costs.
 target_compile_options(hostrpc_core PRIVATE -fno-plt)
 target_link_libraries(hostrpc_core PUBLIC
   hostrpc_contracts hostrpc_ffi hostrpc_format Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(hostrpc_core PRIVATE hostrpc_fmt)
 
 add_library(hostrpc SHARED)
 target_link_libraries(hostrpc PRIVATE hostrpc_core)

@@ -9,7 +9,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 CONTRACTS = ROOT / "common/contracts/libc.contracts"
 PAGE = ROOT / "docs/c-library.md"
-HELPER_PREFIX = "__hostrpc_host_"
+OWN_PREFIXES = ("__hostrpc_host_", "hostrpc_print_")
 ENTRY = re.compile(
     r'(?P<names>struct \w+|\w+(?:, \w+)*)'
     r'(?: refused "(?P<reason>.*)"| ?(?P<contract>variable|[({].*?)(?P<on_device> on_device)?)'
@@ -57,7 +57,7 @@ def read_sections(text: str) -> dict[str, list[Entry]]:
     for number, line in enumerate(text.splitlines(), start=1):
         if line.startswith("## "):
             entries = sections.setdefault(line.removeprefix("## "), [])
-        elif line.startswith(HELPER_PREFIX):
+        elif line.startswith(OWN_PREFIXES):
             continue
         elif sections and (entry := ENTRY.fullmatch(line)):
             names, reason, contract, on_device = entry.groups(default="")

@@ -79,7 +79,8 @@ std::vector<std::string> added_arguments(const CommandLine &line, const std::str
       "-fplugin=" + parts + "/libhostrpc-frontend.so",
       "-Xclang=-fpass-plugin=" + parts + "/libhostrpc-frontend.so",
       // The builtin would call CUDA's printf, and _FORTIFY_SOURCE glibc's inline checks.
-      "-Xarch_device", "-fno-builtin-printf", "-Xarch_device", "-Wp,-U_FORTIFY_SOURCE"};
+      "-Xarch_device", "-fno-builtin-printf", "-Xarch_device", "-Wp,-U_FORTIFY_SOURCE",
+      "-DHOSTRPC_ORDINARY_CALLS=1"};
   llvm::append_range(arguments, toolkit_arguments(line));
   llvm::append_values(arguments, "-idirafter", prefix + "/include");
   const auto to_front_end = [&](const std::string &option) {

@@ -9,8 +9,8 @@ namespace hostrpc::modules {
 namespace {
 
 // hostrpc::module_state<4>.
-constexpr const char *kStateSymbol = "_ZN7hostrpc12module_stateILi4EEE";
-static_assert(wire::kModuleVersion == 4);
+constexpr const char *kStateSymbol = "_ZN7hostrpc12module_stateILi5EEE";
+static_assert(wire::kModuleVersion == 5);
 
 // A program that was built for the CPU device has that loaded.
 const char *likely_driver() {

@@ -9,9 +9,9 @@ namespace {
 
 // Any other function might wait for a kernel whose answers are held, or never return.
 bool only_prints(const CallSite &site) {
-  constexpr std::string_view kOutput[] = {"printf", "fprintf", "vprintf", "vfprintf",
-                                          "puts",   "fputs",   "putchar", "fputc",
-                                          "putc",   "fwrite",  "snprintf"};
+  constexpr std::string_view kOutput[] = {"printf", "fprintf", "vprintf",  "vfprintf",
+                                          "puts",   "fputs",   "putchar",  "fputc",
+                                          "putc",   "fwrite",  "snprintf", "hostrpc::print"};
   return site.shape.is_c_library && std::ranges::count(kOutput, site.function) != 0;
 }
 

@@ -3,6 +3,7 @@
 #include <hostrpc/abi.h>
 
 #include <cstring>
+#include <utility>
 
 #include "common/format/format.h"
 #include "host-rt/base/fatal.h"
@@ -80,6 +81,8 @@ void OpenImage::serve(int32_t call_no, void *desc) {
     result = callee.wrapper(arguments);
   } else if (callee.foreign) {
     result = (*callee.foreign)(arguments);
+  } else if (callee.print) {
+    (*callee.print)(arguments, callee.location.c_str());
   } else {
     result = image.number_site(arguments);
   }
@@ -115,12 +118,15 @@ SitePlan OpenImage::prepare(Callee &callee, const SiteDescription &site,
           "follow the start of main, and its template arguments must not be local to device code");
     }
     callee.wrapper = wrapper->call;
+  } else if (site.has(wire::kIsPrint)) {
+    callee.print = std::make_unique<PrintSite>(
+        site, std::exchange(callee.function, formatting::kFunctionName));
   } else if (!site.has(wire::kIsStandard)) {
     function = NamedFunctions::instance().use(callee.function);
   } else if (const NamedFunction *standard = NamedFunctions::instance().standard(callee.function)) {
     function = *standard;
   }
-  if (!function && callee.wrapper == nullptr) {
+  if (!function && callee.wrapper == nullptr && !callee.print) {
     throw Error(
         "no function has this name. Give it to hostrpc_register_function, or its library to "
         "hostrpc_register_library, before the launch");

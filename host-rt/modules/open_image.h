@@ -11,6 +11,7 @@
 
 #include "host-rt/call/bound_image.h"
 #include "host-rt/modules/foreign_call.h"
+#include "host-rt/modules/print_site.h"
 #include "host-rt/modules/site_plan.h"
 
 namespace hostrpc::modules {
@@ -31,6 +32,7 @@ class OpenImage : private Image, public BoundImage {
     std::vector<Member> members = {};
     HostWrapper wrapper = nullptr;
     std::unique_ptr<ForeignCall> foreign = nullptr;
+    std::unique_ptr<PrintSite> print = nullptr;
     std::optional<uint32_t> format_without_errno = {};
   };
 

@@ -53,7 +53,7 @@ class SitePlanner {
     CallShape &shape = plan_.shape;
     shape.num_arguments = plan_.arguments.size();
     shape.carries_errno = site_.has(wire::kCarriesErrno);
-    shape.is_c_library = function_ != nullptr && function_->is_c_library;
+    shape.is_c_library = function_ != nullptr ? function_->is_c_library : site_.has(wire::kIsPrint);
     shape.may_hide_bad_address = !shape.is_c_library && !site_.has(wire::kIsStandard);
     shape.prints_to_buffer = shape.is_c_library && use_.format == Format::kPrintf;
     shape.names_caller = !site_.has(wire::kIsStandard) && shape.num_located != 0;

@@ -20,6 +20,7 @@
 #endif
 
 #if defined(__cplusplus) && __cplusplus >= 201703L
+#include <hostrpc/print.h>
 #include <hostrpc/span.h>
 #ifndef __CUDACC_RTC__
 #include <hostrpc/register_function.h>

@@ -8,7 +8,7 @@
 namespace hostrpc::wire {
 
 // Covers this file and wire.h. It is in the state's symbol.
-constexpr int kModuleVersion = 4;
+constexpr int kModuleVersion = 5;
 
 // The number of a call site, beside 40 bits of its key in each word. A torn entry matches no key.
 struct alignas(16) KnownSite {
@@ -23,7 +23,16 @@ struct ModuleState {
   KnownSite sites[kSites];
 };
 
-enum class TypeKind : uint8_t { kVoid, kSigned, kUnsigned, kFloat, kPointer, kRecord, kOpaque };
+enum class TypeKind : uint8_t {
+  kVoid,
+  kSigned,
+  kUnsigned,
+  kFloat,
+  kPointer,
+  kRecord,
+  kOpaque,
+  kPrinted,  // A value for hostrpc::print. In place of its size it has its formatting::Type.
+};
 
 // How the kernel gave an argument. All but the first come with a Location.
 enum class Given : uint8_t {
@@ -116,6 +125,10 @@ enum SiteFlag : uint32_t {
   kIsStandard = 2,
   kIsVariadic = 4,
   kCarriesErrno = 8,
+  // The call is hostrpc::print, and the name is its format. The parameters are the stream, unless
+  // that is stdout, and the format if the name cannot have it.
+  kIsPrint = 16,
+  kEndsLine = 32,
 };
 constexpr uint32_t kParametersShift = 16;
 

@@ -23,6 +23,9 @@ using uint64_t = unsigned long long;
 #elif defined(__CUDACC__)
 #define HOSTRPC_DEVICE __device__
 #define HOSTRPC_ANYWHERE __host__ __device__
+#elif defined(__HIP__)
+#define HOSTRPC_DEVICE
+#define HOSTRPC_ANYWHERE __attribute__((host, device))
 #else
 #define HOSTRPC_DEVICE
 #define HOSTRPC_ANYWHERE

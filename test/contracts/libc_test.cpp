@@ -76,6 +76,7 @@
 
 #include "common/contracts/contract_set.h"
 #include "common/program/host_calls.h"
+#include "host-rt/api/print_entry_points.h"
 #include "test/contracts/signature_of.h"
 
 // What the headers hide from C++, or have only in later releases.

@@ -146,11 +146,12 @@ struct WordList {
   size_t size = 0;
 };
 
+// `key` has whatever else tells the site from others.
 template <typename... Arguments>
-HOSTRPC_INLINED inline uint32_t number_of(const Site &site, const wire::Operand &result,
+HOSTRPC_INLINED inline uint32_t number_of(SiteKey key, const Site &site,
+                                          const wire::Operand &result,
                                           const Arguments &...arguments) {
   // The constants come first, so that most of the key is worked out at compile time.
-  SiteKey key;
   key.add(result.pack());
   (arguments.describe(key), ...);
   key.add(uint64_t{site.flags} << 32 | site.where.line);
@@ -194,7 +195,7 @@ HOSTRPC_INLINED inline Result call_host(Site site, int *error_number,
                                         const Arguments &...arguments) {
   static_assert(!kIsReference<Result>, "hostrpc: a kernel cannot be returned a reference");
   if (error_number != nullptr) site.flags |= wire::kCarriesErrno;
-  const uint32_t call_no = number_of(site, result_operand<Result>(), arguments...);
+  const uint32_t call_no = number_of({}, site, result_operand<Result>(), arguments...);
   const bool is_standard = (site.flags & wire::kIsStandard) != 0;
   if constexpr (kSame<Result, void>) {
     deliver(call_no, is_standard, error_number, arguments...);

@@ -16,10 +16,11 @@ class initializer_list;
 // For a function that serves both sides, and calls members that only one side may have. Device
 // code that uses it must call require_device_access.
 #if defined(__NVCC__) && !defined(__CUDACC_RTC__)
-#define HOSTRPC_EITHER_SIDE _Pragma("nv_exec_check_disable") HOSTRPC_ANYWHERE
+#define HOSTRPC_UNCHECKED_SIDE _Pragma("nv_exec_check_disable")
 #else
-#define HOSTRPC_EITHER_SIDE HOSTRPC_ANYWHERE
+#define HOSTRPC_UNCHECKED_SIDE
 #endif
+#define HOSTRPC_EITHER_SIDE HOSTRPC_UNCHECKED_SIDE HOSTRPC_ANYWHERE
 
 namespace hostrpc::detail {
 

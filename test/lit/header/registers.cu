@@ -11,7 +11,7 @@
 int twice(int value) { return 2 * value; }
 
 // hostrpc_attach_module looks for this symbol.
-// PTX:      .global .align 16 .b8 _ZN7hostrpc12module_stateILi4EEE[4144];
+// PTX:      .global .align 16 .b8 _ZN7hostrpc12module_stateILi5EEE[4144];
 // PTX:      .func {{.*}}send_values
 // PTX-NOT:  {{fence|membar}}
 // PTX:      ld.volatile.v2.u64
