@@ -19,7 +19,7 @@ set(slow_tests
   "e2e\\.endings.*@"
   "hip\\.(7\\..*|calls|hip_7|linking|program|rocm_path|sample)\\.test"
   "lit\\.contracts/(hdf5|mpi|sqlite|zlib)"
-  "lit\\.header/(registered|views)"
+  "lit\\.header/(print|registered|views)"
   "lit\\.hostile/ordering"
   "lit\\.libraries/"
   "lit\\.link/(archives|managed_variables|reloaded_libraries)"

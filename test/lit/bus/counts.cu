@@ -7,12 +7,14 @@
 #include <hostrpc/bus_counts.h>
 #include <hostrpc/collective.h>
 #include <hostrpc/contract.h>
+#include <hostrpc/print.h>
 #include <pthread.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <cstdio>
 #include <cstdlib>
+#include <string_view>
 
 static pthread_t service_thread;
 static std::atomic<long> allocations;
@@ -65,6 +67,7 @@ int main() {
   char *device, *pinned;
   cudaMalloc(&device, 1 << 20);
   cudaMemset(device, 'x', 1 << 20);
+  cudaMemset(device + (1 << 20) - 1, 0, 1);
   cudaMallocHost(&pinned, 1 << 20);
   box = pinned;
   run<<<1, 1>>>([] __device__(FILE *, char *) { identify(); }, file, device);
@@ -111,6 +114,10 @@ int main() {
   // CHECK-NEXT: a choice of literals: round_trips=1 fences=10 reads=1 read_bytes=8 writes=30 written_bytes=480
   COUNT("a device string", 1, device, for (int i = 0; i < 10; ++i) fprintf(file, "%.70s", bytes));
   // CHECK-NEXT: a device string: round_trips=1 fences=10 reads=1 read_bytes=8 writes=100 written_bytes=1600
+  COUNT("print", 1, device, for (int i = 0; i < 10; ++i) hostrpc::println(file, "a format whose bytes stay on the host: {:>8} {:.2f}", i, 0.5F * i));
+  // CHECK-NEXT: print: round_trips=1 fences=10 reads=1 read_bytes=8 writes=30 written_bytes=480
+  COUNT("print, strings", 1, device, for (int i = 0; i < 10; ++i) hostrpc::print(file, "{} {} {}", "a literal", bytes + (1 << 20) - 8, std::string_view(bytes, 16)));
+  // CHECK-NEXT: print, strings: round_trips=1 fences=10 reads=1 read_bytes=8 writes=140 written_bytes=2240
   COUNT("no_wait", 1, device, for (int i = 0; i < 10; ++i) note(i));
   // CHECK-NEXT: no_wait: round_trips=1 fences=10 reads=1 read_bytes=8 writes=20 written_bytes=320
   COUNT("no_wait, may use", 1, device, for (int i = 0; i < 10; ++i) note_box(bytes[i]));

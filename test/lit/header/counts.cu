@@ -1,5 +1,6 @@
 // What the header's calls cost on the bus, exactly. Only a site's first call has to describe it.
 // RUN: %cxx-cpu -std=c++20 -O2 --hostrpc-count-bus %s -o %t && %run %t | FileCheck %s
+#undef HOSTRPC_ORDINARY_CALLS  // So that print takes the route that it has under nvcc.
 #include <hostrpc/bus_counts.h>
 #include <hostrpc/hostrpc.h>
 
@@ -18,14 +19,16 @@ __global__ void run(Body body, FILE *file, char *bytes) { body(file, bytes); }
 template <typename Body>
 void count(const char *title, int threads, FILE *file, char *bytes, Body body) {
   printf("%s:", title);
+  unsigned long written_bytes = 0;
   for (const char *when : {"first", "then"}) {
     rewind(file);
     run<<<1, threads>>>(body, file, bytes);
     cudaDeviceSynchronize();
     const hostrpc_bus_counts counts = hostrpc_take_bus_counts();
     printf(" %s round_trips=%lu fences=%lu atomics=%lu", when, counts.round_trips, counts.fences, counts.atomics);
+    written_bytes = counts.written_bytes;
   }
-  printf("\n");
+  printf(" written_bytes=%lu\n", written_bytes);
 }
 
 #define COUNT(title, threads, ...) count(title, threads, file, bytes, [] __device__(FILE *file, char *bytes) { __VA_ARGS__; })
@@ -64,6 +67,10 @@ int main() {
   COUNT("a string for %s", 1, hostrpc::fprintf(file, "%s\n", "text"));
   // CHECK: a span for %s: {{.*}} then round_trips=1 fences=0 atomics=0
   COUNT("a span for %s", 1, hostrpc::fprintf(file, "%s\n", hostrpc::span("text")));
+  // CHECK: print: first round_trips=2 fences=0 atomics=0 then round_trips=1 fences=0 atomics=0 written_bytes=48
+  COUNT("print", 1, hostrpc::println(file, "a format that only the first call sends, however long it is: {:>8} {:.2f}", 1, 2.0F));
+  // CHECK: print, a view: {{.*}} then round_trips=1 fences=0 atomics=0 written_bytes=96
+  COUNT("print, a view", 1, hostrpc::print(file, "{}", std::string_view(bytes, 16)));
   // CHECK: fwrite: {{.*}} then round_trips=1 fences=1 atomics=0
   COUNT("fwrite", 1, hostrpc::fwrite(bytes, 1, 4096, file));
   // CHECK: fread: {{.*}} then round_trips=1 fences=1 atomics=0
