@@ -90,5 +90,9 @@ std::string host_passing(const clang::ASTContext &context, clang::QualType type)
 std::string unsupported_type(const clang::ASTContext &context, const clang::FunctionProtoType &type,
                              llvm::ArrayRef<clang::QualType> parameters,
                              const clang::CallExpr *call);
+// The same for one value, as a sentence that lacks its subject.
+std::string unsupported_argument(const clang::ASTContext &context, clang::QualType type,
+                                 const clang::Expr &value);
+std::string unsupported_result(const clang::ASTContext &context, clang::QualType type);
 
 }  // namespace hostrpc::frontend

@@ -172,6 +172,13 @@ const char *problem_with(const ASTContext &context, QualType type, Role role) {
   return problem_with_aggregate(context, type, role);
 }
 
+std::string describe(const ASTContext &context, QualType type, Role role) {
+  const char *problem = problem_with(context, type, role);
+  return problem != nullptr
+             ? "has type '" + type.getAsString(context.getPrintingPolicy()) + "': " + problem
+             : "";
+}
+
 // The address of anything that the device compiles is the device's.
 bool names_device_code(const Expr &argument) {
   if (!argument.getType()->isFunctionPointerType() && !argument.getType()->isFunctionType())
@@ -194,13 +201,20 @@ bool names_device_code(const Expr &argument) {
 
 }  // namespace
 
+std::string unsupported_argument(const ASTContext &context, QualType type, const Expr &value) {
+  return names_device_code(value) ? kDeviceCallbackReason.str()
+                                  : describe(context, type, Role::kParameter);
+}
+
+std::string unsupported_result(const ASTContext &context, QualType type) {
+  return describe(context, type, Role::kResult);
+}
+
 std::string unsupported_type(const ASTContext &context, const FunctionProtoType &type,
                              llvm::ArrayRef<QualType> parameters, const CallExpr *call) {
-  const auto describe = [&](const std::string &subject, QualType type, Role role) -> std::string {
-    const char *problem = problem_with(context, type, role);
-    return problem != nullptr ? subject + " has type '" +
-                                    type.getAsString(context.getPrintingPolicy()) + "': " + problem
-                              : "";
+  const auto about = [&](const std::string &subject, QualType type, Role role) {
+    const std::string problem = describe(context, type, role);
+    return problem.empty() ? "" : subject + " " + problem;
   };
   if (type.getCallConv() != CC_C)
     return "it has a calling convention of its own; call it from a plain host function";
@@ -215,11 +229,11 @@ std::string unsupported_type(const ASTContext &context, const FunctionProtoType 
     if (i < arguments.size() && names_device_code(*arguments[i]))
       return subject + " " + kDeviceCallbackReason.str();
     std::string problem = i < parameters.size()
-                              ? describe(subject, parameters[i], Role::kParameter)
-                              : describe(subject, arguments[i]->getType(), Role::kVariadic);
+                              ? about(subject, parameters[i], Role::kParameter)
+                              : about(subject, arguments[i]->getType(), Role::kVariadic);
     if (!problem.empty()) return problem;
   }
-  return describe("its result", type.getReturnType(), Role::kResult);
+  return about("its result", type.getReturnType(), Role::kResult);
 }
 
 }  // namespace hostrpc::frontend

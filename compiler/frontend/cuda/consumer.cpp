@@ -7,6 +7,7 @@
 
 #include "compiler/frontend/ast/body_scan.h"
 #include "compiler/frontend/ast/code_gen_neighbour.h"
+#include "compiler/frontend/ast/signature.h"
 #include "compiler/frontend/checks/checks.h"
 #include "compiler/frontend/statements/outliner.h"
 
@@ -32,6 +33,36 @@ void drop_deferred_errors(Sema &sema, ArrayRef<HostUse> forwarded) {
                  std::next(kept.begin(), static_cast<ptrdiff_t>(i) + 1));
     }
   }
+}
+
+// Errs towards yes. Code for which it says no is emitted just as plain clang would.
+bool may_use_host(Sema &sema, const Stmt *node) {
+  if (node == nullptr) return false;
+  const auto *expr = dyn_cast<Expr>(node);
+  const auto *name = dyn_cast<DeclRefExpr>(node);
+  const auto *member = dyn_cast<MemberExpr>(node);
+  const Decl *used = name != nullptr ? name->getDecl()
+                     : member != nullptr ? member->getMemberDecl() : callee_of(*node);
+  if (const auto *function = dyn_cast_or_null<FunctionDecl>(used);
+      function != nullptr && !function->isTrivial() &&
+      (sema.CUDA().IdentifyTarget(function) == CUDAFunctionTarget::Host || is_printf(*function) ||
+       sema.Context.BuiltinInfo.isLibFunction(function->getBuiltinID())))
+    return true;
+  if (const auto *variable = dyn_cast_or_null<VarDecl>(used);
+      variable != nullptr && variable->hasGlobalStorage() &&
+      sema.CUDA().IdentifyTarget(variable) != SemaCUDA::CVT_Device &&
+      (name == nullptr || name->isNonOdrUse() == NOUR_None || !variable->getType()->isArithmeticType()))
+    return true;
+  const CXXRecordDecl *record = expr != nullptr ? class_of(innermost(expr->getType())) : nullptr;
+  return isa<CXXThrowExpr>(node) ||
+         (record != nullptr && (!record->hasTrivialDestructor() || record->isDynamicClass())) ||
+         llvm::any_of(node->children(), [&](const Stmt *child) { return may_use_host(sema, child); });
+}
+
+bool may_use_host(Sema &sema, const FunctionDecl &function) {
+  return isa<CXXConstructorDecl, CXXDestructorDecl>(function) ||
+         llvm::any_of(parameter_types(function), std::mem_fn(&QualType::isDestructedType)) ||
+         may_use_host(sema, function.getBody());
 }
 
 class CudaConsumer : public CodeGenNeighbour {
@@ -73,9 +104,7 @@ class CudaConsumer : public CodeGenNeighbour {
     unit_->managed_declarations = check_managed_variables(sema);
     UserContracts contracts(context, *unit_);
     Outliner outliner(compiler_, *relaxation_, contracts, *unit_);
-    if (!has_failed()) outliner.run(definitions_);
-    if (has_failed()) return;
-
+    outliner.run(definitions_);
     const DeviceCode code = find_uses(outliner);
     if (unit_->is_device) check(code, outliner, contracts);
     if (has_failed()) return;
@@ -109,7 +138,7 @@ class CudaConsumer : public CodeGenNeighbour {
     }
     DeviceCode code = find_device_code(sema, definitions_);
     std::erase_if(code.host_uses, [&](const HostUse &use) {
-      return outliner.is_generated(use.used) || is_left_to_clang(use);
+      return outliner.is_generated(use.used) || outliner.is_refused(use.user) || is_left_to_clang(use);
     });
     for (HostUse &use : code.host_uses) {
       const CXXMethodDecl *method = bodies_.virtual_method(use.used);
@@ -135,7 +164,7 @@ class CudaConsumer : public CodeGenNeighbour {
       return;
     for_each_definition(decl, [&](FunctionDecl &function) {
       if (compiler_.getSema().CUDA().IdentifyTarget(&function) != CUDAFunctionTarget::Host &&
-          !function.isTemplateInstantiation() &&
+          !function.isTemplateInstantiation() && may_use_host(compiler_.getSema(), function) &&
           compiler_.getASTContext().DeclMustBeEmitted(&function))
         held_->hold(function);
     });

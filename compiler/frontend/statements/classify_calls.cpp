@@ -83,7 +83,10 @@ class CallClassifier {
   }
 
   bool makes_fixed_object() const {
-    return call_ == nullptr && node_.needs_host && !can_cross(sides_, expr_.getType());
+    const QualType type = expr_.getType();
+    return node_.needs_host && (type->isRecordType() || type->isArrayType()) &&
+           !can_cross(sides_, type) &&
+           (call_ == nullptr || !unsupported_result(sides_.context(), type).empty());
   }
 
   bool is_library_object(const Node &argument) const {

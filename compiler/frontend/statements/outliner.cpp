@@ -132,7 +132,7 @@ void Outliner::plan(FunctionDecl &function, bool only_regions) {
     if (unit_.is_device)
       report(compiler_.getDiagnostics(), DiagnosticsEngine::Error, refusal.location, refusal.message);
   }
-  if (!plan.chosen.refusals.empty()) return;
+  if (!plan.chosen.refusals.empty()) return void(refused_.insert(&function));
   for (const auto &step : plan.chosen.steps) std::visit([&](const auto &one) { call(one); }, step);
   device_.finish(plan);
 }
@@ -187,12 +187,6 @@ void Outliner::call(const Statement &statement) {
   if (!unit_.is_device) return;
   generated_[&function] = records_of(statement);
   llvm::append_range(callees_, statement.callees);
-  const std::string problem =
-      unsupported_type(context, *function.getType()->castAs<FunctionProtoType>(),
-                       parameter_types(function), nullptr);
-  if (problem.empty()) return;
-  report(compiler_.getDiagnostics(), DiagnosticsEngine::Error, at,
-         cannot_outline(text_of(*statement.expr, context), problem));
 }
 
 void Outliner::call(const HostObject &object) {

@@ -18,6 +18,8 @@ class Outliner {
   // The rest is for the device's compilation.
 
   bool is_generated(const clang::Decl *function) const { return generated_.contains(function); }
+  // Whether an error has been reported for the function, which is then left as it was.
+  bool is_refused(const clang::Decl *function) const { return refused_.contains(function); }
   // The host functions that the generated ones call.
   llvm::ArrayRef<HostUse> callees() const { return callees_; }
   void record(CalleeRecorder &recorder) const;
@@ -49,6 +51,7 @@ class Outliner {
   Planning planning_;
   DeviceHalf device_;
   llvm::DenseSet<const clang::FunctionDecl *> planned_;
+  llvm::DenseSet<const clang::Decl *> refused_;
   llvm::StringMap<llvm::SmallVector<const clang::Expr *, 1>> namesakes_;
   llvm::MapVector<const clang::Decl *, Callee::Records> generated_;
   std::map<std::string, clang::FunctionDecl *> destructions_;

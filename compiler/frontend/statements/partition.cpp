@@ -77,10 +77,14 @@ class Partition {
     if (node.is_tied && !(node.is_discarded && node.has_need)) return refuse_object(node);
     if (!is_root(node)) return visit_children(node);
     const Part part = part_of(node);
-    if (is_ordinary_call(part)) return visit_children(node);
+    // Such a call keeps its own name, contract and summary.
+    if (node.is_ordinary && is_lone_call(part)) return visit_children(node);
     if (is_address_of_symbol(part)) return;
     const bool is_unused = node.is_discarded || node.expr->getType()->isVoidType();
-    add(part, is_unused ? Statement::Result::kNone : Statement::Result::kValue);
+    const auto result = is_unused ? Statement::Result::kNone : Statement::Result::kValue;
+    // The checks of ordinary calls say more exactly why a call cannot be carried.
+    if (is_lone_call(part) && type_refusal(describe_part(scope_, part, result))) return visit_children(node);
+    add(part, result);
   }
 
   void visit_children(Node &node) {
@@ -107,12 +111,30 @@ class Partition {
         refuse(*operand, "the region has a copy of this '" + type_name(*operand) +
                              "', which the host cannot use; bind a reference to the member "
                              "before the region, and use that");
-      if (operand->expr->isPRValue() && !operand->is_tied &&
-          !can_cross(sides_, operand->expr->getType()))
-        refuse(*operand, "cannot pass '" + type_name(*operand) +
-                             "' to the host by value; pass a reference, or its contents");
     }
-    plan_.steps.emplace_back(describe_part(scope_, part, result));
+    Statement statement = describe_part(scope_, part, result);
+    if (std::optional<Refusal> refusal = type_refusal(statement)) plan_.refusals.push_back(*refusal);
+    plan_.steps.emplace_back(std::move(statement));
+  }
+
+  std::optional<Refusal> type_refusal(const Statement &statement) const {
+    const ASTContext &context = sides_.context();
+    for (const Operand &operand : statement.operands) {
+      const QualType type = operand.parameter;
+      if (operand.contract == "handle" || sides_.is_host_class(type)) continue;
+      std::string problem = unsupported_argument(context, type, *operand.expr);
+      if (problem.empty() && !can_cross(sides_, type))
+        problem = "has its own copy constructor or destructor; pass a reference, or its contents";
+      if (!problem.empty())
+        return Refusal{operand.expr->getExprLoc(), "this operand of the host's " + problem};
+    }
+    const Expr &value = *statement.expr;
+    const std::string problem = statement.result == Statement::Result::kValue && value.isPRValue() &&
+                                        !value.getType()->isPointerType()
+                                    ? unsupported_result(context, value.getType())
+                                    : "";
+    if (problem.empty()) return std::nullopt;
+    return Refusal{value.getExprLoc(), "this value from the host " + problem};
   }
 
   bool is_mapped_member(const Node &operand) const {
@@ -165,9 +187,10 @@ class Partition {
     return part;
   }
 
-  // Such a call keeps its own name, contract and summary.
-  static bool is_ordinary_call(const Part &part) {
-    return part.root.is_ordinary && !part.root.is_tied &&
+  bool is_lone_call(const Part &part) const {
+    const FunctionDecl *callee = callee_of(*part.root.expr);
+    return !part.root.is_tied && isa<CallExpr>(part.root.expr) && callee != nullptr &&
+           sides_.of(*callee) == Side::kHost && !is_on_host(*callee) &&
            llvm::none_of(part.root.children, std::mem_fn(&Node::joins_with_work));
   }
 
