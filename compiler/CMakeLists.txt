@@ -87,6 +87,7 @@ add_library(hostrpc_pass STATIC
   pass/prepare/device_library.cpp pass/prepare/inline_helpers.cpp pass/prepare/library_variables.cpp
   pass/prepare/openmp_entries.cpp pass/prepare/stream_calls.cpp pass/prepare/whole_aggregates.cpp
   pass/prepare/host_accesses.cpp pass/prepare/host_variables.cpp pass/prepare/statement_checks.cpp
+  pass/prepare/throw_sites.cpp
   pass/prepare/library_state.cpp pass/prepare/result_checks.cpp
   pass/prepare/member_checks.cpp pass/prepare/result_accesses.cpp pass/prepare/member_flow.cpp
   pass/emit/device_runtime.cpp pass/emit/device_variables.cpp pass/emit/device_wrappers.cpp
@@ -117,7 +118,7 @@ add_library(hostrpc-frontend MODULE
   frontend/statements/effects.cpp frontend/statements/expression_tree.cpp
   frontend/statements/function_plan.cpp frontend/statements/host_half.cpp
   frontend/statements/operands.cpp frontend/statements/outliner.cpp
-  frontend/statements/partition.cpp frontend/statements/scope.cpp frontend/statements/sharing.cpp
+  frontend/statements/partition.cpp frontend/statements/refusals.cpp frontend/statements/scope.cpp frontend/statements/sharing.cpp
   frontend/statements/sides.cpp frontend/statements/symbols.cpp
   frontend/cuda/consumer.cpp
   frontend/openmp/consumer.cpp frontend/openmp/host_symbols.cpp frontend/openmp/region_uses.cpp

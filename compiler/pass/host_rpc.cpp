@@ -19,13 +19,15 @@ llvm::Error forward_host_calls(llvm::Module &program, const Options &options, Ca
   if (openmp::is_device_program(program)) prepare_openmp_program(program, callees);
   refuse_device_functions_for_teams(program, diagnostics);
   check_statements(program, options, diagnostics);
+  place_throws_in_users_code(program);
+  use_host_addresses(program, table);
   lower_code_pointers(program, options.forward_only, table);
   make_aggregates_whole(program);
   inline_helpers(program);
   forward_library_variables(program, diagnostics);
   if (llvm::Error error = adapt_calls(program, options, callees)) return error;
   use_device_library(program, options.forward_only, callees, table);
-  forward_host_accesses(program, callees, table, diagnostics);
+  forward_host_accesses(program, callees, table);
   follow_library_state(program, table);
   std::vector<FoundCall> found = find_host_calls(program, options, callees, diagnostics);
   find_needless_trips(program, found, options);

@@ -7,6 +7,8 @@
 #include <cstring>
 #include <type_traits>
 
+#include "host-rt/library/helper.h"
+
 namespace {
 
 using hostrpc::library::Update;
@@ -70,4 +72,13 @@ uint64_t __hostrpc_host_update(void *address, size_t size, Update update, uint64
     case sizeof(uint32_t): return update_word<uint32_t>(address, update, value, expected);
     default: return update_word<uint64_t>(address, update, value, expected);
   }
+}
+
+void __hostrpc_host_refuse_address(uint64_t address) {
+  if (hostrpc::is_marker(address) ||
+      hostrpc::library::is_only_the_devices(reinterpret_cast<void *>(address), false))
+    return;
+  hostrpc::fatal(*hostrpc::current_call(),
+                 "the kernel hands an address in the host's memory to an operation that only works "
+                 "on the device's; use a local copy, or do this in hostrpc::on_host");
 }

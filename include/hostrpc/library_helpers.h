@@ -158,6 +158,8 @@ void __hostrpc_host_copy(void *to, const void *from, size_t size);
 void __hostrpc_host_fill(void *to, int byte, size_t size);
 uint64_t __hostrpc_host_update(void *address, size_t size, hostrpc::library::Update update,
                                uint64_t value, uint64_t expected);
+// Ends the process if the address is the host's. The kernel is about to use it in some other way.
+void __hostrpc_host_refuse_address(uint64_t address);
 
 // For each `variable` of the table.
 uint64_t __hostrpc_host_get_optarg();

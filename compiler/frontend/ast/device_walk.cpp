@@ -219,6 +219,9 @@ class DeviceWalk {
       walk(argument->getExpr());
     } else if (const auto *initializer = dyn_cast<CXXDefaultInitExpr>(node)) {
       walk(initializer->getExpr());
+    } else if (const auto *loop = dyn_cast<ArrayInitLoopExpr>(node)) {
+      walk(loop->getCommonExpr()->getSourceExpr());
+      walk(loop->getSubExpr());
     } else if (const auto *attempt = dyn_cast<CXXTryStmt>(node)) {
       // No exception reaches a handler on the device, so none is emitted.
       try_blocks_.push_back(attempt->getTryLoc());

@@ -75,7 +75,9 @@ const char *unsupported_form(const FunctionDecl &function, const HostUse &use) {
 // Whether the function is of a kind that a header defines when someone meant to write __device__.
 bool looks_like_device_code(const FunctionDecl &function) {
   const auto is_hosts_type = [](QualType type) {
-    return has_part(innermost(type), is_stream) || has_part(innermost(type), is_container);
+    const CXXRecordDecl *record = class_of(innermost(type));
+    return (record != nullptr && record->getName().ends_with("format_string")) ||
+           has_part(innermost(type), is_stream) || has_part(innermost(type), is_container);
   };
   if (is_meant_for_host(function) || function.isNoReturn() || is_hosts_type(function.getReturnType()) ||
       llvm::any_of(parameter_types(function), is_hosts_type))
@@ -83,6 +85,9 @@ bool looks_like_device_code(const FunctionDecl &function) {
   // Nobody can mark a library's class, and its object is usually the host's.
   if (is_from_system_header(function) &&
       (isa<CXXMethodDecl>(function) || function.isOverloadedOperator()))
+    return false;
+  const SourceManager &sources = function.getASTContext().getSourceManager();
+  if (sources.getFilename(sources.getExpansionLoc(function.getLocation())).ends_with("/iomanip"))
     return false;
   const FunctionDecl *definition = function.getDefinition();
   // The C library's headers define some of its functions inline when optimising.
@@ -137,7 +142,7 @@ class Checker {
     const std::string name = source_name(function);
     const bool is_libraries = use.is_in_statement && is_from_system_header(function);
     const bool has_no_rival = is_printf(function) || use.is_builtin || use.has_host_objects ||
-                              (use.is_in_statement && use.call == nullptr);
+                              (use.is_in_statement && (use.call == nullptr || function.hasAttr<CUDADeviceAttr>()));
     const FunctionDecl *rival = has_no_rival ? nullptr : find_device_rival(sema_, use);
     const std::string reason = refusal(function, name, use, rival);
     if (!reason.empty()) {
@@ -146,8 +151,10 @@ class Checker {
                !runs_on_device(function) && !forward_only_.names(name)) {
       warn(use, std::string(function.isTemplateInstantiation() ? "template" : "inline") +
                     " function '" + name +
-                    "' runs on the host, at a round trip a call; mark it __device__, or __host__ "
-                    "if that is meant");
+                    "' runs on the host, at a round trip a call; " +
+                    (is_from_system_header(function)
+                         ? "use a version for the device, or hostrpc::on_host if that is meant"
+                         : "mark it __device__, or __host__ if that is meant"));
     }
   }
 

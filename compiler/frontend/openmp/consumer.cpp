@@ -37,18 +37,20 @@ std::string region_refusal(const FunctionDecl &function) {
   return unsupported_type(function.getASTContext(), *type, parameter_types(function), nullptr);
 }
 
-// A target region would otherwise get a copy of optind, which getopt does not change.
+// A target region would otherwise get a copy of optind, which getopt does not change, and a lambda
+// in it would try to copy std::cout.
 void share_library_variables(Decl &decl) {
-  if (const auto *block = dyn_cast<LinkageSpecDecl>(&decl)) {
-    for (Decl *member : block->decls()) share_library_variables(*member);
+  if (isa<LinkageSpecDecl, NamespaceDecl>(decl)) {
+    for (Decl *member : cast<DeclContext>(decl).decls()) share_library_variables(*member);
   }
   auto *variable = dyn_cast<VarDecl>(&decl);
-  if (variable == nullptr || !is_library_variable(*variable) ||
-      variable->hasAttr<OMPDeclareTargetDeclAttr>())
+  if (variable == nullptr || variable->isTemplated() || variable->hasAttr<OMPDeclareTargetDeclAttr>())
     return;
+  const bool is_hosts = is_stream(variable->getType());
+  if (!is_hosts && !is_library_variable(*variable)) return;
   variable->addAttr(OMPDeclareTargetDeclAttr::CreateImplicit(
-      decl.getASTContext(), OMPDeclareTargetDeclAttr::MT_Enter, OMPDeclareTargetDeclAttr::DT_Any,
-      nullptr, false, 0));
+      decl.getASTContext(), OMPDeclareTargetDeclAttr::MT_Enter,
+      is_hosts ? OMPDeclareTargetDeclAttr::DT_Host : OMPDeclareTargetDeclAttr::DT_Any, nullptr, false, 0));
 }
 
 class OpenMpConsumer : public CodeGenNeighbour {

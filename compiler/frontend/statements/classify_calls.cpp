@@ -4,7 +4,6 @@
 #include <clang/Basic/Builtins.h>
 
 #include "common/format/format.h"
-#include "compiler/frontend/ast/openmp_sides.h"
 #include "compiler/frontend/ast/signature.h"
 #include "compiler/frontend/checks/checks.h"
 #include "compiler/frontend/statements/expression_tree.h"
@@ -85,8 +84,16 @@ class CallClassifier {
   bool makes_fixed_object() const {
     const QualType type = expr_.getType();
     return node_.needs_host && (type->isRecordType() || type->isArrayType()) &&
-           !can_cross(sides_, type) &&
-           (call_ == nullptr || !unsupported_result(sides_.context(), type).empty());
+           (may_point_into_itself() || (!can_cross(sides_, type) &&
+           (call_ == nullptr || !unsupported_result(sides_.context(), type).empty())));
+  }
+
+  // A variable must be where its constructor has run. Other values may be copied.
+  bool may_point_into_itself() const {
+    const Node *top = &node_;
+    while (top->parent != nullptr && isa<ParenExpr, CastExpr>(top->parent->expr)) top = top->parent;
+    return top->initialises_variable && call_ == nullptr && sides_.of(*callee_) == Side::kHost &&
+           !is_from_system_header(*callee_) && holds_addresses(sides_.context(), expr_.getType());
   }
 
   bool is_library_object(const Node &argument) const {
@@ -146,6 +153,19 @@ class CallClassifier {
                       : !is_plain_operator(*callee_, call_);
   }
 
+  // An ordinary call brings the bytes that are read straight from its result, and no more.
+  bool keeps_reference() const {
+    const Node *user = node_.parent;
+    while (user != nullptr && user->expr->isGLValue() &&
+           isa<ParenExpr, CastExpr, MemberExpr>(user->expr))
+      user = user->parent;
+    const auto *load = user != nullptr ? dyn_cast<CastExpr>(user->expr) : nullptr;
+    const FunctionDecl *taker = user != nullptr ? callee_of(*user->expr) : nullptr;
+    const bool is_read = (load != nullptr && load->getCastKind() == CK_LValueToRValue) ||
+                         (isa_and_nonnull<CXXConstructorDecl>(taker) && taker->isTrivial());
+    return expr_.isGLValue() && !is_read;
+  }
+
   void classify_host_call() {
     const bool is_c_library = callee_->isExternC() && is_from_system_header(*callee_);
     if (runs_on_device(*callee_) || may_displace_device_code() ||
@@ -154,8 +174,7 @@ class CallClassifier {
     const std::optional<contracts::FunctionUse> use = scope_.planning().contract_of(*callee_);
     node_.ability = !use || passes_contract_on(*use) ? Ability::kFreely : Ability::kIfForced;
     node_.saves_trip = true;
-    const bool is_compiled_for_device = sides_.is_openmp() && !is_c_library &&
-                                        is_defined_for_device(*callee_) && !is_for_host_only(*callee_);
+    const bool is_compiled_for_device = !is_c_library && sides_.has_device_code(*callee_);
     const bool is_link = call_ != nullptr && is_stream_operator(*call_);
     const bool has_form = call_ != nullptr && has_forwardable_form(*callee_, *call_);
     const bool gives_address = !node_.is_discarded && (expr_.isGLValue() ||
@@ -167,7 +186,10 @@ class CallClassifier {
                                scope_.is_of_host_class(*argument.expr)));
     };
     const bool is_special = !has_form || is_link || is_compiled_for_device ||
-                            (gives_address && !use && any_child(leads_to_host));
+                            (gives_address && !use && (any_child(leads_to_host) || keeps_reference()));
+    if (sides_.is_in_cxx_library(*callee_) && !callee_->isExternC()) {
+      for (Node *argument : node_.children) allocate_on_host(*argument, sides_);
+    }
     if (is_special || (is_from_system_header(*callee_) && !use && takes_library_object()))
       require_host();
     node_.is_ordinary = !is_special && !gives_address;
@@ -234,12 +256,15 @@ class CallClassifier {
     if (!expr_.isGLValue() && !expr_.getType()->isPointerType()) return;
     const auto is_view = [&](const Node &argument) {
       const QualType type = argument.expr->getType();
-      return type->isRecordType() && !sides_.is_host_class(type) && !is_iterator(type) &&
+      return type->isRecordType() && !is_container(type) && !is_stream(type) && !is_iterator(type) &&
              holds_addresses(sides_.context(), type);
+    };
+    const auto is_host_object = [&](const Node &argument) {
+      return argument.place == Place::kHost || scope_.is_of_host_class(*argument.expr);
     };
     const bool is_library = callee_ != nullptr && is_from_system_header(*callee_);
     const bool is_hosts = sides_.is_host_class(innermost(expr_.getType())) ||
-                          (is_library ? !any_child(is_view) : expr_.isGLValue());
+                          (is_library ? !any_child(is_view) : expr_.isGLValue() && any_child(is_host_object));
     node_.place = is_hosts ? Place::kHost : Place::kEither;
     node_.source = is_hosts ? nullptr : &node_;
   }

@@ -13,7 +13,6 @@ using namespace clang;
 bool is_constant_leaf(const Expr &expr) {
   if (const auto *size = dyn_cast<UnaryExprOrTypeTraitExpr>(&expr))
     return !size->getTypeOfArgument()->isVariablyModifiedType();
-  if (const auto *type = dyn_cast<CXXTypeidExpr>(&expr)) return !type->isPotentiallyEvaluated();
   return isa<IntegerLiteral, FloatingLiteral, CharacterLiteral, clang::StringLiteral,
              CXXBoolLiteralExpr, CXXNullPtrLiteralExpr, GNUNullExpr, ImplicitValueInitExpr,
              CXXScalarValueInitExpr, ConstantExpr, PredefinedExpr, SourceLocExpr, SizeOfPackExpr,
@@ -36,7 +35,7 @@ class NodeClassifier {
 
   void classify() {
     if (const auto *name = dyn_cast<DeclRefExpr>(&expr_)) return classify_name(*name);
-    if (isa<CXXThrowExpr>(expr_)) return require_host();
+    if (isa<CXXThrowExpr, CXXTypeidExpr>(expr_)) return require_host();
     if (isa<CXXNewExpr, CXXDeleteExpr>(expr_)) return classify_heap();
     if (!is_constant_leaf(expr_) && !is_neutral(expr_)) return;
     node_.ability = Ability::kFreely;
@@ -103,8 +102,8 @@ class NodeClassifier {
     const auto *creation = dyn_cast<CXXNewExpr>(&expr_);
     const QualType type = creation != nullptr ? creation->getAllocatedType()
                                               : cast<CXXDeleteExpr>(expr_).getDestroyedType();
-    if (!sides_.is_host_class(type) || (creation != nullptr && creation->getNumPlacementArgs() != 0))
-      return;
+    const bool is_hosts = sides_.is_host_class(type) || (creation == nullptr && first().has_need);
+    if (!is_hosts || (creation != nullptr && creation->getNumPlacementArgs() != 0)) return;
     require_host();
     node_.place = Place::kHost;
   }
@@ -152,25 +151,9 @@ class NodeClassifier {
     }
   }
 
-  // A host object's method gives a reference that is meant for host code. The kernel could read
-  // through it, but not write.
-  void claim_reference(Node &target) {
-    Node *call = &target;
-    while (isa<ParenExpr, MemberExpr>(call->expr) && call->children.front()->expr->isGLValue())
-      call = call->children.front();
-    const auto *method = dyn_cast_or_null<CXXMethodDecl>(callee_of(*call->expr));
-    if (method == nullptr || !call->saves_trip || call->has_need || method->isStatic() ||
-        !sides_.is_host_class(method->getFunctionObjectParameterType()) ||
-        scope_.planning().contract_of(*method).value_or(contracts::FunctionUse()).result)
-      return;
-    call->needs_host = true;
-    target.place = Place::kHost;
-    target.update();
-  }
-
   void assign(const BinaryOperator &assignment) {
     Node &target = *node_.children.back();
-    claim_reference(target);
+    if (target.place == Place::kHost) allocate_on_host(first(), sides_);
     access(target, assignment.isCompoundAssignmentOp());
   }
 
@@ -228,6 +211,20 @@ void cut_at_source(Node &node) {
   if (node.source == nullptr) return;
   node.source->is_cut = true;
   node.update();
+}
+
+void allocate_on_host(Node &value, Sides &sides) {
+  Node *inner = &value;
+  while (isa<ParenExpr, CastExpr, MaterializeTemporaryExpr>(inner->expr))
+    inner = inner->children.front();
+  const auto *creation = dyn_cast<CXXNewExpr>(inner->expr);
+  const CXXConstructExpr *construction = creation != nullptr ? creation->getConstructExpr() : nullptr;
+  if (creation == nullptr || creation->getNumPlacementArgs() != 0 ||
+      (construction != nullptr && sides.of(*construction->getConstructor()) == Side::kDevice))
+    return;
+  inner->ability = Ability::kFreely;
+  inner->needs_host = true;
+  value.update();
 }
 
 void classify(Node &node, const Scope &scope, Trust trust) {

@@ -91,17 +91,21 @@ void DeviceHalf::replace(const HostObject &object, FunctionDecl &destroy) {
   assign(object.slot, build.full_expression(build.object_at(address, object.type)));
   undo_.emplace_back([variable, old = object.type] { variable->setType(old); });
   variable->setType(context_.getLValueReferenceType(object.type));
-  // This drops the value that Sema may have computed, which CodeGen would take for the reference's.
-  if (context_.getLangOpts().isTargetDevice()) variable->setInit(variable->getInit());
 }
 
 // A region's body is stored twice.
 void DeviceHalf::finish(const FunctionPlan &plan) {
+  llvm::append_range(variables_, plan.variables);
   for (CapturedStmt *region : plan.regions) {
     CapturedDecl *decl = region->getCapturedDecl();
     undo_.emplace_back([decl, old = decl->getBody()] { decl->setBody(old); });
     decl->setBody(region->getCapturedStmt());
   }
+}
+
+// CodeGen would use the values that Sema has computed for the old initialisers.
+void DeviceHalf::commit() {
+  for (VarDecl *variable : variables_) variable->setInit(variable->getInit());
 }
 
 void DeviceHalf::undo() {

@@ -14,7 +14,9 @@ class DeviceHalf {
   void replace(const HostObject &object, clang::FunctionDecl &destroy);
   void finish(const FunctionPlan &plan);
 
-  // The host's compilation follows the same code, but emits the source as it was.
+  // One of these comes last. The host's compilation follows the same code, but emits the source as
+  // it was.
+  void commit();
   void undo();
 
  private:
@@ -24,6 +26,7 @@ class DeviceHalf {
 
   clang::ASTContext &context_;
   unsigned num_holders_ = 0;
+  std::vector<clang::VarDecl *> variables_;
   std::vector<std::function<void()>> undo_;
 };
 

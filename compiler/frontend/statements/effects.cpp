@@ -68,14 +68,15 @@ Effects::Set Effects::of_library_call(const Stmt &node, const FunctionDecl &call
   const bool has_state = sides_.of(callee) == Side::kHost && !runs_on_device(callee) &&
                          !sides_.has_device_namesake(callee) &&
                          (callee.isExternC() || !sides_.is_in_cxx_library(callee));
-  Set effects = has_state ? kUsesStreams : 0;
+  if (callee.getIdentifier() != nullptr && callee.getName() == "__errno_location") return kNamesErrno;
+  Set effects = has_state ? kUsesStreams | kSetsErrno : 0;
   const auto *call = dyn_cast<CallExpr>(&node);
   const bool prints = call != nullptr && is_stream_operator(*call) &&
                       callee.getOverloadedOperator() == OO_LessLess;
   for (const Expr *argument : arguments_of(node)) {
     const QualType type = argument->getType();
     if (is_stream(innermost(type))) {
-      effects |= kUsesStreams;
+      effects |= kUsesStreams | (prints ? 0 : kSetsErrno);
     } else if (argument->isGLValue() && !isa<MaterializeTemporaryExpr>(argument)) {
       effects |= sides_.is_host_class(type) ? kReadsHost : 0;
       effects |= type.isConstQualified() ? 0 : of_write(*argument, variables);
@@ -118,7 +119,9 @@ Effects::Set Effects::of_node(const Stmt &node, Trust trust, const Variables &va
 }
 
 const ValueDecl *Effects::device_need_of(const Stmt &node) {
-  const auto *name = dyn_cast<DeclRefExpr>(&node);
+  // The `threadIdx` of `threadIdx.x` is behind one of these.
+  const auto *hidden = dyn_cast<OpaqueValueExpr>(&node);
+  const auto *name = dyn_cast_or_null<DeclRefExpr>(hidden != nullptr ? hidden->getSourceExpr() : &node);
   const ValueDecl *used = name != nullptr ? name->getDecl() : callee_of(node);
   if (const auto *function = dyn_cast_or_null<FunctionDecl>(used)) {
     if (sides_.of(*function) == Side::kDevice)
@@ -166,6 +169,7 @@ const Effects::Known &Effects::study(const FunctionDecl &function) {
     for (const CXXCtorInitializer *initializer : constructor->inits())
       for_each_evaluated(initializer->getInit(), add);
   }
+  if ((known.effects & kReadsHost) != 0) known.effects = with_host_memory(known.effects);
   return known;
 }
 

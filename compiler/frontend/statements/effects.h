@@ -28,7 +28,15 @@ class Effects {
   static constexpr Set kReadsMemory = 8;  // Any that a pointer could reach.
   static constexpr Set kWritesMemory = 16;
   static constexpr Set kFollowsPointers = 32;
-  static constexpr Set kOfUnseenCode = 63;
+  static constexpr Set kSetsErrno = 64;
+  static constexpr Set kNamesErrno = 128;
+  static constexpr Set kOfUnseenCode = 255;
+
+  // For code whose pointers may be into the host's memory.
+  static Set with_host_memory(Set set) {
+    return set | ((set & kReadsMemory) != 0 ? kReadsHost : 0) |
+           ((set & kWritesMemory) != 0 ? kWritesHost : 0);
+  }
 
   // Whether a variable is one that no pointer can reach, or one that lives on the host.
   struct Variables {

@@ -80,8 +80,8 @@ void Node::update() {
   update_alone();
 }
 
-ExpressionTree::ExpressionTree(const Scope &scope, Stmt **slot, bool is_discarded, Trust trust)
-    : scope_(scope), trust_(trust) {
+ExpressionTree::ExpressionTree(const Scope &scope, Stmt **slot, bool is_discarded, bool initialises_variable, Trust trust)
+    : scope_(scope), initialises_variable_(initialises_variable), trust_(trust) {
   add(slot, nullptr, is_discarded);
 }
 
@@ -92,6 +92,7 @@ Node &ExpressionTree::add(Stmt **slot, Node *parent, bool is_discarded) {
     *slot = rewritten->getSemanticForm();
   Node &node = nodes_.emplace_back(Node{slot, cast<Expr>(*slot), parent});
   node.is_discarded = is_discarded;
+  node.initialises_variable = parent == nullptr && initialises_variable_;
   if (parent != nullptr) parent->children.push_back(&node);
   if (auto *block = dyn_cast<StmtExpr>(node.expr)) blocks_.push_back(block);
   if (!is_leaf(*node.expr)) add_children(node);

@@ -27,6 +27,7 @@ struct Node {
   Node *parent;
   llvm::SmallVector<Node *, 2> children = {};  // In the order of their evaluation.
   bool is_discarded = false;
+  bool initialises_variable = false;
   bool is_conditional = false;  // The parent may leave it out.
 
   Ability ability = Ability::kNever;
@@ -56,7 +57,7 @@ struct Node {
 
 class ExpressionTree {
  public:
-  ExpressionTree(const Scope &scope, clang::Stmt **slot, bool is_discarded, Trust trust);
+  ExpressionTree(const Scope &scope, clang::Stmt **slot, bool is_discarded, bool initialises_variable, Trust trust);
 
   Node &root() { return nodes_.front(); }
   // The blocks of statement expressions, which are planned by themselves.
@@ -68,6 +69,7 @@ class ExpressionTree {
   void add_arguments(Node &node, clang::CallExpr &call);
 
   const Scope &scope_;
+  bool initialises_variable_;
   Trust trust_;
   std::deque<Node> nodes_;
   llvm::SmallVector<clang::StmtExpr *, 1> blocks_;
@@ -83,6 +85,8 @@ void classify(Node &node, const Scope &scope, Trust trust);
 // Has the host's pointer come to the device before it is followed. As an operand it then brings its
 // bytes along, if those are the device's.
 void cut_at_source(Node &node);
+// If the value is that of a `new`, the host is to own the memory, and so allocates it.
+void allocate_on_host(Node &value, Sides &sides);
 
 // classify_calls.cpp
 void classify_call(Node &node, const Scope &scope, Trust trust);

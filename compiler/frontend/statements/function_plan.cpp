@@ -129,7 +129,12 @@ class FunctionPlanner {
   }
 
   void add_variable(VarDecl *variable) {
-    if (variable == nullptr || !variable->hasLocalStorage() || variable->getInit() == nullptr) return;
+    if (variable == nullptr || variable->getInit() == nullptr) return;
+    if (!variable->hasLocalStorage()) {
+      if (std::optional<Refusal> refusal = check_static_variable(scope_, *variable))
+        plan_.chosen.refusals.push_back(std::move(*refusal));
+      return;
+    }
     add_expression(variable->getInitAddress(), false, variable);
     if (auto *decomposition = dyn_cast<DecompositionDecl>(variable)) {
       for (BindingDecl *binding : decomposition->flat_bindings())
@@ -155,7 +160,7 @@ class FunctionPlanner {
   void add_full_expression(Stmt **slot, bool is_discarded, VarDecl *variable) {
     SmallVector<StmtExpr *> blocks;
     const auto plan_with = [&](Trust trust) {
-      ExpressionTree tree(scope_, slot, is_discarded, trust);
+      ExpressionTree tree(scope_, slot, is_discarded, variable != nullptr, trust);
       blocks.assign(tree.blocks().begin(), tree.blocks().end());
       return plan_expression(scope_, tree, variable, trust);
     };
@@ -168,6 +173,7 @@ class FunctionPlanner {
     for (StmtExpr *block : blocks) add_block(*block);
     const auto *last = plan.steps.empty() ? nullptr : std::get_if<HostObject>(&plan.steps.back());
     if (last != nullptr && last->variable != nullptr) scope_.add_host_object(*variable);
+    if (variable != nullptr && !plan.steps.empty()) plan_.variables.push_back(variable);
     plan_.chosen.append(std::move(plan));
   }
 

@@ -120,7 +120,7 @@ void Outliner::run(std::vector<Decl *> definitions) {
     return true;
   });
   walk(roots, std::bind_front(&Outliner::plan, this));
-  if (!unit_.is_device) define_functions(definitions);
+  unit_.is_device ? device_.commit() : define_functions(definitions);
 }
 
 void Outliner::plan(FunctionDecl &function, bool only_regions) {

@@ -42,6 +42,7 @@ bool conflict(Effects::Set earlier, Effects::Set later) {
            ((earlier & reads) != 0 && (later & writes) != 0);
   };
   return (earlier & later & Effects::kUsesStreams) != 0 ||
+         ((earlier & Effects::kSetsErrno) != 0 && (later & Effects::kNamesErrno) != 0) ||
          races(Effects::kReadsHost, Effects::kWritesHost) ||
          races(Effects::kReadsMemory, Effects::kWritesMemory);
 }
@@ -73,8 +74,10 @@ class Partition {
       plan_.steps.emplace_back(HostObject{node.slot, nullptr, node.expr->getType()});
       return;
     }
+    refuse(check_device_value(scope_, node));
+    if (!node.has_need) refuse(check_variable(scope_, node));
     while (is_root(node) && split(part_of(node))) root_.update();
-    if (node.is_tied && !(node.is_discarded && node.has_need)) return refuse_object(node);
+    if (node.is_tied && !(node.is_discarded && node.has_need)) return refuse(refuse_object(scope_, node));
     if (!is_root(node)) return visit_children(node);
     const Part part = part_of(node);
     // Such a call keeps its own name, contract and summary.
@@ -83,7 +86,7 @@ class Partition {
     const bool is_unused = node.is_discarded || node.expr->getType()->isVoidType();
     const auto result = is_unused ? Statement::Result::kNone : Statement::Result::kValue;
     // The checks of ordinary calls say more exactly why a call cannot be carried.
-    if (is_lone_call(part) && type_refusal(describe_part(scope_, part, result))) return visit_children(node);
+    if (is_lone_call(part) && check_types(scope_, describe_part(scope_, part, result))) return visit_children(node);
     add(part, result);
   }
 
@@ -95,7 +98,7 @@ class Partition {
     while (node.has_need && split(part_of(node))) root_.update();
     if (node.has_need) return add(part_of(node), Statement::Result::kNewObject);
     if (!isa<ConditionalOperator, ParenExpr, CastExpr, CXXBindTemporaryExpr>(node.expr))
-      return refuse_object(node);
+      return refuse(refuse_object(scope_, node));
     for (Node *child : node.children) {
       const bool is_condition = isa<ConditionalOperator>(node.expr) && !child->is_conditional;
       is_condition || isa<CXXThrowExpr>(child->expr->IgnoreParens()) ? visit(*child)
@@ -104,49 +107,19 @@ class Partition {
   }
 
   void add(const Part &part, Statement::Result result) {
-    for (const Node *member : part.members) check_runs_on_host(*member);
-    for (Node *operand : part.operands) {
-      visit(*operand);
-      if (is_mapped_member(*operand))
-        refuse(*operand, "the region has a copy of this '" + type_name(*operand) +
-                             "', which the host cannot use; bind a reference to the member "
-                             "before the region, and use that");
+    for (const Node *member : part.members) {
+      refuse(check_runs_on_host(scope_, *member));
+      refuse(check_variable(scope_, *member));
     }
+    for (Node *operand : part.operands) visit(*operand);
     Statement statement = describe_part(scope_, part, result);
-    if (std::optional<Refusal> refusal = type_refusal(statement)) plan_.refusals.push_back(*refusal);
+    refuse(check_types(scope_, statement));
     plan_.steps.emplace_back(std::move(statement));
-  }
-
-  std::optional<Refusal> type_refusal(const Statement &statement) const {
-    const ASTContext &context = sides_.context();
-    for (const Operand &operand : statement.operands) {
-      const QualType type = operand.parameter;
-      if (operand.contract == "handle" || sides_.is_host_class(type)) continue;
-      std::string problem = unsupported_argument(context, type, *operand.expr);
-      if (problem.empty() && !can_cross(sides_, type))
-        problem = "has its own copy constructor or destructor; pass a reference, or its contents";
-      if (!problem.empty())
-        return Refusal{operand.expr->getExprLoc(), "this operand of the host's " + problem};
-    }
-    const Expr &value = *statement.expr;
-    const std::string problem = statement.result == Statement::Result::kValue && value.isPRValue() &&
-                                        !value.getType()->isPointerType()
-                                    ? unsupported_result(context, value.getType())
-                                    : "";
-    if (problem.empty()) return std::nullopt;
-    return Refusal{value.getExprLoc(), "this value from the host " + problem};
-  }
-
-  bool is_mapped_member(const Node &operand) const {
-    const Expr *object = operand.expr->IgnoreParenImpCasts();
-    while (isa<MemberExpr>(object)) object = cast<MemberExpr>(object)->getBase()->IgnoreParenImpCasts();
-    return scope_.is_in_region() && operand.expr->isGLValue() && isa<CXXThisExpr>(object) &&
-           sides_.is_host_class(operand.expr->getType());
   }
 
   // The smallest part that has all the need is the one to outline.
   bool is_root(const Node &node) const {
-    if (!node.has_need) return false;
+    if (!node.has_need || (isa<InitListExpr>(node.expr) && !node.is_tied)) return false;
     if (is_temporary(node) || isa<CXXBindTemporaryExpr>(node.expr))
       return node.children.front()->is_tied;
     const auto gives_object = [](const Node *child) {
@@ -161,7 +134,7 @@ class Partition {
     if (node.is_cut || node.ability == Ability::kNever) return false;
     if (node.has_work || node.is_constant) return true;
     // The operand is the whole object, which the host may cast back to.
-    if (is_object_cast(node)) return true;
+    if (is_object_cast(node) || node.expr->getObjectKind() != OK_Ordinary) return true;
     const QualType type = node.expr->getType();
     if (is_temporary(node)) return can_cross(sides_, type) || type->isArrayType();
     return isa<CXXStdInitializerListExpr>(node.expr) ||
@@ -259,9 +232,9 @@ class Partition {
   // What the host does to device memory shows only once the call is over.
   Effects::Set effects_through(const Node &operand, const Part &part) const {
     const QualType type = operand.expr->getType();
+    const bool is_object = operand.expr->isGLValue() && !is_snapshot(scope_, part, operand);
     if (operand.place == Place::kHost || scope_.is_of_host_class(*operand.expr) ||
-        is_snapshot(scope_, part, operand) ||
-        !(operand.expr->isGLValue() || holds_addresses(sides_.context(), type)))
+        !(is_object || holds_addresses(sides_.context(), type)))
       return 0;
     const Node *argument = &operand;
     while (argument->parent != &part.root && is_object_cast(*argument->parent))
@@ -278,7 +251,7 @@ class Partition {
 
   bool keep_order(const Part &part) {
     constexpr Effects::Set kOfHost =
-        Effects::kUsesStreams | Effects::kReadsHost | Effects::kWritesHost;
+        Effects::kUsesStreams | Effects::kSetsErrno | Effects::kReadsHost | Effects::kWritesHost;
     Effects::Set done = 0;
     llvm::DenseMap<const Node *, Effects::Set> pending;  // By the call or access that has them.
     for (Node *node : part.sequence) {
@@ -313,54 +286,8 @@ class Partition {
     return has_cut;
   }
 
-  std::string type_name(const Node &node) const {
-    return node.expr->getType().getUnqualifiedType().getAsString(
-        sides_.context().getPrintingPolicy());
-  }
-
-  void refuse(const Node &node, std::string message) {
-    plan_.refusals.push_back({node.expr->getExprLoc(), std::move(message)});
-  }
-
-  void refuse_object(const Node &node) {
-    const Node *maker = &node;
-    while (!maker->is_call() && maker->children.size() == 1) maker = maker->children.front();
-    const Node *user = node.parent;
-    const FunctionDecl *callee = callee_of(*maker->expr);
-    const FunctionDecl *taker = user != nullptr ? callee_of(*user->expr) : nullptr;
-    const std::string start = "a '" + type_name(node) + "' lives on the host, so ";
-    if (callee != nullptr && sides_.of(*callee) == Side::kDevice) {
-      refuse(node, start + "device function '" + source_name(*callee) +
-                       "' cannot make one; make that a host function");
-    } else if (taker != nullptr && sides_.of(*taker) == Side::kDevice) {
-      refuse(node, start + "device function '" + source_name(*taker) +
-                       "' cannot take one by value; take a reference");
-    } else if (user == nullptr && sides_.is_host_class(scope_.function().getReturnType())) {
-      refuse(node, start + "device function '" + source_name(scope_.function()) +
-                       "' cannot return one; make that a host function");
-    } else if (taker != nullptr) {
-      refuse(node, start + "the kernel cannot choose between two for an argument; put the choice "
-                           "in a local variable first");
-    } else {
-      refuse(node, start + "it cannot be part of device memory; make it a local variable, or keep "
-                           "a pointer from 'new'");
-    }
-  }
-
-  void check_runs_on_host(const Node &member) {
-    const auto check = [&](const FunctionDecl &function, const std::string &subject) {
-      if (const ValueDecl *need = scope_.planning().effects.device_need(function)) {
-        refuse(member, subject + ", and so cannot use '" + source_name(*need) +
-                           "', which only the device has; use that outside, and pass in the value");
-      }
-    };
-    if (!member.is_call()) return;
-    for_each_lambda_argument(*member.expr, [&](const FunctionDecl &body) {
-      check(body, "this lambda runs on the host");
-    });
-    const FunctionDecl *callee = callee_of(*member.expr);
-    if (callee != nullptr && sides_.of(*callee) == Side::kBoth && !sides_.is_portable(*callee))
-      check(*callee, "'" + source_name(*callee) + "' runs on the host here, for the sake of its types");
+  void refuse(std::optional<Refusal> refusal) {
+    if (refusal) plan_.refusals.push_back(std::move(*refusal));
   }
 
   const Scope &scope_;

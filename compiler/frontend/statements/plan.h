@@ -65,6 +65,7 @@ struct FunctionPlan {
   // In the host's compilation: what the device's may have chosen instead.
   Plan alternative;
   llvm::SmallVector<clang::CapturedStmt *> regions;
+  llvm::SmallVector<clang::VarDecl *> variables;  // Those whose initialisers change.
 };
 
 // function_plan.cpp. With `only_regions` the function is the host's, and has OpenMP's regions.
@@ -87,6 +88,15 @@ bool is_snapshot(const Scope &scope, const Part &part, const Node &operand);
 // Whether the part's result could refer to its operands or temporaries.
 bool gives_address(const Scope &scope, const Node &root);
 Statement describe_part(const Scope &scope, const Part &part, Statement::Result result);
+
+// refusals.cpp. The last is for a value of a host class that is neither a variable's nor a
+// temporary's.
+std::optional<Refusal> check_types(const Scope &scope, const Statement &statement);
+std::optional<Refusal> check_runs_on_host(const Scope &scope, const Node &member);
+std::optional<Refusal> check_variable(const Scope &scope, const Node &node);
+std::optional<Refusal> check_device_value(const Scope &scope, const Node &node);
+std::optional<Refusal> check_static_variable(const Scope &scope, const clang::VarDecl &variable);
+Refusal refuse_object(const Scope &scope, const Node &node);
 
 // symbols.cpp. Returns a digest of all that the generated function depends on.
 std::string fingerprint(const Scope &scope, const Part &part, const Statement &statement);

@@ -1,6 +1,7 @@
 #include "compiler/frontend/statements/scope.h"
 
 #include <clang/AST/ASTContext.h>
+#include <clang/AST/Attr.h>
 #include <clang/AST/StmtCXX.h>
 
 #include "compiler/frontend/ast/device_walk.h"
@@ -69,6 +70,10 @@ void Scope::note_use(const DeclRefExpr &name, ArrayRef<const Stmt *> path) {
   if (variable == nullptr || !variable->hasLocalStorage()) return;
   while (path.size() > 1 && selects_part(*path.back())) path = path.drop_back();
   if (!only_reads_or_assigns(*path.back())) exposed_.insert(variable);
+  const auto *assignment = dyn_cast<BinaryOperator>(path.back());
+  if (assignment != nullptr && assignment->getOpcode() == BO_Assign &&
+      !variable->getType()->isReferenceType())
+    assigned_.insert(variable);
   if (!is_container(name.getType()) || isa<CapturedStmt>(path.back())) return;
 
   if (path.size() > 1 && isa<DeclStmt>(path.back())) {
@@ -148,10 +153,38 @@ Effects::Set Scope::effects_of_node(const Stmt &node, Trust trust) const {
        [&](const DeclRefExpr &name) { return names_host_variable(name) || names_host_object(name); }});
 }
 
+// A kernel's own parameters cannot, nor can a region's captures. A variable is as its initialiser
+// is, if it is never assigned.
+bool Scope::may_lead_to_host(const Stmt &node) const {
+  const auto *name = dyn_cast<DeclRefExpr>(&node);
+  if (name == nullptr) return isa<CXXThisExpr>(node);
+  if (names_host_variable(*name) || names_host_object(*name)) return true;
+  const auto *variable = dyn_cast<VarDecl>(name->getDecl());
+  if (variable == nullptr) return isa<BindingDecl>(name->getDecl());
+  if (!variable->hasLocalStorage() || !holds_addresses(sides().context(), variable->getType()))
+    return false;
+  const auto *owner = dyn_cast<FunctionDecl>(variable->getDeclContext());
+  if (owner != nullptr && (sides().is_openmp() ? is_in_region_ : sides().of(*owner) == Side::kHost))
+    return false;
+  if (assigned_.contains(variable)) return true;
+  if (isa<ParmVarDecl>(variable)) return owner == nullptr || !owner->hasAttr<CUDAGlobalAttr>();
+  bool leads_there = false;
+  for_each_evaluated(variable->getInit(), [&](const Stmt &inner) {
+    const auto *other = dyn_cast<DeclRefExpr>(&inner);
+    leads_there |= isa<CallExpr>(inner) ||
+                   ((other == nullptr || other->getDecl() != variable) && may_lead_to_host(inner));
+  });
+  return leads_there || name->refersToEnclosingVariableOrCapture();
+}
+
 Effects::Set Scope::effects_of_tree(const Stmt *node, Trust trust) const {
   Effects::Set effects = 0;
-  for_each_evaluated(node, [&](const Stmt &inner) { effects |= effects_of_node(inner, trust); });
-  return effects;
+  bool leads_to_host = false;
+  for_each_evaluated(node, [&](const Stmt &inner) {
+    effects |= effects_of_node(inner, trust);
+    leads_to_host |= may_lead_to_host(inner);
+  });
+  return leads_to_host ? Effects::with_host_memory(effects) : effects;
 }
 
 }  // namespace hostrpc::frontend

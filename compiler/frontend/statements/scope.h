@@ -38,6 +38,7 @@ class Scope {
   }
   // With OpenMP: a clause gives the region its own copy of the variable.
   void add_copy(const clang::VarDecl &variable) { copies_.insert(&variable); }
+  bool has_copy(const clang::VarDecl &variable) const { return copies_.contains(&variable); }
   void enter_region();
   bool is_in_region() const { return is_in_region_; }
 
@@ -48,12 +49,14 @@ class Scope {
   void find_uses(const clang::Stmt *node, llvm::SmallVectorImpl<const clang::Stmt *> &path);
   void note_use(const clang::DeclRefExpr &name, llvm::ArrayRef<const clang::Stmt *> path);
   bool is_device_method_call(const clang::Stmt &call, const clang::Stmt *parent) const;
+  bool may_lead_to_host(const clang::Stmt &node) const;
   const clang::VarDecl *aliased(const clang::VarDecl &variable) const;
 
   Planning &planning_;
   const clang::FunctionDecl &function_;
   bool is_in_region_ = false;
   llvm::DenseSet<const clang::VarDecl *> exposed_;
+  llvm::DenseSet<const clang::VarDecl *> assigned_;
   llvm::DenseSet<const clang::VarDecl *> handed_on_;  // Other than to its own methods.
   llvm::DenseSet<const clang::VarDecl *> host_objects_;
   llvm::DenseSet<const clang::VarDecl *> copies_;

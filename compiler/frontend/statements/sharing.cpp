@@ -55,23 +55,26 @@ bool has_unified_memory(ASTContext &context) {
   });
 }
 
-// Whether the region uses the struct only through its fields, and among those a library's object.
+// Whether the region uses only fields of the struct, among them a library's object and no pointer.
 class FieldUses {
  public:
   explicit FieldUses(const VarDecl &variable) : variable_(variable) {}
 
   bool need_host(const Stmt *body) {
     search(body, nullptr);
-    return uses_object_ && !uses_whole_;
+    return uses_object_ && !needs_copy_;
   }
 
  private:
   void search(const Stmt *node, const MemberExpr *field) {
     if (node == nullptr) return;
     if (variable_named(node) == &variable_) {
-      uses_whole_ |= field == nullptr;
-      uses_object_ |= field != nullptr && (has_part(field->getType(), is_stream) ||
-                                           has_part(field->getType(), is_container));
+      const bool is_object = field != nullptr && (has_part(field->getType(), is_stream) ||
+                                                  has_part(field->getType(), is_container));
+      uses_object_ |= is_object;
+      // The copy's pointer may have been attached to mapped data.
+      needs_copy_ |= field == nullptr ||
+                     (!is_object && holds_addresses(variable_.getASTContext(), field->getType()));
     }
     if (const auto *region = dyn_cast<CapturedStmt>(node))
       return search(region->getCapturedStmt(), nullptr);
@@ -82,7 +85,7 @@ class FieldUses {
 
   const VarDecl &variable_;
   bool uses_object_ = false;
-  bool uses_whole_ = false;
+  bool needs_copy_ = false;
 };
 
 // Only a directive's own classes can reach its clauses.
@@ -110,16 +113,19 @@ void share_types_of(Sides &sides, const FunctionDecl &device_function) {
 
 void share_types_of(Sides &sides, const OMPExecutableDirective &target_region) {
   share_types_in(sides, target_region.getAssociatedStmt());
+  llvm::DenseSet<const VarDecl *> lent;
   for (const auto *clause : target_region.getClausesOfKind<OMPHasDeviceAddrClause>()) {
-    for (const Expr *lent : clause->varlist()) {
-      if (clause->isImplicit()) sides.share(lent->getType());
-    }
+    if (clause->isImplicit()) lent.insert_range(llvm::map_range(clause->varlist(), variable_named));
   }
-  if (has_unified_memory(sides.context())) return;
   for (const auto &capture : cast<CapturedStmt>(target_region.getAssociatedStmt())->captures()) {
-    if (capture.capturesVariableByCopy() || capture.capturesVariable()) {
-      const QualType type = capture.getCapturedVar()->getType().getNonReferenceType();
-      if (type->isPointerType() && is_container(type->getPointeeType())) sides.share(type);
+    if (!capture.capturesVariableByCopy() && !capture.capturesVariable()) continue;
+    const VarDecl &variable = *capture.getCapturedVar();
+    const QualType type = variable.getType().getNonReferenceType();
+    if (lent.contains(&variable) || (type->isPointerType() && is_container(type->getPointeeType()) &&
+                                     !has_unified_memory(sides.context()))) {
+      sides.share(type);
+    } else if (variable.hasGlobalStorage() && !type.isConstQualified()) {
+      sides.add_mapped(variable);
     }
   }
 }

@@ -77,7 +77,8 @@ Side Sides::of(const FunctionDecl &function) {
   if (is_printf(function)) return Side::kHost;
   if (!is_openmp()) {
     const CUDAFunctionTarget target = sema_.CUDA().IdentifyTarget(&function);
-    if (target == CUDAFunctionTarget::HostDevice) return Side::kBoth;
+    if (target == CUDAFunctionTarget::HostDevice)
+      return is_in_cxx_library(function) && reaches_host_code(function) ? Side::kHost : Side::kBoth;
     return target == CUDAFunctionTarget::Device || target == CUDAFunctionTarget::Global
                ? Side::kDevice
                : Side::kHost;
@@ -87,26 +88,34 @@ Side Sides::of(const FunctionDecl &function) {
   if (marked == OMPDeclareTargetDeclAttr::DT_NoHost) return Side::kDevice;
   const bool is_library = is_from_system_header(function);
   if (is_defined_for_device(function) && !(function.isExternC() && is_library))
-    return is_library && reaches_compiled_library(function) ? Side::kHost : Side::kBoth;
+    return is_library && reaches_host_code(function) ? Side::kHost : Side::kBoth;
   return is_always_the_devices(function) || (marked && !is_library) ? Side::kDevice : Side::kHost;
 }
 
-// OpenMP would compile a header's function for the device, down to the parts that only the
-// library's own binary has.
-bool Sides::reaches_compiled_library(const FunctionDecl &function) {
-  if (!is_from_system_header(function) || function.isNoReturn() || function.isExternC() ||
-      function.getBuiltinID() != 0 || function.isReplaceableGlobalAllocationFunction())
+bool Sides::has_device_code(const FunctionDecl &function) const {
+  if (is_openmp()) return is_defined_for_device(function) && !is_for_host_only(function);
+  return sema_.CUDA().IdentifyTarget(&function) != CUDAFunctionTarget::Host;
+}
+
+// A library's header offers the function to the device, but its code leads to one that only the
+// host has: a constexpr algorithm over a map's iterators, or with OpenMP, fmt::print.
+bool Sides::reaches_host_code(const FunctionDecl &function) {
+  if (function.isNoReturn() || function.isExternC() || function.getBuiltinID() != 0 ||
+      function.isTrivial() || function.isReplaceableGlobalAllocationFunction())
     return false;
-  if (!is_defined_for_device(function)) return !function.isPureVirtual();
-  if (const auto [known, is_new] = reaches_compiled_library_.try_emplace(&function, false); !is_new)
+  const bool is_library = is_from_system_header(function);
+  if (!has_device_code(function))
+    return !function.isPureVirtual() && (is_openmp() ? is_library : !has_namesake(function, true));
+  if (!(is_openmp() ? is_library : is_in_cxx_library(function))) return false;
+  if (const auto [known, is_new] = reaches_host_code_.try_emplace(&function, false); !is_new)
     return known->second;
   SmallVector<const Stmt *> pending{function.getBody()};
   while (!pending.empty()) {
     const Stmt *node = pending.pop_back_val();
     if (node == nullptr || isa<CXXThrowExpr, UnaryExprOrTypeTraitExpr>(node)) continue;
     const FunctionDecl *callee = callee_of(*node);
-    if (callee != nullptr && reaches_compiled_library(*callee))
-      return reaches_compiled_library_[&function] = true;
+    if (callee != nullptr && reaches_host_code(*callee))
+      return reaches_host_code_[&function] = true;
     llvm::append_range(pending, node->children());
   }
   return false;

@@ -32,6 +32,8 @@ class Sides {
   bool is_in_cxx_library(const clang::Decl &decl) const;
 
   Side of(const clang::FunctionDecl &function);
+  // Whether clang would compile the function for the device, even if it then could not.
+  bool has_device_code(const clang::FunctionDecl &function) const;
   // Whether a library has the function, and means the same by it on both sides.
   bool is_portable(const clang::FunctionDecl &function) const;
   // Whether a call with numbers has an overload on each side, as sqrt does.
@@ -51,19 +53,25 @@ class Sides {
   // Makes host classes of the containers that the type leads to. The device could run their code,
   // but has met objects of the host's.
   void share(clang::QualType type);
+  // For a global variable of which a region has its own copy.
+  void add_mapped(const clang::VarDecl &variable) { mapped_.insert(variable.getCanonicalDecl()); }
+  bool is_mapped(const clang::VarDecl &variable) const {
+    return mapped_.contains(variable.getCanonicalDecl());
+  }
 
  private:
   bool has_namesake(const clang::FunctionDecl &function, bool is_for_device) const;
   bool is_always_host_class(clang::QualType type);
   bool has_host_destructor(const clang::CXXRecordDecl &record);
-  bool reaches_compiled_library(const clang::FunctionDecl &function);
+  bool reaches_host_code(const clang::FunctionDecl &function);
 
   clang::Sema &sema_;
   clang::ASTContext &context_;
   Relaxation &relaxation_;
   llvm::DenseSet<const clang::CXXRecordDecl *> shared_;
+  llvm::DenseSet<const clang::VarDecl *> mapped_;
   llvm::DenseMap<const clang::CXXRecordDecl *, bool> is_host_class_;
-  llvm::DenseMap<const clang::FunctionDecl *, bool> reaches_compiled_library_;
+  llvm::DenseMap<const clang::FunctionDecl *, bool> reaches_host_code_;
 };
 
 }  // namespace hostrpc::frontend

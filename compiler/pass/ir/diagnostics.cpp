@@ -23,6 +23,17 @@ const Instruction *first_using_instruction(const Value &value) {
 
 }  // namespace
 
+bool is_in_cxx_library(const DILocation *place) {
+  return place != nullptr &&
+         (place->getFilename().contains("/c++/") || place->getFilename().contains("/cuda/std/"));
+}
+
+const DILocation *users_line(const Instruction &at) {
+  const DILocation *place = at.getDebugLoc();
+  while (is_in_cxx_library(place) && place->getInlinedAt() != nullptr) place = place->getInlinedAt();
+  return place;
+}
+
 std::string source_location(const Instruction &instruction) {
   const DILocation *location = instruction.getDebugLoc();
   if (location != nullptr && location->getLine() != 0) {

@@ -13,6 +13,10 @@ namespace hostrpc::pass {
 // "file:line:column", or the function's name where the IR has no lines.
 std::string source_location(const llvm::Instruction &instruction);
 
+bool is_in_cxx_library(const llvm::DILocation *place);
+// The instruction's place, or the user's call where the C++ library's code has been inlined.
+const llvm::DILocation *users_line(const llvm::Instruction &at);
+
 class Diagnostics {
  public:
   void error(const llvm::Instruction &at, const llvm::Twine &message);

@@ -35,6 +35,9 @@ constexpr llvm::StringLiteral kProvided = "hostrpc-provided";
 // Marks a call whose result the kernel moves to its own heap.
 constexpr llvm::StringLiteral kMovesResult = "hostrpc-moves-result";
 
+// The metadata of a load that gives a host variable's address.
+constexpr llvm::StringLiteral kHostAddress = "hostrpc.host_address";
+
 // Holds a call's FollowedMembers.
 constexpr llvm::StringLiteral kFollowedMembers = "hostrpc-followed-members";
 // Holds what bytes_read_at_once() gave for a call before checks were added after it.

@@ -213,6 +213,11 @@ std::string callee_name(const CallInst &call) {
 
 bool is_through_pointer(const CallInst &call) { return callee_symbol(call) == kThroughPointer; }
 
+bool is_thrower(const CallInst &call) {
+  return callee_name(call).starts_with("std::__throw_") ||
+         (call.hasFnAttr(records::kStatement) && call.doesNotReturn());
+}
+
 bool is_of_helper(const CallInst &call) { return callee_symbol(call).starts_with(kHelperPrefix); }
 
 const Callee &Callees::of(const CallInst &call) {

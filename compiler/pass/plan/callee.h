@@ -56,6 +56,8 @@ llvm::StringRef callee_symbol(const llvm::CallInst &call);
 std::string callee_name(const llvm::CallInst &call);
 bool is_through_pointer(const llvm::CallInst &call);
 bool is_of_helper(const llvm::CallInst &call);
+// Whether the call stands for a `throw`, of the source or of the C++ library.
+bool is_thrower(const llvm::CallInst &call);
 
 // The direct calls of functions that the program does not define.
 std::vector<llvm::CallInst *> calls_of_declarations(llvm::Module &program);

@@ -58,9 +58,6 @@ std::string type_refusal(const CallInst &call, const Callee &callee) {
   return "its result is neither a scalar nor a pointer";
 }
 
-// The C++ library's headers throw through these.
-bool is_thrower(const CallInst &call) { return callee_name(call).starts_with("std::__throw_"); }
-
 std::string refusal(const CallInst &call, const Callee &callee, const ForwardList &forward_only) {
   // Only the front end can tell the user's own cudaHelper from the toolkit's functions.
   if (!call.hasFnAttr(records::kName) && has_gpu_api_name(callee_symbol(call)))

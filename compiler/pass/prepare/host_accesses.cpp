@@ -2,9 +2,9 @@
 // Each access that such an address may reach first tests whether the device can make it, and is
 // otherwise a host call.
 #include <hostrpc/library_helpers.h>
-#include <llvm/Analysis/ValueTracking.h>
-#include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include "compiler/common/records.h"
 #include "compiler/pass/ir/building.h"
@@ -116,14 +116,39 @@ Use &copy_argument(CallInst &call, Use &argument) {
   return copy->getArgOperandUse(1);
 }
 
+// The string functions that have no handle have tested their pointers already.
+bool needs_device_memory(const Use &use) {
+  const auto *call = dyn_cast<CallInst>(use.getUser());
+  if (call == nullptr) return isa<AtomicRMWInst>(use.getUser()) && use.getOperandNo() == 0;
+  const Function *callee = call->getCalledFunction();
+  if (!call->isArgOperand(&use) || call->isInlineAsm()) return call->isInlineAsm();
+  if (callee == nullptr || !callee->isDeclaration()) return false;
+  if (callee->isIntrinsic()) return callee->isTargetIntrinsic() && !call->doesNotAccessMemory();
+  StringRef name = callee->getName();
+  return name == "free" || name.starts_with("__nv_") ||
+         (name.consume_front("__hostrpc_libc_") &&
+          (name.ends_with("dup") || name.starts_with("strtok") || name == "strsep"));
+}
+
+void refuse_host_address(Use &use) {
+  auto *user = cast<Instruction>(use.getUser());
+  IRBuilder<> builder(user);
+  Value *is_readable =
+      call_runtime(builder, "__hostrpc_device_reads", builder.getInt1Ty(), {use.get()});
+  const DebugLoc line = user->getDebugLoc();
+  builder.SetInsertPoint(SplitBlockAndInsertIfThen(builder.CreateNot(is_readable), user, false));
+  builder.SetCurrentDebugLocation(line);
+  call_helper(builder, "refuse_address", builder.getVoidTy(),
+              {builder.CreatePtrToInt(to_generic(builder, use.get()), builder.getInt64Ty())});
+}
+
 class HostAccesses {
  public:
-  HostAccesses(Module &program, Callees &callees, Diagnostics &diagnostics)
-      : program_(program), callees_(callees), diagnostics_(diagnostics), flow_(callees) {}
+  HostAccesses(Module &program, Callees &callees)
+      : program_(program), callees_(callees), flow_(callees) {}
 
   void add_address(Value &address) {
     flow_.add_host_address(address);
-    sources_.insert(&address);
     users_.insert(cast<Instruction>(address).getFunction());
   }
 
@@ -149,24 +174,31 @@ class HostAccesses {
     if (users_.empty()) return false;
     flow_.run();
     const FunctionSet affected = beside_users();
-    SetVector<Use *> uses;
-    flow_.for_each_pointer([&](Value &pointer, const Source & /*source*/, Position /*position*/) {
+    MapVector<Use *, bool> uses;  // With whether the address may only have been stored anywhere.
+    flow_.for_each_pointer([&](Value &pointer, const Source &source, Position /*position*/) {
+      if (pointer.getType()->getPointerAddressSpace() > 1 || is_device_memory(pointer)) return;
       for (Use &use : pointer.uses()) {
         const auto *user = dyn_cast<Instruction>(use.getUser());
-        if (user != nullptr && affected.contains(user->getFunction())) uses.insert(&use);
+        if (user != nullptr && (!source.is_stored || affected.contains(user->getFunction())))
+          uses.try_emplace(&use, true).first->second &= source.is_stored;
       }
     });
     MapVector<Instruction *, SmallVector<Use *, 2>> accesses;
-    for (Use *use : uses) {
-      if (Use *accessed = as_access(*use))
+    SmallVector<Use *> refused;
+    for (const auto &[use, is_guess] : uses) {
+      if (Use *accessed = as_access(*use)) {
         accesses[cast<Instruction>(accessed->getUser())].push_back(accessed);
+      } else if (!is_guess && needs_device_memory(*use)) {
+        refused.push_back(use);
+      }
     }
+    for (Use *use : refused) refuse_host_address(*use);
     for (const auto &[access, addresses] : accesses) guard(*access, addresses);
-    return !accesses.empty();
+    return !accesses.empty() || !refused.empty();
   }
 
  private:
-  // A kernel that makes no such call keeps its code, even if it could load such an address.
+  // A kernel that makes no such call keeps its code, though any pointer that it loads could be one.
   FunctionSet beside_users() const {
     FunctionSet affected;
     for (const Function &kernel : make_filter_range(program_, is_kernel)) {
@@ -177,9 +209,8 @@ class HostAccesses {
     return affected;
   }
 
-  Use *as_access(Use &use) {
+  static Use *as_access(Use &use) {
     auto &user = *cast<Instruction>(use.getUser());
-    if (use->getType()->getPointerAddressSpace() > 1 || is_device_memory(*use)) return nullptr;
     if (isa<LoadInst, MemIntrinsic>(user)) return &use;
     if (isa<StoreInst>(user)) return use.getOperandNo() == 1 ? &use : nullptr;
     const auto *update = dyn_cast<AtomicRMWInst>(&user);
@@ -188,12 +219,6 @@ class HostAccesses {
     auto *call = dyn_cast<CallInst>(&user);
     if (call != nullptr && call->isArgOperand(&use) && call->isByValArgument(use.getOperandNo()))
       return &copy_argument(*call, use);
-    const bool is_special = update != nullptr || (call != nullptr && call->isInlineAsm()) ||
-                            (isa<IntrinsicInst>(user) && !call->onlyAccessesInaccessibleMemory());
-    if (is_special && sources_.contains(getUnderlyingObject(use.get(), 0))) {
-      diagnostics_.error(user, "the device cannot use host memory in this way; update the object "
-                               "with an operator such as '+=', or in hostrpc::on_host");
-    }
     return nullptr;
   }
 
@@ -210,18 +235,19 @@ class HostAccesses {
 
   Module &program_;
   Callees &callees_;
-  Diagnostics &diagnostics_;
   MemberFlow flow_;
-  SmallPtrSet<const Value *, 8> sources_;
   FunctionSet users_;
 };
 
 }  // namespace
 
-void forward_host_accesses(Module &program, Callees &callees, CallTable &table,
-                           Diagnostics &diagnostics) {
-  HostAccesses accesses(program, callees, diagnostics);
-  for (Value *address : find_host_variables(program, table)) accesses.add_address(*address);
+void forward_host_accesses(Module &program, Callees &callees, CallTable &table) {
+  HostAccesses accesses(program, callees);
+  for (Function &function : program) {
+    for (Instruction &instruction : instructions(function)) {
+      if (instruction.hasMetadata(kHostAddress)) accesses.add_address(instruction);
+    }
+  }
   for (CallInst *call : calls_of_declarations(program)) {
     if (call->hasFnAttr(records::kStatement)) accesses.add_statement(*call);
   }

@@ -50,8 +50,7 @@ Use *first_use_in_code(GlobalVariable &variable) {
 
 }  // namespace
 
-std::vector<Value *> find_host_variables(Module &program, CallTable &table) {
-  std::vector<Value *> addresses;
+void use_host_addresses(Module &program, CallTable &table) {
   for (GlobalVariable &variable : program.globals()) {
     if (!variable.isDeclaration() || !variable.hasAttribute(records::kName)) continue;
     convertUsersOfConstantsToInstructions({&variable});
@@ -61,12 +60,12 @@ std::vector<Value *> find_host_variables(Module &program, CallTable &table) {
       Value *&address = in_function[function];
       if (address == nullptr) {
         IRBuilder<> builder(&*function->getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
-        address = addresses.emplace_back(load_host_address(builder, variable.getName(), table));
+        address = load_host_address(builder, variable.getName(), table);
+        cast<Instruction>(address)->setMetadata(kHostAddress, MDNode::get(program.getContext(), {}));
       }
       make_generic(*use, *address);
     }
   }
-  return addresses;
 }
 
 }  // namespace hostrpc::pass

@@ -30,15 +30,6 @@ Value *root_of(Value &pointer) {
                              : getUnderlyingObject(&pointer, 0);
 }
 
-// The user's line, where a view's own code has been inlined.
-DebugLoc users_line(const Instruction &at) {
-  const DILocation *place = at.getDebugLoc();
-  while (place != nullptr && place->getInlinedAt() != nullptr &&
-         (place->getFilename().contains("/c++/") || place->getFilename().contains("/cuda/std/")))
-    place = place->getInlinedAt();
-  return place;
-}
-
 bool may_set_members(const Callee &callee, uint32_t index, ArrayRef<ResultStruct> structs) {
   const contracts::Type &type = callee.signature.parameters[index];
   const std::optional<contracts::PointerUse> &stated = callee.use.parameters[index];

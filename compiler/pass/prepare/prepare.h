@@ -12,6 +12,12 @@ void prepare_openmp_program(llvm::Module &program, Callees &callees);
 // statement_checks.cpp
 void check_statements(llvm::Module &program, const Options &options, Diagnostics &diagnostics);
 
+// throw_sites.cpp
+void place_throws_in_users_code(llvm::Module &program);
+
+// host_variables.cpp
+void use_host_addresses(llvm::Module &program, CallTable &table);
+
 // code_pointers.cpp
 void lower_code_pointers(llvm::Module &program, const ForwardList &forward_only, CallTable &table);
 
@@ -34,10 +40,7 @@ void use_device_library(llvm::Module &program, const ForwardList &forward_only, 
                         CallTable &table);
 
 // host_accesses.cpp
-void forward_host_accesses(llvm::Module &program, Callees &callees, CallTable &table,
-                           Diagnostics &diagnostics);
-// host_variables.cpp, for the former. Returns the addresses that take the variables' places.
-std::vector<llvm::Value *> find_host_variables(llvm::Module &program, CallTable &table);
+void forward_host_accesses(llvm::Module &program, Callees &callees, CallTable &table);
 
 // library_state.cpp. The first has ctype and case functions use the host's locale, and notes any
 // use of a standard stream. The second sets

@@ -3,8 +3,8 @@
 // RUN: %check-device -DONLY_ON_HOST %s
 #include <thrust/detail/function.h>
 
-// CHECK-DAG: deferred.cu:[[@LINE+1]]:{{.*}} error: cannot use 'throw' in __host__ __device__ function
-inline __host__ __device__ void raise_error() { throw 1; }
+// CHECK-DAG: deferred.cu:[[@LINE+1]]:{{.*}} error: cannot use variable-length arrays in __host__ __device__ functions
+inline __host__ __device__ void raise_error(int size = 1) { char bytes[size]; }
 
 struct HostFunctor { void operator()(int) const {} };
 

@@ -11,10 +11,11 @@ union Padded { struct { char tag; long value; } tagged; char bytes[16]; };
 typedef float Vector __attribute__((vector_size(16)));
 void take(Precise);
 Owner make();
+void give(Owner);
 Padded pad();
 void splat(Vector);
 struct Halves { _Float16 a, b; alignas(8) char c; };
-void disputed(Halves);
+void halve(Halves);
 struct __attribute__((packed)) Odd { short a; char b; };
 struct Odds { Odd both[2]; };
 void disputed(Odds);
@@ -27,9 +28,8 @@ void apply(int (*)(int));
 void advance(va_list *);
 int counter;
 const int kLimit = 4;
-struct Guard { Guard(); ~Guard(); };
+struct Either { Either(double); __device__ Either(float); };
 struct Shape { virtual int sides(); };
-struct Square : virtual Shape { Square(); Square(const Square &); };
 enum Flags { kA, kB };
 Flags operator|(Flags, Flags);
 struct Meters { __device__ operator int() const; };
@@ -39,32 +39,30 @@ Angle operator*(Angle, double);
 __device__ Angle operator*(Angle, float);
 __device__ int compare(const void *, const void *) { return 0; }
 
-__global__ void kernel(Square *square, Precise *values, int *out, std::ostream *stream) {
-  take({});  // expected-error {{'take' from device code: argument 1 has type 'Precise': long double}}
-  make();  // expected-error {{its result has type 'Owner': it holds a pointer and has its own copy constructor}}
-  pad();  // expected-error {{the device would drop the bytes that are padding}}
-  splat({});  // expected-error {{this type cannot be passed by value}}
-  adopt({});  // expected-error {{its destructor would not see}}
-  disputed(Odds{});  // expected-error {{compilers pass it in different registers}}
-  disputed(Halves{});  // expected-error {{compilers pass it in different registers}}
-  trace(1, Angle{});  // expected-error {{argument 2 has type 'Angle': a struct cannot stand for '...'}}
-  precise(1);  // expected-error {{long double is 8 bytes on the device}}
+template <typename Function> __device__ void keep(Function *) {}
+
+__global__ void kernel(Precise *values, int *out, Vector *vector) {
+  take(*values);  // expected-error {{'take' from device code: argument 1 has type 'Precise': long double}}
+  keep(give);  // expected-error {{argument 1 has type 'Owner': it holds a pointer and has its own copy constructor}}
+  keep(pad);  // expected-error {{the device would drop the bytes that are padding}}
+  splat(*vector);  // expected-error {{this type cannot be passed by value}}
+  keep(adopt);  // expected-error {{its destructor would not see}}
+  keep(disputed);  // expected-error {{compilers pass it in different registers}}
+  keep(halve);  // expected-error {{compilers pass it in different registers}}
+  trace(1, Precise(*values));  // expected-error {{argument 2 has type 'Precise'}}
+  *out = precise(1);  // expected-error {{long double is 8 bytes on the device}}
   measure(values);  // expected-error {{long double is 8 bytes on the device}}
-  printf("%Lf", 1.0L);  // expected-error {{argument 2 has type 'long double'}}
+  printf("%Lf", 1.0L * *out);  // expected-error {{argument 2 has type 'long double'}}
   qsort(out, 1, 4, compare);  // expected-error {{argument 4 is a device function, which the host cannot run; pass a host}}
   apply([](int x) { return x; });  // expected-error {{argument 1 is a device function}}
-  *out = counter;  // expected-error {{cannot use host variable 'counter'}}
   *out = kLimit + sizeof(make());
   static thread_local int own;
   *out = own;  // expected-error {{cannot use thread_local variable 'own'}}
-  square->sides();  // expected-error {{read a host object to find its virtual base}}
   auto method = &Shape::sides;  // expected-error {{a virtual host method can only be called by name}}
   *out = kA | kB;  // expected-error {{could take the place of a built-in one}}
   *out = Meters{} + 1;  // expected-error {{could take the place of a built-in one}}
   Angle{} * 2.0;  // expected-error {{would take this call from device 'operator*(Angle, float)'}}
-  Guard guard;  // expected-error 2 {{host constructors and destructors}}
-  std::cout << 1;  // expected-error {{cannot use host variable 'std::cout' in device code; use printf}}
-  *stream << 1;
+  Either either(1.0);  // expected-error {{the device has a constructor that could be meant}}
 }
 
 __device__ void log(const char *format, ...) {

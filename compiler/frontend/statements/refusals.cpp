@@ -1,0 +1,168 @@
+// What a statement cannot do, and the mend for each.
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/Attr.h>
+
+#include "compiler/frontend/ast/signature.h"
+#include "compiler/frontend/statements/plan.h"
+
+namespace hostrpc::frontend {
+namespace {
+
+using namespace clang;
+
+std::string quoted(QualType type, const ASTContext &context) {
+  return "'" + type.getUnqualifiedType().getAsString(context.getPrintingPolicy()) + "'";
+}
+
+const Expr &outermost_object(const Expr &part) {
+  const Expr *object = part.IgnoreParenImpCasts();
+  for (const auto *member = dyn_cast<MemberExpr>(object);
+       member != nullptr && !member->getMemberDecl()->getType()->isReferenceType() &&
+       (!member->isArrow() || isa<CXXThisExpr>(member->getBase()->IgnoreParenImpCasts()));
+       member = dyn_cast<MemberExpr>(object))
+    object = member->getBase()->IgnoreParenImpCasts();
+  return *object;
+}
+
+// A launch copies the bytes of its arguments, and destroys the originals without waiting.
+bool is_from_launch(const Scope &scope, const DeclRefExpr &name) {
+  const auto *variable = dyn_cast<VarDecl>(name.getDecl());
+  const auto *owner =
+      variable != nullptr ? dyn_cast<FunctionDecl>(variable->getDeclContext()) : nullptr;
+  if (owner == nullptr || !variable->hasLocalStorage() || scope.sides().is_openmp()) return false;
+  if (isa<ParmVarDecl>(variable) && owner->hasAttr<CUDAGlobalAttr>())
+    return !variable->getType()->isReferenceType();
+  const auto *lambda = dyn_cast<CXXMethodDecl>(&scope.function());
+  return lambda != nullptr && lambda->getParent()->isLambda() &&
+         scope.sides().of(*owner) == Side::kHost &&
+         llvm::any_of(lambda->getParent()->captures(), [&](const LambdaCapture &capture) {
+           return capture.getCaptureKind() == LCK_ByCopy && capture.getCapturedVar() == variable;
+         });
+}
+
+bool makes_host_object(Sides &sides, const Stmt *node) {
+  const auto *expr = dyn_cast_or_null<Expr>(node);
+  return expr != nullptr &&
+         ((expr->isPRValue() && sides.is_host_class(expr->getType())) ||
+          llvm::any_of(expr->children(),
+                       [&](const Stmt *child) { return makes_host_object(sides, child); }));
+}
+
+}  // namespace
+
+std::optional<Refusal> check_types(const Scope &scope, const Statement &statement) {
+  Sides &sides = scope.sides();
+  for (const Operand &operand : statement.operands) {
+    const QualType type = operand.parameter;
+    if (operand.contract == "handle" || sides.is_host_class(type)) continue;
+    std::string problem = unsupported_argument(sides.context(), type, *operand.expr);
+    if (problem.empty() && !can_cross(sides, type))
+      problem = "has its own copy constructor or destructor; pass a reference, or its contents";
+    if (!problem.empty())
+      return Refusal{operand.expr->getExprLoc(), "this value for the host " + problem};
+  }
+  const Expr &value = *statement.expr;
+  if (statement.result != Statement::Result::kValue || value.isGLValue() ||
+      value.getType()->isPointerType())
+    return std::nullopt;
+  const std::string problem = unsupported_result(sides.context(), value.getType());
+  if (problem.empty()) return std::nullopt;
+  return Refusal{value.getExprLoc(), "this value from the host " + problem};
+}
+
+std::optional<Refusal> check_runs_on_host(const Scope &scope, const Node &member) {
+  std::optional<Refusal> refusal;
+  const auto check = [&](const FunctionDecl &function, const std::string &subject) {
+    if (const ValueDecl *need = scope.planning().effects.device_need(function)) {
+      refusal = {member.expr->getExprLoc(),
+                 subject + ", and so cannot use '" + source_name(*need) +
+                     "', which only the device has; use that outside, and pass in the value"};
+    }
+  };
+  for_each_lambda_argument(
+      *member.expr, [&](const FunctionDecl &body) { check(body, "this lambda runs on the host"); });
+  const FunctionDecl *callee = callee_of(*member.expr);
+  if (callee != nullptr && scope.sides().of(*callee) == Side::kBoth &&
+      !scope.sides().is_portable(*callee))
+    check(*callee, "'" + source_name(*callee) + "' runs on the host here, for its types' sake");
+  return refusal;
+}
+
+std::optional<Refusal> check_variable(const Scope &scope, const Node &node) {
+  const auto *name = dyn_cast<DeclRefExpr>(node.expr);
+  const auto *variable = name != nullptr ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
+  if (variable == nullptr || scope.is_in_region() || name->refersToEnclosingVariableOrCapture() ||
+      !scope.sides().is_mapped(*variable) || scope.has_copy(*variable))
+    return std::nullopt;
+  return Refusal{name->getLocation(),
+                 "this is the host's '" + source_name(*variable) +
+                     "', but a target region has its own copy; make the variable 'declare target', "
+                     "with device_type(host) for both to use the host's"};
+}
+
+std::optional<Refusal> check_device_value(const Scope &scope, const Node &node) {
+  const Expr &value = *node.expr;
+  const auto *argument = dyn_cast<CXXDefaultArgExpr>(&value);
+  if (argument != nullptr && makes_host_object(scope.sides(), argument->getExpr()) &&
+      node.parent != nullptr) {
+    return Refusal{node.parent->expr->getExprLoc(),
+                   "a default argument of this call makes an object of the host's; write that "
+                   "argument out"};
+  }
+  if (!isa<DeclRefExpr, MemberExpr>(value) || !scope.sides().is_host_class(value.getType()) ||
+      !(is_container(value.getType()) || is_stream(value.getType())))
+    return std::nullopt;
+  const std::string type = quoted(value.getType(), scope.sides().context());
+  const Expr &object = outermost_object(value);
+  const auto *name = dyn_cast<DeclRefExpr>(&object);
+  const bool is_mapped = name != nullptr && &object != &value && name->getType()->isRecordType() &&
+                         !isa<CapturedDecl>(name->getDecl()->getDeclContext()) &&
+                         !scope.names_host_object(*name) && !scope.names_host_variable(*name);
+  if (scope.is_in_region() && (isa<CXXThisExpr>(object) || is_mapped)) {
+    return Refusal{value.getExprLoc(),
+                   "the region has a copy of this " + type +
+                       ", which the host cannot use; bind a reference to the member before the "
+                       "region, and use that"};
+  }
+  if (name == nullptr || !is_from_launch(scope, *name)) return std::nullopt;
+  return Refusal{value.getExprLoc(), "the launch has copied this " + type +
+                                         ", and destroys that copy while the kernel runs; give "
+                                         "the kernel a pointer to it"};
+}
+
+std::optional<Refusal> check_static_variable(const Scope &scope, const VarDecl &variable) {
+  if (!variable.isStaticLocal() || !scope.sides().is_host_class(variable.getType()))
+    return std::nullopt;
+  return Refusal{variable.getLocation(),
+                 "a " + quoted(variable.getType(), scope.sides().context()) +
+                     " lives on the host, so it cannot be a static variable of device code; make "
+                     "it a global one"};
+}
+
+Refusal refuse_object(const Scope &scope, const Node &node) {
+  Sides &sides = scope.sides();
+  const Node *maker = &node;
+  while (!maker->is_call() && maker->children.size() == 1) maker = maker->children.front();
+  const FunctionDecl *callee = callee_of(*maker->expr);
+  const FunctionDecl *taker = node.parent != nullptr ? callee_of(*node.parent->expr) : nullptr;
+  const auto device_function = [](const FunctionDecl &function) {
+    return "device function '" + source_name(function) + "' ";
+  };
+  std::string why =
+      "it cannot be part of device memory; make it a local variable, or keep a pointer from 'new'";
+  if (callee != nullptr && sides.of(*callee) == Side::kDevice) {
+    why = device_function(*callee) + "cannot make one; make that a host function";
+  } else if (taker != nullptr && sides.of(*taker) == Side::kDevice) {
+    why = device_function(*taker) + "cannot take one by value; take a reference";
+  } else if (node.parent == nullptr && sides.is_host_class(scope.function().getReturnType())) {
+    why = device_function(scope.function()) + "cannot return one; make that a host function";
+  } else if (taker != nullptr) {
+    why = "the kernel cannot choose between two for an argument; put the choice in a local "
+          "variable first";
+  }
+  const SourceLocation at = node.expr->getExprLoc();
+  return {at.isValid() ? at : scope.function().getLocation(),
+          "a " + quoted(node.expr->getType(), sides.context()) + " lives on the host, so " + why};
+}
+
+}  // namespace hostrpc::frontend
