@@ -119,7 +119,7 @@ add_library(hostrpc-frontend MODULE
   frontend/statements/function_plan.cpp frontend/statements/host_half.cpp
   frontend/statements/operands.cpp frontend/statements/outliner.cpp
   frontend/statements/partition.cpp frontend/statements/refusals.cpp frontend/statements/scope.cpp frontend/statements/sharing.cpp
-  frontend/statements/sides.cpp frontend/statements/symbols.cpp
+  frontend/statements/sides.cpp frontend/statements/fingerprint.cpp
   frontend/cuda/consumer.cpp
   frontend/openmp/consumer.cpp frontend/openmp/host_symbols.cpp frontend/openmp/region_uses.cpp
   frontend/program/consumer.cpp

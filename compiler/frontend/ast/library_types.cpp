@@ -58,6 +58,16 @@ bool has_part(QualType type, llvm::function_ref<bool(QualType)> test) {
          llvm::any_of(llvm::make_pointee_range(record->fields()), has_it);
 }
 
+bool has_library_part(QualType type) {
+  return has_part(type, is_stream) || has_part(type, is_container);
+}
+
+bool is_iterator(QualType type) {
+  const CXXRecordDecl *record = type->getAsCXXRecordDecl();
+  return record != nullptr && record->getIdentifier() != nullptr &&
+         record->getName().contains("iterator");
+}
+
 QualType innermost(QualType type) {
   while (type->isPointerOrReferenceType() || type->isArrayType()) {
     type = type->isArrayType() ? type->getAsArrayTypeUnsafe()->getElementType()

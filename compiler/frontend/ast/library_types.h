@@ -13,8 +13,11 @@ llvm::SmallVector<clang::QualType> type_arguments(const clang::CXXRecordDecl &re
 bool is_stream(clang::QualType type);
 // A class of the C++ library that keeps its elements in std::allocator's memory, or wraps one.
 bool is_container(clang::QualType type);
+bool is_iterator(clang::QualType type);
 // Whether the class, or a base or member of it, passes the test.
 bool has_part(clang::QualType type, llvm::function_ref<bool(clang::QualType)> test);
+// Whether some part is a stream or a container.
+bool has_library_part(clang::QualType type);
 // The type without any pointer, reference or array around it.
 clang::QualType innermost(clang::QualType type);
 // One of the functions through which the library's headers throw.

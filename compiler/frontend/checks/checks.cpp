@@ -77,7 +77,7 @@ bool looks_like_device_code(const FunctionDecl &function) {
   const auto is_hosts_type = [](QualType type) {
     const CXXRecordDecl *record = class_of(innermost(type));
     return (record != nullptr && record->getName().ends_with("format_string")) ||
-           has_part(innermost(type), is_stream) || has_part(innermost(type), is_container);
+           has_library_part(innermost(type));
   };
   if (is_meant_for_host(function) || function.isNoReturn() || is_hosts_type(function.getReturnType()) ||
       llvm::any_of(parameter_types(function), is_hosts_type))

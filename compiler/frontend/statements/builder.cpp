@@ -54,8 +54,8 @@ FunctionDecl *Builder::function_for(const Statement &statement, StringRef symbol
   return declared;
 }
 
-CXXRecordDecl *Builder::start_struct(StringRef name, QualType field) const {
-  auto *record = llvm::cast<CXXRecordDecl>(context_.buildImplicitRecord(name));
+RecordDecl *Builder::start_struct(StringRef name, QualType field) const {
+  RecordDecl *record = context_.buildImplicitRecord(name);
   record->startDefinition();
   auto *member = FieldDecl::Create(context_, record, at_, at_, &context_.Idents.get("object"), field,
                                    nullptr, nullptr, false, ICIS_NoInit);
@@ -64,7 +64,7 @@ CXXRecordDecl *Builder::start_struct(StringRef name, QualType field) const {
   return record;
 }
 
-Expr *Builder::initialise(const CXXRecordDecl &record, Expr *field) const {
+Expr *Builder::initialise(const RecordDecl &record, Expr *field) const {
   auto *list = new (context_) InitListExpr(context_, at_, {field}, at_);
   list->setType(context_.getCanonicalTagType(&record));
   return list;
@@ -120,6 +120,17 @@ Expr *Builder::to_carrier(Expr *value, QualType carrier) const {
                                     context_.getPointerType(value->getType()), VK_PRValue,
                                     OK_Ordinary, at_, false, {}),
               carrier, CK_BitCast);
+}
+
+QualType Builder::may_alias(QualType type) const {
+  TypedefDecl *alias = context_.buildImplicitTypedef(type, "__hostrpc_any");
+  alias->addAttr(MayAliasAttr::CreateImplicit(context_));
+  return context_.getTypeDeclType(static_cast<const TypeDecl *>(alias));
+}
+
+Expr *Builder::reinterpret(Expr *value, QualType type) const {
+  if (value->isPRValue()) value = new (context_) MaterializeTemporaryExpr(value->getType(), value, true);
+  return object_at(to_carrier(value, context_.VoidPtrTy), may_alias(type));
 }
 
 Expr *Builder::from_carrier(Expr *carrier, const Expr &original) const {

@@ -14,8 +14,8 @@ class Builder {
                                 llvm::ArrayRef<clang::QualType> parameters) const;
   clang::FunctionDecl *function_for(const Statement &statement, llvm::StringRef symbol) const;
   // A struct with one field, whose definition the caller completes; and a value of it.
-  clang::CXXRecordDecl *start_struct(llvm::StringRef name, clang::QualType field) const;
-  clang::Expr *initialise(const clang::CXXRecordDecl &record, clang::Expr *field) const;
+  clang::RecordDecl *start_struct(llvm::StringRef name, clang::QualType field) const;
+  clang::Expr *initialise(const clang::RecordDecl &record, clang::Expr *field) const;
   clang::CompoundStmt *block(llvm::ArrayRef<clang::Stmt *> statements) const;
 
   clang::Expr *name(clang::ValueDecl &decl) const;
@@ -29,11 +29,14 @@ class Builder {
   // Convert between an expression and the value of type `carrier` that crosses for it.
   clang::Expr *to_carrier(clang::Expr *value, clang::QualType carrier) const;
   clang::Expr *from_carrier(clang::Expr *carrier, const clang::Expr &original) const;
+  // The bytes of a value or an object, as an object of another type.
+  clang::Expr *reinterpret(clang::Expr *value, clang::QualType type) const;
   // The object of that type at a `void *`.
   clang::Expr *object_at(clang::Expr *address, clang::QualType type,
                          clang::ExprValueKind kind = clang::VK_LValue) const;
 
  private:
+  clang::QualType may_alias(clang::QualType type) const;
   clang::QualType carrier_of_address(const clang::Expr &value) const;
 
   clang::ASTContext &context_;

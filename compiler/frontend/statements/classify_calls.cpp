@@ -13,12 +13,6 @@ namespace {
 
 using namespace clang;
 
-bool is_iterator(QualType type) {
-  const CXXRecordDecl *record = type->getAsCXXRecordDecl();
-  return record != nullptr && record->getIdentifier() != nullptr &&
-         record->getName().contains("iterator");
-}
-
 bool is_cast_function(const FunctionDecl &function) {
   return llvm::is_contained({Builtin::BImove, Builtin::BIforward, Builtin::BIas_const,
                              Builtin::BIaddressof, Builtin::BImove_if_noexcept},
@@ -61,7 +55,7 @@ class CallClassifier {
                side != Side::kDevice && !sides_.has_device_namesake(*callee_)) {
       side == Side::kHost ? classify_host_call() : classify_shared_call();
     }
-    node_.is_tied = expr_.isPRValue() && (sides_.is_host_class(expr_.getType()) || makes_fixed_object());
+    node_.is_tied = expr_.isPRValue() && ((sides_.is_host_class(expr_.getType()) && !is_made_on_device(node_, scope_)) || makes_fixed_object());
     if (node_.ability != Ability::kNever && (node_.is_tied || any_child(&Node::is_tied)))
       require_host();
     node_.update_alone();
@@ -117,13 +111,33 @@ class CallClassifier {
                                     : trust_ == Trust::kFull;
   }
 
+  // As in `total += float3{...}`, which must be one call for no update to be lost.
+  bool updates_plain_host_data() const {
+    const bool takes_data = any_child([&](const Node &argument) {
+      const QualType type = argument.expr->getType();
+      return argument.place == Place::kHost && argument.expr->isGLValue() &&
+             !isa<MaterializeTemporaryExpr>(argument.expr) && !type.isConstQualified() &&
+             !holds_addresses(sides_.context(), type);
+    });
+    return takes_data && may_run_on_host(*callee_) &&
+           (trust_ != Trust::kByCode ||
+            (scope_.planning().effects.of_function(*callee_) & Effects::kFollowsPointers) == 0);
+  }
+
+  bool follows_host_iterator() const {
+    return !node_.is_discarded && (expr_.isGLValue() || expr_.getType()->isPointerType()) &&
+           any_child([&](const Node &argument) {
+             return is_iterator(argument.expr->getType()) && scope_.names_alias(*argument.expr);
+           });
+  }
+
   // A function that both sides have runs on the device, where it may mean something else, unless a
   // library vouches for it or it is a link in a chain.
   void classify_shared_call() {
     node_.ability = Ability::kIfForced;
     const bool is_link = call_ != nullptr && is_stream_operator(*call_);
     const bool is_portable = callee_->isTrivial() || sides_.is_portable(*callee_);
-    bool is_free = is_portable || (is_link && may_run_on_host(*callee_));
+    bool is_free = is_portable || (is_link && may_run_on_host(*callee_)) || updates_plain_host_data();
     for_each_lambda_argument(expr_, [&](const FunctionDecl &body) { is_free &= may_run_on_host(body); });
     const auto is_devices_own = [&](const Node &argument) {
       const QualType type = innermost(argument.expr->getType());
@@ -134,7 +148,7 @@ class CallClassifier {
     if (!is_free || (any_child(is_devices_own) && !takes_library_object())) return;
     node_.ability = Ability::kFreely;
     node_.needs_host =
-        is_link || takes_library_object() || any_child([](const Node &argument) {
+        is_link || takes_library_object() || follows_host_iterator() || any_child([](const Node &argument) {
           return argument.place == Place::kHost && !isa<MaterializeTemporaryExpr>(argument.expr);
         });
     node_.saves_trip = any_child([](const Node &argument) { return argument.place == Place::kEither; });

@@ -73,6 +73,8 @@ class NodeClassifier {
       node_.place = Place::kHost;
     } else if (scope_.names_host_object(name)) {
       node_.place = Place::kHost;
+    } else if (scope_.names_alias(name) && name.getDecl()->getType()->isReferenceType()) {
+      node_.place = sides_.is_host_class(name.getType()) ? Place::kHost : Place::kEither;
     } else if (is_same_on_host(name)) {
       node_.ability = Ability::kFreely;
       node_.is_constant = true;
@@ -102,7 +104,11 @@ class NodeClassifier {
     const auto *creation = dyn_cast<CXXNewExpr>(&expr_);
     const QualType type = creation != nullptr ? creation->getAllocatedType()
                                               : cast<CXXDeleteExpr>(expr_).getDestroyedType();
-    const bool is_hosts = sides_.is_host_class(type) || (creation == nullptr && first().has_need);
+    const bool is_hosts =
+        creation != nullptr
+            ? llvm::any_of(node_.children, std::mem_fn(&Node::is_tied)) && sides_.is_host_class(type)
+            : first().has_need || first().place != Place::kUnknown ||
+                  (sides_.is_host_class(type) && (has_library_part(type) || !has_device_constructor(type)));
     if (!is_hosts || (creation != nullptr && creation->getNumPlacementArgs() != 0)) return;
     require_host();
     node_.place = Place::kHost;
@@ -137,6 +143,8 @@ class NodeClassifier {
     if (target.place == Place::kUnknown) {
       node_.ability = is_load && target.is_constant ? Ability::kFreely : Ability::kNever;
       node_.is_constant = node_.ability == Ability::kFreely;
+      if (expr_.getType()->isPointerType() && scope_.names_alias(*target.expr))
+        node_.place = Place::kEither;
       return;
     }
     if (target.place == Place::kEither) cut_at_source(target);
@@ -169,8 +177,8 @@ class NodeClassifier {
   }
 
   bool has_device_constructor(QualType type) {
-    return llvm::any_of(type->getAsCXXRecordDecl()->ctors(), [&](const CXXConstructorDecl *one) {
-      return !one->isDeleted() && sides_.of(*one) != Side::kHost;
+    return llvm::any_of(class_of(type)->ctors(), [&](const CXXConstructorDecl *one) {
+      return !one->isDeleted() && !one->isCopyOrMoveConstructor() && sides_.of(*one) != Side::kHost;
     });
   }
 
@@ -192,7 +200,7 @@ class NodeClassifier {
     if (!expr_.isPRValue() || !(expr_.getType()->isRecordType() || expr_.getType()->isArrayType()) ||
         isa<CXXDefaultArgExpr, CXXDefaultInitExpr>(expr_))
       return;
-    node_.is_tied = sides_.is_host_class(expr_.getType()) ||
+    node_.is_tied = (sides_.is_host_class(expr_.getType()) && !is_made_on_device(node_, scope_)) ||
                     llvm::any_of(node_.children, std::mem_fn(&Node::is_tied));
     if (node_.is_tied && node_.ability == Ability::kFreely &&
         isa<InitListExpr, CXXParenListInitExpr, LambdaExpr>(expr_))

@@ -17,7 +17,8 @@ void DeviceHalf::replace(const Statement &statement, FunctionDecl &function) {
   SmallVector<Expr *> arguments;
   for (const auto [operand, parameter] : llvm::zip(statement.operands, function.parameters())) {
     auto *value = cast<Expr>(*operand.slot);
-    arguments.push_back(operand.is_snapshot ? build.load(value)
+    if (operand.is_untyped) value = build.reinterpret(value, operand.parameter);
+    arguments.push_back(operand.is_snapshot || operand.is_untyped ? build.load(value)
                                             : build.to_carrier(value, parameter->getType()));
   }
   Expr *call = build.call(function, arguments);
@@ -30,11 +31,12 @@ void DeviceHalf::replace(const Statement &statement, FunctionDecl &function) {
   assign(statement.slot, call);
 }
 
-// The leaves of the initialiser are calls that give an address, or that throw.
+// The leaves of the initialiser are calls that give an address, and the values that follow a throw.
 Expr *DeviceHalf::new_address(Expr &initializer, const Builder &build) {
   if (isa<CallExpr>(initializer)) return &initializer;
-  if (auto *thrown = dyn_cast<BinaryOperator>(&initializer))
-    return build.comma(thrown->getLHS(), build.null_pointer());
+  if (isa<ImplicitValueInitExpr>(initializer)) return build.null_pointer();
+  if (auto *comma = dyn_cast<BinaryOperator>(&initializer))
+    return build.comma(comma->getLHS(), new_address(*comma->getRHS(), build));
   if (auto *choice = dyn_cast<ConditionalOperator>(&initializer)) {
     return new (context_) ConditionalOperator(
         choice->getCond(), choice->getQuestionLoc(), new_address(*choice->getTrueExpr(), build),
@@ -49,8 +51,8 @@ Expr *DeviceHalf::new_address(Expr &initializer, const Builder &build) {
 // As a temporary it ends when the object would have, on every path.
 CXXRecordDecl *DeviceHalf::make_holder(FunctionDecl &destroy, SourceLocation at) {
   const Builder build(context_, at);
-  CXXRecordDecl *holder = build.start_struct(
-      (destroy.getName() + "_holder" + llvm::Twine(num_holders_++)).str(), context_.VoidPtrTy);
+  auto *holder = cast<CXXRecordDecl>(build.start_struct(
+      (destroy.getName() + "_holder" + llvm::Twine(num_holders_++)).str(), context_.VoidPtrTy));
   const CanQualType type = context_.getCanonicalTagType(holder);
   FieldDecl *object = *holder->field_begin();
   FunctionProtoType::ExtProtoInfo nothrow;

@@ -5,6 +5,7 @@
 #include <clang/AST/DeclTemplate.h>
 
 #include "compiler/frontend/ast/signature.h"
+#include "compiler/frontend/checks/checks.h"
 
 namespace hostrpc::frontend {
 namespace {
@@ -31,7 +32,8 @@ bool follows_pointer(const Stmt &node) {
   if (const auto *element = dyn_cast<ArraySubscriptExpr>(&node))
     return !element->getBase()->IgnoreParenImpCasts()->getType()->isArrayType();
   const auto *operation = dyn_cast<UnaryOperator>(&node);
-  return operation != nullptr && operation->getOpcode() == UO_Deref;
+  return operation != nullptr && operation->getOpcode() == UO_Deref &&
+         !isa<CXXThisExpr>(operation->getSubExpr()->IgnoreParenImpCasts());
 }
 
 const Expr *written_by(const Stmt &node) {
@@ -93,7 +95,7 @@ Effects::Set Effects::of_library_call(const Stmt &node, const FunctionDecl &call
 Effects::Set Effects::of_call(const Stmt &node, const FunctionDecl &callee, Trust trust,
                               const Variables &variables) {
   if (is_library(callee)) return of_library_call(node, callee, variables);
-  if (trust != Trust::kByCode) return trust == Trust::kFull ? 0 : kOfUnseenCode;
+  if (trust != Trust::kByCode) return trust == Trust::kFull ? 0 : kAll;
   const auto *method = dyn_cast<CXXMethodDecl>(&callee);
   return method != nullptr && method->isVirtual() ? kOfUnseenCode : of_function(callee);
 }
@@ -108,6 +110,7 @@ Effects::Set Effects::of_node(const Stmt &node, Trust trust, const Variables &va
     // A manipulator is called by the library.
     if (const auto *function = dyn_cast<FunctionDecl>(name->getDecl()))
       return is_library(*function) ? 0 : of_call(node, *function, trust, variables);
+    if (has_managed_mark(*name->getDecl())) return kSharesMemory;
     return variables.is_hosts(*name) && !is_stream(name->getType()) ? kReadsHost : 0;
   }
   const auto *load = dyn_cast<CastExpr>(&node);
@@ -169,6 +172,8 @@ const Effects::Known &Effects::study(const FunctionDecl &function) {
     for (const CXXCtorInitializer *initializer : constructor->inits())
       for_each_evaluated(initializer->getInit(), add);
   }
+  constexpr Set kThroughHostsPointer = kReadsHost | kFollowsPointers | kWritesMemory;
+  if ((known.effects & kThroughHostsPointer) == kThroughHostsPointer) known.effects |= kSharesMemory;
   if ((known.effects & kReadsHost) != 0) known.effects = with_host_memory(known.effects);
   return known;
 }

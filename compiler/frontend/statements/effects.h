@@ -31,6 +31,9 @@ class Effects {
   static constexpr Set kSetsErrno = 64;
   static constexpr Set kNamesErrno = 128;
   static constexpr Set kOfUnseenCode = 255;
+  // The code is seen to reach, by itself, memory that both sides may use.
+  static constexpr Set kSharesMemory = 256;
+  static constexpr Set kAll = 511;
 
   // For code whose pointers may be into the host's memory.
   static Set with_host_memory(Set set) {

@@ -26,6 +26,18 @@ SmallVector<Stmt **> child_slots(Stmt &node) {
   return slots;
 }
 
+// CodeGen looks through these nodes, and would not survive a change to those under them.
+Expr *stands_for(Stmt &node, Sides &sides) {
+  if (auto *rewritten = dyn_cast<CXXRewrittenBinaryOperator>(&node))
+    return rewritten->getSemanticForm();
+  auto *copy = dyn_cast<CXXConstructExpr>(&node);
+  if (copy == nullptr || !copy->isElidable() || !sides.context().getLangOpts().ElideConstructors ||
+      !sides.is_host_class(copy->getType()))
+    return nullptr;
+  auto *temporary = dyn_cast<MaterializeTemporaryExpr>(copy->getArg(0)->IgnoreParens());
+  return temporary != nullptr ? temporary->getSubExpr() : nullptr;
+}
+
 bool passes_discarding_on(const Expr &parent, size_t child) {
   if (const auto *binary = dyn_cast<BinaryOperator>(&parent)) return binary->isCommaOp();
   if (isa<ConditionalOperator>(parent)) return child != 0;
@@ -59,6 +71,19 @@ const FunctionDecl *written_callee(const Stmt &node) {
   return callee;
 }
 
+// Nothing destroys a member or a `new` object at this place, so the device can make it.
+bool is_made_on_device(const Node &value, const Scope &scope) {
+  const Node *top = &value;
+  while (top->parent != nullptr && isa<InitListExpr, CXXParenListInitExpr>(top->parent->expr))
+    top = top->parent;
+  const bool is_member = top->parent == nullptr && !top->initialises_variable &&
+                         !top->is_discarded && isa<CXXConstructorDecl>(scope.function());
+  const FunctionDecl *constructor = callee_of(*value.expr);
+  return (is_member || (top->parent != nullptr && isa<CXXNewExpr>(top->parent->expr))) &&
+         !has_library_part(value.expr->getType()) &&
+         (constructor == nullptr || scope.sides().of(*constructor) != Side::kHost);
+}
+
 bool can_cross(Sides &sides, QualType type) {
   const RecordDecl *record = type->getAsRecordDecl();
   if (record == nullptr) return !type->isArrayType();
@@ -87,9 +112,7 @@ ExpressionTree::ExpressionTree(const Scope &scope, Stmt **slot, bool is_discarde
 
 Node &ExpressionTree::add(Stmt **slot, Node *parent, bool is_discarded) {
   while (isa<ExprWithCleanups>(*slot)) slot = &*(*slot)->child_begin();
-  // This node adds nothing, and would not survive a change to those under it.
-  if (auto *rewritten = dyn_cast<CXXRewrittenBinaryOperator>(*slot))
-    *slot = rewritten->getSemanticForm();
+  while (Expr *inner = stands_for(**slot, scope_.sides())) *slot = inner;
   Node &node = nodes_.emplace_back(Node{slot, cast<Expr>(*slot), parent});
   node.is_discarded = is_discarded;
   node.initialises_variable = parent == nullptr && initialises_variable_;

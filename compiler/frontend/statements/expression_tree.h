@@ -77,6 +77,8 @@ class ExpressionTree {
 
 // The function as the source names it, where _FORTIFY_SOURCE has put another in its place.
 const clang::FunctionDecl *written_callee(const clang::Stmt &node);
+// For a value of a host class.
+bool is_made_on_device(const Node &value, const Scope &scope);
 // Whether a value of the type can cross as its bytes.
 bool can_cross(Sides &sides, clang::QualType type);
 

@@ -23,12 +23,17 @@ bool uses_value(const Stmt &parent, const Stmt *child) {
   return !isa<CompoundStmt, LabelStmt, AttributedStmt>(parent);
 }
 
-std::vector<std::string> symbols_of(const Plan &plan) {
-  std::vector<std::string> symbols;
+std::vector<std::string> fingerprints_of(const Plan &plan) {
+  std::vector<std::string> fingerprints;
   for (const auto &step : plan.steps) {
-    if (const auto *statement = std::get_if<Statement>(&step)) symbols.push_back(statement->symbol);
+    if (const auto *statement = std::get_if<Statement>(&step)) fingerprints.push_back(statement->fingerprint);
   }
-  return symbols;
+  return fingerprints;
+}
+
+bool gives_host_address(const Node &value) {
+  return !value.is_tied && (value.place != Place::kUnknown ||
+                            (is_iterator(value.expr->getType()) && value.has_work));
 }
 
 class FunctionPlanner {
@@ -130,11 +135,9 @@ class FunctionPlanner {
 
   void add_variable(VarDecl *variable) {
     if (variable == nullptr || variable->getInit() == nullptr) return;
-    if (!variable->hasLocalStorage()) {
-      if (std::optional<Refusal> refusal = check_static_variable(scope_, *variable))
-        plan_.chosen.refusals.push_back(std::move(*refusal));
-      return;
-    }
+    if (std::optional<Refusal> refusal = check_declaration(scope_, *variable))
+      return plan_.chosen.refusals.push_back(std::move(*refusal));
+    if (!variable->hasLocalStorage()) return;
     add_expression(variable->getInitAddress(), false, variable);
     if (auto *decomposition = dyn_cast<DecompositionDecl>(variable)) {
       for (BindingDecl *binding : decomposition->flat_bindings())
@@ -159,20 +162,25 @@ class FunctionPlanner {
   // the functions of both.
   void add_full_expression(Stmt **slot, bool is_discarded, VarDecl *variable) {
     SmallVector<StmtExpr *> blocks;
+    bool is_from_host = false;
     const auto plan_with = [&](Trust trust) {
       ExpressionTree tree(scope_, slot, is_discarded, variable != nullptr, trust);
       blocks.assign(tree.blocks().begin(), tree.blocks().end());
+      if (trust == Trust::kFull) is_from_host = gives_host_address(tree.root());
       return plan_expression(scope_, tree, variable, trust);
     };
     Plan plan = plan_with(Trust::kFull);
     if (!plan.steps.empty() && !sides_.context().getLangOpts().isTargetDevice()) {
       plan_.alternative.append(std::exchange(plan, plan_with(Trust::kNone)));
-    } else if (!plan.steps.empty() && symbols_of(plan) != symbols_of(plan_with(Trust::kByCode))) {
-      plan = plan_with(Trust::kNone);
+    } else if (!plan.steps.empty()) {
+      Plan exact = plan_with(Trust::kByCode);
+      if (fingerprints_of(plan) != fingerprints_of(exact)) plan = plan_with(Trust::kNone);
+      if (plan.refusals.empty()) plan.refusals = std::move(exact.refusals);
     }
     for (StmtExpr *block : blocks) add_block(*block);
     const auto *last = plan.steps.empty() ? nullptr : std::get_if<HostObject>(&plan.steps.back());
     if (last != nullptr && last->variable != nullptr) scope_.add_host_object(*variable);
+    if (variable != nullptr && is_from_host) scope_.add_alias(*variable);
     if (variable != nullptr && !plan.steps.empty()) plan_.variables.push_back(variable);
     plan_.chosen.append(std::move(plan));
   }

@@ -29,7 +29,7 @@ Expr *alignment_of(ASTContext &context, QualType type, SourceLocation at) {
 Expr &as_one_object(ASTContext &context, Expr &initializer) {
   if (!initializer.getType()->isArrayType()) return initializer;
   const Builder build(context, initializer.getBeginLoc());
-  CXXRecordDecl *record = build.start_struct("__hostrpc_array", initializer.getType());
+  RecordDecl *record = build.start_struct("__hostrpc_array", initializer.getType());
   record->completeDefinition();
   return *build.initialise(*record, &initializer);
 }
@@ -68,6 +68,7 @@ void emit_statement(CompilerInstance &compiler, const Statement &statement, Stri
   FunctionDecl &function = *build.function_for(statement, symbol);
   for (const auto [operand, parameter] : llvm::zip(statement.operands, function.parameters())) {
     Expr *name = build.name(*parameter);
+    if (operand.is_untyped) name = build.reinterpret(name, operand.expr->getType());
     const bool is_object = operand.is_snapshot || parameter->getType()->isReferenceType();
     *operand.slot = is_object ? name : build.from_carrier(build.load(name), *operand.expr);
   }

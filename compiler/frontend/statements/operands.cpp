@@ -2,7 +2,7 @@
 #include <clang/AST/ASTContext.h>
 
 #include "compiler/frontend/ast/signature.h"
-#include "compiler/frontend/statements/plan.h"
+#include "compiler/frontend/statements/builder.h"
 
 namespace hostrpc::frontend {
 namespace {
@@ -62,7 +62,7 @@ class Describer {
     if (isa<CXXThrowExpr>(statement.expr) && parent != nullptr &&
         isa<ConditionalOperator>(parent->expr) && !parent->expr->getType()->isVoidType())
       statement.choice = parent->expr;
-    statement.symbol = fingerprint(scope_, part_, statement);
+    statement.fingerprint = fingerprint(scope_, part_, statement);
     return statement;
   }
 
@@ -73,12 +73,59 @@ class Describer {
   Operand operand_for(const Node &operand) const {
     ASTContext &context = sides_.context();
     const QualType type = operand.expr->getType();
-    if (is_snapshot(scope_, part_, operand))
-      return {operand.slot, operand.expr, type.getUnqualifiedType(), true};
+    const bool is_copied = is_snapshot(scope_, part_, operand);
+    if ((is_copied || operand.expr->isPRValue()) && is_only_stored(operand))
+      return {operand.slot, operand.expr, plain_bytes(type), is_copied, "", true};
+    if (is_copied) return {operand.slot, operand.expr, type.getUnqualifiedType(), true};
     const QualType parameter = operand.expr->isPRValue() ? type.getUnqualifiedType()
                                                          : context.getLValueReferenceType(type);
     return {operand.slot, operand.expr, parameter, false,
             parameter->isPointerOrReferenceType() ? contract_for(operand) : ""};
+  }
+
+  // The host keeps the device's own addresses, as a host program would keep the pointers. Text is
+  // left out, since the host has its own copy of a literal.
+  bool is_only_stored(const Node &operand) const {
+    const QualType type = operand.expr->getType();
+    bool holds_data = false;
+    bool holds_others = false;
+    for_each_part(sides_.context(), type, [&](QualType part, uint64_t, unsigned) {
+      if (!part->isPointerOrReferenceType()) return;
+      const QualType pointee = part->getPointeeType();
+      (pointee->isFunctionType() || pointee->isCharType() ? holds_others : holds_data) = true;
+    });
+    const Node *user = operand.parent;
+    while (user != &part_.root && isa<CastExpr, ParenExpr, MaterializeTemporaryExpr, InitListExpr,
+                                      CXXStdInitializerListExpr>(user->expr))
+      user = user->parent;
+    const ASTContext &context = sides_.context();
+    if (!holds_data || holds_others || !can_cross(sides_, type) ||
+        context.getTypeAlign(type) != context.getTypeAlign(context.VoidPtrTy))
+      return false;
+    if (const auto *binary = dyn_cast<BinaryOperator>(user->expr))
+      return (binary->getOpcode() == BO_Assign || binary->isComparisonOp()) &&
+             (user->is_discarded || binary->isComparisonOp());
+    const auto *method = dyn_cast_or_null<CXXMethodDecl>(callee_of(*user->expr));
+    if (method == nullptr) return false;
+    const auto is_element = [&](QualType element) {
+      return sides_.context().hasSameUnqualifiedType(element, type);
+    };
+    return method->isTrivial() ? user->is_discarded
+                               : is_container(method->getFunctionObjectParameterType()) &&
+                                     llvm::any_of(type_arguments(*method->getParent()), is_element);
+  }
+
+  QualType plain_bytes(QualType type) const {
+    ASTContext &context = sides_.context();
+    if (type->isPointerType()) return context.getUIntPtrType();
+    const Builder build(context, part_.root.expr->getBeginLoc());
+    const QualType words = context.getConstantArrayType(
+        context.getUIntPtrType(),
+        llvm::APInt(64, context.getTypeSize(type) / context.getTypeSize(context.VoidPtrTy)),
+        nullptr, ArraySizeModifier::Normal, 0);
+    RecordDecl *record = build.start_struct("__hostrpc_bytes", words);
+    record->completeDefinition();
+    return context.getCanonicalTagType(record);
   }
 
   std::string contract_for(const Node &operand) const {
@@ -147,10 +194,16 @@ class Describer {
     const Node *top = &part_.root;
     while (isa<ParenExpr, CastExpr>(top->expr)) top = top->children.front();
     if (prints(*top)) return true;
-    if (const FunctionDecl *callee = written_callee(*top->expr))
-      return scope_.planning().contract_of(*callee).value_or(contracts::FunctionUse()).no_wait;
-    return llvm::none_of(part_.members, [](const Node *member) {
-      return member->is_call() || isa<CXXThrowExpr, CXXDeleteExpr, CXXNewExpr>(member->expr);
+    const FunctionDecl *callee = written_callee(*top->expr);
+    if (callee != nullptr && !callee->isTrivial() &&
+        !scope_.planning().contract_of(*callee).value_or(contracts::FunctionUse()).no_wait)
+      return false;
+    // Any other call may block, or throw.
+    return llvm::none_of(part_.members, [&](const Node *member) {
+      const FunctionDecl *inner = callee_of(*member->expr);
+      return (member != top && member->is_call() && (inner == nullptr || !inner->isTrivial())) ||
+             (member == top && member->is_call() && inner == nullptr) ||
+             isa<CXXThrowExpr, CXXDeleteExpr, CXXNewExpr>(member->expr);
     });
   }
 
@@ -164,7 +217,7 @@ class Describer {
   // A string that the host itself has found may be in any memory.
   bool is_self_contained() const {
     const auto is_hosts_pointer = [](const Node *member) { return member->place == Place::kEither; };
-    return (effects() & Effects::kFollowsPointers) == 0 &&
+    return (effects() & (Effects::kFollowsPointers | Effects::kSharesMemory)) == 0 &&
            llvm::none_of(part_.members, is_hosts_pointer);
   }
 

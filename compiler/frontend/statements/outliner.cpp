@@ -101,7 +101,8 @@ bool Outliner::takes_host_objects(const FunctionDecl &function) {
   return sides_.of(function) == Side::kBoth && !sides_.keeps_stock_rules(function) &&
          (is_hosts(function.getReturnType()) || llvm::any_of(parameter_types(function), is_hosts) ||
           (isa<CXXConstructorDecl, CXXDestructorDecl>(function) &&
-           is_hosts(cast<CXXMethodDecl>(function).getFunctionObjectParameterType())));
+           is_hosts(cast<CXXMethodDecl>(function).getFunctionObjectParameterType()) &&
+           has_library_part(cast<CXXMethodDecl>(function).getFunctionObjectParameterType())));
 }
 
 void Outliner::share_types(FunctionDecl &function, bool only_regions) {
@@ -137,19 +138,22 @@ void Outliner::plan(FunctionDecl &function, bool only_regions) {
   device_.finish(plan);
 }
 
-// Statements that look alike are told apart by their order.
-std::string Outliner::symbol_for(const Statement &statement) {
-  auto &namesakes = namesakes_[statement.symbol];
-  if (!llvm::is_contained(namesakes, statement.expr)) namesakes.push_back(statement.expr);
-  return (records::kStatementPrefix + unit_.id + "_" + statement.symbol + "_" +
-          llvm::Twine(llvm::find(namesakes, statement.expr) - namesakes.begin()))
+// Things that look alike are told apart by their order.
+std::string Outliner::symbol_for(const std::string &fingerprint, const void *thing) {
+  auto &namesakes = namesakes_[fingerprint];
+  if (!llvm::is_contained(namesakes, thing)) namesakes.push_back(thing);
+  return (records::kStatementPrefix + unit_.id + "_" + fingerprint + "_" +
+          llvm::Twine(llvm::find(namesakes, thing) - namesakes.begin()))
       .str();
 }
 
-std::string Outliner::symbol_for(const HostObject &object) const {
-  return (records::kStatementPrefix + unit_.id + "_" +
-          fingerprint(object.type.getUnqualifiedType(), sides_.context()))
-      .str();
+std::string Outliner::symbol_for(const Statement &statement) {
+  return symbol_for(statement.fingerprint, statement.expr);
+}
+
+std::string Outliner::symbol_for(const HostObject &object) {
+  const QualType type = object.type.getCanonicalType().getUnqualifiedType();
+  return symbol_for(fingerprint(type, sides_.context()), type.getTypePtr());
 }
 
 void Outliner::note(const Plan &plan) {

@@ -36,7 +36,8 @@ class Outliner {
   void share_types(clang::FunctionDecl &function, bool only_regions);
   void plan(clang::FunctionDecl &function, bool only_regions);
   std::string symbol_for(const Statement &statement);
-  std::string symbol_for(const HostObject &object) const;
+  std::string symbol_for(const HostObject &object);
+  std::string symbol_for(const std::string &fingerprint, const void *thing);
   void call(const Statement &statement);
   void call(const HostObject &object);
   void note(const Plan &plan);
@@ -52,7 +53,7 @@ class Outliner {
   DeviceHalf device_;
   llvm::DenseSet<const clang::FunctionDecl *> planned_;
   llvm::DenseSet<const clang::Decl *> refused_;
-  llvm::StringMap<llvm::SmallVector<const clang::Expr *, 1>> namesakes_;
+  llvm::StringMap<llvm::SmallVector<const void *, 1>> namesakes_;
   llvm::MapVector<const clang::Decl *, Callee::Records> generated_;
   std::map<std::string, clang::FunctionDecl *> destructions_;
   std::vector<HostUse> callees_;

@@ -97,13 +97,10 @@ class Partition {
   void make_object(Node &node) {
     while (node.has_need && split(part_of(node))) root_.update();
     if (node.has_need) return add(part_of(node), Statement::Result::kNewObject);
-    if (!isa<ConditionalOperator, ParenExpr, CastExpr, CXXBindTemporaryExpr>(node.expr))
+    if (!isa<ConditionalOperator, BinaryOperator, ParenExpr, CastExpr, CXXBindTemporaryExpr>(node.expr))
       return refuse(refuse_object(scope_, node));
-    for (Node *child : node.children) {
-      const bool is_condition = isa<ConditionalOperator>(node.expr) && !child->is_conditional;
-      is_condition || isa<CXXThrowExpr>(child->expr->IgnoreParens()) ? visit(*child)
-                                                                     : make_object(*child);
-    }
+    for (Node *child : node.children)
+      child->is_tied && !child->is_discarded ? make_object(*child) : visit(*child);
   }
 
   void add(const Part &part, Statement::Result result) {
@@ -242,11 +239,14 @@ class Partition {
     const QualType object = operand.expr->isGLValue() ? argument->expr->getType()
                             : type->isPointerType()   ? type->getPointeeType()
                                                       : type;
-    const auto *call = dyn_cast<CXXOperatorCallExpr>(argument->parent->expr);
-    const bool is_printed = call != nullptr && call->getOperator() == OO_LessLess;
-    const bool is_loaded = isa<CastExpr>(argument->parent->expr);
-    return Effects::kReadsMemory |
-           (object.isConstQualified() || is_printed || is_loaded ? 0 : Effects::kWritesMemory);
+    const Expr &user = *argument->parent->expr;
+    const FunctionDecl *taker = callee_of(user);
+    bool is_written = !object.isConstQualified() && !isa<CastExpr>(user) &&
+                      (taker == nullptr || taker->getOverloadedOperator() != OO_LessLess);
+    if (taker != nullptr && !is_from_system_header(*taker) && taker->isDefined())
+      is_written |= (scope_.effects_of_node(user, trust_) & Effects::kWritesMemory) != 0;
+    const Effects::Set effects = Effects::kReadsMemory | (is_written ? Effects::kWritesMemory : 0);
+    return operand.place == Place::kEither ? Effects::with_host_memory(effects) : effects;
   }
 
   bool keep_order(const Part &part) {
@@ -259,7 +259,8 @@ class Partition {
         const Effects::Set all = pending.lookup(node);
         const bool uses_them = node->is_call() || node->saves_trip;
         (uses_them ? done : pending[node->parent]) |= all;
-        done |= scope_.effects_of_node(*node->expr, trust_) & kOfHost;
+        const Effects::Set own = scope_.effects_of_node(*node->expr, trust_);
+        done |= (own & Effects::kSharesMemory) != 0 ? own : own & kOfHost;
         continue;
       }
       const Effects::Set own = scope_.effects_of_tree(node->expr, trust_) |
@@ -270,12 +271,14 @@ class Partition {
     return false;
   }
 
-  // An argument that cannot be had by itself is not in sequence with the others anyway.
-  static bool cut_before(Node &operand, const Part &part) {
+  // An object cannot be made apart from what it initialises. As a function's argument it is not in
+  // sequence with the others anyway.
+  bool cut_before(Node &operand, const Part &part) {
     bool has_cut = false;
     for (Node *at = &operand; at != &part.root; at = at->parent) {
       for (Node *earlier : at->parent->children) {
         if (earlier == at) break;
+        if (earlier->is_tied && trust_ == Trust::kByCode) refuse(check_sequence(*earlier, operand));
         if (!earlier->joins_with_work() || earlier->is_tied ||
             earlier->expr->refersToBitField() ||
             (earlier->expr->isGLValue() && isa<DeclRefExpr>(earlier->expr->IgnoreParenImpCasts())))

@@ -16,6 +16,7 @@ struct Operand {
   clang::QualType parameter;
   bool is_snapshot;  // The host gets the present value of a glvalue.
   std::string contract = {};
+  bool is_untyped = false;  // The parameter has only its bytes.
 };
 
 struct Statement {
@@ -29,7 +30,7 @@ struct Statement {
   clang::Expr *expr;
   Result result;
   std::vector<Operand> operands = {};  // In the order of their evaluation.
-  std::string symbol = {};
+  std::string fingerprint = {};
   bool is_posted = false;
   // It only prints, and follows no pointer that could lead to a kernel's memory.
   bool is_plain_output = false;
@@ -95,10 +96,11 @@ std::optional<Refusal> check_types(const Scope &scope, const Statement &statemen
 std::optional<Refusal> check_runs_on_host(const Scope &scope, const Node &member);
 std::optional<Refusal> check_variable(const Scope &scope, const Node &node);
 std::optional<Refusal> check_device_value(const Scope &scope, const Node &node);
-std::optional<Refusal> check_static_variable(const Scope &scope, const clang::VarDecl &variable);
+std::optional<Refusal> check_declaration(const Scope &scope, const clang::VarDecl &variable);
+std::optional<Refusal> check_sequence(const Node &object, const Node &later_operand);
 Refusal refuse_object(const Scope &scope, const Node &node);
 
-// symbols.cpp. Returns a digest of all that the generated function depends on.
+// fingerprint.cpp. Returns a digest of all that the generated function depends on.
 std::string fingerprint(const Scope &scope, const Part &part, const Statement &statement);
 std::string fingerprint(clang::QualType type, clang::ASTContext &context);
 

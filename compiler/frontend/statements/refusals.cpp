@@ -130,13 +130,31 @@ std::optional<Refusal> check_device_value(const Scope &scope, const Node &node) 
                                          "the kernel a pointer to it"};
 }
 
-std::optional<Refusal> check_static_variable(const Scope &scope, const VarDecl &variable) {
+std::optional<Refusal> check_declaration(const Scope &scope, const VarDecl &variable) {
+  const CXXRecordDecl *record = class_of(variable.getType());
+  if (record != nullptr && record->isInStdNamespace() &&
+      llvm::is_contained({"lock_guard", "unique_lock", "scoped_lock", "shared_lock"},
+                         record->getName())) {
+    return Refusal{variable.getLocation(),
+                   "a kernel cannot hold a lock between calls, as a thread that waits for it would "
+                   "block the host; put the lock and what it guards in hostrpc::on_host"};
+  }
   if (!variable.isStaticLocal() || !scope.sides().is_host_class(variable.getType()))
     return std::nullopt;
   return Refusal{variable.getLocation(),
                  "a " + quoted(variable.getType(), scope.sides().context()) +
                      " lives on the host, so it cannot be a static variable of device code; make "
                      "it a global one"};
+}
+
+std::optional<Refusal> check_sequence(const Node &object, const Node &later_operand) {
+  const auto *construction = dyn_cast<CXXConstructExpr>(object.parent->expr);
+  if (!isa<InitListExpr>(object.parent->expr) &&
+      (construction == nullptr || !construction->isListInitialization()))
+    return std::nullopt;
+  return Refusal{later_operand.expr->getExprLoc(),
+                 "this would be evaluated before the host has made an earlier element of the list; "
+                 "make the elements in statements of their own"};
 }
 
 Refusal refuse_object(const Scope &scope, const Node &node) {
@@ -160,6 +178,7 @@ Refusal refuse_object(const Scope &scope, const Node &node) {
     why = "the kernel cannot choose between two for an argument; put the choice in a local "
           "variable first";
   }
+  if (!has_library_part(node.expr->getType())) why += ", or mark the destructor __device__";
   const SourceLocation at = node.expr->getExprLoc();
   return {at.isValid() ? at : scope.function().getLocation(),
           "a " + quoted(node.expr->getType(), sides.context()) + " lives on the host, so " + why};

@@ -132,6 +132,12 @@ bool Scope::names_host_object(const DeclRefExpr &name) const {
   return host_objects_.contains(dyn_cast<VarDecl>(name.getDecl()));
 }
 
+bool Scope::names_alias(const Expr &expr) const {
+  const auto *name = dyn_cast<DeclRefExpr>(expr.IgnoreParenImpCasts());
+  const auto *variable = name != nullptr ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
+  return aliases_.contains(variable) && !assigned_.contains(variable);
+}
+
 bool Scope::names_private(const DeclRefExpr &name) const {
   const auto *variable = dyn_cast<VarDecl>(name.getDecl());
   if (name.isNonOdrUse() == NOUR_Constant) return !names_host_variable(name);

@@ -36,6 +36,9 @@ class Scope {
     host_objects_.insert(&variable);
     copies_.erase(&variable);
   }
+  // For a reference, a pointer or an iterator that the host has initialised.
+  void add_alias(const clang::VarDecl &variable) { aliases_.insert(&variable); }
+  bool names_alias(const clang::Expr &expr) const;
   // With OpenMP: a clause gives the region its own copy of the variable.
   void add_copy(const clang::VarDecl &variable) { copies_.insert(&variable); }
   bool has_copy(const clang::VarDecl &variable) const { return copies_.contains(&variable); }
@@ -60,6 +63,7 @@ class Scope {
   llvm::DenseSet<const clang::VarDecl *> handed_on_;  // Other than to its own methods.
   llvm::DenseSet<const clang::VarDecl *> host_objects_;
   llvm::DenseSet<const clang::VarDecl *> copies_;
+  llvm::DenseSet<const clang::VarDecl *> aliases_;
 };
 
 }  // namespace hostrpc::frontend

@@ -69,8 +69,7 @@ class FieldUses {
   void search(const Stmt *node, const MemberExpr *field) {
     if (node == nullptr) return;
     if (variable_named(node) == &variable_) {
-      const bool is_object = field != nullptr && (has_part(field->getType(), is_stream) ||
-                                                  has_part(field->getType(), is_container));
+      const bool is_object = field != nullptr && has_library_part(field->getType());
       uses_object_ |= is_object;
       // The copy's pointer may have been attached to mapped data.
       needs_copy_ |= field == nullptr ||

@@ -93,7 +93,11 @@ Side Sides::of(const FunctionDecl &function) {
 }
 
 bool Sides::has_device_code(const FunctionDecl &function) const {
-  if (is_openmp()) return is_defined_for_device(function) && !is_for_host_only(function);
+  if (is_openmp()) {
+    const bool is_in_binary = !function.isInlined() && function.getTemplateSpecializationKind() ==
+                                                           TSK_ExplicitInstantiationDeclaration;
+    return is_defined_for_device(function) && !is_for_host_only(function) && !is_in_binary;
+  }
   return sema_.CUDA().IdentifyTarget(&function) != CUDAFunctionTarget::Host;
 }
 
@@ -105,7 +109,7 @@ bool Sides::reaches_host_code(const FunctionDecl &function) {
     return false;
   const bool is_library = is_from_system_header(function);
   if (!has_device_code(function))
-    return !function.isPureVirtual() && (is_openmp() ? is_library : !has_namesake(function, true));
+    return !function.isPureVirtual() && (is_openmp() ? is_library || is_for_host_only(function) : !has_namesake(function, true));
   if (!(is_openmp() ? is_library : is_in_cxx_library(function))) return false;
   if (const auto [known, is_new] = reaches_host_code_.try_emplace(&function, false); !is_new)
     return known->second;
@@ -206,8 +210,9 @@ bool Sides::is_host_class(QualType type) {
            const CXXRecordDecl &own = *class_of(part);
            const auto is_hosts = [&](QualType element) { return is_host_class(element); };
            return is_always_host_class(part) ||
-                  (is_container(part) &&
-                   (shared_.contains(&own) || llvm::any_of(type_arguments(own), is_hosts)));
+                  (is_container(part) && shared_.contains(&own)) ||
+                  (own.isInStdNamespace() && !own.hasTrivialDestructor() &&
+                   llvm::any_of(type_arguments(own), is_hosts));
          });
 }
 

@@ -1,7 +1,7 @@
 // The two compilations find each other's halves of a statement by a symbol. That is a digest of the
 // host's half, so halves that differ, as under #ifdef __CUDA_ARCH__, are not joined.
 #include <clang/AST/ASTContext.h>
-#include <clang/Index/USRGeneration.h>
+#include <clang/AST/DeclTemplate.h>
 #include <llvm/Support/MD5.h>
 
 #include "compiler/frontend/ast/signature.h"
@@ -14,11 +14,36 @@ using namespace clang;
 
 std::string digest(StringRef text) { return llvm::utohexstr(llvm::MD5Hash(text), true, 16); }
 
+void print_type(llvm::raw_ostream &out, QualType type, ASTContext &context);
+
+void print_arguments(llvm::raw_ostream &out, ArrayRef<TemplateArgument> arguments,
+                     ASTContext &context) {
+  for (const TemplateArgument &argument : arguments) {
+    if (argument.getKind() == TemplateArgument::Type) {
+      print_type(out, argument.getAsType(), context);
+    } else if (argument.getKind() == TemplateArgument::Pack) {
+      print_arguments(out, argument.pack_elements(), context);
+    } else {
+      argument.print(context.getPrintingPolicy(), out, true);
+    }
+  }
+}
+
 // Unlike a mangled name, this does not depend on the side, or on how many lambdas precede.
-std::string identity(const Decl &decl) {
-  SmallString<128> text;
-  index::generateUSRForDecl(&decl, text);
-  return text.str().str();
+void print_identity(llvm::raw_ostream &out, const Decl &decl) {
+  ASTContext &context = decl.getASTContext();
+  if (const auto *outer = dyn_cast<Decl>(decl.getDeclContext()); !isa<TranslationUnitDecl>(outer))
+    print_identity(out, *outer);
+  if (const auto *named = dyn_cast<NamedDecl>(&decl); named != nullptr && named->getIdentifier() != nullptr)
+    out << named->getName();
+  if (const auto *instance = dyn_cast<ClassTemplateSpecializationDecl>(&decl))
+    print_arguments(out, instance->getTemplateArgs().asArray(), context);
+  const auto *function = dyn_cast<FunctionDecl>(&decl);
+  if (function != nullptr && function->getTemplateSpecializationArgs() != nullptr)
+    print_arguments(out, function->getTemplateSpecializationArgs()->asArray(), context);
+  if (decl.getParentFunctionOrMethod() != nullptr && isa<TagDecl>(decl))
+    out << context.getSourceManager().getPresumedLineNumber(decl.getLocation());
+  out << ':';
 }
 
 void print_type(llvm::raw_ostream &out, QualType type, ASTContext &context) {
@@ -26,8 +51,9 @@ void print_type(llvm::raw_ostream &out, QualType type, ASTContext &context) {
   policy.AnonymousTagLocations = false;
   out << type.getCanonicalType().getAsString(policy) << ' ';
   const CXXRecordDecl *record = innermost(type)->getAsCXXRecordDecl();
-  if (record == nullptr || !record->isLambda()) return;
-  out << context.getSourceManager().getPresumedLineNumber(record->getLocation());
+  if (record == nullptr) return;
+  print_identity(out, *record);
+  if (!record->isLambda()) return;
   for (const LambdaCapture &capture : record->captures())
     out << ' ' << (capture.capturesVariable() ? capture.getCapturedVar()->getName() : "this");
 }
@@ -37,7 +63,11 @@ void print_constant(llvm::raw_ostream &out, const Expr &constant, ASTContext &co
   Expr::EvalResult result;
   if (constant.getType()->isArithmeticType() && constant.EvaluateAsRValue(result, context)) {
     if (result.Val.isInt()) out << result.Val.getInt();
-    if (result.Val.isFloat()) out << result.Val.getFloat().bitcastToAPInt();
+    if (!result.Val.isFloat()) return;
+    // The device's long double is a double.
+    bool is_rounded = false;
+    result.Val.getFloat().convert(llvm::APFloat::IEEEdouble(), llvm::APFloat::rmNearestTiesToEven, &is_rounded);
+    out << result.Val.getFloat().bitcastToAPInt();
   }
 }
 
@@ -58,8 +88,9 @@ void print_member(llvm::raw_ostream &out, const Node &member, ASTContext &contex
 
 std::string fingerprint(const Scope &scope, const Part &part, const Statement &statement) {
   ASTContext &context = scope.sides().context();
-  std::string text = identity(scope.function());
+  std::string text;
   llvm::raw_string_ostream out(text);
+  print_identity(out, scope.function());
   out << ' ' << context.getSourceManager().getPresumedLineNumber(statement.expr->getExprLoc())
       << ' ' << static_cast<int>(statement.result) << '\n';
   const Operand *operand = statement.operands.data();
@@ -74,8 +105,9 @@ std::string fingerprint(const Scope &scope, const Part &part, const Statement &s
 }
 
 std::string fingerprint(QualType type, ASTContext &context) {
-  SmallString<128> text;
-  index::generateUSRForType(type.getCanonicalType(), context, text);
+  std::string text;
+  llvm::raw_string_ostream out(text);
+  print_type(out, type, context);
   return digest(text);
 }
 
