@@ -1,6 +1,7 @@
 // What each kind of expression, other than a call, needs of the host.
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/ExprConcepts.h>
+#include <clang/Basic/SourceManager.h>
 
 #include "compiler/frontend/ast/signature.h"
 #include "compiler/frontend/statements/expression_tree.h"
@@ -93,11 +94,14 @@ class NodeClassifier {
     }
     const auto *variable = dyn_cast<VarDecl>(name.getDecl());
     if (variable == nullptr) return isa<EnumConstantDecl, FieldDecl>(name.getDecl());
-    if (name.isNonOdrUse() == NOUR_Constant) return !holds_addresses(sides_.context(), variable->getType());
-    if (name.refersToEnclosingVariableOrCapture()) return false;
-    return is_standard_stream(*variable) ||
-           (variable->isConstexpr() && variable->isFileVarDecl() &&
-            !sides_.is_device_variable(*variable));
+    // The user's own constants may depend on __CUDA_ARCH__.
+    if (!sides_.context().getSourceManager().isInSystemHeader(variable->getLocation())) return false;
+    if (name.isNonOdrUse() == NOUR_Constant)
+      return !holds_addresses(sides_.context(), variable->getType());
+    return !name.refersToEnclosingVariableOrCapture() &&
+           (is_standard_stream(*variable) ||
+            (variable->isConstexpr() && variable->isFileVarDecl() &&
+             !sides_.is_device_variable(*variable)));
   }
 
   void classify_heap() {
@@ -126,6 +130,10 @@ class NodeClassifier {
         node_.place = Place::kUnknown;
         return;
       }
+      // An element of the device's array would bring all of the array to the host.
+      if (child->place == Place::kUnknown && !child->has_work && !child->is_constant &&
+          isa<ArraySubscriptExpr, BinaryOperator>(expr_))
+        node_.ability = Ability::kNever;
       if (child->place == Place::kUnknown) continue;
       node_.place = child->place;
       node_.source = child->source;

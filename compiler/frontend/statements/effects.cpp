@@ -54,7 +54,14 @@ void for_each_evaluated(const Stmt *node, llvm::function_ref<void(const Stmt &)>
   if (const FunctionDecl *callee = callee_of(*node); callee != nullptr && callee->isNoReturn())
     return;
   visit(*node);
-  for (const Stmt *child : node->children()) for_each_evaluated(child, visit);
+  const auto *lambda = dyn_cast<LambdaExpr>(node);
+  const FunctionTemplateDecl *generic = lambda != nullptr ? lambda->getDependentCallOperator() : nullptr;
+  for (const Stmt *child : node->children()) {
+    if (generic == nullptr || child != lambda->getBody()) for_each_evaluated(child, visit);
+  }
+  if (generic == nullptr) return;
+  for (const FunctionDecl *instance : generic->specializations())
+    for_each_evaluated(instance->getBody(), visit);
 }
 
 Effects::Set Effects::of_write(const Expr &target, const Variables &variables) {
@@ -63,6 +70,45 @@ Effects::Set Effects::of_write(const Expr &target, const Variables &variables) {
   const bool is_hosts = (variable != nullptr && variables.is_hosts(*variable)) ||
                         sides_.is_host_class(target.getType());
   return is_hosts ? kWritesHost : kWritesMemory;
+}
+
+Effects::Set Effects::of_users_function(const FunctionDecl &function, Trust trust) {
+  if (trust != Trust::kByCode) return trust == Trust::kFull ? 0 : kAll;
+  return of_function(function);
+}
+
+Effects::Set Effects::of_lifetime(QualType type, Trust trust, bool is_only_destroyed) {
+  const CXXRecordDecl *record = class_of(type);
+  if (record == nullptr || !in_lifetime_.insert(record).second) return 0;
+  Set effects = 0;
+  const auto add = [&](QualType part) { effects |= of_lifetime(part, trust, is_only_destroyed); };
+  if (sides_.is_in_cxx_library(*record)) {
+    for (const QualType argument : type_arguments(*record)) add(argument);
+    if (is_stream(type)) effects |= kUsesStreams;
+  } else {
+    for (const CXXMethodDecl *method : record->methods()) {
+      if (method->isUserProvided() && !is_library(*method) &&
+          (isa<CXXDestructorDecl>(method) || (isa<CXXConstructorDecl>(method) && !is_only_destroyed)))
+        effects |= of_users_function(*method, trust);
+    }
+    for (const CXXBaseSpecifier &base : record->bases()) add(base.getType());
+    for (const FieldDecl *field : record->fields()) add(field->getType());
+  }
+  in_lifetime_.erase(record);
+  return effects;
+}
+
+// The library makes and destroys objects of the user's classes, as std::make_unique does.
+Effects::Set Effects::of_elements(const Stmt &node, const FunctionDecl &callee, Trust trust) {
+  const auto *method = dyn_cast<CXXMethodDecl>(&callee);
+  const Expr &call = cast<Expr>(node);
+  QualType owner = call.getType();
+  if (method != nullptr && method->isInstance() && !method->isConst() && !call.isGLValue() &&
+      !isa<CXXConstructorDecl>(method))
+    owner = method->getFunctionObjectParameterType();
+  return (call.isPRValue() && !is_stream(owner) && sides_.is_host_class(owner))
+             ? of_lifetime(owner, trust, false)
+             : 0;
 }
 
 Effects::Set Effects::of_library_call(const Stmt &node, const FunctionDecl &callee,
@@ -94,22 +140,28 @@ Effects::Set Effects::of_library_call(const Stmt &node, const FunctionDecl &call
 
 Effects::Set Effects::of_call(const Stmt &node, const FunctionDecl &callee, Trust trust,
                               const Variables &variables) {
-  if (is_library(callee)) return of_library_call(node, callee, variables);
-  if (trust != Trust::kByCode) return trust == Trust::kFull ? 0 : kAll;
+  if (is_library(callee))
+    return of_library_call(node, callee, variables) | of_elements(node, callee, trust);
   const auto *method = dyn_cast<CXXMethodDecl>(&callee);
-  return method != nullptr && method->isVirtual() ? kOfUnseenCode : of_function(callee);
+  const bool is_unknown = trust == Trust::kByCode && method != nullptr && method->isVirtual();
+  return (is_unknown ? kOfUnseenCode : of_users_function(callee, trust)) |
+         (isa<CXXConstructExpr>(node) ? of_lifetime(cast<Expr>(node).getType(), trust, true) : 0);
 }
 
 Effects::Set Effects::of_node(const Stmt &node, Trust trust, const Variables &variables) {
   if (const FunctionDecl *callee = callee_of(node)) return of_call(node, *callee, trust, variables);
   if (isa<CallExpr>(node)) return trust == Trust::kFull ? 0 : kOfUnseenCode;
+  if (const auto *temporary = dyn_cast<CXXBindTemporaryExpr>(&node))
+    return is_stream(temporary->getType()) ? 0 : of_lifetime(temporary->getType(), trust, true);
+  if (const auto *deletion = dyn_cast<CXXDeleteExpr>(&node))
+    return of_lifetime(deletion->getDestroyedType(), trust, true);
   if (isa<AsmStmt, AtomicExpr>(node)) return kReadsMemory | kWritesMemory | kFollowsPointers;
   if (const Expr *target = written_by(node)) return of_write(*target, variables);
   if (follows_pointer(node)) return kReadsMemory | kFollowsPointers;
   if (const auto *name = dyn_cast<DeclRefExpr>(&node)) {
     // A manipulator is called by the library.
     if (const auto *function = dyn_cast<FunctionDecl>(name->getDecl()))
-      return is_library(*function) ? 0 : of_call(node, *function, trust, variables);
+      return is_library(*function) ? 0 : of_users_function(*function, trust);
     if (has_managed_mark(*name->getDecl())) return kSharesMemory;
     return variables.is_hosts(*name) && !is_stream(name->getType()) ? kReadsHost : 0;
   }

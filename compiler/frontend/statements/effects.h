@@ -73,10 +73,14 @@ class Effects {
               const Variables &variables);
   Set of_library_call(const clang::Stmt &node, const clang::FunctionDecl &callee,
                       const Variables &variables);
+  Set of_users_function(const clang::FunctionDecl &function, Trust trust);
+  Set of_lifetime(clang::QualType type, Trust trust, bool is_only_destroyed);
+  Set of_elements(const clang::Stmt &node, const clang::FunctionDecl &callee, Trust trust);
   Set of_write(const clang::Expr &target, const Variables &variables);
 
   Sides &sides_;
   std::map<const clang::FunctionDecl *, Known> known_;
+  llvm::DenseSet<const clang::CXXRecordDecl *> in_lifetime_;
 };
 
 }  // namespace hostrpc::frontend

@@ -130,7 +130,7 @@ void Outliner::plan(FunctionDecl &function, bool only_regions) {
   note(plan.chosen);
   note(plan.alternative);
   for (const Refusal &refusal : plan.chosen.refusals) {
-    if (unit_.is_device)
+    if (unit_.is_device && reported_.emplace(refusal.location, refusal.message).second)
       report(compiler_.getDiagnostics(), DiagnosticsEngine::Error, refusal.location, refusal.message);
   }
   if (!plan.chosen.refusals.empty()) return void(refused_.insert(&function));

@@ -53,6 +53,7 @@ class Outliner {
   DeviceHalf device_;
   llvm::DenseSet<const clang::FunctionDecl *> planned_;
   llvm::DenseSet<const clang::Decl *> refused_;
+  std::set<std::pair<clang::SourceLocation, std::string>> reported_;
   llvm::StringMap<llvm::SmallVector<const void *, 1>> namesakes_;
   llvm::MapVector<const clang::Decl *, Callee::Records> generated_;
   std::map<std::string, clang::FunctionDecl *> destructions_;

@@ -82,6 +82,7 @@ class Partition {
     const Part part = part_of(node);
     // Such a call keeps its own name, contract and summary.
     if (node.is_ordinary && is_lone_call(part)) return visit_children(node);
+    if (!node.is_discarded) refuse(check_layout(scope_, node));
     if (is_address_of_symbol(part)) return;
     const bool is_unused = node.is_discarded || node.expr->getType()->isVoidType();
     const auto result = is_unused ? Statement::Result::kNone : Statement::Result::kValue;
@@ -132,6 +133,8 @@ class Partition {
     if (node.has_work || node.is_constant) return true;
     // The operand is the whole object, which the host may cast back to.
     if (is_object_cast(node) || node.expr->getObjectKind() != OK_Ordinary) return true;
+    // Only the host knows how its objects are laid out.
+    if (isa<MemberExpr>(node.expr) && node.place == Place::kHost) return true;
     const QualType type = node.expr->getType();
     if (is_temporary(node)) return can_cross(sides_, type) || type->isArrayType();
     return isa<CXXStdInitializerListExpr>(node.expr) ||

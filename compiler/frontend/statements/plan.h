@@ -94,6 +94,7 @@ Statement describe_part(const Scope &scope, const Part &part, Statement::Result 
 // temporary's.
 std::optional<Refusal> check_types(const Scope &scope, const Statement &statement);
 std::optional<Refusal> check_runs_on_host(const Scope &scope, const Node &member);
+std::optional<Refusal> check_layout(const Scope &scope, const Node &root);
 std::optional<Refusal> check_variable(const Scope &scope, const Node &node);
 std::optional<Refusal> check_device_value(const Scope &scope, const Node &node);
 std::optional<Refusal> check_declaration(const Scope &scope, const clang::VarDecl &variable);

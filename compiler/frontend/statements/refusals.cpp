@@ -88,6 +88,25 @@ std::optional<Refusal> check_runs_on_host(const Scope &scope, const Node &member
   return refusal;
 }
 
+std::optional<Refusal> check_layout(const Scope &scope, const Node &root) {
+  const ASTContext &context = scope.sides().context();
+  const QualType type = root.expr->getType();
+  SmallVector<QualType> reached;
+  if (root.expr->isGLValue() || type->isPointerType()) reached.push_back(type);
+  if (is_iterator(type)) reached = type_arguments(*class_of(type));
+  bool differs = false;
+  for (const QualType target : reached) {
+    if (innermost(target)->isIncompleteType() || innermost(target)->isFunctionType()) continue;
+    for_each_part(context, innermost(target), [&](QualType part, uint64_t, unsigned) {
+      differs |= part->isSpecificBuiltinType(BuiltinType::LongDouble);
+    });
+  }
+  if (!differs) return std::nullopt;
+  return Refusal{root.expr->getExprLoc(),
+                 "the kernel would get the address of a long double, which is 8 bytes on the device "
+                 "and 16 on the host; use double, or do this in hostrpc::on_host"};
+}
+
 std::optional<Refusal> check_variable(const Scope &scope, const Node &node) {
   const auto *name = dyn_cast<DeclRefExpr>(node.expr);
   const auto *variable = name != nullptr ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;

@@ -130,12 +130,13 @@ bool Sides::is_portable(const FunctionDecl &function) const {
          (is_in_cxx_library(function) || !is_explicitly(function, attr::CUDADevice));
 }
 
-bool Sides::has_namesake(const FunctionDecl &function, bool is_for_device) const {
+bool Sides::has_namesake(const FunctionDecl &function, bool is_for_device, bool has_same_type) const {
   const auto namesakes =
       function.getDeclContext()->getRedeclContext()->lookup(function.getDeclName());
   return llvm::any_of(namesakes, [&](const NamedDecl *found) {
     const FunctionDecl *other = found->getUnderlyingDecl()->getAsFunction();
     return other != nullptr &&
+           (!has_same_type || context_.hasSameFunctionTypeIgnoringExceptionSpec(other->getType(), function.getType())) &&
            (sema_.CUDA().IdentifyTarget(other) == CUDAFunctionTarget::Device) == is_for_device;
   });
 }
@@ -145,7 +146,7 @@ bool Sides::has_device_namesake(const FunctionDecl &function) const {
     return parameter->getType()->isScalarType();
   };
   return !is_openmp() && function.getIdentifier() != nullptr && !is_printf(function) &&
-         llvm::all_of(function.parameters(), is_scalar) && has_namesake(function, true);
+         has_namesake(function, true, !llvm::all_of(function.parameters(), is_scalar));
 }
 
 bool Sides::has_host_namesake(const FunctionDecl &function) const {

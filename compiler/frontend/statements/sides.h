@@ -36,7 +36,7 @@ class Sides {
   bool has_device_code(const clang::FunctionDecl &function) const;
   // Whether a library has the function, and means the same by it on both sides.
   bool is_portable(const clang::FunctionDecl &function) const;
-  // Whether a call with numbers has an overload on each side, as sqrt does.
+  // Whether the same call could name a function of either side, as that of sqrt does.
   bool has_device_namesake(const clang::FunctionDecl &function) const;
   bool has_host_namesake(const clang::FunctionDecl &function) const;
 
@@ -60,7 +60,7 @@ class Sides {
   }
 
  private:
-  bool has_namesake(const clang::FunctionDecl &function, bool is_for_device) const;
+  bool has_namesake(const clang::FunctionDecl &function, bool is_for_device, bool has_same_type = false) const;
   bool is_always_host_class(clang::QualType type);
   bool has_host_destructor(const clang::CXXRecordDecl &record);
   bool reaches_host_code(const clang::FunctionDecl &function);

@@ -35,7 +35,8 @@ std::string refusal(const CallInst &call, const Options &options) {
   const Module &program = *call.getModule();
   if (options.summaries != nullptr && !options.summaries->is_programs(callee_symbol(call))) {
     return "the compilation for the host does not see the same statement, as happens under "
-           "'#ifdef __CUDA_ARCH__'; move it into a device function that both compilations see";
+           "'#ifdef __CUDA_ARCH__'; move it into a device function that both see, or assign the "
+           "values that differ to variables first";
   }
   for (const StringRef name : list_in(call, records::kCallees)) {
     if (!options.forward_only.allows(name))
