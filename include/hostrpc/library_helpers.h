@@ -98,8 +98,21 @@ static_assert(sizeof(Flag) == 16);
 
 // An atomic operation on the host's memory.
 enum class Update : uint32_t {
-  kExchange, kCompareAndSwap, kAdd, kSubtract, kAnd, kOr, kXor, kMax, kMin, kUnsignedMax, kUnsignedMin,
-  kIncrement, kDecrement, kAddReal, kSubtractReal,
+  kExchange,
+  kCompareAndSwap,
+  kAdd,
+  kSubtract,
+  kAnd,
+  kOr,
+  kXor,
+  kMax,
+  kMin,
+  kUnsignedMax,
+  kUnsignedMin,
+  kIncrement,
+  kDecrement,
+  kAddReal,
+  kSubtractReal,
 };
 
 }  // namespace hostrpc::library

@@ -26,7 +26,7 @@ set(slow_tests
   "lit\\.openmp/(gpus|library_memory|linking|real_runtime|statements)"
   "lit\\.ptx/(chain_registers|early_return|recorded_options|registers|same_code)"
   "lit\\.runtime/pageable_memory"
-  "lit\\.statements/(linking|throw)"
+  "lit\\.statements/(as_on_host|linking|throw)"
   "model\\.(killed|mixed|mutant|refuses|servers)"
   "program\\.(.*\\.O0|streams|zlib/)"
   "property\\.(O0|graphs\\.O0|sharing\\.O0|sm_90)")

@@ -79,7 +79,8 @@ bool looks_like_device_code(const FunctionDecl &function) {
     return (record != nullptr && record->getName().ends_with("format_string")) ||
            has_library_part(innermost(type));
   };
-  if (is_meant_for_host(function) || function.isNoReturn() || is_hosts_type(function.getReturnType()) ||
+  if (is_meant_for_host(function) || function.isNoReturn() ||
+      is_hosts_type(function.getReturnType()) ||
       llvm::any_of(parameter_types(function), is_hosts_type))
     return false;
   // Nobody can mark a library's class, and its object is usually the host's.
@@ -141,17 +142,17 @@ class Checker {
   void check_function(const FunctionDecl &function, const HostUse &use) {
     const std::string name = source_name(function);
     const bool is_libraries = use.is_in_statement && is_from_system_header(function);
-    const bool has_no_rival = is_printf(function) || use.is_builtin || use.has_host_objects ||
-                              (use.is_in_statement && (use.call == nullptr || function.hasAttr<CUDADeviceAttr>()));
+    const bool has_no_rival =
+        is_printf(function) || use.is_builtin ||
+        (use.is_in_statement && (use.call == nullptr || function.hasAttr<CUDADeviceAttr>()));
     const FunctionDecl *rival = has_no_rival ? nullptr : find_device_rival(sema_, use);
     const std::string reason = refusal(function, name, use, rival);
     if (!reason.empty()) {
       refuse(use, reason, rival);
-    } else if (looks_like_device_code(function) && use.twin == nullptr && !is_libraries && !use.has_host_objects &&
-               !runs_on_device(function) && !forward_only_.names(name)) {
+    } else if (looks_like_device_code(function) && use.twin == nullptr && !is_libraries &&
+               !use.has_host_objects && !runs_on_device(function) && !forward_only_.names(name)) {
       warn(use, std::string(function.isTemplateInstantiation() ? "template" : "inline") +
-                    " function '" + name +
-                    "' runs on the host, at a round trip a call; " +
+                    " function '" + name + "' runs on the host, at a round trip a call; " +
                     (is_from_system_header(function)
                          ? "use a version for the device, or hostrpc::on_host if that is meant"
                          : "mark it __device__, or __host__ if that is meant"));
@@ -161,7 +162,8 @@ class Checker {
   std::string refusal(const FunctionDecl &function, const std::string &name, const HostUse &use,
                       const FunctionDecl *rival) {
     if (is_gpu_api(function, name)) return kGpuApiReason.str();
-    if (const char *form = use.is_in_statement ? nullptr : unsupported_form(function, use)) return form;
+    if (const char *form = use.is_in_statement ? nullptr : unsupported_form(function, use))
+      return form;
     if (rival != nullptr) return displaces(function, *rival);
     if (!forward_only_.allows(name) && !runs_on_device(function) &&
         (!use.is_in_statement || must_be_listed(function, relaxation_)))
@@ -225,11 +227,13 @@ bool must_be_listed(const FunctionDecl &function, Relaxation &relaxation) {
 }
 
 bool has_forwardable_form(const FunctionDecl &function, const CallExpr &call) {
-  const HostUse use{&function, &call, nullptr, {}, isa<CXXConversionDecl>(function) ? nullptr : &function};
+  const HostUse use{
+      &function, &call, nullptr, {}, isa<CXXConversionDecl>(function) ? nullptr : &function};
   const auto *type = function.getType()->getAs<FunctionProtoType>();
   return type == nullptr ||
          (unsupported_form(function, use) == nullptr &&
-          unsupported_type(function.getASTContext(), *type, parameter_types(function), &call).empty());
+          unsupported_type(function.getASTContext(), *type, parameter_types(function), &call)
+              .empty());
 }
 
 void check_host_uses(Sema &sema, const DeviceCode &code, Relaxation &relaxation,
@@ -239,9 +243,10 @@ void check_host_uses(Sema &sema, const DeviceCode &code, Relaxation &relaxation,
   for (const SourceLocation at : code.try_blocks) {
     // The C++ library catches only to clean up and throw again.
     if (relaxation.keeps_stock_rules(at)) continue;
-    report(sema.getDiagnostics(), DiagnosticsEngine::Error, at,
-           "a kernel cannot catch exceptions; put the 'try' in a host function, or in the lambda of "
-           "hostrpc::on_host");
+    report(
+        sema.getDiagnostics(), DiagnosticsEngine::Error, at,
+        "a kernel cannot catch exceptions; put the 'try' in a host function, or in the lambda of "
+        "hostrpc::on_host");
   }
   for (const Decl *definition : code.definitions) {
     const auto *function = dyn_cast<FunctionDecl>(definition);

@@ -41,8 +41,9 @@ bool may_use_host(Sema &sema, const Stmt *node) {
   const auto *expr = dyn_cast<Expr>(node);
   const auto *name = dyn_cast<DeclRefExpr>(node);
   const auto *member = dyn_cast<MemberExpr>(node);
-  const Decl *used = name != nullptr ? name->getDecl()
-                     : member != nullptr ? member->getMemberDecl() : callee_of(*node);
+  const Decl *used = name != nullptr     ? name->getDecl()
+                     : member != nullptr ? member->getMemberDecl()
+                                         : callee_of(*node);
   if (const auto *function = dyn_cast_or_null<FunctionDecl>(used);
       function != nullptr && !function->isTrivial() &&
       (sema.CUDA().IdentifyTarget(function) == CUDAFunctionTarget::Host || is_printf(*function) ||
@@ -51,12 +52,14 @@ bool may_use_host(Sema &sema, const Stmt *node) {
   if (const auto *variable = dyn_cast_or_null<VarDecl>(used);
       variable != nullptr && variable->hasGlobalStorage() &&
       sema.CUDA().IdentifyTarget(variable) != SemaCUDA::CVT_Device &&
-      (name == nullptr || name->isNonOdrUse() == NOUR_None || !variable->getType()->isArithmeticType()))
+      (name == nullptr || name->isNonOdrUse() == NOUR_None ||
+       !variable->getType()->isArithmeticType()))
     return true;
   const CXXRecordDecl *record = expr != nullptr ? class_of(innermost(expr->getType())) : nullptr;
   return isa<CXXThrowExpr>(node) ||
          (record != nullptr && (!record->hasTrivialDestructor() || record->isDynamicClass())) ||
-         llvm::any_of(node->children(), [&](const Stmt *child) { return may_use_host(sema, child); });
+         llvm::any_of(node->children(),
+                      [&](const Stmt *child) { return may_use_host(sema, child); });
 }
 
 bool may_use_host(Sema &sema, const FunctionDecl &function) {
@@ -77,7 +80,8 @@ class CudaConsumer : public CodeGenNeighbour {
   void InitializeSema(Sema &sema) override {
     relaxation_->follow_instantiations(sema);
     // A `throw` becomes a statement on the host, and check_host_uses refuses a `try`.
-    sema.getDiagnostics().setSeverity(diag::err_cuda_device_exceptions, diag::Severity::Ignored, {});
+    sema.getDiagnostics().setSeverity(diag::err_cuda_device_exceptions, diag::Severity::Ignored,
+                                      {});
   }
 
   bool HandleTopLevelDecl(DeclGroupRef decls) override {
@@ -112,7 +116,8 @@ class CudaConsumer : public CodeGenNeighbour {
     CalleeRecorder recorder(compiler_, *relaxation_, contracts, *unit_);
     for (const HostUse &use : code.host_uses) {
       const auto *function = dyn_cast<FunctionDecl>(use.used);
-      function != nullptr ? recorder.add(*function, use.twin) : recorder.add(*cast<VarDecl>(use.used));
+      function != nullptr ? recorder.add(*function, use.twin)
+                          : recorder.add(*cast<VarDecl>(use.used));
     }
     recorder.add_device_imports(definitions_);
     sema.DeclsToCheckForDeferredDiags.insert_range(unchecked_);
@@ -138,7 +143,8 @@ class CudaConsumer : public CodeGenNeighbour {
     }
     DeviceCode code = find_device_code(sema, definitions_);
     std::erase_if(code.host_uses, [&](const HostUse &use) {
-      return outliner.is_generated(use.used) || outliner.is_refused(use.user) || is_left_to_clang(use);
+      return outliner.is_generated(use.used) || outliner.is_refused(use.user) ||
+             is_left_to_clang(use);
     });
     for (HostUse &use : code.host_uses) {
       const CXXMethodDecl *method = bodies_.virtual_method(use.used);
@@ -185,7 +191,8 @@ class CudaConsumer : public CodeGenNeighbour {
   // a host call.
   bool is_left_to_clang(const HostUse &use) const {
     const auto *function = dyn_cast<FunctionDecl>(use.used);
-    return !use.is_builtin && (function == nullptr || !(is_printf(*function) || is_thrower(*function))) &&
+    return !use.is_builtin &&
+           (function == nullptr || !(is_printf(*function) || is_thrower(*function))) &&
            relaxation_->keeps_stock_rules(use.user->getLocation()) &&
            relaxation_->keeps_stock_rules(use.location);
   }

@@ -19,7 +19,8 @@ using namespace clang;
 // Why no call of the function can be forwarded, or nothing.
 std::string region_refusal(const FunctionDecl &function) {
   if (isa<CXXConstructorDecl, CXXDestructorDecl>(function)) {
-    return "the object would be in device memory; make it a local variable, which lives on the host";
+    return "the object would be in device memory; make it a local variable, which lives on the "
+           "host";
   }
   if (OMPDeclareTargetDeclAttr::isDeclareTargetDeclaration(&function) &&
       !is_for_host_only(function) && !is_from_system_header(function) &&
@@ -44,20 +45,25 @@ void share_library_variables(Decl &decl) {
     for (Decl *member : cast<DeclContext>(decl).decls()) share_library_variables(*member);
   }
   auto *variable = dyn_cast<VarDecl>(&decl);
-  if (variable == nullptr || variable->isTemplated() || variable->hasAttr<OMPDeclareTargetDeclAttr>())
+  if (variable == nullptr || variable->isTemplated() ||
+      variable->hasAttr<OMPDeclareTargetDeclAttr>())
     return;
   const bool is_hosts = is_stream(variable->getType());
   if (!is_hosts && !is_library_variable(*variable)) return;
   variable->addAttr(OMPDeclareTargetDeclAttr::CreateImplicit(
       decl.getASTContext(), OMPDeclareTargetDeclAttr::MT_Enter,
-      is_hosts ? OMPDeclareTargetDeclAttr::DT_Host : OMPDeclareTargetDeclAttr::DT_Any, nullptr, false, 0));
+      is_hosts ? OMPDeclareTargetDeclAttr::DT_Host : OMPDeclareTargetDeclAttr::DT_Any, nullptr,
+      false, 0));
 }
 
 class OpenMpConsumer : public CodeGenNeighbour {
  public:
   OpenMpConsumer(CompilerInstance &compiler, std::shared_ptr<Relaxation> relaxation,
                  std::shared_ptr<HeldBodies> held, std::shared_ptr<Unit> unit)
-      : compiler_(compiler), relaxation_(std::move(relaxation)), held_(std::move(held)), unit_(std::move(unit)) {}
+      : compiler_(compiler),
+        relaxation_(std::move(relaxation)),
+        held_(std::move(held)),
+        unit_(std::move(unit)) {}
 
   bool HandleTopLevelDecl(DeclGroupRef decls) override {
     for (Decl *decl : decls) add_definition(*decl);
@@ -78,7 +84,8 @@ class OpenMpConsumer : public CodeGenNeighbour {
     outliner.run(definitions_);
     if (context.getDiagnostics().hasUncompilableErrorOccurred()) return;
     RegionUses uses = find_region_uses(*relaxation_, definitions_);
-    std::erase_if(uses.code.host_uses, [&](const HostUse &use) { return outliner.is_generated(use.used); });
+    std::erase_if(uses.code.host_uses,
+                  [&](const HostUse &use) { return outliner.is_generated(use.used); });
     CalleeRecorder recorder(compiler_, *relaxation_, contracts, *unit_);
     if (!unit_->is_device) return export_to_link(recorder, uses.code);
 
@@ -174,7 +181,8 @@ std::unique_ptr<ASTConsumer> make_openmp_consumer(CompilerInstance &compiler,
                                                   std::shared_ptr<Relaxation> relaxation,
                                                   std::shared_ptr<HeldBodies> held,
                                                   std::shared_ptr<Unit> unit) {
-  return std::make_unique<OpenMpConsumer>(compiler, std::move(relaxation), std::move(held), std::move(unit));
+  return std::make_unique<OpenMpConsumer>(compiler, std::move(relaxation), std::move(held),
+                                          std::move(unit));
 }
 
 }  // namespace hostrpc::frontend

@@ -50,8 +50,8 @@ class RegionScan : public DynamicRecursiveASTVisitor {
   bool VisitDeclRefExpr(DeclRefExpr *name) override {
     const auto *variable = dyn_cast<VarDecl>(name->getDecl());
     if (variable != nullptr && variable->isFileVarDecl() && !variable->isTemplated() &&
-        OMPDeclareTargetDeclAttr::getDeviceType(variable).value_or(OMPDeclareTargetDeclAttr::DT_Host) ==
-            OMPDeclareTargetDeclAttr::DT_Host)
+        OMPDeclareTargetDeclAttr::getDeviceType(variable).value_or(
+            OMPDeclareTargetDeclAttr::DT_Host) == OMPDeclareTargetDeclAttr::DT_Host)
       found_.variables.insert(variable);
     const auto *function = dyn_cast<FunctionDecl>(name->getDecl());
     if (function == nullptr || callees_.contains(name)) return true;

@@ -35,13 +35,12 @@ Callee CalleeRecorder::describe(const FunctionDecl &function, bool is_virtual_ca
   const std::string contract = contracts_.find(function);
   const contracts::Signature signature =
       complete(signature_of(function), *function.getType()->castAs<FunctionProtoType>());
-  callee.records = {
-      {records::kName, source_name(function)},
-      {records::kSignature, records::encode(signature)},
-      {records::kContract, contract},
-      {records::kFormat, format_record(function)},
-      {records::kOrigin, is_from_system_header(function) ? "" : records::kUser.str()},
-      {records::kMeant, is_meant_for_host(function) ? "1" : ""}};
+  callee.records = {{records::kName, source_name(function)},
+                    {records::kSignature, records::encode(signature)},
+                    {records::kContract, contract},
+                    {records::kFormat, format_record(function)},
+                    {records::kOrigin, is_from_system_header(function) ? "" : records::kUser.str()},
+                    {records::kMeant, is_meant_for_host(function) ? "1" : ""}};
   if (is_virtual_call) {
     callee.host_symbol += records::kVirtualSuffix;
     auto &tables = cast<ItaniumVTableContext>(*compiler_.getASTContext().getVTableContext());
@@ -128,7 +127,8 @@ void CalleeRecorder::add(const VarDecl &variable) {
 
 void CalleeRecorder::add_generated(const FunctionDecl &function, Callee::Records records) {
   const auto &type = *function.getType()->castAs<FunctionProtoType>();
-  records.emplace_back(records::kSignature, records::encode(complete(signature_of(function), type)));
+  records.emplace_back(records::kSignature,
+                       records::encode(complete(signature_of(function), type)));
   records.emplace_back(records::kOrigin, records::kUser);
   const std::string symbol = function.getNameAsString();
   unit_.callees.emplace(symbol, Callee{symbol, false, std::move(records)});

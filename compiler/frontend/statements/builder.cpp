@@ -16,8 +16,9 @@ FunctionDecl *Builder::function(StringRef symbol, QualType result,
   if (context_.getLangOpts().CPlusPlus)
     scope = LinkageSpecDecl::Create(context_, scope, at_, at_, LinkageSpecLanguageIDs::C, true);
   const QualType type = context_.getFunctionType(result, parameters, {});
-  auto *function = FunctionDecl::Create(context_, scope, at_, at_, &context_.Idents.get(symbol),
-                                        type, context_.getTrivialTypeSourceInfo(type, at_), SC_None);
+  auto *function =
+      FunctionDecl::Create(context_, scope, at_, at_, &context_.Idents.get(symbol), type,
+                           context_.getTrivialTypeSourceInfo(type, at_), SC_None);
   SmallVector<ParmVarDecl *> declared;
   for (const QualType parameter : parameters) {
     declared.push_back(ParmVarDecl::Create(
@@ -57,8 +58,8 @@ FunctionDecl *Builder::function_for(const Statement &statement, StringRef symbol
 RecordDecl *Builder::start_struct(StringRef name, QualType field) const {
   RecordDecl *record = context_.buildImplicitRecord(name);
   record->startDefinition();
-  auto *member = FieldDecl::Create(context_, record, at_, at_, &context_.Idents.get("object"), field,
-                                   nullptr, nullptr, false, ICIS_NoInit);
+  auto *member = FieldDecl::Create(context_, record, at_, at_, &context_.Idents.get("object"),
+                                   field, nullptr, nullptr, false, ICIS_NoInit);
   member->setAccess(AS_public);
   record->addDecl(member);
   return record;
@@ -84,7 +85,8 @@ Expr *Builder::name(ValueDecl &decl) const {
 Expr *Builder::call(FunctionDecl &function, ArrayRef<Expr *> arguments) const {
   Expr *callee =
       cast(name(function), context_.getPointerType(function.getType()), CK_FunctionToPointerDecay);
-  return CallExpr::Create(context_, callee, arguments, function.getReturnType(), VK_PRValue, at_, {});
+  return CallExpr::Create(context_, callee, arguments, function.getReturnType(), VK_PRValue, at_,
+                          {});
 }
 
 Expr *Builder::cast(Expr *value, QualType type, CastKind kind) const {
@@ -97,7 +99,9 @@ Expr *Builder::load(Expr *object) const {
       ParenExpr(at_, at_, cast(object, object->getType().getUnqualifiedType(), CK_LValueToRValue));
 }
 
-Expr *Builder::null_pointer() const { return new (context_) ImplicitValueInitExpr(context_.VoidPtrTy); }
+Expr *Builder::null_pointer() const {
+  return new (context_) ImplicitValueInitExpr(context_.VoidPtrTy);
+}
 
 Expr *Builder::comma(Expr *first, Expr *second) const {
   return BinaryOperator::Create(context_, first, second, BO_Comma, second->getType(),
@@ -115,11 +119,12 @@ Expr *Builder::object_at(Expr *address, QualType type, ExprValueKind kind) const
 
 Expr *Builder::to_carrier(Expr *value, QualType carrier) const {
   if (carrier->isReferenceType()) return value;
-  if (value->isPRValue()) return carrier->isPointerType() ? cast(value, carrier, CK_BitCast) : value;
-  return cast(UnaryOperator::Create(context_, value, UO_AddrOf,
-                                    context_.getPointerType(value->getType()), VK_PRValue,
-                                    OK_Ordinary, at_, false, {}),
-              carrier, CK_BitCast);
+  if (value->isPRValue())
+    return carrier->isPointerType() ? cast(value, carrier, CK_BitCast) : value;
+  return cast(
+      UnaryOperator::Create(context_, value, UO_AddrOf, context_.getPointerType(value->getType()),
+                            VK_PRValue, OK_Ordinary, at_, false, {}),
+      carrier, CK_BitCast);
 }
 
 QualType Builder::may_alias(QualType type) const {
@@ -129,7 +134,8 @@ QualType Builder::may_alias(QualType type) const {
 }
 
 Expr *Builder::reinterpret(Expr *value, QualType type) const {
-  if (value->isPRValue()) value = new (context_) MaterializeTemporaryExpr(value->getType(), value, true);
+  if (value->isPRValue())
+    value = new (context_) MaterializeTemporaryExpr(value->getType(), value, true);
   return object_at(to_carrier(value, context_.VoidPtrTy), may_alias(type));
 }
 

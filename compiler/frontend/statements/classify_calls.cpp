@@ -13,7 +13,13 @@ namespace {
 
 using namespace clang;
 
+// These give their argument, or a member of it.
 bool is_cast_function(const FunctionDecl &function) {
+  if (function.isInStdNamespace() && function.getIdentifier() != nullptr &&
+      function.getName() == "get" && function.getNumParams() == 1) {
+    const CXXRecordDecl *record = class_of(innermost(function.getParamDecl(0)->getType()));
+    return record != nullptr && record->getName() == "pair";
+  }
   return llvm::is_contained({Builtin::BImove, Builtin::BIforward, Builtin::BIas_const,
                              Builtin::BIaddressof, Builtin::BImove_if_noexcept},
                             static_cast<Builtin::ID>(function.getBuiltinID()));
@@ -24,9 +30,9 @@ bool has_device_alternative(const CXXMethodDecl &method, Sides &sides) {
   return llvm::any_of(method.getParent()->decls(), [&](const Decl *member) {
     const FunctionDecl *other = member->getAsFunction();
     return other != nullptr && other->isUserProvided() && sides.of(*other) != Side::kHost &&
-           (isa<CXXConversionDecl>(method) ? isa<CXXConversionDecl>(other)
-                                           : isa<CXXConstructorDecl>(other) ||
-                                                 other->getOverloadedOperator() == OO_Equal);
+           (isa<CXXConversionDecl>(method)
+                ? isa<CXXConversionDecl>(other)
+                : isa<CXXConstructorDecl>(other) || other->getOverloadedOperator() == OO_Equal);
   });
 }
 
@@ -55,7 +61,9 @@ class CallClassifier {
                side != Side::kDevice && !sides_.has_device_namesake(*callee_)) {
       side == Side::kHost ? classify_host_call() : classify_shared_call();
     }
-    node_.is_tied = expr_.isPRValue() && ((sides_.is_host_class(expr_.getType()) && !is_made_on_device(node_, scope_)) || makes_fixed_object());
+    node_.is_tied = expr_.isPRValue() &&
+                    ((sides_.is_host_class(expr_.getType()) && !is_made_on_device(node_, scope_)) ||
+                     makes_fixed_object());
     if (node_.ability != Ability::kNever && (node_.is_tied || any_child(&Node::is_tied)))
       require_host();
     node_.update_alone();
@@ -78,8 +86,9 @@ class CallClassifier {
   bool makes_fixed_object() const {
     const QualType type = expr_.getType();
     return node_.needs_host && (type->isRecordType() || type->isArrayType()) &&
-           (may_point_into_itself() || (!can_cross(sides_, type) &&
-           (call_ == nullptr || !unsupported_result(sides_.context(), type).empty())));
+           (may_point_into_itself() ||
+            (!can_cross(sides_, type) &&
+             (call_ == nullptr || !unsupported_result(sides_.context(), type).empty())));
   }
 
   // A variable must be where its constructor has run. Other values may be copied.
@@ -137,8 +146,10 @@ class CallClassifier {
     node_.ability = Ability::kIfForced;
     const bool is_link = call_ != nullptr && is_stream_operator(*call_);
     const bool is_portable = callee_->isTrivial() || sides_.is_portable(*callee_);
-    bool is_free = is_portable || (is_link && may_run_on_host(*callee_)) || updates_plain_host_data();
-    for_each_lambda_argument(expr_, [&](const FunctionDecl &body) { is_free &= may_run_on_host(body); });
+    bool is_free =
+        is_portable || (is_link && may_run_on_host(*callee_)) || updates_plain_host_data();
+    for_each_lambda_argument(expr_,
+                             [&](const FunctionDecl &body) { is_free &= may_run_on_host(body); });
     const auto is_devices_own = [&](const Node &argument) {
       const QualType type = innermost(argument.expr->getType());
       return type.isDestructedType() != QualType::DK_none && !is_link &&
@@ -148,10 +159,12 @@ class CallClassifier {
     if (!is_free || (any_child(is_devices_own) && !takes_library_object())) return;
     node_.ability = Ability::kFreely;
     node_.needs_host =
-        is_link || takes_library_object() || follows_host_iterator() || any_child([](const Node &argument) {
+        is_link || takes_library_object() || follows_host_iterator() ||
+        any_child([](const Node &argument) {
           return argument.place == Place::kHost && !isa<MaterializeTemporaryExpr>(argument.expr);
         });
-    node_.saves_trip = any_child([](const Node &argument) { return argument.place == Place::kEither; });
+    node_.saves_trip =
+        any_child([](const Node &argument) { return argument.place == Place::kEither; });
     node_.is_constant = !node_.needs_host && is_portable &&
                         !any_child(std::not_fn(std::mem_fn(&Node::is_constant)));
   }
@@ -191,16 +204,18 @@ class CallClassifier {
     const bool is_compiled_for_device = !is_c_library && sides_.has_device_code(*callee_);
     const bool is_link = call_ != nullptr && is_stream_operator(*call_);
     const bool has_form = call_ != nullptr && has_forwardable_form(*callee_, *call_);
-    const bool gives_address = !node_.is_discarded && (expr_.isGLValue() ||
-                               holds_addresses(sides_.context(), expr_.getType()));
+    const bool gives_address =
+        !node_.is_discarded &&
+        (expr_.isGLValue() || holds_addresses(sides_.context(), expr_.getType()));
     const auto leads_to_host = [&](const Node &argument) {
       const bool is_libraries = sides_.is_in_cxx_library(*callee_);
       return argument.place == Place::kHost ||
-             (is_libraries && (is_iterator(argument.expr->getType()) ||
-                               scope_.is_of_host_class(*argument.expr)));
+             (is_libraries &&
+              (is_iterator(argument.expr->getType()) || scope_.is_of_host_class(*argument.expr)));
     };
-    const bool is_special = !has_form || is_link || is_compiled_for_device ||
-                            (gives_address && !use && (any_child(leads_to_host) || keeps_reference()));
+    const bool is_special =
+        !has_form || is_link || is_compiled_for_device ||
+        (gives_address && !use && (any_child(leads_to_host) || keeps_reference()));
     if (sides_.is_in_cxx_library(*callee_) && !callee_->isExternC()) {
       for (Node *argument : node_.children) allocate_on_host(*argument, sides_);
     }
@@ -270,15 +285,16 @@ class CallClassifier {
     if (!expr_.isGLValue() && !expr_.getType()->isPointerType()) return;
     const auto is_view = [&](const Node &argument) {
       const QualType type = argument.expr->getType();
-      return type->isRecordType() && !is_container(type) && !is_stream(type) && !is_iterator(type) &&
-             holds_addresses(sides_.context(), type);
+      return type->isRecordType() && !is_container(type) && !is_stream(type) &&
+             !is_iterator(type) && holds_addresses(sides_.context(), type);
     };
     const auto is_host_object = [&](const Node &argument) {
       return argument.place == Place::kHost || scope_.is_of_host_class(*argument.expr);
     };
     const bool is_library = callee_ != nullptr && is_from_system_header(*callee_);
-    const bool is_hosts = sides_.is_host_class(innermost(expr_.getType())) ||
-                          (is_library ? !any_child(is_view) : expr_.isGLValue() && any_child(is_host_object));
+    const bool is_hosts =
+        sides_.is_host_class(innermost(expr_.getType())) ||
+        (is_library ? !any_child(is_view) : expr_.isGLValue() && any_child(is_host_object));
     node_.place = is_hosts ? Place::kHost : Place::kEither;
     node_.source = is_hosts ? nullptr : &node_;
   }

@@ -25,8 +25,8 @@ bool is_constant_leaf(const Expr &expr) {
 bool is_neutral(const Expr &expr) {
   return isa<ParenExpr, UnaryOperator, BinaryOperator, ConditionalOperator, CastExpr, MemberExpr,
              ArraySubscriptExpr, MaterializeTemporaryExpr, CXXBindTemporaryExpr, InitListExpr,
-             CXXParenListInitExpr, CXXStdInitializerListExpr,
-             SubstNonTypeTemplateParmExpr, LambdaExpr>(expr);
+             CXXParenListInitExpr, CXXStdInitializerListExpr, SubstNonTypeTemplateParmExpr,
+             LambdaExpr>(expr);
 }
 
 class NodeClassifier {
@@ -74,7 +74,8 @@ class NodeClassifier {
       node_.place = Place::kHost;
     } else if (scope_.names_host_object(name)) {
       node_.place = Place::kHost;
-    } else if (scope_.names_alias(name) && name.getDecl()->getType()->isReferenceType()) {
+    } else if (scope_.names_alias(name) &&
+               (name.getDecl()->getType()->isReferenceType() || isa<BindingDecl>(name.getDecl()))) {
       node_.place = sides_.is_host_class(name.getType()) ? Place::kHost : Place::kEither;
     } else if (is_same_on_host(name)) {
       node_.ability = Ability::kFreely;
@@ -95,7 +96,8 @@ class NodeClassifier {
     const auto *variable = dyn_cast<VarDecl>(name.getDecl());
     if (variable == nullptr) return isa<EnumConstantDecl, FieldDecl>(name.getDecl());
     // The user's own constants may depend on __CUDA_ARCH__.
-    if (!sides_.context().getSourceManager().isInSystemHeader(variable->getLocation())) return false;
+    if (!sides_.context().getSourceManager().isInSystemHeader(variable->getLocation()))
+      return false;
     if (name.isNonOdrUse() == NOUR_Constant)
       return !holds_addresses(sides_.context(), variable->getType());
     return !name.refersToEnclosingVariableOrCapture() &&
@@ -108,11 +110,12 @@ class NodeClassifier {
     const auto *creation = dyn_cast<CXXNewExpr>(&expr_);
     const QualType type = creation != nullptr ? creation->getAllocatedType()
                                               : cast<CXXDeleteExpr>(expr_).getDestroyedType();
-    const bool is_hosts =
-        creation != nullptr
-            ? llvm::any_of(node_.children, std::mem_fn(&Node::is_tied)) && sides_.is_host_class(type)
-            : first().has_need || first().place != Place::kUnknown ||
-                  (sides_.is_host_class(type) && (has_library_part(type) || !has_device_constructor(type)));
+    const bool is_hosts = creation != nullptr
+                              ? llvm::any_of(node_.children, std::mem_fn(&Node::is_tied)) &&
+                                    sides_.is_host_class(type)
+                              : first().has_need || first().place != Place::kUnknown ||
+                                    (sides_.is_host_class(type) &&
+                                     (has_library_part(type) || !has_device_constructor(type)));
     if (!is_hosts || (creation != nullptr && creation->getNumPlacementArgs() != 0)) return;
     require_host();
     node_.place = Place::kHost;
@@ -177,8 +180,9 @@ class NodeClassifier {
     if (conversion.getCastKind() == CK_LValueToRValue) return access(first(), false);
     inherit_place();
     const Expr &operand = *first().expr;
-    const bool reads_table = conversion.getCastKind() == CK_Dynamic ||
-                             llvm::any_of(conversion.path(), std::mem_fn(&CXXBaseSpecifier::isVirtual));
+    const bool reads_table =
+        conversion.getCastKind() == CK_Dynamic ||
+        llvm::any_of(conversion.path(), std::mem_fn(&CXXBaseSpecifier::isVirtual));
     if (reads_table && (first().place == Place::kHost || is_stream(innermost(operand.getType())) ||
                         !has_device_constructor(innermost(operand.getType()))))
       require_host();
@@ -205,7 +209,8 @@ class NodeClassifier {
   }
 
   void tie() {
-    if (!expr_.isPRValue() || !(expr_.getType()->isRecordType() || expr_.getType()->isArrayType()) ||
+    if (!expr_.isPRValue() ||
+        !(expr_.getType()->isRecordType() || expr_.getType()->isArrayType()) ||
         isa<CXXDefaultArgExpr, CXXDefaultInitExpr>(expr_))
       return;
     node_.is_tied = (sides_.is_host_class(expr_.getType()) && !is_made_on_device(node_, scope_)) ||
@@ -234,7 +239,8 @@ void allocate_on_host(Node &value, Sides &sides) {
   while (isa<ParenExpr, CastExpr, MaterializeTemporaryExpr>(inner->expr))
     inner = inner->children.front();
   const auto *creation = dyn_cast<CXXNewExpr>(inner->expr);
-  const CXXConstructExpr *construction = creation != nullptr ? creation->getConstructExpr() : nullptr;
+  const CXXConstructExpr *construction =
+      creation != nullptr ? creation->getConstructExpr() : nullptr;
   if (creation == nullptr || creation->getNumPlacementArgs() != 0 ||
       (construction != nullptr && sides.of(*construction->getConstructor()) == Side::kDevice))
     return;

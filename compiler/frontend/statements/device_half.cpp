@@ -18,15 +18,17 @@ void DeviceHalf::replace(const Statement &statement, FunctionDecl &function) {
   for (const auto [operand, parameter] : llvm::zip(statement.operands, function.parameters())) {
     auto *value = cast<Expr>(*operand.slot);
     if (operand.is_untyped) value = build.reinterpret(value, operand.parameter);
-    arguments.push_back(operand.is_snapshot || operand.is_untyped ? build.load(value)
-                                            : build.to_carrier(value, parameter->getType()));
+    arguments.push_back(operand.is_snapshot || operand.is_untyped
+                            ? build.load(value)
+                            : build.to_carrier(value, parameter->getType()));
   }
   Expr *call = build.call(function, arguments);
-  if (statement.result == Statement::Result::kValue) call = build.from_carrier(call, *statement.expr);
+  if (statement.result == Statement::Result::kValue)
+    call = build.from_carrier(call, *statement.expr);
   if (const Expr *choice = statement.choice) {
-    call = build.comma(call, choice->isGLValue()
-                                 ? build.from_carrier(build.null_pointer(), *choice)
-                                 : new (context_) ImplicitValueInitExpr(choice->getType()));
+    call = build.comma(call, choice->isGLValue() ? build.from_carrier(build.null_pointer(), *choice)
+                                                 : new (context_)
+                                                       ImplicitValueInitExpr(choice->getType()));
   }
   assign(statement.slot, call);
 }
@@ -66,8 +68,8 @@ CXXRecordDecl *DeviceHalf::make_holder(FunctionDecl &destroy, SourceLocation at)
   if (context_.getLangOpts().CUDA) destructor->addAttr(CUDADeviceAttr::CreateImplicit(context_));
   destructor->addAttr(AlwaysInlineAttr::CreateImplicit(context_));
   Expr *self = CXXThisExpr::Create(context_, at, context_.getPointerType(type), true);
-  Expr *member =
-      MemberExpr::CreateImplicit(context_, self, true, object, object->getType(), VK_LValue, OK_Ordinary);
+  Expr *member = MemberExpr::CreateImplicit(context_, self, true, object, object->getType(),
+                                            VK_LValue, OK_Ordinary);
   destructor->setBody(build.block({build.call(destroy, {build.load(member)})}));
   holder->addDecl(destructor);
   holder->completeDefinition();
@@ -85,8 +87,9 @@ void DeviceHalf::replace(const HostObject &object, FunctionDecl &destroy) {
   ValueDecl *owner =
       variable != nullptr ? variable : cast<MaterializeTemporaryExpr>(original).getExtendingDecl();
   if (owner != nullptr) temporary->setExtendingDecl(owner, 0);
-  Expr *address = build.load(MemberExpr::CreateImplicit(
-      context_, temporary, false, *holder->field_begin(), context_.VoidPtrTy, VK_XValue, OK_Ordinary));
+  Expr *address =
+      build.load(MemberExpr::CreateImplicit(context_, temporary, false, *holder->field_begin(),
+                                            context_.VoidPtrTy, VK_XValue, OK_Ordinary));
   if (variable == nullptr) return assign(object.slot, build.from_carrier(address, original));
 
   // A reference's uses look as the variable's did, in lambdas too.

@@ -55,7 +55,8 @@ void for_each_evaluated(const Stmt *node, llvm::function_ref<void(const Stmt &)>
     return;
   visit(*node);
   const auto *lambda = dyn_cast<LambdaExpr>(node);
-  const FunctionTemplateDecl *generic = lambda != nullptr ? lambda->getDependentCallOperator() : nullptr;
+  const FunctionTemplateDecl *generic =
+      lambda != nullptr ? lambda->getDependentCallOperator() : nullptr;
   for (const Stmt *child : node->children()) {
     if (generic == nullptr || child != lambda->getBody()) for_each_evaluated(child, visit);
   }
@@ -88,7 +89,8 @@ Effects::Set Effects::of_lifetime(QualType type, Trust trust, bool is_only_destr
   } else {
     for (const CXXMethodDecl *method : record->methods()) {
       if (method->isUserProvided() && !is_library(*method) &&
-          (isa<CXXDestructorDecl>(method) || (isa<CXXConstructorDecl>(method) && !is_only_destroyed)))
+          (isa<CXXDestructorDecl>(method) ||
+           (isa<CXXConstructorDecl>(method) && !is_only_destroyed)))
         effects |= of_users_function(*method, trust);
     }
     for (const CXXBaseSpecifier &base : record->bases()) add(base.getType());
@@ -116,11 +118,12 @@ Effects::Set Effects::of_library_call(const Stmt &node, const FunctionDecl &call
   const bool has_state = sides_.of(callee) == Side::kHost && !runs_on_device(callee) &&
                          !sides_.has_device_namesake(callee) &&
                          (callee.isExternC() || !sides_.is_in_cxx_library(callee));
-  if (callee.getIdentifier() != nullptr && callee.getName() == "__errno_location") return kNamesErrno;
+  if (callee.getIdentifier() != nullptr && callee.getName() == "__errno_location")
+    return kNamesErrno;
   Set effects = has_state ? kUsesStreams | kSetsErrno : 0;
   const auto *call = dyn_cast<CallExpr>(&node);
-  const bool prints = call != nullptr && is_stream_operator(*call) &&
-                      callee.getOverloadedOperator() == OO_LessLess;
+  const bool prints =
+      call != nullptr && is_stream_operator(*call) && callee.getOverloadedOperator() == OO_LessLess;
   for (const Expr *argument : arguments_of(node)) {
     const QualType type = argument->getType();
     if (is_stream(innermost(type))) {
@@ -176,7 +179,8 @@ Effects::Set Effects::of_node(const Stmt &node, Trust trust, const Variables &va
 const ValueDecl *Effects::device_need_of(const Stmt &node) {
   // The `threadIdx` of `threadIdx.x` is behind one of these.
   const auto *hidden = dyn_cast<OpaqueValueExpr>(&node);
-  const auto *name = dyn_cast_or_null<DeclRefExpr>(hidden != nullptr ? hidden->getSourceExpr() : &node);
+  const auto *name =
+      dyn_cast_or_null<DeclRefExpr>(hidden != nullptr ? hidden->getSourceExpr() : &node);
   const ValueDecl *used = name != nullptr ? name->getDecl() : callee_of(node);
   if (const auto *function = dyn_cast_or_null<FunctionDecl>(used)) {
     if (sides_.of(*function) == Side::kDevice)
@@ -225,7 +229,8 @@ const Effects::Known &Effects::study(const FunctionDecl &function) {
       for_each_evaluated(initializer->getInit(), add);
   }
   constexpr Set kThroughHostsPointer = kReadsHost | kFollowsPointers | kWritesMemory;
-  if ((known.effects & kThroughHostsPointer) == kThroughHostsPointer) known.effects |= kSharesMemory;
+  if ((known.effects & kThroughHostsPointer) == kThroughHostsPointer)
+    known.effects |= kSharesMemory;
   if ((known.effects & kReadsHost) != 0) known.effects = with_host_memory(known.effects);
   return known;
 }

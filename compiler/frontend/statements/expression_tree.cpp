@@ -96,8 +96,9 @@ bool can_cross(Sides &sides, QualType type) {
 void Node::update_alone() {
   const bool is_able = ability == Ability::kFreely;
   has_need = is_able && (needs_host || llvm::any_of(children, std::mem_fn(&Node::joins_with_need)));
-  has_work = has_need ||
-             (is_able && (saves_trip || llvm::any_of(children, std::mem_fn(&Node::joins_with_work))));
+  has_work =
+      has_need ||
+      (is_able && (saves_trip || llvm::any_of(children, std::mem_fn(&Node::joins_with_work))));
 }
 
 void Node::update() {
@@ -105,7 +106,8 @@ void Node::update() {
   update_alone();
 }
 
-ExpressionTree::ExpressionTree(const Scope &scope, Stmt **slot, bool is_discarded, bool initialises_variable, Trust trust)
+ExpressionTree::ExpressionTree(const Scope &scope, Stmt **slot, bool is_discarded,
+                               bool initialises_variable, Trust trust)
     : scope_(scope), initialises_variable_(initialises_variable), trust_(trust) {
   add(slot, nullptr, is_discarded);
 }
@@ -135,7 +137,8 @@ void ExpressionTree::add_arguments(Node &node, CallExpr &call) {
   }
   const FunctionDecl *written = written_callee(call);
   for (unsigned i = 0; i < call.getNumArgs(); ++i) {
-    const bool is_fortify_level = written != call.getDirectCallee() && i + 1 == written->getNumParams();
+    const bool is_fortify_level =
+        written != call.getDirectCallee() && i + 1 == written->getNumParams();
     if (!is_fortify_level) slots.push_back(reinterpret_cast<Stmt **>(call.getArgs() + i));
   }
   const auto *operation = dyn_cast<CXXOperatorCallExpr>(&call);

@@ -57,7 +57,8 @@ struct Node {
 
 class ExpressionTree {
  public:
-  ExpressionTree(const Scope &scope, clang::Stmt **slot, bool is_discarded, bool initialises_variable, Trust trust);
+  ExpressionTree(const Scope &scope, clang::Stmt **slot, bool is_discarded,
+                 bool initialises_variable, Trust trust);
 
   Node &root() { return nodes_.front(); }
   // The blocks of statement expressions, which are planned by themselves.

@@ -34,7 +34,8 @@ void print_identity(llvm::raw_ostream &out, const Decl &decl) {
   ASTContext &context = decl.getASTContext();
   if (const auto *outer = dyn_cast<Decl>(decl.getDeclContext()); !isa<TranslationUnitDecl>(outer))
     print_identity(out, *outer);
-  if (const auto *named = dyn_cast<NamedDecl>(&decl); named != nullptr && named->getIdentifier() != nullptr)
+  if (const auto *named = dyn_cast<NamedDecl>(&decl);
+      named != nullptr && named->getIdentifier() != nullptr)
     out << named->getName();
   if (const auto *instance = dyn_cast<ClassTemplateSpecializationDecl>(&decl))
     print_arguments(out, instance->getTemplateArgs().asArray(), context);
@@ -66,7 +67,8 @@ void print_constant(llvm::raw_ostream &out, const Expr &constant, ASTContext &co
     if (!result.Val.isFloat()) return;
     // The device's long double is a double.
     bool is_rounded = false;
-    result.Val.getFloat().convert(llvm::APFloat::IEEEdouble(), llvm::APFloat::rmNearestTiesToEven, &is_rounded);
+    result.Val.getFloat().convert(llvm::APFloat::IEEEdouble(), llvm::APFloat::rmNearestTiesToEven,
+                                  &is_rounded);
     out << result.Val.getFloat().bitcastToAPInt();
   }
 }

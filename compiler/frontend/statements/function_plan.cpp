@@ -26,14 +26,15 @@ bool uses_value(const Stmt &parent, const Stmt *child) {
 std::vector<std::string> fingerprints_of(const Plan &plan) {
   std::vector<std::string> fingerprints;
   for (const auto &step : plan.steps) {
-    if (const auto *statement = std::get_if<Statement>(&step)) fingerprints.push_back(statement->fingerprint);
+    if (const auto *statement = std::get_if<Statement>(&step))
+      fingerprints.push_back(statement->fingerprint);
   }
   return fingerprints;
 }
 
 bool gives_host_address(const Node &value) {
-  return !value.is_tied && (value.place != Place::kUnknown ||
-                            (is_iterator(value.expr->getType()) && value.has_work));
+  return !value.is_tied &&
+         (value.place != Place::kUnknown || (is_iterator(value.expr->getType()) && value.has_work));
 }
 
 class FunctionPlanner {
@@ -180,13 +181,16 @@ class FunctionPlanner {
     for (StmtExpr *block : blocks) add_block(*block);
     const auto *last = plan.steps.empty() ? nullptr : std::get_if<HostObject>(&plan.steps.back());
     if (last != nullptr && last->variable != nullptr) scope_.add_host_object(*variable);
-    if (variable != nullptr && is_from_host) scope_.add_alias(*variable);
+    if (variable != nullptr && is_from_host &&
+        (variable->getType()->isReferenceType() || !isa<DecompositionDecl>(variable)))
+      scope_.add_alias(*variable);
     if (variable != nullptr && !plan.steps.empty()) plan_.variables.push_back(variable);
     plan_.chosen.append(std::move(plan));
   }
 
   void add_block(StmtExpr &block) {
-    const MutableArrayRef<Stmt *> body(block.getSubStmt()->body_begin(), block.getSubStmt()->size());
+    const MutableArrayRef<Stmt *> body(block.getSubStmt()->body_begin(),
+                                       block.getSubStmt()->size());
     for (Stmt *&statement : body)
       add_statement(&statement, &statement != &body.back() || block.getType()->isVoidType());
   }

@@ -39,10 +39,12 @@ Expr *new_object(ASTContext &context, Expr &initializer, const Builder &build) {
   const QualType type = initializer.getType();
   FunctionDecl *allocate =
       build.function(kAllocate, context.VoidPtrTy, {context.getSizeType(), context.getSizeType()});
-  return CXXNewExpr::Create(
-      context, true, allocate, nullptr, {type, TypeAwareAllocationMode::No, AlignedAllocationMode::No},
-      false, {alignment_of(context, type, at)}, {}, std::nullopt, CXXNewInitializationStyle::Parens,
-      &initializer, context.getPointerType(type), context.getTrivialTypeSourceInfo(type, at), {at, at}, {});
+  return CXXNewExpr::Create(context, true, allocate, nullptr,
+                            {type, TypeAwareAllocationMode::No, AlignedAllocationMode::No}, false,
+                            {alignment_of(context, type, at)}, {}, std::nullopt,
+                            CXXNewInitializationStyle::Parens, &initializer,
+                            context.getPointerType(type),
+                            context.getTrivialTypeSourceInfo(type, at), {at, at}, {});
 }
 
 // CodeGen emits such a function at once, and is then done with its body.
@@ -75,11 +77,12 @@ void emit_statement(CompilerInstance &compiler, const Statement &statement, Stri
   Expr *value = statement.result == Statement::Result::kNewObject
                     ? new_object(context, as_one_object(context, *statement.expr), build)
                     : statement.expr;
-  Stmt *body = statement.result == Statement::Result::kNone
-                   ? static_cast<Stmt *>(build.full_expression(value))
-                   : ReturnStmt::Create(
-                         context, at,
-                         build.full_expression(build.to_carrier(value, function.getReturnType())), nullptr);
+  Stmt *body =
+      statement.result == Statement::Result::kNone
+          ? static_cast<Stmt *>(build.full_expression(value))
+          : ReturnStmt::Create(
+                context, at,
+                build.full_expression(build.to_carrier(value, function.getReturnType())), nullptr);
   emit_now(compiler, function, build.block({body}));
   for (const Operand &operand : statement.operands) *operand.slot = operand.expr;
 }
@@ -98,12 +101,13 @@ void emit_destruction(CompilerInstance &compiler, QualType type, SourceLocation 
 
   SmallVector<Stmt *> steps;
   while (count-- != 0) {
-    Expr *object = new (context) ArraySubscriptExpr(
-        build.cast(address(), context.getPointerType(element), CK_BitCast),
-        number(context, count, at), element, VK_LValue, OK_Ordinary, at);
+    Expr *object = new (context)
+        ArraySubscriptExpr(build.cast(address(), context.getPointerType(element), CK_BitCast),
+                           number(context, count, at), element, VK_LValue, OK_Ordinary, at);
     Expr *destructor = MemberExpr::CreateImplicit(context, object, false, record->getDestructor(),
                                                   context.BoundMemberTy, VK_PRValue, OK_Ordinary);
-    steps.push_back(CXXMemberCallExpr::Create(context, destructor, {}, context.VoidTy, VK_PRValue, at, {}));
+    steps.push_back(
+        CXXMemberCallExpr::Create(context, destructor, {}, context.VoidTy, VK_PRValue, at, {}));
   }
   steps.push_back(
       build.call(*build.function(kFree, context.VoidTy, {context.VoidPtrTy, context.getSizeType()}),

@@ -41,6 +41,24 @@ bool is_whole_object(const Expr &object) {
           !isa<ClassTemplateSpecializationDecl>(record));
 }
 
+// Whether the method is a container's, and the type that of its elements or of a map's entries.
+bool is_element_of(QualType type, const CXXMethodDecl &method) {
+  if (method.isStatic() || !is_container(method.getFunctionObjectParameterType())) return false;
+  const auto is_listed = [&](QualType wanted) {
+    return llvm::any_of(type_arguments(*method.getParent()), [&](QualType element) {
+      return method.getASTContext().hasSameUnqualifiedType(element, wanted);
+    });
+  };
+  const CXXRecordDecl *record = class_of(type);
+  return is_listed(type) || (record != nullptr && record->getName() == "pair" &&
+                             is_listed(type_arguments(*record).back()));
+}
+
+// A container copies its elements, though `emplace` takes them by a reference that is not constant.
+bool is_stored(QualType type, const FunctionDecl &taker) {
+  return isa<CXXMethodDecl>(taker) && is_element_of(type, cast<CXXMethodDecl>(taker));
+}
+
 class Describer {
  public:
   Describer(const Scope &scope, const Part &part)
@@ -50,8 +68,9 @@ class Describer {
     Statement statement{part_.root.slot, part_.root.expr, result};
     for (const Node *operand : part_.operands) statement.operands.push_back(operand_for(*operand));
     for (const Node *member : part_.members) add_uses(*member, statement);
-    if (llvm::any_of(part_.members, std::mem_fn(&Node::is_call)) || (effects() & ~kOfReading) != 0 ||
-        result != Statement::Result::kValue || part_.root.expr->isGLValue())
+    if (llvm::any_of(part_.members, std::mem_fn(&Node::is_call)) ||
+        (effects() & ~kOfReading) != 0 || result != Statement::Result::kValue ||
+        part_.root.expr->isGLValue())
       statement.variables.clear();
     statement.is_posted = result == Statement::Result::kNone && need_not_wait() &&
                           llvm::all_of(statement.operands, is_sent_whole);
@@ -83,8 +102,8 @@ class Describer {
             parameter->isPointerOrReferenceType() ? contract_for(operand) : ""};
   }
 
-  // The host keeps the device's own addresses, as a host program would keep the pointers. Text is
-  // left out, since the host has its own copy of a literal.
+  // The host keeps the device's own addresses, as a host program would keep the pointers. Constant
+  // text is left out, since the host has its own copy of a literal.
   bool is_only_stored(const Node &operand) const {
     const QualType type = operand.expr->getType();
     bool holds_data = false;
@@ -92,11 +111,15 @@ class Describer {
     for_each_part(sides_.context(), type, [&](QualType part, uint64_t, unsigned) {
       if (!part->isPointerOrReferenceType()) return;
       const QualType pointee = part->getPointeeType();
-      (pointee->isFunctionType() || pointee->isCharType() ? holds_others : holds_data) = true;
+      (pointee->isFunctionType() || (pointee->isCharType() && pointee.isConstQualified())
+           ? holds_others
+           : holds_data) = true;
     });
     const Node *user = operand.parent;
-    while (user != &part_.root && isa<CastExpr, ParenExpr, MaterializeTemporaryExpr, InitListExpr,
-                                      CXXStdInitializerListExpr>(user->expr))
+    while (
+        user != &part_.root &&
+        isa<CastExpr, ParenExpr, MaterializeTemporaryExpr, InitListExpr, CXXStdInitializerListExpr>(
+            user->expr))
       user = user->parent;
     const ASTContext &context = sides_.context();
     if (!holds_data || holds_others || !can_cross(sides_, type) ||
@@ -107,12 +130,7 @@ class Describer {
              (user->is_discarded || binary->isComparisonOp());
     const auto *method = dyn_cast_or_null<CXXMethodDecl>(callee_of(*user->expr));
     if (method == nullptr) return false;
-    const auto is_element = [&](QualType element) {
-      return sides_.context().hasSameUnqualifiedType(element, type);
-    };
-    return method->isTrivial() ? user->is_discarded
-                               : is_container(method->getFunctionObjectParameterType()) &&
-                                     llvm::any_of(type_arguments(*method->getParent()), is_element);
+    return method->isTrivial() ? user->is_discarded : is_element_of(type, *method);
   }
 
   QualType plain_bytes(QualType type) const {
@@ -140,7 +158,9 @@ class Describer {
     const FunctionDecl *taker = taker_of(argument);
     if (taker == nullptr || !is_from_system_header(*taker)) return "";
     if (expr.isGLValue())
-      return !pointee->isArithmeticType() ? "" : argument.expr->getType().isConstQualified() ? "in" : "inout";
+      return !pointee->isArithmeticType()                  ? ""
+             : argument.expr->getType().isConstQualified() ? "in"
+                                                           : "inout";
     if (pointee->isVoidType() && prints(*argument.parent)) return "handle";
     return pointee->isCharType() && sides_.is_in_cxx_library(*taker)
                ? contract_for_characters(argument, *taker)
@@ -153,12 +173,13 @@ class Describer {
     const auto is_texts = [](const Node *node) {
       const QualType type = innermost(node->expr->getType());
       const CXXRecordDecl *record = type->getAsCXXRecordDecl();
-      return is_stream(type) || (record != nullptr && record->getIdentifier() != nullptr &&
-                                 (record->getName() == "basic_string" ||
-                                  record->getName().ends_with("_error")));
+      return is_stream(type) ||
+             (record != nullptr && record->getIdentifier() != nullptr &&
+              (record->getName() == "basic_string" || record->getName().ends_with("_error")));
     };
     const auto is_pointer = [](const Node *node) {
-      return node->expr->getType()->isPointerType() && innermost(node->expr->getType())->isCharType();
+      return node->expr->getType()->isPointerType() &&
+             innermost(node->expr->getType())->isCharType();
     };
     if ((!is_texts(&call) && llvm::none_of(call.children, is_texts)) ||
         llvm::count_if(call.children, is_pointer) != 1)
@@ -168,9 +189,9 @@ class Describer {
     if (next == call.children.end() || !(*next)->expr->getType()->isIntegerType() ||
         (*next)->expr->getType()->isEnumeralType())
       return is_read ? "string" : "";
-    const bool takes_count =
-        isa<CXXConstructorDecl>(taker) ||
-        llvm::is_contained({"append", "assign", "write", "read", "getline"}, taker.getNameAsString());
+    const bool takes_count = isa<CXXConstructorDecl>(taker) ||
+                             llvm::is_contained({"append", "assign", "write", "read", "getline"},
+                                                taker.getNameAsString());
     const std::string count = takes_count ? count_of(**next) : "";
     return count.empty() ? "" : (is_read ? "in(" : "inout(") + count + ")";
   }
@@ -216,7 +237,9 @@ class Describer {
 
   // A string that the host itself has found may be in any memory.
   bool is_self_contained() const {
-    const auto is_hosts_pointer = [](const Node *member) { return member->place == Place::kEither; };
+    const auto is_hosts_pointer = [](const Node *member) {
+      return member->place == Place::kEither;
+    };
     return (effects() & (Effects::kFollowsPointers | Effects::kSharesMemory)) == 0 &&
            llvm::none_of(part_.members, is_hosts_pointer);
   }
@@ -225,16 +248,18 @@ class Describer {
     if (const FunctionDecl *callee = written_callee(*member.expr);
         callee != nullptr && !callee->isTrivial() && sides_.of(*callee) == Side::kHost) {
       const auto is_hosts = [&](const Node *argument) {
-        return (argument->place == Place::kHost && argument->expr->getType()->isRecordType()) ||
+        return (argument->place == Place::kHost &&
+                !isa<MaterializeTemporaryExpr>(argument->expr)) ||
                scope_.is_of_host_class(*argument->expr);
       };
-      statement.callees.push_back(
-          {.used = callee,
-           .call = dyn_cast<CallExpr>(member.expr),
-           .user = &scope_.function(),
-           .location = member.expr->getExprLoc(),
-           .is_in_statement = true,
-           .has_host_objects = is_hosts(&member) || llvm::any_of(member.children, is_hosts)});
+      statement.callees.push_back({.used = callee,
+                                   .call = dyn_cast<CallExpr>(member.expr),
+                                   .user = &scope_.function(),
+                                   .location = member.expr->getExprLoc(),
+                                   .is_in_statement = true,
+                                   .has_host_objects = is_on_host(*callee) ||
+                                                       scope_.is_of_host_class(*member.expr) ||
+                                                       llvm::any_of(member.children, is_hosts)});
     }
     const auto *name = dyn_cast<DeclRefExpr>(member.expr);
     if (name != nullptr && member.needs_host && !name->getType().isVolatileQualified() &&
@@ -268,7 +293,8 @@ bool gives_address(const Scope &scope, const Node &root) {
   if (type->isPointerType() &&
       shape_of(scope.sides().context(), type->getPointeeType()).kind == contracts::Kind::kOpaque)
     return false;
-  return root.expr->isGLValue() || (!is_container(type) && holds_addresses(scope.sides().context(), type));
+  return root.expr->isGLValue() ||
+         (!is_container(type) && holds_addresses(scope.sides().context(), type));
 }
 
 // An operator or a library that takes a constant reference wants the value. With that, the call
@@ -279,8 +305,9 @@ bool is_snapshot(const Scope &scope, const Part &part, const Node &operand) {
   const Node &argument = argument_for(operand);
   const FunctionDecl *taker = taker_of(argument);
   if (!operand.expr->isGLValue() || operand.place != Place::kUnknown || taker == nullptr ||
-      !argument.expr->getType().isConstQualified() || type.isVolatileQualified() ||
-      type->isIncompleteType() || type->isFunctionType() || gives_address(scope, part.root) ||
+      !(argument.expr->getType().isConstQualified() || is_stored(type, *taker)) ||
+      type.isVolatileQualified() || type->isIncompleteType() || type->isFunctionType() ||
+      (gives_address(scope, part.root) && !is_stored(type, *taker)) ||
       !(taker->isOverloadedOperator() || taker->isTrivial() || is_from_system_header(*taker)))
     return false;
   const CXXRecordDecl *record = type->getAsCXXRecordDecl();

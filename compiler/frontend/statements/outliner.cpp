@@ -40,6 +40,8 @@ std::string text_of(const Expr &expr, const ASTContext &context) {
                                          context.getLangOpts()),
                     words);
   std::string text = llvm::join(words, " ");
+  // The calls of a `for` over a range are not written anywhere.
+  if (llvm::none_of(text, llvm::isAlnum)) return "for (... : ...)";
   if (text.size() <= kMostBytes) return text;
   size_t end = kMostBytes;
   while ((text[end] & 0xc0) == 0x80) --end;  // Not within a character of UTF-8.
@@ -63,8 +65,9 @@ Outliner::Outliner(CompilerInstance &compiler, Relaxation &relaxation, UserContr
       relaxation_(relaxation),
       unit_(unit),
       sides_(compiler.getSema(), relaxation),
-      planning_{sides_, effects_,
-                [&contracts](const FunctionDecl &function) { return contract_of(function, contracts); }},
+      planning_{
+          sides_, effects_,
+          [&contracts](const FunctionDecl &function) { return contract_of(function, contracts); }},
       device_(compiler.getASTContext()) {}
 
 Outliner::Roots Outliner::find_roots(ArrayRef<Decl *> definitions) {
@@ -131,7 +134,8 @@ void Outliner::plan(FunctionDecl &function, bool only_regions) {
   note(plan.alternative);
   for (const Refusal &refusal : plan.chosen.refusals) {
     if (unit_.is_device && reported_.emplace(refusal.location, refusal.message).second)
-      report(compiler_.getDiagnostics(), DiagnosticsEngine::Error, refusal.location, refusal.message);
+      report(compiler_.getDiagnostics(), DiagnosticsEngine::Error, refusal.location,
+             refusal.message);
   }
   if (!plan.chosen.refusals.empty()) return void(refused_.insert(&function));
   for (const auto &step : plan.chosen.steps) std::visit([&](const auto &one) { call(one); }, step);
@@ -174,13 +178,14 @@ Callee::Records Outliner::records_of(const Statement &statement) {
       taken_for_hosts.push_back(symbols.getName(&function));
   }
   const auto symbol_of = [&](const FunctionDecl *function) { return symbols.getName(function); };
-  return {{records::kName, text_of(*statement.expr, sides_.context())},
-          {records::kContract, contract_line(statement)},
-          {records::kStatement, statement.is_plain_output ? records::kPlainOutput.str() : "1"},
-          {records::kVariables, llvm::join(statement.variables, ",")},
-          {records::kCallees, llvm::join(listed, ";")},
-          {records::kHostOnly, llvm::join(taken_for_hosts, ";")},
-          {records::kOvertaking, llvm::join(llvm::map_to_vector(statement.unseen, symbol_of), ";")}};
+  return {
+      {records::kName, text_of(*statement.expr, sides_.context())},
+      {records::kContract, contract_line(statement)},
+      {records::kStatement, statement.is_plain_output ? records::kPlainOutput.str() : "1"},
+      {records::kVariables, llvm::join(statement.variables, ",")},
+      {records::kCallees, llvm::join(listed, ";")},
+      {records::kHostOnly, llvm::join(taken_for_hosts, ";")},
+      {records::kOvertaking, llvm::join(llvm::map_to_vector(statement.unseen, symbol_of), ";")}};
 }
 
 void Outliner::call(const Statement &statement) {
@@ -200,10 +205,10 @@ void Outliner::call(const HostObject &object) {
   if (destroy == nullptr) {
     destroy = Builder(context, (*object.slot)->getBeginLoc())
                   .function(symbol, context.VoidTy, {context.VoidPtrTy});
-    generated_[destroy] = {
-        {records::kName, "~" + object.type.getUnqualifiedType().getAsString(context.getPrintingPolicy())},
-        {records::kContract, "function(object: handle)"},
-        {records::kStatement, "1"}};
+    generated_[destroy] = {{records::kName, "~" + object.type.getUnqualifiedType().getAsString(
+                                                      context.getPrintingPolicy())},
+                           {records::kContract, "function(object: handle)"},
+                           {records::kStatement, "1"}};
   }
   device_.replace(object, *destroy);
 }

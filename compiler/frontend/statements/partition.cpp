@@ -25,11 +25,12 @@ bool is_harmless(const Stmt *node) {
   const auto *unary = dyn_cast<UnaryOperator>(node);
   const auto *binary = dyn_cast<BinaryOperator>(node);
   const auto *name = dyn_cast<DeclRefExpr>(node);
-  if (expr == nullptr || expr->getType()->isPointerType() || expr->getType().isVolatileQualified() ||
+  if (expr == nullptr || expr->getType()->isPointerType() ||
+      expr->getType().isVolatileQualified() ||
       (name != nullptr && name->getDecl()->getType()->isReferenceType()) ||
       (unary != nullptr && !unary->isArithmeticOp()) ||
-      (binary != nullptr && (binary->isAssignmentOp() ||
-                             llvm::is_contained({BO_Div, BO_Rem}, binary->getOpcode()))))
+      (binary != nullptr &&
+       (binary->isAssignmentOp() || llvm::is_contained({BO_Div, BO_Rem}, binary->getOpcode()))))
     return false;
   return isa<DeclRefExpr, IntegerLiteral, FloatingLiteral, CastExpr, ParenExpr, MemberExpr,
              UnaryOperator, BinaryOperator>(node) &&
@@ -59,7 +60,8 @@ class Partition {
       visit_children(*construction);
     } else if (variable != nullptr && root_.is_tied) {
       make_object(root_);
-      plan_.steps.emplace_back(HostObject{variable->getInitAddress(), variable, variable->getType()});
+      plan_.steps.emplace_back(
+          HostObject{variable->getInitAddress(), variable, variable->getType()});
     } else {
       visit(root_);
     }
@@ -77,7 +79,8 @@ class Partition {
     refuse(check_device_value(scope_, node));
     if (!node.has_need) refuse(check_variable(scope_, node));
     while (is_root(node) && split(part_of(node))) root_.update();
-    if (node.is_tied && !(node.is_discarded && node.has_need)) return refuse(refuse_object(scope_, node));
+    if (node.is_tied && !(node.is_discarded && node.has_need))
+      return refuse(refuse_object(scope_, node));
     if (!is_root(node)) return visit_children(node);
     const Part part = part_of(node);
     // Such a call keeps its own name, contract and summary.
@@ -87,7 +90,8 @@ class Partition {
     const bool is_unused = node.is_discarded || node.expr->getType()->isVoidType();
     const auto result = is_unused ? Statement::Result::kNone : Statement::Result::kValue;
     // The checks of ordinary calls say more exactly why a call cannot be carried.
-    if (is_lone_call(part) && check_types(scope_, describe_part(scope_, part, result))) return visit_children(node);
+    if (is_lone_call(part) && check_types(scope_, describe_part(scope_, part, result)))
+      return visit_children(node);
     add(part, result);
   }
 
@@ -98,7 +102,8 @@ class Partition {
   void make_object(Node &node) {
     while (node.has_need && split(part_of(node))) root_.update();
     if (node.has_need) return add(part_of(node), Statement::Result::kNewObject);
-    if (!isa<ConditionalOperator, BinaryOperator, ParenExpr, CastExpr, CXXBindTemporaryExpr>(node.expr))
+    if (!isa<ConditionalOperator, BinaryOperator, ParenExpr, CastExpr, CXXBindTemporaryExpr>(
+            node.expr))
       return refuse(refuse_object(scope_, node));
     for (Node *child : node.children)
       child->is_tied && !child->is_discarded ? make_object(*child) : visit(*child);
@@ -213,15 +218,17 @@ class Partition {
   bool keep_temporary(const Part &part) {
     const Node &root = part.root;
     const QualType result = root.expr->getType();
-    const bool may_refer = root.is_tied ? !is_container(result) && !is_last(root) && !root.is_discarded
-                                        : gives_address(scope_, root);
+    const bool may_refer = root.is_tied
+                               ? !is_container(result) && !is_last(root) && !root.is_discarded
+                               : gives_address(scope_, root);
     for (Node *member : part.members) {
       const auto *temporary = dyn_cast<MaterializeTemporaryExpr>(member->expr);
       if (temporary == nullptr || member == &root) continue;
       const QualType type = temporary->getType();
       const bool shows_end = type.isDestructedType() != QualType::DK_none &&
                              !is_container(innermost(type)) && !is_last(root);
-      const bool is_stream_result = !root.is_tied && !root.is_discarded && is_stream(innermost(result));
+      const bool is_stream_result =
+          !root.is_tied && !root.is_discarded && is_stream(innermost(result));
       if (temporary->getStorageDuration() != SD_FullExpression || shows_end ||
           (is_stream_result ? is_stream(type) : may_refer))
         return member->is_cut = true;
@@ -282,8 +289,7 @@ class Partition {
       for (Node *earlier : at->parent->children) {
         if (earlier == at) break;
         if (earlier->is_tied && trust_ == Trust::kByCode) refuse(check_sequence(*earlier, operand));
-        if (!earlier->joins_with_work() || earlier->is_tied ||
-            earlier->expr->refersToBitField() ||
+        if (!earlier->joins_with_work() || earlier->is_tied || earlier->expr->refersToBitField() ||
             (earlier->expr->isGLValue() && isa<DeclRefExpr>(earlier->expr->IgnoreParenImpCasts())))
           continue;
         has_cut = earlier->is_cut = true;

@@ -37,7 +37,8 @@ struct Statement {
   const clang::Expr *choice = nullptr;  // The `?:` that needs a value in place of this `throw`.
   std::vector<HostUse> callees = {};
   std::vector<std::string> variables = {};  // Those that it reads, if it does nothing else.
-  // Device functions that are evaluated ahead of parts that they follow, and that other files define.
+  // Device functions that are evaluated ahead of parts that they follow, and that other files
+  // define.
   std::vector<const clang::FunctionDecl *> unseen = {};
 };
 

@@ -40,12 +40,38 @@ bool is_from_launch(const Scope &scope, const DeclRefExpr &name) {
          });
 }
 
+// Whether the method, or one that it calls on the same object, names a member of a host class.
+bool uses_host_member(Sides &sides, const FunctionDecl &method,
+                      llvm::DenseSet<const FunctionDecl *> &seen) {
+  bool uses = false;
+  if (!seen.insert(&method).second) return false;
+  for_each_evaluated(method.getBody(), [&](const Stmt &node) {
+    const auto *member = dyn_cast<MemberExpr>(&node);
+    if (member == nullptr || !isa<CXXThisExpr>(outermost_object(*member))) return;
+    const auto *other = dyn_cast<FunctionDecl>(member->getMemberDecl());
+    uses |= other != nullptr ? uses_host_member(sides, *other, seen)
+                             : sides.is_host_class(member->getType());
+  });
+  return uses;
+}
+
+// Whether the part is one of an object that an OpenMP region has copied, byte for byte.
+bool is_mapped(const Scope &scope, const Expr &part) {
+  const Expr &object = outermost_object(part);
+  const auto *name = dyn_cast<DeclRefExpr>(&object);
+  return scope.is_in_region() &&
+         (isa<CXXThisExpr>(object) ||
+          (name != nullptr && name->getType()->isRecordType() && !is_container(name->getType()) &&
+           !isa<CapturedDecl>(name->getDecl()->getDeclContext()) &&
+           !scope.names_host_object(*name) && !scope.names_host_variable(*name)));
+}
+
 bool makes_host_object(Sides &sides, const Stmt *node) {
   const auto *expr = dyn_cast_or_null<Expr>(node);
-  return expr != nullptr &&
-         ((expr->isPRValue() && sides.is_host_class(expr->getType())) ||
-          llvm::any_of(expr->children(),
-                       [&](const Stmt *child) { return makes_host_object(sides, child); }));
+  return expr != nullptr && ((expr->isPRValue() && sides.is_host_class(expr->getType())) ||
+                             llvm::any_of(expr->children(), [&](const Stmt *child) {
+                               return makes_host_object(sides, child);
+                             }));
 }
 
 }  // namespace
@@ -102,9 +128,10 @@ std::optional<Refusal> check_layout(const Scope &scope, const Node &root) {
     });
   }
   if (!differs) return std::nullopt;
-  return Refusal{root.expr->getExprLoc(),
-                 "the kernel would get the address of a long double, which is 8 bytes on the device "
-                 "and 16 on the host; use double, or do this in hostrpc::on_host"};
+  return Refusal{
+      root.expr->getExprLoc(),
+      "the kernel would get the address of a long double, which is 8 bytes on the device "
+      "and 16 on the host; use double, or do this in hostrpc::on_host"};
 }
 
 std::optional<Refusal> check_variable(const Scope &scope, const Node &node) {
@@ -128,16 +155,22 @@ std::optional<Refusal> check_device_value(const Scope &scope, const Node &node) 
                    "a default argument of this call makes an object of the host's; write that "
                    "argument out"};
   }
+  const auto *call = dyn_cast<CXXMemberCallExpr>(&value);
+  if (llvm::DenseSet<const FunctionDecl *> seen;
+      call != nullptr && call->getMethodDecl() != nullptr &&
+      !scope.sides().keeps_stock_rules(*call->getMethodDecl()) &&
+      is_mapped(scope, *call->getImplicitObjectArgument()) &&
+      uses_host_member(scope.sides(), *call->getMethodDecl(), seen)) {
+    return Refusal{value.getExprLoc(),
+                   "the region has a copy of this object, whose streams and containers the host "
+                   "cannot use; bind references to those before the region, and pass them"};
+  }
   if (!isa<DeclRefExpr, MemberExpr>(value) || !scope.sides().is_host_class(value.getType()) ||
       !(is_container(value.getType()) || is_stream(value.getType())))
     return std::nullopt;
   const std::string type = quoted(value.getType(), scope.sides().context());
-  const Expr &object = outermost_object(value);
-  const auto *name = dyn_cast<DeclRefExpr>(&object);
-  const bool is_mapped = name != nullptr && &object != &value && name->getType()->isRecordType() &&
-                         !isa<CapturedDecl>(name->getDecl()->getDeclContext()) &&
-                         !scope.names_host_object(*name) && !scope.names_host_variable(*name);
-  if (scope.is_in_region() && (isa<CXXThisExpr>(object) || is_mapped)) {
+  const auto *name = dyn_cast<DeclRefExpr>(&outermost_object(value));
+  if (is_mapped(scope, value)) {
     return Refusal{value.getExprLoc(),
                    "the region has a copy of this " + type +
                        ", which the host cannot use; bind a reference to the member before the "
@@ -194,8 +227,9 @@ Refusal refuse_object(const Scope &scope, const Node &node) {
   } else if (node.parent == nullptr && sides.is_host_class(scope.function().getReturnType())) {
     why = device_function(scope.function()) + "cannot return one; make that a host function";
   } else if (taker != nullptr) {
-    why = "the kernel cannot choose between two for an argument; put the choice in a local "
-          "variable first";
+    why =
+        "the kernel cannot choose between two for an argument; put the choice in a local "
+        "variable first";
   }
   if (!has_library_part(node.expr->getType())) why += ", or mark the destructor __device__";
   const SourceLocation at = node.expr->getExprLoc();

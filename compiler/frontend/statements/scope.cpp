@@ -134,7 +134,10 @@ bool Scope::names_host_object(const DeclRefExpr &name) const {
 
 bool Scope::names_alias(const Expr &expr) const {
   const auto *name = dyn_cast<DeclRefExpr>(expr.IgnoreParenImpCasts());
-  const auto *variable = name != nullptr ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
+  const VarDecl *variable =
+      name != nullptr ? name->getDecl()->getPotentiallyDecomposedVarDecl() : nullptr;
+  if (const auto *binding = name != nullptr ? dyn_cast<BindingDecl>(name->getDecl()) : nullptr)
+    variable = binding->getHoldingVar() != nullptr ? binding->getHoldingVar() : variable;
   return aliases_.contains(variable) && !assigned_.contains(variable);
 }
 
@@ -153,10 +156,11 @@ void Scope::enter_region() {
 }
 
 Effects::Set Scope::effects_of_node(const Stmt &node, Trust trust) const {
-  return planning_.effects.of_node(
-      node, trust,
-      {[&](const DeclRefExpr &name) { return names_private(name); },
-       [&](const DeclRefExpr &name) { return names_host_variable(name) || names_host_object(name); }});
+  return planning_.effects.of_node(node, trust,
+                                   {[&](const DeclRefExpr &name) { return names_private(name); },
+                                    [&](const DeclRefExpr &name) {
+                                      return names_host_variable(name) || names_host_object(name);
+                                    }});
 }
 
 // A kernel's own parameters cannot, nor can a region's captures. A variable is as its initialiser

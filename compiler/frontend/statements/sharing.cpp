@@ -17,7 +17,8 @@ constexpr unsigned kWarning = diag::warn_omp_non_trivial_type_mapped;
 void share_signature(Sides &sides, const FunctionDecl &function) {
   sides.share(function.getReturnType());
   for (const ParmVarDecl *parameter : function.parameters()) sides.share(parameter->getType());
-  if (const auto *method = dyn_cast<CXXMethodDecl>(&function); method != nullptr && method->isInstance())
+  if (const auto *method = dyn_cast<CXXMethodDecl>(&function);
+      method != nullptr && method->isInstance())
     sides.share(method->getFunctionObjectParameterType());
 }
 
@@ -120,8 +121,9 @@ void share_types_of(Sides &sides, const OMPExecutableDirective &target_region) {
     if (!capture.capturesVariableByCopy() && !capture.capturesVariable()) continue;
     const VarDecl &variable = *capture.getCapturedVar();
     const QualType type = variable.getType().getNonReferenceType();
-    if (lent.contains(&variable) || (type->isPointerType() && is_container(type->getPointeeType()) &&
-                                     !has_unified_memory(sides.context()))) {
+    if (lent.contains(&variable) ||
+        (type->isPointerType() && is_container(type->getPointeeType()) &&
+         !has_unified_memory(sides.context()))) {
       sides.share(type);
     } else if (variable.hasGlobalStorage() && !type.isConstQualified()) {
       sides.add_mapped(variable);
@@ -167,12 +169,13 @@ void lend_host_objects(Sema &sema, OMPExecutableDirective &target_region) {
   for (const auto *clause : target_region.getClausesOfKind<OMPMapClause>()) {
     for (const auto [item, mapper] : llvm::zip(clause->varlist(), clause->mapperlists())) {
       auto *variable = const_cast<VarDecl *>(variable_named(item));
-      if (variable == nullptr || mapper != nullptr || class_of(item->getType()) == nullptr) continue;
+      if (variable == nullptr || mapper != nullptr || class_of(item->getType()) == nullptr)
+        continue;
       const QualType type(item->getType()->getBaseElementTypeUnsafe(), 0);
-      const bool is_lent = is_stream(type) ||
-                           (!has_unified_memory(sema.Context) &&
-                            (is_container(type) ||
-                             FieldUses(*variable).need_host(target_region.getAssociatedStmt())));
+      const bool is_lent =
+          is_stream(type) || (!has_unified_memory(sema.Context) &&
+                              (is_container(type) ||
+                               FieldUses(*variable).need_host(target_region.getAssociatedStmt())));
       if (!is_lent) continue;
       names.push_back(const_cast<Expr *>(item));
       variables.push_back(variable);

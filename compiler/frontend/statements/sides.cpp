@@ -68,8 +68,7 @@ bool Sides::keeps_stock_rules(const Decl &decl) const {
 }
 
 bool Sides::is_in_cxx_library(const Decl &decl) const {
-  return keeps_stock_rules(decl) &&
-         !relaxation_.in_toolkit(decl.getLocation());
+  return keeps_stock_rules(decl) && !relaxation_.in_toolkit(decl.getLocation());
 }
 
 Side Sides::of(const FunctionDecl &function) {
@@ -109,7 +108,8 @@ bool Sides::reaches_host_code(const FunctionDecl &function) {
     return false;
   const bool is_library = is_from_system_header(function);
   if (!has_device_code(function))
-    return !function.isPureVirtual() && (is_openmp() ? is_library || is_for_host_only(function) : !has_namesake(function, true));
+    return !function.isPureVirtual() &&
+           (is_openmp() ? is_library || is_for_host_only(function) : !has_namesake(function, true));
   if (!(is_openmp() ? is_library : is_in_cxx_library(function))) return false;
   if (const auto [known, is_new] = reaches_host_code_.try_emplace(&function, false); !is_new)
     return known->second;
@@ -130,13 +130,15 @@ bool Sides::is_portable(const FunctionDecl &function) const {
          (is_in_cxx_library(function) || !is_explicitly(function, attr::CUDADevice));
 }
 
-bool Sides::has_namesake(const FunctionDecl &function, bool is_for_device, bool has_same_type) const {
+bool Sides::has_namesake(const FunctionDecl &function, bool is_for_device,
+                         bool has_same_type) const {
   const auto namesakes =
       function.getDeclContext()->getRedeclContext()->lookup(function.getDeclName());
   return llvm::any_of(namesakes, [&](const NamedDecl *found) {
     const FunctionDecl *other = found->getUnderlyingDecl()->getAsFunction();
     return other != nullptr &&
-           (!has_same_type || context_.hasSameFunctionTypeIgnoringExceptionSpec(other->getType(), function.getType())) &&
+           (!has_same_type || context_.hasSameFunctionTypeIgnoringExceptionSpec(
+                                  other->getType(), function.getType())) &&
            (sema_.CUDA().IdentifyTarget(other) == CUDAFunctionTarget::Device) == is_for_device;
   });
 }
@@ -179,8 +181,8 @@ bool Sides::is_host_variable(const VarDecl &variable, bool is_in_region) const {
 
 bool Sides::has_host_destructor(const CXXRecordDecl &record) {
   if (record.hasTrivialDestructor()) return false;
-  const auto found = record.lookup(context_.DeclarationNames.getCXXDestructorName(
-      context_.getCanonicalTagType(&record)));
+  const auto found = record.lookup(
+      context_.DeclarationNames.getCXXDestructorName(context_.getCanonicalTagType(&record)));
   const auto is_hosts = [&](const NamedDecl *destructor) {
     // An implicit destructor is as the members are, which are judged by themselves.
     return cast<FunctionDecl>(destructor)->isUserProvided() &&
@@ -196,7 +198,8 @@ bool Sides::is_always_host_class(QualType type) {
   // C++20's constexpr methods end in an allocator that only the host has. OpenMP compiles that for
   // the device, but the code of some containers is partly in the library's binary.
   return is_container(type) &&
-         (!is_openmp() || record->getTemplateSpecializationKind() == TSK_ExplicitInstantiationDeclaration ||
+         (!is_openmp() ||
+          record->getTemplateSpecializationKind() == TSK_ExplicitInstantiationDeclaration ||
           record->getName().ends_with("map") || record->getName().ends_with("set") ||
           record->getName() == "list");
 }
@@ -210,8 +213,7 @@ bool Sides::is_host_class(QualType type) {
   return is_host_class_[record] = has_part(type, [&](QualType part) {
            const CXXRecordDecl &own = *class_of(part);
            const auto is_hosts = [&](QualType element) { return is_host_class(element); };
-           return is_always_host_class(part) ||
-                  (is_container(part) && shared_.contains(&own)) ||
+           return is_always_host_class(part) || (is_container(part) && shared_.contains(&own)) ||
                   (own.isInStdNamespace() && !own.hasTrivialDestructor() &&
                    llvm::any_of(type_arguments(own), is_hosts));
          });

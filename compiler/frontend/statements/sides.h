@@ -60,7 +60,8 @@ class Sides {
   }
 
  private:
-  bool has_namesake(const clang::FunctionDecl &function, bool is_for_device, bool has_same_type = false) const;
+  bool has_namesake(const clang::FunctionDecl &function, bool is_for_device,
+                    bool has_same_type = false) const;
   bool is_always_host_class(clang::QualType type);
   bool has_host_destructor(const clang::CXXRecordDecl &record);
   bool reaches_host_code(const clang::FunctionDecl &function);

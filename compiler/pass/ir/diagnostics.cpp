@@ -30,7 +30,8 @@ bool is_in_cxx_library(const DILocation *place) {
 
 const DILocation *users_line(const Instruction &at) {
   const DILocation *place = at.getDebugLoc();
-  while (is_in_cxx_library(place) && place->getInlinedAt() != nullptr) place = place->getInlinedAt();
+  while (is_in_cxx_library(place) && place->getInlinedAt() != nullptr)
+    place = place->getInlinedAt();
   return place;
 }
 

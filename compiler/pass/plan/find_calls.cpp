@@ -66,8 +66,7 @@ std::string refusal(const CallInst &call, const Callee &callee, const ForwardLis
   if (call.hasFnAttr(records::kRefusal))
     return call.getFnAttr(records::kRefusal).getValueAsString().str();
   if (!forward_only.allows(callee_name(call)) && !is_thrower(call) &&
-      !call.hasFnAttr(records::kStatement) && !call.hasFnAttr(kForAssertion) &&
-      !is_of_helper(call))
+      !call.hasFnAttr(records::kStatement) && !call.hasFnAttr(kForAssertion) && !is_of_helper(call))
     return kUnlistedReason.str();
   const std::string reason = team_refusal(callee);
   return reason.empty() ? type_refusal(call, callee) : reason;

@@ -97,7 +97,8 @@ bool is_token(const llvm::Value &value);
 // The place of the token's function in Image::functions.
 uint32_t function_number(const llvm::Function &token, CallTable &table);
 // Of a function or a variable.
-llvm::Value *load_host_address(llvm::IRBuilder<> &builder, llvm::StringRef symbol, CallTable &table);
+llvm::Value *load_host_address(llvm::IRBuilder<> &builder, llvm::StringRef symbol,
+                               CallTable &table);
 // What the host would call `pointer`, which differs if the pointer is a token.
 llvm::Value *host_address(llvm::IRBuilder<> &builder, llvm::Value *pointer, CallTable &table);
 

@@ -33,7 +33,8 @@ bool may_go_unanswered(const FoundCall &call) {
 
 void allow_posting(Module &program, MutableArrayRef<FoundCall> calls) {
   const bool may_block = !all_of(calls, [](const FoundCall &call) {
-    return may_go_unanswered(call) && (call.callee.has_library_contract || call.callee.is_plain_output);
+    return may_go_unanswered(call) &&
+           (call.callee.has_library_contract || call.callee.is_plain_output);
   });
   FunctionSet beside_errno;
   FunctionSet beside_release;

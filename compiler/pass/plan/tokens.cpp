@@ -13,7 +13,9 @@ namespace {
 // A token's attribute, whose value is the host's symbol.
 constexpr StringLiteral kToken = "hostrpc-token";
 
-StringRef symbol_of(const Function &token) { return token.getFnAttribute(kToken).getValueAsString(); }
+StringRef symbol_of(const Function &token) {
+  return token.getFnAttribute(kToken).getValueAsString();
+}
 
 }  // namespace
 
@@ -50,7 +52,8 @@ uint32_t function_number(const Function &token, CallTable &table) {
 }
 
 Value *host_address(IRBuilder<> &builder, Value *pointer, CallTable &table) {
-  if (is_token(*pointer)) return load_host_address(builder, symbol_of(*cast<Function>(pointer)), table);
+  if (is_token(*pointer))
+    return load_host_address(builder, symbol_of(*cast<Function>(pointer)), table);
   Value *address = pointer;
   for (Function &token : *builder.GetInsertBlock()->getModule()) {
     if (isa<Constant>(pointer) || !is_token(token)) continue;

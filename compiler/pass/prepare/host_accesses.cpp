@@ -64,8 +64,8 @@ Value *update_on_host(IRBuilder<> &builder, Instruction &access, library::Update
                       Value *value, Value *expected) {
   Value *old = call_helper(builder, "update", builder.getInt64Ty(),
                            {access.getOperand(0), size_of(value->getType(), access),
-                            builder.getInt32(static_cast<uint32_t>(update)), to_wire(builder, value),
-                            to_wire(builder, expected)});
+                            builder.getInt32(static_cast<uint32_t>(update)),
+                            to_wire(builder, value), to_wire(builder, expected)});
   return from_wire(builder, old, value->getType());
 }
 
@@ -109,8 +109,8 @@ Use &copy_argument(CallInst &call, Use &argument) {
   Type *type = call.getParamByValType(argument.getOperandNo());
   const Align alignment = call.getParamAlign(argument.getOperandNo()).valueOrOne();
   IRBuilder<> builder(&call);
-  Value *local = create_local_bytes(*call.getFunction(), call.getDataLayout().getTypeAllocSize(type),
-                                    alignment, "host_value");
+  Value *local = create_local_bytes(
+      *call.getFunction(), call.getDataLayout().getTypeAllocSize(type), alignment, "host_value");
   CallInst *copy = builder.CreateMemCpy(local, alignment, argument, alignment, size_of(type, call));
   argument.set(builder.CreateAddrSpaceCast(local, argument->getType()));
   return copy->getArgOperandUse(1);
@@ -230,7 +230,8 @@ class HostAccesses {
           call_runtime(builder, "__hostrpc_device_reads", builder.getInt1Ty(), {address->get()});
       is_hosts = builder.CreateOr(builder.CreateNot(is_readable), is_hosts);
     }
-    replace_if(access, is_hosts, [&](IRBuilder<> &branch) { return access_on_host(branch, access); });
+    replace_if(access, is_hosts,
+               [&](IRBuilder<> &branch) { return access_on_host(branch, access); });
   }
 
   Module &program_;

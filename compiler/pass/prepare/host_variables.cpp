@@ -61,7 +61,8 @@ void use_host_addresses(Module &program, CallTable &table) {
       if (address == nullptr) {
         IRBuilder<> builder(&*function->getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
         address = load_host_address(builder, variable.getName(), table);
-        cast<Instruction>(address)->setMetadata(kHostAddress, MDNode::get(program.getContext(), {}));
+        cast<Instruction>(address)->setMetadata(kHostAddress,
+                                                MDNode::get(program.getContext(), {}));
       }
       make_generic(*use, *address);
     }

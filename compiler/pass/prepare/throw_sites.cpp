@@ -15,8 +15,7 @@ namespace {
 SmallVector<CallInst *> throwing_calls(Module &program) {
   SmallVector<CallInst *> calls;
   for (CallInst *call : calls_of_declarations(program)) {
-    if (call->hasFnAttr(records::kName) && is_thrower(*call))
-      calls.push_back(call);
+    if (call->hasFnAttr(records::kName) && is_thrower(*call)) calls.push_back(call);
   }
   return calls;
 }

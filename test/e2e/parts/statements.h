@@ -15,6 +15,12 @@
 #include <vector>
 
 struct Point {
+  __host__ __device__ Point &operator+=(const Point &other) {
+    x += other.x;
+    y += other.y;
+    return *this;
+  }
+
   int x, y;
 };
 
@@ -38,6 +44,7 @@ inline int by_atomic;
 inline int next_id;
 inline std::array<int, 4> bins;
 inline int *on_heap;
+inline Point corner;
 
 inline std::string name_of(unsigned cell) {
   return "a name too long for the small buffer: " + std::to_string(cell);
@@ -66,6 +73,9 @@ static __global__ void update(std::vector<int> *found, std::map<std::string, int
   ++bins[thread % 4];
   on_heap[thread % 2] += 2;
   add_to(&by_atomic, 3);
+  corner += Point{1, 2};
+  int &same = (*counts)["by reference"];
+  same += 1;
 }
 
 static __global__ void keep_objects(std::vector<int> *ids) {
@@ -80,7 +90,9 @@ static __global__ void keep_objects(std::vector<int> *ids) {
 
 static __global__ void copy_file(int expected) {
   if (thread_number() != 0) return;
-  { std::ofstream("numbers.txt") << expected << " 7 8"; }
+  {
+    std::ofstream("numbers.txt") << expected << " 7 8";
+  }
   std::ifstream in("numbers.txt");
   int index = 0;
   int values[4] = {};
@@ -111,11 +123,13 @@ int run_statements(Launch launch) {
   on_heap = pair.data();
   succeeded &= launch(update, kThreads, &found, &counts);
   std::cout << "updates: " << found.size() << ' ' << counts[name_of(2)] << ' ' << total << ' '
-            << bins[3] << ' ' << pair[1] << ' ' << by_atomic << '\n';
+            << bins[3] << ' ' << pair[1] << ' ' << by_atomic << ' ' << corner << ' '
+            << counts["by reference"] << '\n';
 
   std::vector<int> ids(size_t{2} * kThreads);
   succeeded &= launch(keep_objects, kThreads, &ids);
-  std::cout << "objects: " << Counted::alive << " left, a block's at once: " << (Counted::most >= kThreads)
+  std::cout << "objects: " << Counted::alive
+            << " left, a block's at once: " << (Counted::most >= kThreads)
             << ", marked: " << std::ranges::count(ids, 1) << std::endl;
 
   succeeded &= launch(copy_file, 1, 2);

@@ -5,6 +5,7 @@
 
 #include <iomanip>
 #include <iostream>
+#include <mutex>
 #include <string>
 
 std::string name_of(int);
@@ -44,6 +45,29 @@ __global__ void reads(long double *value) {
 
 __device__ int with_default(int value = hidden) { return value; }  // expected-error {{cannot use host variable 'hidden' here}}
 
+__global__ void copies(std::string text) {
+  std::cout << text;  // expected-error {{destroys that copy while the kernel runs; give the kernel a pointer}}
+}
+
+std::mutex mutex;
+__global__ void locks() {
+  std::lock_guard<std::mutex> lock(mutex);  // expected-error {{put the lock and what it guards in hostrpc::on_host}}
+}
+
+struct Logged { Logged(int); ~Logged(); };
+__device__ int noisy() { return printf("noisy"); }
+__global__ void lists() {
+  Logged both[] = {1, noisy()};  // expected-error {{before the host has made an earlier element of the list}}
+}
+
+struct Wide { long double value; int count; } wide;
+__device__ int count_of(const Wide &);
+__device__ size_t size_of(const std::string &text = "default");
+__global__ void refers(size_t *out) {
+  *out = count_of(wide);  // expected-error {{would get the address of a long double}}
+  *out = size_of();  // expected-error {{write that argument out}}
+}
+
 __global__ void others(int *out) {
   *out = own;  // expected-error {{cannot use thread_local variable 'own'}}
   *out = with_default();
@@ -51,5 +75,6 @@ __global__ void others(int *out) {
     name_of(1);
   } catch (...) {
   }
+  std::swap(hidden, *out);
   std::cout << std::setw(3) << std::setfill('0') << std::hex << *out << precise << std::endl;
 }
