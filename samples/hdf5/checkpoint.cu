@@ -34,8 +34,7 @@ __device__ void with_row(hid_t dataset, hsize_t row, Transfer transfer) {
   H5Sclose(in_memory);
 }
 
-// H5T_NATIVE_FLOAT names a host variable, so it comes as an argument.
-__global__ void simulate(hid_t float_type) {
+__global__ void simulate() {
   __shared__ float heat[kCells];
   heat[threadIdx.x] = threadIdx.x == 0 ? 1000 : 0;
   hid_t file = 0;
@@ -44,7 +43,8 @@ __global__ void simulate(hid_t float_type) {
     const hsize_t sizes[] = {kCheckpoints, kCells};
     const hid_t space = H5Screate_simple(2, sizes, nullptr);
     file = H5Fcreate("heat.h5", H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT);
-    dataset = H5Dcreate2(file, "heat", float_type, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+    dataset =
+        H5Dcreate2(file, "heat", H5T_NATIVE_FLOAT, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
     H5Sclose(space);
   }
   __syncthreads();
@@ -52,7 +52,7 @@ __global__ void simulate(hid_t float_type) {
     diffuse(heat, kStepsBetween);
     if (threadIdx.x != 0) continue;
     with_row(dataset, row, [&](hid_t in_memory, hid_t on_file) {
-      H5Dwrite(dataset, float_type, in_memory, on_file, H5P_DEFAULT, heat);
+      H5Dwrite(dataset, H5T_NATIVE_FLOAT, in_memory, on_file, H5P_DEFAULT, heat);
     });
   }
   if (threadIdx.x != 0) return;
@@ -61,12 +61,12 @@ __global__ void simulate(hid_t float_type) {
 }
 
 // Takes the first checkpoint, and does the remaining steps again.
-__global__ void restart(hid_t float_type, float *heat) {
+__global__ void restart(float *heat) {
   if (threadIdx.x == 0) {
     const hid_t file = H5Fopen("heat.h5", H5F_ACC_RDONLY, H5P_DEFAULT);
     const hid_t dataset = H5Dopen2(file, "heat", H5P_DEFAULT);
     with_row(dataset, 0, [&](hid_t in_memory, hid_t on_file) {
-      H5Dread(dataset, float_type, in_memory, on_file, H5P_DEFAULT, heat);
+      H5Dread(dataset, H5T_NATIVE_FLOAT, in_memory, on_file, H5P_DEFAULT, heat);
     });
     H5Dclose(dataset);
     H5Fclose(file);
@@ -80,10 +80,8 @@ int main() {
   float *heat = nullptr;
   cudaError_t error = cudaMalloc(&heat, sizeof restarted);
   if (error == cudaSuccess) {
-    // HDF5 is not thread-safe, and the macro calls it, so that precedes the kernels.
-    const hid_t float_type = H5T_NATIVE_FLOAT;
-    simulate<<<1, kCells>>>(float_type);
-    restart<<<1, kCells>>>(float_type, heat);
+    simulate<<<1, kCells>>>();
+    restart<<<1, kCells>>>(heat);
     error = cudaGetLastError();
   }
   if (error == cudaSuccess)

@@ -21,6 +21,7 @@ run_tidy() {
     # What that project's own CMakeLists.txt says.
     test/packaging/consumer/*) ours+=(-Itest/packaging/consumer/settings '-DREPORT=""' -DFACTOR=1) ;;
     samples/hdf5/*) ours+=(-isystem /usr/include/hdf5/serial) ;;
+    samples/mpi/*) ours+=(-isystem "$(pkg-config --variable=includedir mpich)") ;;
   esac
   case $1 in
     *.cu) with_cuda_flags "${tidy[@]}" -- "${ours[@]}" -include-pch "$cuda_headers" ;;

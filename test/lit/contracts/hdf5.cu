@@ -14,7 +14,9 @@
 constexpr int kHuge = 65 << 18;
 
 // Each buffer ends where `huge` does, so a count that is too large is an error as well.
-__global__ void spaces(int *huge, hid_t type, hid_t text_type, char scenario) {
+__global__ void spaces(int *huge, char scenario) {
+  const hid_t type = H5T_NATIVE_INT, text_type = H5Tcopy(H5T_C_S1);
+  H5Tset_size(text_type, H5T_VARIABLE);
   const auto last = [&](int count) { return huge + kHuge - count; };
   for (int i = 0; i < 12; ++i) last(12)[i] = i;
   const hsize_t sizes[] = {3, 4}, start[] = {1, 1}, count[] = {2, 2};
@@ -61,8 +63,6 @@ int main(int argc, char **argv) {
   if (argc == 1) return run_sample();
   int *huge;
   cudaMalloc(&huge, kHuge * sizeof(int));
-  const hid_t text_type = H5Tcopy(H5T_C_S1);
-  H5Tset_size(text_type, H5T_VARIABLE);
-  spaces<<<1, 1>>>(huge, H5T_NATIVE_INT, text_type, *argv[1]);
+  spaces<<<1, 1>>>(huge, *argv[1]);
   return cudaDeviceSynchronize();
 }
