@@ -45,9 +45,9 @@ if glob.glob(f"{config.cuda_path}/lib*/libcublas.so"):
     config.available_features.add("cublas")
 if all(shutil.which(tool, path=config.environment["PATH"]) for tool in ("nvdisasm", "cuobjdump")):
     config.available_features.add("nvdisasm")
-# %NAME-cflags and %NAME-libs, for the libraries that have a shipped side file.
+# %NAME-cflags and %NAME-libs, for the libraries that kernels call.
 for name, modules in {"zlib": ["zlib"], "sqlite": ["sqlite3"], "hdf5": ["hdf5-serial", "hdf5"],
-                      "mpi": ["mpich", "ompi-c"]}.items():
+                      "mpi": ["mpich", "ompi-c"], "fmt": ["fmt"], "spdlog": ["spdlog"]}.items():
     for module in modules if shutil.which("pkg-config") else []:
         found = {kind: subprocess.run(["pkg-config", f"--{kind}", module], capture_output=True,
                                       text=True, check=False) for kind in ("cflags", "libs")}
