@@ -28,7 +28,7 @@ set(slow_tests
   "lit\\.runtime/pageable_memory"
   "model\\.(killed|mixed|mutant|refuses|servers)"
   "program\\.(.*\\.O0|streams|zlib/)"
-  "property\\.(O0|graphs\\.O0|sharing\\.O0|sm_90)")
+  "property\\.(O0|graphs\\.O0|sharing\\.O0|sm_90|statements\\.(O0|openmp))")
 
 list(TRANSFORM slow_folders PREPEND "${PROJECT_SOURCE_DIR}/")
 

@@ -1,4 +1,4 @@
-"""Checks that random calls do the same from a kernel as on the host.
+"""Checks that random calls and statements do the same from a kernel as on the host.
 
 Run it in test/property, as `python3 -m generator`. A case depends only on the seed, its number
 and its kind, so `--first N --cases 1 --keep FOLDER` leaves a program with that case alone.
@@ -12,7 +12,8 @@ from pathlib import Path
 from random import Random
 from typing import TypeVar
 
-from . import canaries, graphs, pointers, printing, runner, scanning, sharing, signatures
+from . import (canaries, graphs, pointers, printing, runner, scanning, sharing, signatures,
+               statements)
 from .case import WARP_SIZE, Case
 
 KINDS = {
@@ -30,10 +31,13 @@ def parse_options() -> argparse.Namespace:
     add("--seed", type=int, default=1)
     add("--cases", type=int, default=60, help="how many (default 60)")
     add("--first", type=int, default=0, help="the first case's number")
-    add("--kind", choices=[*KINDS, "sharing"],
-        help="only cases of this kind; graphs and sharing are run only if named")
+    add("--kind", choices=[*KINDS, "sharing", "statements"],
+        help="only cases of this kind; graphs, sharing and statements are run only if named")
     add("--level", choices=list("0123s"), default="2", help="as in -O2, the default")
     add("--arch", default="cpu", help="cpu, the default, or sm_XX")
+    add("--std", default="c++20", help="for statements: c++17, or c++20, the default")
+    add("--openmp", action="store_true", help="for statements: target regions, not CUDA kernels")
+    add("--plain-compiler", default="clang++-22", help="for statements: builds the host program")
     add("--build-only", action="store_true")
     add("--canaries", action="store_true", help="add cases that must be reported as wrong")
     add("--keep", type=Path, metavar="FOLDER", help="leave the program and its source there")
@@ -112,7 +116,7 @@ def check_sharing(options: argparse.Namespace, folder: Path) -> int:
 
 def main() -> int:
     options = parse_options()
-    run = check_sharing if options.kind == "sharing" else check
+    run = {"sharing": check_sharing, "statements": statements.check}.get(options.kind, check)
     if options.keep:
         options.keep.mkdir(parents=True, exist_ok=True)
         return run(options, options.keep)
