@@ -29,7 +29,7 @@ set(slow_tests
   "lit\\.statements/(as_on_host|linking|throw)"
   "model\\.(killed|mixed|mutant|refuses|servers)"
   "program\\.(.*\\.O0|streams|zlib/)"
-  "property\\.(O0|graphs\\.O0|sharing\\.O0|sm_90)")
+  "property\\.(O0|graphs\\.O0|sharing\\.O0|sm_90|statements\\.(O0|openmp))")
 
 list(TRANSFORM slow_folders PREPEND "${PROJECT_SOURCE_DIR}/")
 
