@@ -1,5 +1,7 @@
 // The two compilations find each other's halves of a statement by a symbol. That is a digest of the
-// host's half, so halves that differ, as under #ifdef __CUDA_ARCH__, are not joined.
+// host's half, so halves that differ, as under #ifdef __CUDA_ARCH__, are not joined. It must tell
+// apart all that one line can hold: the host also plans parts that the device does not, so the
+// order of two with one digest may differ.
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/DeclTemplate.h>
 #include <llvm/Support/MD5.h>
@@ -34,12 +36,17 @@ void print_identity(llvm::raw_ostream &out, const Decl &decl) {
   ASTContext &context = decl.getASTContext();
   if (const auto *outer = dyn_cast<Decl>(decl.getDeclContext()); !isa<TranslationUnitDecl>(outer))
     print_identity(out, *outer);
+  // The two sides may declare one function of the C library in different blocks.
+  if (isa<LinkageSpecDecl>(decl)) return;
   if (const auto *named = dyn_cast<NamedDecl>(&decl);
       named != nullptr && named->getIdentifier() != nullptr)
     out << named->getName();
+  if (const auto *instance = dyn_cast<VarTemplateSpecializationDecl>(&decl))
+    print_arguments(out, instance->getTemplateArgs().asArray(), context);
   if (const auto *instance = dyn_cast<ClassTemplateSpecializationDecl>(&decl))
     print_arguments(out, instance->getTemplateArgs().asArray(), context);
   const auto *function = dyn_cast<FunctionDecl>(&decl);
+  if (function != nullptr) out << function->getOverloadedOperator();
   if (function != nullptr && function->getTemplateSpecializationArgs() != nullptr)
     print_arguments(out, function->getTemplateSpecializationArgs()->asArray(), context);
   if (decl.getParentFunctionOrMethod() != nullptr && isa<TagDecl>(decl))
@@ -55,12 +62,19 @@ void print_type(llvm::raw_ostream &out, QualType type, ASTContext &context) {
   if (record == nullptr) return;
   print_identity(out, *record);
   if (!record->isLambda()) return;
+  out << context.getSourceManager().getExpansionColumnNumber(record->getLocation());
   for (const LambdaCapture &capture : record->captures())
     out << ' ' << (capture.capturesVariable() ? capture.getCapturedVar()->getName() : "this");
 }
 
 void print_constant(llvm::raw_ostream &out, const Expr &constant, ASTContext &context) {
   if (const auto *text = dyn_cast<clang::StringLiteral>(&constant)) out << text->getBytes();
+  // A format that is checked when compiling is text under a constant expression.
+  for (const Stmt *child : constant.children()) {
+    if (isa_and_nonnull<Expr>(child) && !isa<UnaryExprOrTypeTraitExpr, LambdaExpr>(constant) &&
+        !cast<Expr>(child)->isValueDependent())
+      print_constant(out, *cast<Expr>(child), context);
+  }
   Expr::EvalResult result;
   if (constant.getType()->isArithmeticType() && constant.EvaluateAsRValue(result, context)) {
     if (result.Val.isInt()) out << result.Val.getInt();
@@ -75,10 +89,13 @@ void print_constant(llvm::raw_ostream &out, const Expr &constant, ASTContext &co
 
 void print_member(llvm::raw_ostream &out, const Node &member, ASTContext &context) {
   const Expr &expr = *member.expr;
-  if (isa<ParenExpr, ImplicitCastExpr, CXXDefaultArgExpr, PredefinedExpr>(expr)) return;
-  out << expr.getStmtClassName() << ' ';
-  if (const FunctionDecl *callee = written_callee(expr)) out << source_name(*callee);
-  if (const auto *name = dyn_cast<DeclRefExpr>(&expr)) out << source_name(*name->getDecl());
+  if (isa<ParenExpr, CXXDefaultArgExpr>(expr)) return;
+  if (const auto *own_name = dyn_cast<PredefinedExpr>(&expr))
+    return void(out << own_name->getIdentKindName());
+  out << expr.getStmtClassName() << ' ' << expr.getValueKind() << ' ';
+  if (const auto *conversion = dyn_cast<CastExpr>(&expr)) out << conversion->getCastKind();
+  if (const FunctionDecl *callee = written_callee(expr)) print_identity(out, *callee);
+  if (const auto *name = dyn_cast<DeclRefExpr>(&expr)) print_identity(out, *name->getDecl());
   if (const auto *field = dyn_cast<MemberExpr>(&expr)) out << field->getMemberDecl()->getDeclName();
   if (const auto *unary = dyn_cast<UnaryOperator>(&expr)) out << unary->getOpcode();
   if (const auto *binary = dyn_cast<BinaryOperator>(&expr)) out << binary->getOpcode();

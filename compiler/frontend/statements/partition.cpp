@@ -122,7 +122,10 @@ class Partition {
 
   // The smallest part that has all the need is the one to outline.
   bool is_root(const Node &node) const {
-    if (!node.has_need || (isa<InitListExpr>(node.expr) && !node.is_tied)) return false;
+    const bool is_list =
+        isa<InitListExpr>(node.expr) ||
+        (node.expr->isPRValue() && node.expr->getType()->isArrayType() && !node.is_call());
+    if (!node.has_need || (is_list && !node.is_tied)) return false;
     if (is_temporary(node) || isa<CXXBindTemporaryExpr>(node.expr))
       return node.children.front()->is_tied;
     const auto gives_object = [](const Node *child) {
