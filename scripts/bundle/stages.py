@@ -91,9 +91,9 @@ def plan_stages(cases: list[Case], probes: list[Probe], archs: list[str]) -> lis
         Stage("printf", 30, printf),
         Stage("round-trip", 120, _benchmark_tests(ROUND_TRIPS)),
         Stage("cases", 280, kernels),
-        Stage("refusals", 360, refusals),
+        Stage("refusals", 380, refusals),
         Stage("benchmarks", 290, _benchmark_tests(OTHER_BENCHMARKS)),
-        Stage("programs", 90, whole_programs),
+        Stage("programs", 70, whole_programs),
         Stage("soak", 60, [Test("soak", 20, ("check_soak",))]),
         Stage("tools", 215, _tool_tests(last_builds) if is_gpu else []),
         Stage("hostile", 1800, [_case_test(case, run) for case in cases

@@ -4,6 +4,7 @@
 #include <clang/Basic/Builtins.h>
 
 #include "common/format/format.h"
+#include "compiler/frontend/ast/openmp_sides.h"
 #include "compiler/frontend/ast/signature.h"
 #include "compiler/frontend/checks/checks.h"
 #include "compiler/frontend/statements/expression_tree.h"
@@ -193,34 +194,46 @@ class CallClassifier {
     return expr_.isGLValue() && !is_read;
   }
 
+  // With OpenMP, another file may define the function for the device.
+  bool may_be_devices() const {
+    return sides_.is_openmp() && call_ != nullptr && !is_from_system_header(*callee_) &&
+           !is_for_host_only(*callee_);
+  }
+
+  bool leads_to_host(const Node &argument) const {
+    return argument.place == Place::kHost ||
+           (sides_.is_in_cxx_library(*callee_) &&
+            (is_iterator(argument.expr->getType()) || scope_.is_of_host_class(*argument.expr)));
+  }
+
+  // Whether an ordinary call would not do. `is_address_free` if it gives an address with no
+  // contract.
+  bool needs_statement(bool is_address_free) const {
+    if (call_ == nullptr || is_stream_operator(*call_)) return true;
+    if (!callee_->isExternC() && sides_.has_device_code(*callee_)) return true;
+    if (is_address_free && any_child([&](const Node &argument) { return leads_to_host(argument); }))
+      return true;
+    return !may_be_devices() &&
+           (!has_forwardable_form(*callee_, *call_) || (is_address_free && keeps_reference()));
+  }
+
   void classify_host_call() {
-    const bool is_c_library = callee_->isExternC() && is_from_system_header(*callee_);
+    const bool is_library = is_from_system_header(*callee_);
     if (runs_on_device(*callee_) || may_displace_device_code() ||
-        (is_c_library && (callee_->isNoReturn() || callee_->getName().starts_with("__"))))
+        (is_library && callee_->isExternC() &&
+         (callee_->isNoReturn() || callee_->getName().starts_with("__"))))
       return;
     const std::optional<contracts::FunctionUse> use = scope_.planning().contract_of(*callee_);
     node_.ability = !use || passes_contract_on(*use) ? Ability::kFreely : Ability::kIfForced;
     node_.saves_trip = true;
-    const bool is_compiled_for_device = !is_c_library && sides_.has_device_code(*callee_);
-    const bool is_link = call_ != nullptr && is_stream_operator(*call_);
-    const bool has_form = call_ != nullptr && has_forwardable_form(*callee_, *call_);
-    const bool gives_address =
-        !node_.is_discarded &&
-        (expr_.isGLValue() || holds_addresses(sides_.context(), expr_.getType()));
-    const auto leads_to_host = [&](const Node &argument) {
-      const bool is_libraries = sides_.is_in_cxx_library(*callee_);
-      return argument.place == Place::kHost ||
-             (is_libraries &&
-              (is_iterator(argument.expr->getType()) || scope_.is_of_host_class(*argument.expr)));
-    };
-    const bool is_special =
-        !has_form || is_link || is_compiled_for_device ||
-        (gives_address && !use && (any_child(leads_to_host) || keeps_reference()));
     if (sides_.is_in_cxx_library(*callee_) && !callee_->isExternC()) {
       for (Node *argument : node_.children) allocate_on_host(*argument, sides_);
     }
-    if (is_special || (is_from_system_header(*callee_) && !use && takes_library_object()))
-      require_host();
+    const bool gives_address =
+        !node_.is_discarded &&
+        (expr_.isGLValue() || holds_addresses(sides_.context(), expr_.getType()));
+    const bool is_special = needs_statement(gives_address && !use);
+    if (is_special || (is_library && !use && takes_library_object())) require_host();
     node_.is_ordinary = !is_special && !gives_address;
   }
 

@@ -173,9 +173,10 @@ Callee::Records Outliner::records_of(const Statement &statement) {
   for (const HostUse &use : statement.callees) {
     const auto &function = *cast<FunctionDecl>(use.used);
     if (must_be_listed(function, relaxation_)) listed.insert(source_name(function));
-    if (unit_.is_openmp && use.call != nullptr && !is_from_system_header(function) &&
-        !is_for_host_only(function))
-      taken_for_hosts.push_back(symbols.getName(&function));
+    if (!unit_.is_openmp || is_from_system_header(function) || is_for_host_only(function)) continue;
+    llvm::append_range(taken_for_hosts, isa<CXXConstructorDecl>(function)
+                                            ? symbols.getAllManglings(&function)
+                                            : std::vector{symbols.getName(&function)});
   }
   const auto symbol_of = [&](const FunctionDecl *function) { return symbols.getName(function); };
   return {
