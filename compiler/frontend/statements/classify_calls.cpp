@@ -291,7 +291,7 @@ class CallClassifier {
   bool is_data(QualType pointee) const {
     const contracts::Kind kind = shape_of(sides_.context(), pointee).kind;
     return kind != contracts::Kind::kOpaque && !pointee->isFunctionType() &&
-           !pointee->isAnyCharacterType() && !(call_ != nullptr && is_stream_operator(*call_));
+           !pointee->isAnyCharacterType() && (call_ == nullptr || !is_stream_operator(*call_));
   }
 
   void place_result() {

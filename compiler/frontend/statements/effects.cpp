@@ -113,6 +113,21 @@ Effects::Set Effects::of_elements(const Stmt &node, const FunctionDecl &callee, 
              : 0;
 }
 
+Effects::Set Effects::of_argument(const Expr &argument, bool is_printed,
+                                  const Variables &variables) {
+  const QualType type = argument.getType();
+  if (is_stream(innermost(type))) return kUsesStreams | (is_printed ? 0 : kSetsErrno);
+  if (argument.isGLValue() && !isa<MaterializeTemporaryExpr>(argument)) {
+    return (sides_.is_host_class(type) ? kReadsHost : 0) |
+           (type.isConstQualified() ? 0 : of_write(argument, variables));
+  }
+  if (!type->isPointerType() || type->isFunctionPointerType() || is_printed) return 0;
+  const bool is_written = !type->getPointeeType().isConstQualified();
+  if (sides_.is_host_class(type->getPointeeType()))
+    return kReadsHost | (is_written ? kWritesHost : 0);
+  return kReadsMemory | kFollowsPointers | (is_written ? kWritesMemory : 0);
+}
+
 Effects::Set Effects::of_library_call(const Stmt &node, const FunctionDecl &callee,
                                       const Variables &variables) {
   const bool has_state = sides_.of(callee) == Side::kHost && !runs_on_device(callee) &&
@@ -124,20 +139,8 @@ Effects::Set Effects::of_library_call(const Stmt &node, const FunctionDecl &call
   const auto *call = dyn_cast<CallExpr>(&node);
   const bool prints =
       call != nullptr && is_stream_operator(*call) && callee.getOverloadedOperator() == OO_LessLess;
-  for (const Expr *argument : arguments_of(node)) {
-    const QualType type = argument->getType();
-    if (is_stream(innermost(type))) {
-      effects |= kUsesStreams | (prints ? 0 : kSetsErrno);
-    } else if (argument->isGLValue() && !isa<MaterializeTemporaryExpr>(argument)) {
-      effects |= sides_.is_host_class(type) ? kReadsHost : 0;
-      effects |= type.isConstQualified() ? 0 : of_write(*argument, variables);
-    } else if (type->isPointerType() && !type->isFunctionPointerType() && !prints) {
-      const bool is_hosts = sides_.is_host_class(type->getPointeeType());
-      effects |= is_hosts ? kReadsHost : kReadsMemory | kFollowsPointers;
-      if (!type->getPointeeType().isConstQualified())
-        effects |= is_hosts ? kWritesHost : kWritesMemory;
-    }
-  }
+  for (const Expr *argument : arguments_of(node))
+    effects |= of_argument(*argument, prints, variables);
   return effects;
 }
 
@@ -151,6 +154,14 @@ Effects::Set Effects::of_call(const Stmt &node, const FunctionDecl &callee, Trus
          (isa<CXXConstructExpr>(node) ? of_lifetime(cast<Expr>(node).getType(), trust, true) : 0);
 }
 
+Effects::Set Effects::of_name(const DeclRefExpr &name, Trust trust, const Variables &variables) {
+  // A manipulator is called by the library.
+  if (const auto *function = dyn_cast<FunctionDecl>(name.getDecl()))
+    return is_library(*function) ? 0 : of_users_function(*function, trust);
+  if (has_managed_mark(*name.getDecl())) return kSharesMemory;
+  return variables.is_hosts(name) && !is_stream(name.getType()) ? kReadsHost : 0;
+}
+
 Effects::Set Effects::of_node(const Stmt &node, Trust trust, const Variables &variables) {
   if (const FunctionDecl *callee = callee_of(node)) return of_call(node, *callee, trust, variables);
   if (isa<CallExpr>(node)) return trust == Trust::kFull ? 0 : kOfUnseenCode;
@@ -161,13 +172,7 @@ Effects::Set Effects::of_node(const Stmt &node, Trust trust, const Variables &va
   if (isa<AsmStmt, AtomicExpr>(node)) return kReadsMemory | kWritesMemory | kFollowsPointers;
   if (const Expr *target = written_by(node)) return of_write(*target, variables);
   if (follows_pointer(node)) return kReadsMemory | kFollowsPointers;
-  if (const auto *name = dyn_cast<DeclRefExpr>(&node)) {
-    // A manipulator is called by the library.
-    if (const auto *function = dyn_cast<FunctionDecl>(name->getDecl()))
-      return is_library(*function) ? 0 : of_users_function(*function, trust);
-    if (has_managed_mark(*name->getDecl())) return kSharesMemory;
-    return variables.is_hosts(*name) && !is_stream(name->getType()) ? kReadsHost : 0;
-  }
+  if (const auto *name = dyn_cast<DeclRefExpr>(&node)) return of_name(*name, trust, variables);
   const auto *load = dyn_cast<CastExpr>(&node);
   if (load == nullptr || load->getCastKind() != CK_LValueToRValue) return 0;
   const DeclRefExpr *variable = holding_variable(*load->getSubExpr());

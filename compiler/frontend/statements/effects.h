@@ -76,6 +76,8 @@ class Effects {
   Set of_users_function(const clang::FunctionDecl &function, Trust trust);
   Set of_lifetime(clang::QualType type, Trust trust, bool is_only_destroyed);
   Set of_elements(const clang::Stmt &node, const clang::FunctionDecl &callee, Trust trust);
+  Set of_argument(const clang::Expr &argument, bool is_printed, const Variables &variables);
+  Set of_name(const clang::DeclRefExpr &name, Trust trust, const Variables &variables);
   Set of_write(const clang::Expr &target, const Variables &variables);
 
   Sides &sides_;

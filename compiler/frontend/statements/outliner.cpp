@@ -114,7 +114,7 @@ void Outliner::share_types(FunctionDecl &function, bool only_regions) {
     share_types_of(sides_, *region);
 }
 
-void Outliner::run(std::vector<Decl *> definitions) {
+void Outliner::run(ArrayRef<Decl *> definitions) {
   Roots roots = find_roots(definitions);
   if (unit_.is_openmp) walk(roots, std::bind_front(&Outliner::share_types, this));
   std::erase_if(roots.declarations, [&](const Decl *root) {

@@ -13,7 +13,7 @@ class Outliner {
            const Unit &unit);
 
   // Rewrites the device's code, or defines the host's functions.
-  void run(std::vector<clang::Decl *> definitions);
+  void run(llvm::ArrayRef<clang::Decl *> definitions);
 
   // The rest is for the device's compilation.
 

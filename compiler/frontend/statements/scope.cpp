@@ -104,8 +104,9 @@ bool Scope::is_of_host_class(const Expr &object) const {
   if (!sides().is_host_class(type->isPointerType() ? type->getPointeeType() : type)) return false;
   const auto *name = dyn_cast<DeclRefExpr>(object.IgnoreParenImpCasts());
   const auto *variable = name != nullptr ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
-  return variable == nullptr || !(stays_on_device(*aliased(*variable)) ||
-                                  (copies_.contains(variable) && !type->isPointerType()));
+  if (variable == nullptr) return true;
+  const bool is_regions_own = copies_.contains(variable) && !type->isPointerType();
+  return !is_regions_own && !stays_on_device(*aliased(*variable));
 }
 
 bool Scope::names_host_variable(const DeclRefExpr &name) const {

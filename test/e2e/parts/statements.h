@@ -130,7 +130,7 @@ int run_statements(Launch launch) {
   succeeded &= launch(keep_objects, kThreads, &ids);
   std::cout << "objects: " << Counted::alive
             << " left, a block's at once: " << (Counted::most >= kThreads)
-            << ", marked: " << std::ranges::count(ids, 1) << std::endl;
+            << ", marked: " << std::ranges::count(ids, 1) << '\n';
 
   succeeded &= launch(copy_file, 1, 2);
   return succeeded ? 0 : 1;

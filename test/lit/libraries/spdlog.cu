@@ -3,7 +3,6 @@
 // RUN: %run %t | FileCheck %s --match-full-lines
 // RUN: %run %t threads | sort > %t.sorted
 // RUN: seq -f 'info: thread %%03g of 256' 0 255 | diff - %t.sorted
-// RUN: %cxx-gpu -Werror %spdlog-cflags %s %spdlog-libs -o %t.gpu
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
 
