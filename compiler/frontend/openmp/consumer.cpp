@@ -1,6 +1,7 @@
 #include "compiler/frontend/openmp/consumer.h"
 
 #include <clang/AST/Attr.h>
+#include <clang/Basic/DiagnosticSema.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Sema/Sema.h>
 
@@ -64,6 +65,12 @@ class OpenMpConsumer : public CodeGenNeighbour {
         relaxation_(std::move(relaxation)),
         held_(std::move(held)),
         unit_(std::move(unit)) {}
+
+  // clang would warn that a GPU takes a `throw` to be unreachable, but it runs on the host.
+  void InitializeSema(Sema &sema) override {
+    sema.getDiagnostics().setSeverity(diag::warn_throw_not_valid_on_target, diag::Severity::Ignored,
+                                      {});
+  }
 
   bool HandleTopLevelDecl(DeclGroupRef decls) override {
     for (Decl *decl : decls) add_definition(*decl);

@@ -272,7 +272,8 @@ class Partition {
         const Effects::Set all = pending.lookup(node);
         const bool uses_them = node->is_call() || node->saves_trip;
         (uses_them ? done : pending[node->parent]) |= all;
-        const Effects::Set own = scope_.effects_of_node(*node->expr, trust_);
+        const Effects::Set own =
+            Effects::with_host_memory(scope_.effects_of_node(*node->expr, trust_));
         done |= (own & Effects::kSharesMemory) != 0 ? own : own & kOfHost;
         continue;
       }

@@ -144,7 +144,8 @@ void MappingWarnings::check(const OMPExecutableDirective &directive, ASTContext 
     if (!isa<OMPMapClause, OMPToClause, OMPFromClause>(clause)) continue;
     for (const Stmt *item : clause->children()) {
       const QualType type = cast<Expr>(item)->getType();
-      if (lent.contains(item) || class_of(type) == nullptr || type.isTriviallyCopyableType(context))
+      if (lent.contains(cast<Expr>(item)->IgnoreParens()) || class_of(type) == nullptr ||
+          type.isTriviallyCopyableType(context))
         continue;
       report(diagnostics_, DiagnosticsEngine::Warning, item->getBeginLoc(),
              "type '" + type.getAsString(context.getPrintingPolicy()) +
@@ -166,8 +167,10 @@ void lend_host_objects(Sema &sema, OMPExecutableDirective &target_region) {
   SmallVector<Expr *> names;
   SmallVector<ValueDecl *> variables;
   SmallVector<OMPClauseMappableExprCommon::MappableExprComponentList> components;
-  for (const auto *clause : target_region.getClausesOfKind<OMPMapClause>()) {
-    for (const auto [item, mapper] : llvm::zip(clause->varlist(), clause->mapperlists())) {
+  for (OMPClause *any : target_region.clauses()) {
+    auto *clause = dyn_cast<OMPMapClause>(any);
+    if (clause == nullptr) continue;
+    for (auto [item, mapper] : llvm::zip(clause->varlist(), clause->mapperlists())) {
       auto *variable = const_cast<VarDecl *>(variable_named(item));
       if (variable == nullptr || mapper != nullptr || class_of(item->getType()) == nullptr)
         continue;
@@ -177,9 +180,11 @@ void lend_host_objects(Sema &sema, OMPExecutableDirective &target_region) {
                               (is_container(type) ||
                                FieldUses(*variable).need_host(target_region.getAssociatedStmt())));
       if (!is_lent) continue;
-      names.push_back(const_cast<Expr *>(item));
+      names.push_back(item);
       variables.push_back(variable);
       components.emplace_back().emplace_back(names.back(), variable, false);
+      // CodeGen would give the device the virtual table of a variable that is named plainly here.
+      item = new (sema.Context) ParenExpr(item->getBeginLoc(), item->getEndLoc(), item);
     }
   }
   if (names.empty()) return;

@@ -51,7 +51,10 @@ std::string missing = "/no/such/file";
 __managed__ int shared = 1;
 int bump_shared() { return ++shared; }
 int &counter() { static int count; return count; }
+__device__ int twice(int value) { return 2 * value; }
 __device__ int bump(int &value) { return ++value; }
+
+int bump_on_host(int &value) { return ++value; }
 
 struct Ticket { int number; };
 std::ostream &operator<<(std::ostream &out, Ticket &ticket) { return out << ticket.number++; }
@@ -62,6 +65,7 @@ __global__ void order(int one) {
   int &second = numbers[1];
   cout << total << bump(total) << numbers[1]++ << second << '\n';
   cout << bump_shared() << shared << '\n';
+  cout << bump_on_host(total) << twice(total) << '\n';
   Ticket ticket{one};
   int values[1] = {one};
   cout << ticket << ticket.number << Row{values} << (values[0] = 7) << '\n';
