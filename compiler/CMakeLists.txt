@@ -114,7 +114,8 @@ add_library(hostrpc-frontend MODULE
   frontend/record/managed_variables.cpp
   frontend/ast/library_types.cpp frontend/ast/openmp_sides.cpp
   frontend/statements/builder.cpp frontend/statements/classify_calls.cpp
-  frontend/statements/classify_nodes.cpp frontend/statements/device_half.cpp
+  frontend/statements/classify_nodes.cpp frontend/statements/describe.cpp
+  frontend/statements/device_half.cpp
   frontend/statements/effects.cpp frontend/statements/expression_tree.cpp
   frontend/statements/function_plan.cpp frontend/statements/host_half.cpp
   frontend/statements/operands.cpp frontend/statements/outliner.cpp

@@ -136,11 +136,8 @@ Effects::Set Effects::of_library_call(const Stmt &node, const FunctionDecl &call
   if (callee.getIdentifier() != nullptr && callee.getName() == "__errno_location")
     return kNamesErrno;
   Set effects = has_state ? kUsesStreams | kSetsErrno : 0;
-  const auto *call = dyn_cast<CallExpr>(&node);
-  const bool prints =
-      call != nullptr && is_stream_operator(*call) && callee.getOverloadedOperator() == OO_LessLess;
   for (const Expr *argument : arguments_of(node))
-    effects |= of_argument(*argument, prints, variables);
+    effects |= of_argument(*argument, prints(cast<Expr>(node)), variables);
   return effects;
 }
 

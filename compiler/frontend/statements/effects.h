@@ -30,10 +30,11 @@ class Effects {
   static constexpr Set kFollowsPointers = 32;
   static constexpr Set kSetsErrno = 64;
   static constexpr Set kNamesErrno = 128;
-  static constexpr Set kOfUnseenCode = 255;
+  static constexpr Set kIsUnseen = 256;
+  static constexpr Set kOfUnseenCode = 511;
   // The code is seen to reach, by itself, memory that both sides may use.
-  static constexpr Set kSharesMemory = 256;
-  static constexpr Set kAll = 511;
+  static constexpr Set kSharesMemory = 512;
+  static constexpr Set kAll = 1023;
 
   // For code whose pointers may be into the host's memory.
   static Set with_host_memory(Set set) {

@@ -44,6 +44,7 @@ bool conflict(Effects::Set earlier, Effects::Set later) {
   };
   return (earlier & later & Effects::kUsesStreams) != 0 ||
          ((earlier & Effects::kSetsErrno) != 0 && (later & Effects::kNamesErrno) != 0) ||
+         ((earlier & Effects::kIsUnseen) != 0 && (later & Effects::kSharesMemory) != 0) ||
          races(Effects::kReadsHost, Effects::kWritesHost) ||
          races(Effects::kReadsMemory, Effects::kWritesMemory);
 }
@@ -263,8 +264,9 @@ class Partition {
   }
 
   bool keep_order(const Part &part) {
-    constexpr Effects::Set kOfHost =
-        Effects::kUsesStreams | Effects::kSetsErrno | Effects::kReadsHost | Effects::kWritesHost;
+    constexpr Effects::Set kOfHost = Effects::kUsesStreams | Effects::kSetsErrno |
+                                     Effects::kIsUnseen | Effects::kReadsHost |
+                                     Effects::kWritesHost;
     Effects::Set done = 0;
     llvm::DenseMap<const Node *, Effects::Set> pending;  // By the call or access that has them.
     for (Node *node : part.sequence) {

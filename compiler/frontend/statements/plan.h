@@ -89,6 +89,9 @@ struct Part {
 bool is_snapshot(const Scope &scope, const Part &part, const Node &operand);
 // Whether the part's result could refer to its operands or temporaries.
 bool gives_address(const Scope &scope, const Node &root);
+Operand make_operand(const Scope &scope, const Part &part, const Node &operand);
+
+// describe.cpp
 Statement describe_part(const Scope &scope, const Part &part, Statement::Result result);
 
 // refusals.cpp. The last is for a value of a host class that is neither a variable's nor a

@@ -39,6 +39,11 @@ bool is_stream_operator(const CallExpr &call) {
          is_stream(call.getArg(0)->getType());
 }
 
+bool prints(const Expr &expr) {
+  const auto *call = dyn_cast<CXXOperatorCallExpr>(expr.IgnoreParenCasts());
+  return call != nullptr && call->getOperator() == OO_LessLess && is_stream_operator(*call);
+}
+
 bool holds_addresses(const ASTContext &context, QualType type) {
   return type->isPointerOrReferenceType() || shape_of(context, type).holds_pointers;
 }

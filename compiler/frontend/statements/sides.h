@@ -14,6 +14,7 @@ enum class Side : uint8_t { kHost, kDevice, kBoth };
 
 // `<<` or `>>` with a stream on its left.
 bool is_stream_operator(const clang::CallExpr &call);
+bool prints(const clang::Expr &expr);  // The same for `<<` alone.
 // Whether a value of the type may be an address, or hold one.
 bool holds_addresses(const clang::ASTContext &context, clang::QualType type);
 // The function that a call or a construction names, or null.
