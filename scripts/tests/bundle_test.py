@@ -253,7 +253,7 @@ class StagesTest(BundleTestCase):
         self.add_case("one", "true")
         self.assertEqual(self.start(["--list"]).communicate()[0],
                          "cases: 2 s planned, 280 s at most\n  one.O2\n"
-                         "refusals: 54 s planned, 360 s at most\n  many.O2\n")
+                         "refusals: 54 s planned, 380 s at most\n  many.O2\n")
         self.add_tool("timeout", 'echo "${4##*/} $2" >>"$LOG"')
         self.assert_run(0)
         self.assertEqual(self.log()[-2:], ["one.O2 34", "many.O2 138"])
