@@ -4,6 +4,7 @@
 #include <clang/AST/Attr.h>
 #include <clang/AST/DeclTemplate.h>
 
+#include "common/contracts/contract_set.h"
 #include "compiler/frontend/ast/signature.h"
 #include "compiler/frontend/checks/checks.h"
 
@@ -136,6 +137,12 @@ Effects::Set Effects::of_library_call(const Stmt &node, const FunctionDecl &call
   if (callee.getIdentifier() != nullptr && callee.getName() == "__errno_location")
     return kNamesErrno;
   Set effects = has_state ? kUsesStreams | kSetsErrno : 0;
+  // Another library's function may finish with a buffer that it was given earlier, as MPI_Wait
+  // does.
+  const auto is_pointer = [](const Expr *argument) { return argument->getType()->isPointerType(); };
+  if (has_state && contracts::library().first_named(callee.getNameAsString()) == nullptr &&
+      llvm::any_of(arguments_of(node), is_pointer))
+    effects |= kIsUnseen;
   for (const Expr *argument : arguments_of(node))
     effects |= of_argument(*argument, prints(cast<Expr>(node)), variables);
   return effects;

@@ -38,13 +38,15 @@ bool is_harmless(const Stmt *node) {
 }
 
 bool conflict(Effects::Set earlier, Effects::Set later) {
+  // Unseen code may use any pinned or managed memory, but none of the device's own variables.
+  constexpr Effects::Set kMayBePinned = Effects::kSharesMemory | Effects::kFollowsPointers;
   const auto races = [&](Effects::Set reads, Effects::Set writes) {
     return ((earlier & writes) != 0 && (later & (reads | writes)) != 0) ||
            ((earlier & reads) != 0 && (later & writes) != 0);
   };
   return (earlier & later & Effects::kUsesStreams) != 0 ||
          ((earlier & Effects::kSetsErrno) != 0 && (later & Effects::kNamesErrno) != 0) ||
-         ((earlier & Effects::kIsUnseen) != 0 && (later & Effects::kSharesMemory) != 0) ||
+         ((earlier & Effects::kIsUnseen) != 0 && (later & kMayBePinned) != 0) ||
          races(Effects::kReadsHost, Effects::kWritesHost) ||
          races(Effects::kReadsMemory, Effects::kWritesMemory);
 }

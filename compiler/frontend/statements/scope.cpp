@@ -18,6 +18,14 @@ bool selects_part(const Stmt &user) {
          (isa<MemberExpr>(user) && isa<FieldDecl>(clang::cast<MemberExpr>(user).getMemberDecl()));
 }
 
+// A stream or a container is read by the host, in its turn.
+bool is_indirect_name(const Stmt &node) {
+  const auto *name = dyn_cast<DeclRefExpr>(&node);
+  if (name == nullptr) return isa<CXXThisExpr>(node);
+  return name->getDecl()->getType()->isReferenceType() && !is_stream(name->getType()) &&
+         !is_container(name->getType());
+}
+
 bool only_reads_or_assigns(const Stmt &user) {
   if (const auto *cast = dyn_cast<CastExpr>(&user))
     return cast->getCastKind() == CK_LValueToRValue || cast->getCastKind() == CK_ToVoid;
@@ -194,6 +202,7 @@ Effects::Set Scope::effects_of_tree(const Stmt *node, Trust trust) const {
   for_each_evaluated(node, [&](const Stmt &inner) {
     effects |= effects_of_node(inner, trust);
     leads_to_host |= may_lead_to_host(inner);
+    if (is_indirect_name(inner)) effects |= Effects::kFollowsPointers;
   });
   return leads_to_host ? Effects::with_host_memory(effects) : effects;
 }
