@@ -144,6 +144,11 @@ bool is_meant_for_host(const FunctionDecl &function) {
          OMPDeclareTargetDeclAttr::getDeviceType(&latest) == OMPDeclareTargetDeclAttr::DT_Host;
 }
 
+bool is_on_host(const FunctionDecl &function) {
+  return function.getIdentifier() != nullptr && function.getName() == "on_host" &&
+         source_name(function) == "hostrpc::on_host";
+}
+
 bool is_standard_stream(const VarDecl &variable) {
   return variable.getIdentifier() != nullptr && variable.isExternC() &&
          llvm::is_contained({"stdin", "stdout", "stderr"}, variable.getName());

@@ -18,6 +18,7 @@ bool is_from_system_header(const clang::FunctionDecl &function);
 bool is_meant_for_host(const clang::FunctionDecl &function);
 // Whether the C library's function has a version for the device, as strlen does.
 bool runs_on_device(const clang::FunctionDecl &function);
+bool is_on_host(const clang::FunctionDecl &function);  // hostrpc::on_host.
 bool is_standard_stream(const clang::VarDecl &variable);
 // Whether the link is certain to find the variable by its name.
 bool has_host_symbol(const clang::VarDecl &variable);

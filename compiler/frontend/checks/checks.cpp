@@ -222,7 +222,7 @@ bool is_plain_operator(const FunctionDecl &function, const CallExpr *call) {
 }
 
 bool must_be_listed(const FunctionDecl &function, Relaxation &relaxation) {
-  return function.getIdentifier() != nullptr && source_name(function) != "hostrpc::on_host" &&
+  return function.getIdentifier() != nullptr && !is_on_host(function) &&
          (function.isExternC() || !relaxation.keeps_stock_rules(function.getLocation()));
 }
 

@@ -21,7 +21,7 @@ using namespace clang;
 std::string region_refusal(const FunctionDecl &function) {
   if (isa<CXXConstructorDecl, CXXDestructorDecl>(function)) {
     return "the object would be in device memory; make it a local variable, which lives on the "
-           "host";
+           "host, or make the class 'declare target'";
   }
   if (OMPDeclareTargetDeclAttr::isDeclareTargetDeclaration(&function) &&
       !is_for_host_only(function) && !is_from_system_header(function) &&

@@ -323,11 +323,6 @@ class CallClassifier {
 
 }  // namespace
 
-bool is_on_host(const FunctionDecl &function) {
-  return function.getIdentifier() != nullptr && function.getName() == "on_host" &&
-         source_name(function) == "hostrpc::on_host";
-}
-
 void for_each_lambda_argument(const Stmt &call,
                               llvm::function_ref<void(const FunctionDecl &)> visit) {
   for (const Expr *argument : arguments_of(call)) {

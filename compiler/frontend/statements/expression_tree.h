@@ -96,6 +96,5 @@ void classify_call(Node &node, const Scope &scope, Trust trust);
 // Calls `visit` for each body of a lambda that is an argument of the call.
 void for_each_lambda_argument(const clang::Stmt &call,
                               llvm::function_ref<void(const clang::FunctionDecl &)> visit);
-bool is_on_host(const clang::FunctionDecl &function);
 
 }  // namespace hostrpc::frontend
