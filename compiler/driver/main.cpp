@@ -81,6 +81,7 @@ std::vector<std::string> added_arguments(const CommandLine &line, const std::str
       // The builtin would call CUDA's printf, and _FORTIFY_SOURCE glibc's inline checks.
       "-Xarch_device", "-fno-builtin-printf", "-Xarch_device", "-Wp,-U_FORTIFY_SOURCE",
       "-DHOSTRPC_ORDINARY_CALLS=1"};
+  if (!line.shows_relocatable) arguments.emplace_back("-U__CLANG_RDC__");
   llvm::append_range(arguments, toolkit_arguments(line));
   llvm::append_values(arguments, "-idirafter", prefix + "/include");
   const auto to_front_end = [&](const std::string &option) {
