@@ -10,9 +10,13 @@ inline constexpr uint64_t kMiB = 1024 * kKiB;
 inline constexpr uint64_t kGiB = 1024 * kMiB;
 inline constexpr uint64_t kPageBytes = 4 * kKiB;
 
+inline constexpr int kComputeCapability = 75;
 inline constexpr uint32_t kWarpLanes = 32;
 inline constexpr uint32_t kMaxBlockLanes = 1024;
 inline constexpr uint64_t kMaxSharedBytes = 48 * kKiB;
+// With cudaFuncAttributeMaxDynamicSharedMemorySize. It is also all that a multiprocessor has.
+inline constexpr uint64_t kMaxOptInSharedBytes = 64 * kKiB;
+inline constexpr uint64_t kMaxPitch = 0x7FFFFFFF;
 inline constexpr uint64_t kMaxParameterBytes = 32764;
 
 // What one worker holds of one kernel at a time.

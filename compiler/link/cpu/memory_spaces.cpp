@@ -39,7 +39,7 @@ Expected<DenseMap<GlobalVariable *, uint64_t>> lay_out(ArrayRef<GlobalVariable *
                                                        MutableArrayRef<Kernel> kernels) {
   std::vector<SetVector<Function *>> reached;
   for (const Kernel &kernel : kernels) reached.push_back(reachable_from(*kernel.entry));
-  std::vector<uint64_t> ends(kernels.size(), kMaxSharedBytes);
+  std::vector<uint64_t> ends(kernels.size(), kMaxOptInSharedBytes);
   DenseMap<GlobalVariable *, uint64_t> offsets;
   for (GlobalVariable *variable : variables) {
     if (variable->isDeclaration()) continue;

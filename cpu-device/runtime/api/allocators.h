@@ -81,6 +81,21 @@ inline void free_host_memory(Context &context, uint64_t address) {
   free_when_idle(context, address);
 }
 
+// The two APIs give their flags the same values.
+inline void register_host(Context &context, void *start, size_t bytes, unsigned flags) {
+  require(flags <= (cudaHostRegisterPortable | cudaHostRegisterMapped), cudaErrorNotSupported);
+  require((flags & cudaHostRegisterMapped) == 0 || address_of(start) % kPageBytes == 0,
+          cudaErrorNotSupported);
+  context.memory().register_host(start, bytes);
+}
+
+inline void unregister_host(Context &context, void *start) {
+  require(context.memory().is_registered(address_of(start)), cudaErrorHostMemoryNotRegistered);
+  context.streams().wait_for_all();
+  context.check();
+  context.memory().unregister_host(start);
+}
+
 inline void free_in_stream(Context &context, uint64_t address, cudaStream_t stream) {
   if (address == 0) return;
   Memory &memory = context.memory();

@@ -15,6 +15,9 @@ inline void require_ordinal(int device) {
   require(device >= 0 && device < device_count(), cudaErrorInvalidDevice);
 }
 
+// For an enumeration that starts at 0.
+inline void require_at_most(unsigned value, unsigned last) { require(value <= last); }
+
 // The context of a stream or event. `current` gives that of the default streams.
 template <typename Current>
 std::shared_ptr<Context> usable_context_of(const void *handle, Current current) {

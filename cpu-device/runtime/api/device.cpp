@@ -8,71 +8,6 @@ using namespace hostrpc::cpu;
 namespace {
 
 constexpr uint64_t kMaxStackLimit = 512 * kKiB;
-constexpr int kClockKilohertz = 1'000'000;  // clock() counts nanoseconds.
-
-cudaDeviceProp properties() {
-  cudaDeviceProp device{};
-  std::string_view("hostrpc CPU device").copy(device.name, sizeof device.name);
-  device.major = 7;
-  device.minor = 5;
-  device.totalGlobalMem = device_memory_bytes();
-  device.totalConstMem = 64 * kKiB;
-  device.sharedMemPerBlock = device.sharedMemPerBlockOptin = kMaxSharedBytes;
-  device.sharedMemPerMultiprocessor = kMaxSharedBytes * kResidentBlocks;
-  device.regsPerBlock = device.regsPerMultiprocessor = 64 * kKiB;
-  device.warpSize = kWarpLanes;
-  device.maxThreadsPerBlock = kMaxBlockLanes;
-  std::copy(kMaxBlockExtent.begin(), kMaxBlockExtent.end(), device.maxThreadsDim);
-  std::copy(kMaxGridExtent.begin(), kMaxGridExtent.end(), device.maxGridSize);
-  device.multiProcessorCount = static_cast<int>(worker_count());
-  device.maxThreadsPerMultiProcessor = kResidentLanes;
-  device.maxBlocksPerMultiProcessor = kResidentBlocks;
-  device.canMapHostMemory = device.unifiedAddressing = device.concurrentKernels = 1;
-  device.managedMemory = device.concurrentManagedAccess = device.asyncEngineCount = 1;
-  device.pageableMemoryAccess = has_pageable_access();
-  return device;
-}
-
-size_t attribute_value(cudaDeviceAttr attribute) {
-  const cudaDeviceProp device = properties();
-  switch (attribute) {
-    case cudaDevAttrComputeCapabilityMajor: return device.major;
-    case cudaDevAttrComputeCapabilityMinor: return device.minor;
-    case cudaDevAttrTotalConstantMemory: return device.totalConstMem;
-    case cudaDevAttrMaxSharedMemoryPerBlock:
-    case cudaDevAttrMaxSharedMemoryPerBlockOptin: return device.sharedMemPerBlock;
-    case cudaDevAttrMaxSharedMemoryPerMultiprocessor: return device.sharedMemPerMultiprocessor;
-    case cudaDevAttrMaxRegistersPerBlock:
-    case cudaDevAttrMaxRegistersPerMultiprocessor: return device.regsPerBlock;
-    case cudaDevAttrWarpSize: return device.warpSize;
-    case cudaDevAttrMaxThreadsPerBlock: return device.maxThreadsPerBlock;
-    case cudaDevAttrMaxBlockDimX:
-    case cudaDevAttrMaxBlockDimY:
-    case cudaDevAttrMaxBlockDimZ: return kMaxBlockExtent[attribute - cudaDevAttrMaxBlockDimX];
-    case cudaDevAttrMaxGridDimX:
-    case cudaDevAttrMaxGridDimY:
-    case cudaDevAttrMaxGridDimZ: return kMaxGridExtent[attribute - cudaDevAttrMaxGridDimX];
-    case cudaDevAttrMultiProcessorCount: return device.multiProcessorCount;
-    case cudaDevAttrMaxThreadsPerMultiProcessor: return device.maxThreadsPerMultiProcessor;
-    case cudaDevAttrMaxBlocksPerMultiprocessor: return device.maxBlocksPerMultiProcessor;
-    case cudaDevAttrClockRate: return kClockKilohertz;
-    case cudaDevAttrCanMapHostMemory:
-    case cudaDevAttrUnifiedAddressing:
-    case cudaDevAttrConcurrentKernels:
-    case cudaDevAttrManagedMemory:
-    case cudaDevAttrConcurrentManagedAccess:
-    case cudaDevAttrAsyncEngineCount: return 1;
-    case cudaDevAttrPageableMemoryAccess: return device.pageableMemoryAccess;
-    case cudaDevAttrPageableMemoryAccessUsesHostPageTables:
-    case cudaDevAttrCanUseHostPointerForRegisteredMem:
-    case cudaDevAttrHostNativeAtomicSupported:
-    case cudaDevAttrCooperativeLaunch:
-    case cudaDevAttrKernelExecTimeout:
-    case cudaDevAttrIntegrated:
-    case cudaDevAttrComputeMode: return 0;
-    default: throw Failure{cudaErrorInvalidValue};
-  }
-}
 
 std::atomic<uint64_t> &limit_of(Context &context, cudaLimit limit) {
   switch (limit) {
@@ -103,18 +38,12 @@ cudaError_t cudaSetDevice(int device) {
   });
 }
 
-cudaError_t cudaGetDeviceProperties(cudaDeviceProp *result, int device) {
-  return plain_call([&] {
-    require_ordinal(device);
-    out(result) = properties();
-  });
+cudaError_t cudaSetDeviceFlags(unsigned flags) {
+  return context_call([&](Context &context) { context.set_flags(flags); });
 }
 
-cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int device) {
-  return plain_call([&] {
-    require_ordinal(device);
-    out(value) = static_cast<int>(attribute_value(attribute));
-  });
+cudaError_t cudaGetDeviceFlags(unsigned *flags) {
+  return context_call([&](Context &context) { out(flags) = context.flags() | cudaDeviceMapHost; });
 }
 
 cudaError_t cudaDeviceGetLimit(size_t *value, cudaLimit limit) {

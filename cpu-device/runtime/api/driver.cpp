@@ -193,11 +193,12 @@ CUresult cuMemFreeHost(void *pointer) {
 }
 
 CUresult cuMemHostRegister_v2(void *start, size_t bytes, unsigned flags) {
-  return driver_call(unsafe_in_capture([&](Context &context) {
-    require(flags <= (CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP),
-            cudaErrorNotSupported);
-    context.memory().register_host(start, bytes);
-  }));
+  return driver_call(
+      unsafe_in_capture([&](Context &context) { register_host(context, start, bytes, flags); }));
+}
+
+CUresult cuMemHostUnregister(void *start) {
+  return driver_call(unsafe_in_capture([&](Context &context) { unregister_host(context, start); }));
 }
 
 CUresult cuMemHostGetDevicePointer_v2(CUdeviceptr *address, void *host_pointer, unsigned flags) {

@@ -57,6 +57,8 @@ constexpr std::array kErrors{
     HOSTRPC_ERROR(cudaErrorAssert, "CUDA_ERROR_ASSERT", "device-side assert triggered"),
     HOSTRPC_ERROR(cudaErrorHostMemoryAlreadyRegistered, "CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED",
                   "part or all of the requested memory range is already mapped"),
+    HOSTRPC_ERROR(cudaErrorHostMemoryNotRegistered, "CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED",
+                  "pointer does not correspond to a registered memory region"),
     HOSTRPC_ERROR(cudaErrorIllegalInstruction, "CUDA_ERROR_ILLEGAL_INSTRUCTION",
                   "an illegal instruction was encountered"),
     HOSTRPC_ERROR(cudaErrorMisalignedAddress, "CUDA_ERROR_MISALIGNED_ADDRESS",

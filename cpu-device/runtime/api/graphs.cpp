@@ -58,10 +58,9 @@ cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t *node, cudaGraph_t graph,
                                    const cudaKernelNodeParams *kernel) {
   return add_node(node, graph, after, count, [&](Context &context) {
     require(out(kernel).extra == nullptr, cudaErrorNotSupported);
-    Kernels::instance().load(context, kernel->func);
-    return context.kernel_work(
-        Runtime::instance().symbol(kernel->func, cudaErrorInvalidDeviceFunction),
-        {kernel->gridDim, kernel->blockDim, kernel->sharedMemBytes, nullptr}, kernel->kernelParams);
+    return context.kernel_work(Kernels::instance().use(context, kernel->func),
+                               {kernel->gridDim, kernel->blockDim, kernel->sharedMemBytes, nullptr},
+                               kernel->kernelParams);
   });
 }
 

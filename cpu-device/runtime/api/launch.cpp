@@ -1,6 +1,8 @@
 // The calls that compilers generate: registration of images, and launches.
 #include <cuda_runtime_api.h>
 
+#include <span>
+
 #include "cpu-device/runtime/api/calls.h"
 #include "cpu-device/runtime/base/settings.h"
 #include "cpu-device/runtime/context/kernels.h"
@@ -29,6 +31,23 @@ void add_symbol(void **handle, const void *host_address, const char *name) {
 // exit handlers launch kernels too.
 thread_local std::array<LaunchShape, 16> pending_shapes;
 thread_local size_t pending_shape_count = 0;
+
+void apply(const cudaLaunchAttribute &attribute, LaunchShape & /*shape*/) {
+  const cudaLaunchAttributeValue &value = attribute.val;
+  switch (attribute.id) {
+    case cudaLaunchAttributeIgnore:
+    case cudaLaunchAttributePriority:
+    case cudaLaunchAttributeMemSyncDomain:
+    case cudaLaunchAttributeMemSyncDomainMap:
+    case cudaLaunchAttributeProgrammaticStreamSerialization: return;  // Allows an early start.
+    case cudaLaunchAttributeCooperative:
+      return require(value.cooperative == 0, cudaErrorNotSupported);
+    case cudaLaunchAttributeClusterDimension:
+      return require((value.clusterDim.x | value.clusterDim.y | value.clusterDim.z) <= 1,
+                     cudaErrorNotSupported);
+    default: throw Failure{cudaErrorNotSupported};
+  }
+}
 
 }  // namespace
 
@@ -101,9 +120,20 @@ cudaError_t __cudaPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared_b
 cudaError_t cudaLaunchKernel(const void *stub, dim3 grid, dim3 block, void **arguments,
                              size_t shared_bytes, cudaStream_t stream) {
   return context_call([&](Context &context) {
-    Kernels::instance().load(context, stub);
-    context.launch(Runtime::instance().symbol(stub, cudaErrorInvalidDeviceFunction),
-                   {grid, block, shared_bytes, stream}, arguments);
+    context.launch(Kernels::instance().use(context, stub), {grid, block, shared_bytes, stream},
+                   arguments);
+  });
+}
+
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *stub,
+                                void **arguments) {
+  return context_call([&](Context &context) {
+    require(config != nullptr && (config->attrs != nullptr || config->numAttrs == 0));
+    LaunchShape shape{config->gridDim, config->blockDim, config->dynamicSmemBytes, config->stream};
+    for (const cudaLaunchAttribute &attribute : std::span(config->attrs, config->numAttrs)) {
+      apply(attribute, shape);
+    }
+    context.launch(Kernels::instance().use(context, stub), shape, arguments);
   });
 }
 

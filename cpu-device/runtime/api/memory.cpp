@@ -121,6 +121,41 @@ cudaError_t cudaFreeAsync(void *pointer, cudaStream_t stream) {
                  [&](Context &context) { free_in_stream(context, address_of(pointer), stream); });
 }
 
+cudaError_t cudaHostRegister(void *start, size_t bytes, unsigned flags) {
+  return context_call(
+      unsafe_in_capture([&](Context &context) { register_host(context, start, bytes, flags); }));
+}
+
+cudaError_t cudaHostUnregister(void *start) {
+  return context_call(
+      unsafe_in_capture([&](Context &context) { unregister_host(context, start); }));
+}
+
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *attributes, const void *pointer) {
+  return context_call([&](Context &context) {
+    out(attributes) = {};
+    const uint64_t address = address_of(pointer);
+    Memory &memory = context.memory();
+    Memory::Kind kind = Memory::Kind::kPageable;
+    result_of([&] { kind = view_of(context, address, 1).kind; });  // Fails for what has been freed.
+    attributes->device =
+        kind == Memory::Kind::kPageable ? cudaInvalidDeviceId : memory.owner_of(address);
+    if (kind == Memory::Kind::kDevice) {
+      attributes->type = cudaMemoryTypeDevice;
+      if (attributes->device == context.device()) attributes->devicePointer = pointer_to(address);
+      return;
+    }
+    attributes->hostPointer = pointer_to(address);
+    if (kind == Memory::Kind::kPageable) {
+      if (has_pageable_access()) attributes->devicePointer = pointer_to(address);
+      return;
+    }
+    attributes->type = memory.is_managed(address) ? cudaMemoryTypeManaged : cudaMemoryTypeHost;
+    attributes->devicePointer =
+        pointer_to(memory.is_registered(address) ? memory.registered_address_of(address) : address);
+  });
+}
+
 cudaError_t cudaHostGetDevicePointer(void **device_pointer, void *host_pointer, unsigned flags) {
   return context_call([&](Context &context) {
     require(flags == 0);

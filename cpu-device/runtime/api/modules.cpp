@@ -11,8 +11,7 @@ extern "C" {
 
 cudaError_t cudaGetFuncBySymbol(cudaFunction_t *function, const void *stub) {
   return context_call([&](Context &context) {
-    Runtime::instance().symbol(stub, cudaErrorInvalidDeviceFunction);
-    Kernels::instance().load(context, stub);
+    Kernels::instance().use(context, stub);
     out(function) = static_cast<cudaFunction_t>(const_cast<void *>(stub));
   });
 }

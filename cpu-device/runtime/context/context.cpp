@@ -1,5 +1,8 @@
 #include "cpu-device/runtime/context/context.h"
 
+#include <algorithm>
+#include <bit>
+
 #include "cpu-device/runtime/base/settings.h"
 #include "cpu-device/runtime/context/captures.h"
 #include "cpu-device/runtime/process/managed_variables.h"
@@ -34,6 +37,22 @@ std::vector<char> pack(const std::vector<ParameterEntry> &parameters, void **arg
 }
 
 }  // namespace
+
+uint32_t occupancy(const LoadedKernel &kernel, uint32_t lanes, uint64_t dynamic_shared_bytes) {
+  if (lanes > kernel.entry.max_threads || dynamic_shared_bytes > kernel.max_dynamic_shared_bytes) {
+    return 0;
+  }
+  const uint64_t shared = std::max<uint64_t>(kernel.entry.shared_bytes + dynamic_shared_bytes, 1);
+  return std::min<uint64_t>({kResidentBlocks, kResidentLanes / round_up(lanes, kWarpLanes),
+                             kMaxOptInSharedBytes / shared});
+}
+
+void Context::set_flags(unsigned flags) {
+  require(flags <= (cudaDeviceScheduleMask | cudaDeviceMapHost | cudaDeviceLmemResizeToMax),
+          flags <= cudaDeviceMask ? cudaErrorNotSupported : cudaErrorInvalidValue);
+  require(std::popcount(flags & cudaDeviceScheduleMask) <= 1);
+  flags_ = flags;
+}
 
 void Context::stop() {
   streams_->wait_for_all();
@@ -102,10 +121,8 @@ void Context::finish_launch(cudaStream_t stream) {
 
 Streams::Work Context::kernel_work(const Symbol &symbol, const LaunchShape &shape,
                                    void **arguments) {
-  const LoadedImage &image = loaded(symbol.image);
-  const auto found = image.kernels.find(symbol.name);
-  require(found != image.kernels.end(), cudaErrorInvalidDeviceFunction);
-  const KernelEntry &kernel = found->second.entry;
+  const LoadedKernel &found = kernel(symbol);
+  const KernelEntry &kernel = found.entry;
 
   const Grid grid{
       .id = 0,
@@ -120,9 +137,9 @@ Streams::Work Context::kernel_work(const Symbol &symbol, const LaunchShape &shap
   const uint32_t lanes = grid.lanes[0] * grid.lanes[1] * grid.lanes[2];
   require(lanes <= kMaxBlockLanes, cudaErrorInvalidConfiguration);
   require(lanes <= kernel.max_threads);
-  require(shape.shared_bytes <= kMaxSharedBytes - kernel.shared_bytes);
+  require(shape.shared_bytes <= found.max_dynamic_shared_bytes);
   require(grid.stack_bytes <= kMaxStackBytes, cudaErrorLaunchOutOfResources);
-  return [this, grid, parameters = pack(found->second.parameters, arguments)] {
+  return [this, grid, parameters = pack(found.parameters, arguments)] {
     process_.run(grid, parameters);
   };
 }
@@ -157,6 +174,13 @@ void Context::fill(Memory::View to, int value, uint64_t bytes, cudaStream_t stre
 void Context::fill_for_host(Memory::View to, int value, uint64_t bytes) {
   fill(to, value, bytes, nullptr);
   if (to.kind == Memory::Kind::kPinned) wait_until_clear(nullptr);
+}
+
+const LoadedKernel &Context::kernel(const Symbol &symbol) {
+  const LoadedImage &image = loaded(symbol.image);
+  const auto found = image.kernels.find(symbol.name);
+  require(found != image.kernels.end(), cudaErrorInvalidDeviceFunction);
+  return found->second;
 }
 
 VariableEntry Context::variable(const Symbol &symbol) {

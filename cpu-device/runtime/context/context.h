@@ -33,6 +33,9 @@ struct LaunchShape {
   cudaStream_t stream;
 };
 
+// How many such blocks a multiprocessor of compute capability 7.5 holds. A worker holds no fewer.
+uint32_t occupancy(const LoadedKernel &kernel, uint32_t lanes, uint64_t dynamic_shared_bytes);
+
 class Context : public std::enable_shared_from_this<Context> {
  public:
   Context(int device, uint64_t id) : device_(device), id_(id) {}
@@ -68,12 +71,17 @@ class Context : public std::enable_shared_from_this<Context> {
   // Fills in the legacy stream, and waits only where the host could see the difference.
   void fill_for_host(Memory::View to, int value, uint64_t bytes);
 
-  // These two load the image if this is its first use.
+  // These three load the image if this is its first use.
+  const LoadedKernel &kernel(const Symbol &symbol);
   VariableEntry variable(const Symbol &symbol);
   const LoadedImage &loaded(const void *image);
   bool has_loaded(const void *image);
   // No kernel of the image may be running.
   void unload(const void *image);
+
+  // The flags of cudaSetDeviceFlags. Those that it accepts say only how to wait or save memory.
+  void set_flags(unsigned flags);
+  unsigned flags() const { return flags_; }
 
   std::atomic<uint64_t> stack_limit = kKiB;
   std::atomic<uint64_t> heap_limit = 8 * kMiB;
@@ -86,6 +94,7 @@ class Context : public std::enable_shared_from_this<Context> {
 
   const int device_;
   const uint64_t id_;
+  std::atomic<unsigned> flags_ = 0;
   Memory memory_{device_};
   QueuedFrees queued_frees_;
   DeviceProcess process_{memory_};

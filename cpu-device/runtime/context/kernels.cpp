@@ -1,6 +1,7 @@
 #include "cpu-device/runtime/context/kernels.h"
 
 #include "cpu-device/runtime/base/settings.h"
+#include "cpu-device/runtime/context/runtime.h"
 
 namespace hostrpc::cpu {
 
@@ -35,6 +36,11 @@ void Kernels::load(Context &context, const void *stub) {
   if (found == kernels_.end() || !found->second.loaded_in.insert(context.id()).second) return;
   lock.unlock();
   context.streams().wait_for_all();
+}
+
+Symbol Kernels::use(Context &context, const void *stub) {
+  load(context, stub);
+  return Runtime::instance().symbol(stub, cudaErrorInvalidDeviceFunction);
 }
 
 }  // namespace hostrpc::cpu

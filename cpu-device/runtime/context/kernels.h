@@ -22,6 +22,8 @@ class Kernels {
   // With CUDA_MODULE_LOADING=LAZY, a kernel's first use waits for the context's work, as it may on
   // a GPU.
   void load(Context &context, const void *stub);
+  // Loads the kernel, and fails if `stub` is none.
+  Symbol use(Context &context, const void *stub);
 
  private:
   struct Kernel {

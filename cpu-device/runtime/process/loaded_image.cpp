@@ -106,8 +106,11 @@ class Loader {
     LoadedImage image{allocation, {}, {}};
     const auto table = read_record<ImageTable>(mirror_ + header_.e_entry);
     for (const auto &kernel : read_records<KernelEntry>(at(table.kernels), table.kernel_count)) {
-      image.kernels[at(kernel.name)] = {
-          kernel, read_records<ParameterEntry>(at(kernel.parameters), kernel.parameter_count)};
+      LoadedKernel &loaded = image.kernels[at(kernel.name)];
+      loaded.entry = kernel;
+      loaded.parameters =
+          read_records<ParameterEntry>(at(kernel.parameters), kernel.parameter_count);
+      loaded.max_dynamic_shared_bytes = kMaxSharedBytes - kernel.shared_bytes;
     }
     for (const auto &variable :
          read_records<VariableEntry>(at(table.variables), table.variable_count)) {

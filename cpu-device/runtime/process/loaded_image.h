@@ -1,6 +1,7 @@
 // An image in device memory. The system's loader cannot be used, as it chooses the address itself.
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <string>
 #include <vector>
@@ -14,6 +15,9 @@ namespace hostrpc::cpu {
 struct LoadedKernel {
   KernelEntry entry;
   std::vector<ParameterEntry> parameters;
+  // What cudaFuncSetAttribute changes.
+  mutable std::atomic<uint64_t> max_dynamic_shared_bytes = 0;
+  mutable std::atomic<int> preferred_carveout = cudaSharedmemCarveoutDefault;
 };
 
 struct LoadedImage {

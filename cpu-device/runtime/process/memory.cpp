@@ -63,6 +63,17 @@ std::shared_ptr<Descriptor> common_memory_file() {
   return file;
 }
 
+// The target is zero already, and pages left alone take no memory and no time.
+void copy_to_new_pages(void *to, const void *from, uint64_t bytes) {
+  static constexpr std::array<char, kPageBytes> kZeros{};
+  for (uint64_t offset = 0; offset < bytes; offset += kPageBytes) {
+    const char *page = static_cast<const char *>(from) + offset;
+    if (std::memcmp(page, kZeros.data(), kPageBytes) != 0) {
+      std::memcpy(static_cast<char *>(to) + offset, page, kPageBytes);
+    }
+  }
+}
+
 Window share_of(const Window &window, int device) {
   const uint64_t bytes = window.bytes / device_count() / kMiB * kMiB;
   return {window.offset + device * bytes, bytes};
@@ -177,7 +188,7 @@ Memory::View Memory::view(uint64_t address, uint64_t bytes) {
   require(address != 0);
   if (address - base_ >= kRangeBytes) {
     return {reinterpret_cast<char *>(address),
-            registered_address_of(address) != 0 ? Kind::kPinned : Kind::kPageable};
+            is_registered(address) ? Kind::kPinned : Kind::kPageable};
   }
   if (managed_or(pinned_, address).is_allocated(address, bytes) ||
       registered_.is_allocated(address, bytes) ||
@@ -192,42 +203,59 @@ Memory::View Memory::view(uint64_t address, uint64_t bytes) {
 void Memory::register_host(void *start, uint64_t bytes) {
   const auto address = reinterpret_cast<uint64_t>(start);
   require(address != 0 && bytes != 0 && address - base_ >= kRangeBytes);
-  // Other data on a shared page could change while the page is being replaced.
-  require(address % kPageBytes == 0, cudaErrorNotSupported);
-  bytes = round_up(bytes, kPageBytes);
-  require(msync(start, bytes, MS_ASYNC) == 0);
-  require(registered_address_of(address) == 0, cudaErrorHostMemoryAlreadyRegistered);
+  const uint64_t lead = address % kPageBytes;
+  require(msync(static_cast<char *>(start) - lead, lead + bytes, MS_ASYNC) == 0);
+  require(!is_registered(address), cudaErrorHostMemoryAlreadyRegistered);
   const std::lock_guard lock(mutex_);
   const auto next = registrations_.lower_bound(address);
   require(next == registrations_.end() || next->first >= address + bytes,
           cudaErrorHostMemoryAlreadyRegistered);
 
-  const uint64_t shared = registered_.allocate(bytes);
-  // The new pages are zero already, and those left alone take no memory and no time.
-  static constexpr std::array<char, kPageBytes> kZeros{};
-  for (uint64_t offset = 0; offset < bytes; offset += kPageBytes) {
-    const char *page = static_cast<const char *>(start) + offset;
-    if (std::memcmp(page, kZeros.data(), kPageBytes) != 0) {
-      std::memcpy(reinterpret_cast<void *>(shared + offset), page, kPageBytes);
-    }
+  uint64_t shared = 0;
+  // Other data on a shared page could change while the page is being replaced.
+  if (lead == 0) {
+    const uint64_t whole = round_up(bytes, kPageBytes);
+    shared = registered_.allocate(whole);
+    copy_to_new_pages(reinterpret_cast<void *>(shared), start, whole);
+    map_file(address, whole, file(), shared - base_);
   }
-  map_file(address, bytes, file(), shared - base_);
-  registrations_[address] = shared;
+  registrations_[address] = {address, bytes, shared};
+}
+
+void Memory::unregister_host(void *start) {
+  const std::lock_guard lock(mutex_);
+  const auto found = registrations_.find(reinterpret_cast<uint64_t>(start));
+  require(found != registrations_.end(), cudaErrorHostMemoryNotRegistered);
+  if (const uint64_t shared = found->second.shared) {
+    const uint64_t whole = registered_.size_at(shared);
+    void *pages = mmap(nullptr, whole, PROT_READ | PROT_WRITE, kReservation, -1, 0);
+    require(pages != MAP_FAILED, cudaErrorMemoryAllocation);
+    copy_to_new_pages(pages, reinterpret_cast<void *>(shared), whole);
+    require(mremap(pages, whole, whole, MREMAP_MAYMOVE | MREMAP_FIXED, start) == start,
+            cudaErrorOperatingSystem);
+    free(registered_, shared);
+  }
+  registrations_.erase(found);
+}
+
+std::optional<Memory::Registration> Memory::registration_of(uint64_t address) {
+  const std::lock_guard lock(mutex_);
+  const auto after = registrations_.upper_bound(address);
+  if (after == registrations_.begin()) return std::nullopt;
+  const Registration &last = std::prev(after)->second;
+  return address - last.start < last.bytes ? std::optional(last) : std::nullopt;
 }
 
 uint64_t Memory::registered_address_of(uint64_t address) {
-  const std::lock_guard lock(mutex_);
-  const auto after = registrations_.upper_bound(address);
-  if (after == registrations_.begin()) return 0;
-  const auto [start, shared] = *std::prev(after);
-  return address - start < registered_.size_at(shared) ? shared + (address - start) : 0;
+  const std::optional<Registration> range = registration_of(address);
+  return range && range->shared != 0 ? range->shared + (address - range->start) : 0;
 }
 
 uint64_t Memory::device_address_of(const void *host_pointer) {
   const auto address = reinterpret_cast<uint64_t>(host_pointer);
   if (managed_or(pinned_, address).is_allocated(address, 1)) return address;
   const uint64_t shared = registered_address_of(address);
-  require(shared != 0);
+  require(shared != 0, is_registered(address) ? cudaErrorNotSupported : cudaErrorInvalidValue);
   return shared;
 }
 

@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "cpu-device/common/bus_tally.h"
@@ -60,6 +61,9 @@ class Memory {
   int owner_of(uint64_t address) const;
   // Whether every device can reach it.
   bool is_common(uint64_t address) const;
+  bool is_managed(uint64_t address) const {
+    return kManagedWindow.holds(base_, address) || kVariableWindow.holds(base_, address);
+  }
 
   Arena &images() { return images_; }
   Arena &device() { return device_; }
@@ -76,15 +80,27 @@ class Memory {
   // Fails for addresses of the device's that are not all in one allocation.
   View view(uint64_t address, uint64_t bytes);
 
-  // Replaces the program's pages with shared ones that have the same contents.
+  // Replaces the program's pages with shared ones that have the same contents. A range that starts
+  // inside a page is only noted, so kernels cannot reach it.
   void register_host(void *start, uint64_t bytes);
+  // Gives the program private pages again. No work may be using the range.
+  void unregister_host(void *start);
+  bool is_registered(uint64_t address) { return registration_of(address).has_value(); }
+  // 0 if kernels cannot reach it.
+  uint64_t registered_address_of(uint64_t address);
   uint64_t device_address_of(const void *host_pointer);
 
  private:
+  struct Registration {
+    uint64_t start;
+    uint64_t bytes;
+    uint64_t shared;  // The device's address, or 0.
+  };
+
   uint64_t start_in(const Window &window) const;
   int file_of(uint64_t address) const { return is_common(address) ? common_file() : file(); }
   void discard(uint64_t address, uint64_t bytes) const;
-  uint64_t registered_address_of(uint64_t address);
+  std::optional<Registration> registration_of(uint64_t address);
 
   const int ordinal_;
   const uint64_t base_;
@@ -98,7 +114,7 @@ class Memory {
   Arena pinned_;
   Arena registered_;
   std::mutex mutex_;
-  std::map<uint64_t, uint64_t> registrations_;  // From the host's address to the device's.
+  std::map<uint64_t, Registration> registrations_;  // By start.
 };
 
 }  // namespace hostrpc::cpu
