@@ -30,9 +30,11 @@ target_link_libraries(hostrpc_cpu_process PRIVATE
 
 # What programs link in place of libcudart. It holds the device process's executable.
 add_library(hostrpc_cpu_device SHARED
-  runtime/api/device.cpp runtime/api/driver.cpp runtime/api/errors.cpp runtime/api/functions.cpp
+  runtime/api/copies.cpp runtime/api/device.cpp runtime/api/driver.cpp
+  runtime/api/driver_contexts.cpp runtime/api/errors.cpp runtime/api/functions.cpp
   runtime/api/graphs.cpp runtime/api/hints.cpp runtime/api/launch.cpp runtime/api/memory.cpp
-  runtime/api/modules.cpp runtime/api/properties.cpp runtime/api/streams.cpp
+  runtime/api/modules.cpp runtime/api/per_thread.cpp runtime/api/properties.cpp
+  runtime/api/streams.cpp
   runtime/base/settings.cpp runtime/context/captures.cpp runtime/context/context.cpp
   runtime/context/graph.cpp runtime/context/kernels.cpp runtime/context/runtime.cpp
   runtime/context/streams.cpp runtime/process/arena.cpp runtime/process/bus_counter.cpp

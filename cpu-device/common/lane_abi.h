@@ -19,6 +19,7 @@ struct Registers {
   uint64_t shared_memory;
   int32_t polls_left;  // The lane yields when its volatile and atomic reads have used this up.
   int32_t has_stored;  // Set by volatile and atomic stores: the lane is not merely spinning.
+  uint64_t workspace;  // Where cooperative groups keep a grid's barrier. 0 in an ordinary launch.
 };
 
 // The device process's own functions. Every argument and result is a 64-bit word.

@@ -22,6 +22,8 @@ inline constexpr uint64_t kMaxParameterBytes = 32764;
 // What one worker holds of one kernel at a time.
 inline constexpr uint32_t kResidentBlocks = 16;
 inline constexpr uint32_t kResidentLanes = 1024;
+// The device holds this many full workers of one kernel, and so reports no more.
+inline constexpr uint32_t kMaxMultiprocessors = 16;
 
 // A block's slot holds its dynamic shared memory, then the image's static shared variables.
 inline constexpr uint64_t kSharedSlotBytes = kMiB;

@@ -79,6 +79,7 @@ struct Grid {
   uint32_t dynamic_shared_bytes;
   uint64_t stack_bytes;
   uint64_t heap_bytes;
+  bool is_cooperative;
 };
 
 // A launch's parameters follow it in the same message.

@@ -47,7 +47,8 @@ void Block::start(Assignment assignment, uint32_t worker) {
   registers.ntid = grid().lanes;
   registers.ctaid = position_of(assignment_.index, grid().blocks);
   registers.nctaid = grid().blocks;
-  registers.smid = worker;
+  registers.smid = worker % kMaxMultiprocessors;
+  registers.workspace = reinterpret_cast<uint64_t>(assignment_.workspace);
   registers.gridid = static_cast<uint32_t>(grid().id);
   registers.dynamic_smem_size = grid().dynamic_shared_bytes;
   registers.shared_memory = assignment_.shared_memory;

@@ -29,6 +29,7 @@ struct Assignment {
   uint64_t index;
   uint64_t shared_memory;
   std::vector<Stack> stacks;  // The free stacks. Lanes that never wait run on the same one.
+  uint64_t *workspace;
 };
 
 class Block {

@@ -10,7 +10,7 @@ namespace {
 // A stack with its guard is two mappings, and Linux allows a process 65530 by default.
 constexpr uint32_t kMaxLanes = 28 * 1024;
 // The rest is kept for first blocks, so that one kernel cannot shut the others out.
-constexpr uint32_t kMaxLanesForFurtherBlocks = 16 * 1024;
+constexpr uint32_t kMaxLanesForFurtherBlocks = kMaxMultiprocessors * kResidentLanes;
 
 uint64_t volume(const Extent &extent) { return uint64_t{extent[0]} * extent[1] * extent[2]; }
 
@@ -51,7 +51,8 @@ std::optional<Assignment> Dispatcher::take(uint32_t worker) {
                     .parameters = launch->parameters,
                     .index = launch->started++,
                     .shared_memory = shared_slots_.take(),
-                    .stacks = stacks_.take(launch->block_lanes, launch->grid.stack_bytes)};
+                    .stacks = stacks_.take(launch->block_lanes, launch->grid.stack_bytes),
+                    .workspace = launch->grid.is_cooperative ? &launch->workspace : nullptr};
 }
 
 void Dispatcher::finish(const Assignment &assignment, uint32_t worker) {

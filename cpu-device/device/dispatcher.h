@@ -22,6 +22,7 @@ struct Launch {
   std::vector<uint32_t> resident;  // Blocks, by worker.
   uint64_t started = 0;
   uint64_t finished = 0;
+  uint64_t workspace = 0;  // See Registers.
 };
 
 class Dispatcher {

@@ -44,6 +44,18 @@ int current() {
   return device;
 }
 
+TEST_F(Devices, PeersCopyButCannotReachEachOther) {
+  int *first = allocated_on(1, 5);
+  add<<<1, 1, 0, new_stream(cudaStreamNonBlocking)>>>(first, 1);
+  int *second = allocated_on(2, 0);
+  ASSERT_CUDA(cudaMemcpyPeer(second, 2, first, 1, sizeof *first));
+  EXPECT_EQ(value_at(second), 6);
+  int can_access = 1;
+  ASSERT_CUDA(cudaDeviceCanAccessPeer(&can_access, 2, 1));
+  EXPECT_EQ(can_access, 0);
+  EXPECT_EQ(cudaDeviceEnablePeerAccess(1, 0), cudaErrorInvalidDevice);
+}
+
 TEST_F(Devices, EachThreadChoosesOneAndBothApisAgree) {
   int count = 0;
   ASSERT_CUDA(cudaGetDeviceCount(&count));

@@ -287,4 +287,50 @@ TEST_F(Capture, ItGoesWithItsStreamOrDevice) {
   EXPECT_EQ(cudaDeviceSynchronize(), cudaSuccess);
 }
 
+#if CUDART_VERSION >= 13000
+TEST_F(Graph, EdgesAddedLaterOrderNodesUnlessTheyMakeACycle) {
+  int *words = managed<int>(2);
+  cudaGraph_t graph = nullptr;
+  cudaGraphNode_t nodes[3] = {};
+  const cudaHostNodeParams host{double_it, words + 1};
+  const cudaMemsetParams fill{words, 0, 21, sizeof *words, 1, 1};
+  ASSERT_CUDA(cudaGraphCreate(&graph, 0));
+  ASSERT_CUDA(cudaGraphAddHostNode(nodes + 2, graph, nullptr, 0, &host));
+  ASSERT_CUDA(cudaGraphAddMemcpyNode1D(nodes + 1, graph, nullptr, 0, words + 1, words,
+                                       sizeof *words, cudaMemcpyDefault));
+  ASSERT_CUDA(cudaGraphAddMemsetNode(nodes, graph, nullptr, 0, &fill));
+  ASSERT_CUDA(cudaGraphAddDependencies(graph, nodes, nodes + 1, nullptr, 2));
+  cudaGraph_t clone = nullptr;
+  ASSERT_CUDA(cudaGraphClone(&clone, graph));
+  ASSERT_CUDA(cudaGraphAddDependencies(graph, nodes + 2, nodes, nullptr, 1));
+  ASSERT_CUDA(cudaGraphLaunch(instantiate(clone), nullptr));
+  EXPECT_EQ(results(words, 2), (std::vector{21, 42}));
+  cudaGraphExec_t executable = nullptr;
+  EXPECT_EQ(cudaGraphInstantiate(&executable, graph), cudaErrorInvalidValue);
+}
+#endif
+
+TEST_F(Graph, AnUpdateChangesArgumentsButNotTypes) {
+  int *word = managed<int>();
+  cudaStream_t stream = new_stream();
+  cudaGraphExec_t executable = captured(stream, [&] { add<<<1, 1, 0, stream>>>(word, 1); });
+  const auto update = [&](const auto &body) {
+    cudaGraph_t graph = nullptr;
+    cudaGraphExecUpdateResultInfo info{};
+    EXPECT_EQ(cudaStreamBeginCapture(stream, kGlobal), cudaSuccess);
+    body();
+    EXPECT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
+    cudaGraphExecUpdate(executable, graph, &info);
+    EXPECT_EQ(cudaGetLastError() == cudaSuccess, info.result == cudaGraphExecUpdateSuccess);
+    return info.result;
+  };
+  ASSERT_CUDA(cudaGraphLaunch(executable, stream));
+  EXPECT_EQ(update([&] { add<<<1, 1, 0, stream>>>(word, 10); }), cudaGraphExecUpdateSuccess);
+  EXPECT_EQ(update([&] { cudaMemsetAsync(word, 0, 4, stream); }),
+            cudaGraphExecUpdateErrorNodeTypeChanged);
+  EXPECT_EQ(update([] {}), cudaGraphExecUpdateErrorTopologyChanged);
+  ASSERT_CUDA(cudaGraphLaunch(executable, stream));
+  EXPECT_EQ(results(word, 1)[0], 11);
+}
+
 }  // namespace

@@ -12,6 +12,8 @@
 
 #include "test/cpu-device/stream_support.h"
 
+extern __shared__ volatile char dynamic[];
+
 namespace {
 
 using Runtime = DeviceTest;
@@ -26,6 +28,41 @@ __global__ void count_blocks_at_gate(int *blocks, const volatile int *gate, int 
   if (threadIdx.x == 0) atomicAdd(blocks, 1);
   while (*gate == 0) __nanosleep(100);
   *done = 1;
+}
+
+constexpr int kStaticSharedBytes = 1024;
+
+// Sets `are_apart` unless the last write reaches the static array.
+__global__ void fill_shared(int dynamic_bytes, int *are_apart) {
+  __shared__ volatile char fixed[kStaticSharedBytes];
+  fixed[0] = 1;
+  for (int i = 0; i < dynamic_bytes; ++i) dynamic[i] = 2;
+  *are_apart = fixed[0] == 1 ? 1 : 0;
+}
+
+// Finds the grid's barrier as cooperative groups do, and counts the blocks that pass it.
+__global__ void meet_whole_grid(int *passed) {
+  uint32_t high = 0;
+  uint32_t low = 0;
+  asm("mov.u32 %0, %%envreg1;" : "=r"(high));
+  asm("mov.u32 %0, %%envreg2;" : "=r"(low));
+  auto *workspace = reinterpret_cast<unsigned *>(uint64_t{high} << 32 | low);
+  if (workspace == nullptr || threadIdx.x != 0) return;
+  atomicAdd(workspace + 1, 1);
+  while (atomicAdd(workspace + 1, 0) != gridDim.x) __nanosleep(100);
+  atomicAdd(passed, 1);
+}
+
+cudaPointerAttributes attributes_of(const void *pointer) {
+  cudaPointerAttributes attributes{};
+  EXPECT_EQ(cudaPointerGetAttributes(&attributes, pointer), cudaSuccess);
+  return attributes;
+}
+
+CUcontext current_context() {
+  CUcontext context = nullptr;
+  EXPECT_EQ(cuCtxGetCurrent(&context), CUDA_SUCCESS);
+  return context;
 }
 
 std::chrono::nanoseconds cpu_time_of_this_thread() {
@@ -363,5 +400,177 @@ TEST_F(Runtime, TheDeviceDescribesItself) {
   EXPECT_EQ(value, 64);
   EXPECT_EQ(cudaSetDevice(1), cudaErrorInvalidDevice);
 }
+
+TEST_F(Runtime, SharedMemoryBeyond48KiBNeedsAnOptIn) {
+  constexpr int kMost = 64 * 1024 - kStaticSharedBytes;
+  constexpr auto kLimit = cudaFuncAttributeMaxDynamicSharedMemorySize;
+  int *are_apart = managed<int>();
+  cudaFuncAttributes attributes{};
+  ASSERT_CUDA(cudaFuncGetAttributes(&attributes, fill_shared));
+  EXPECT_EQ(attributes.sharedSizeBytes, size_t{kStaticSharedBytes});
+  EXPECT_EQ(attributes.maxDynamicSharedSizeBytes, 48 * 1024 - kStaticSharedBytes);
+  fill_shared<<<1, 1, kMost>>>(kMost, are_apart);
+  EXPECT_EQ(cudaGetLastError(), cudaErrorInvalidValue);
+  ASSERT_CUDA(cudaFuncSetAttribute(fill_shared, kLimit, kMost));
+  fill_shared<<<1, 1, kMost>>>(kMost, are_apart);
+  EXPECT_EQ(results(are_apart, 1)[0], 1);
+  EXPECT_EQ(cudaFuncSetAttribute(fill_shared, kLimit, kMost + 1), cudaErrorInvalidValue);
+}
+
+TEST_F(Runtime, OccupancyFollowsThreadsSharedMemoryAndLaunchBounds) {
+  const auto blocks = [](auto kernel, int threads, size_t shared_bytes) {
+    int count = -1;
+    EXPECT_EQ(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&count, kernel, threads, shared_bytes),
+              cudaSuccess);
+    return count;
+  };
+  EXPECT_EQ(blocks(fill_shared, 1, 0), 16);
+  EXPECT_EQ(blocks(fill_shared, 321, 0), 2);
+  EXPECT_EQ(blocks(fill_shared, 32, 16 * 1024), 3);
+  EXPECT_EQ(blocks(bounded, 65, 0), 0);
+}
+
+TEST_F(Runtime, ACooperativeGridIsResidentAtOnceOrRefused) {
+  int *passed = managed<int>();
+  int multiprocessors = 0;
+  ASSERT_CUDA(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0));
+  cudaLaunchAttribute cooperative{};
+  cooperative.id = cudaLaunchAttributeCooperative;
+  cooperative.val.cooperative = 1;
+  cudaLaunchConfig_t config{dim3(4 * multiprocessors), dim3(256), 0, nullptr, &cooperative, 0};
+  ASSERT_CUDA(cudaLaunchKernelEx(&config, meet_whole_grid, passed));
+  EXPECT_EQ(results(passed, 1)[0], 0);
+  config.numAttrs = 1;
+  for (int round = 0; round < 2; ++round)
+    ASSERT_CUDA(cudaLaunchKernelEx(&config, meet_whole_grid, passed));
+  EXPECT_EQ(results(passed, 1)[0], 8 * multiprocessors);
+  void *arguments[] = {static_cast<void *>(&passed)};
+  EXPECT_EQ(cudaLaunchCooperativeKernel(meet_whole_grid, config.gridDim.x + 1, 256, arguments),
+            cudaErrorCooperativeLaunchTooLarge);
+}
+
+TEST_F(Runtime, PointersTellTheirKind) {
+  char *device = nullptr;
+  char *pinned = nullptr;
+  ASSERT_CUDA(cudaMalloc(&device, 8));
+  ASSERT_CUDA(cudaMallocHost(&pinned, 8));
+  EXPECT_EQ(attributes_of(device + 7).type, cudaMemoryTypeDevice);
+  EXPECT_EQ(attributes_of(device).hostPointer, nullptr);
+  EXPECT_EQ(attributes_of(pinned).type, cudaMemoryTypeHost);
+  EXPECT_EQ(attributes_of(pinned).devicePointer, pinned);
+  EXPECT_EQ(attributes_of(managed<int>()).type, cudaMemoryTypeManaged);
+  EXPECT_EQ(attributes_of(static_cast<void *>(&device)).type, cudaMemoryTypeUnregistered);
+  ASSERT_CUDA(cudaFree(device));
+  EXPECT_EQ(attributes_of(device).type, cudaMemoryTypeUnregistered);
+}
+
+TEST_F(Runtime, RegisteredMemoryIsPinnedUntilItIsUnregistered) {
+  constexpr size_t kBytes = 4096;
+  auto *host = static_cast<int *>(
+      mmap(nullptr, kBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  int *device = nullptr;
+  ASSERT_CUDA(cudaHostRegister(host, kBytes, cudaHostRegisterMapped));
+  ASSERT_CUDA(cudaHostGetDevicePointer(&device, host + 1, 0));
+  EXPECT_EQ(attributes_of(host + 1).devicePointer, device);
+  set<<<1, 1>>>(device, 7);
+  ASSERT_CUDA(cudaHostUnregister(host));
+  EXPECT_EQ(host[1], 7);
+  EXPECT_EQ(cudaHostUnregister(host), cudaErrorHostMemoryNotRegistered);
+  cudaGetLastError();
+
+  // A range inside a page is not mapped, but a copy from it is asynchronous all the same.
+  ASSERT_CUDA(cudaHostRegister(host + 1, sizeof *host, cudaHostRegisterDefault));
+  int *target = managed<int>();
+  const Gate gate;
+  EXPECT_EQ(cudaMemcpyAsync(target, host + 1, sizeof *host, cudaMemcpyDefault), cudaSuccess);
+  host[1] = 8;
+  gate.open();
+  EXPECT_EQ(results(target, 1)[0], 8);
+  EXPECT_EQ(cudaHostGetDevicePointer(&device, host + 1, 0), cudaErrorNotSupported);
+  ASSERT_CUDA(cudaHostUnregister(host + 1));
+  munmap(host, kBytes);
+}
+
+TEST_F(Runtime, HintsCheckTheirArguments) {
+  int *words = managed<int>(2);
+  void *device = nullptr;
+  ASSERT_CUDA(cudaMalloc(&device, 8));
+#if CUDART_VERSION >= 13000
+  constexpr cudaMemLocation kHere{cudaMemLocationTypeDevice, 0};
+  EXPECT_EQ(cudaMemPrefetchAsync(words, 8, kHere, 0), cudaSuccess);
+  EXPECT_EQ(cudaMemPrefetchAsync(words, 9, kHere, 0), cudaErrorInvalidValue);
+  EXPECT_EQ(cudaMemPrefetchAsync(words, 8, {cudaMemLocationTypeDevice, 1}, 0),
+            cudaErrorInvalidDevice);
+  EXPECT_EQ(cudaMemAdvise(device, 8, cudaMemAdviseSetReadMostly, kHere), cudaErrorInvalidValue);
+#endif
+  EXPECT_EQ(cudaStreamAttachMemAsync(new_stream(), words), cudaSuccess);
+  EXPECT_EQ(cudaStreamAttachMemAsync(nullptr, words), cudaErrorInvalidValue);
+  unsigned flags = 0;
+  EXPECT_EQ(cudaSetDeviceFlags(cudaDeviceScheduleBlockingSync), cudaSuccess);
+  EXPECT_EQ(cudaSetDeviceFlags(cudaDeviceScheduleMask), cudaErrorInvalidValue);
+  EXPECT_EQ(cudaGetDeviceFlags(&flags), cudaSuccess);
+  EXPECT_EQ(flags, unsigned{cudaDeviceScheduleBlockingSync | cudaDeviceMapHost});
+}
+
+TEST_F(Runtime, BoxesAreCopiedAndFilledByRows) {
+  // Two slices of two rows of four bytes.
+  char *box = managed<char>(17);
+  const cudaPitchedPtr rows{box, 4, 4, 2};
+  ASSERT_CUDA(cudaMemset3D(rows, '.', {4, 2, 2}));
+  ASSERT_CUDA(cudaMemset2D(box + 3, 4, '|', 1, 4));
+  const Gate gate;
+  char text[] = "ab-cd";
+  EXPECT_EQ(cudaMemcpy2DAsync(box, 4, text, 3, 2, 2, cudaMemcpyHostToDevice), cudaSuccess);
+  text[0] = 'x';
+  gate.open();
+  cudaMemcpy3DParms copy{};
+  copy.srcPtr = copy.dstPtr = rows;
+  copy.dstPos = {1, 0, 1};
+  copy.extent = {2, 2, 1};
+  copy.kind = cudaMemcpyDefault;
+  ASSERT_CUDA(cudaMemcpy3D(&copy));
+  EXPECT_STREQ(box, "ab.|cd.|.ab|.cd|");
+  copy.dstPos.z = 2;
+  EXPECT_EQ(cudaMemcpy3D(&copy), cudaErrorInvalidValue);
+  EXPECT_EQ(cudaMemcpy2D(box, 1, text, 3, 2, 2, cudaMemcpyDefault), cudaErrorInvalidPitchValue);
+}
+
+TEST_F(Runtime, ACallbackFollowsItsStreamAndHearsOfAFault) {
+  in_own_process([] {
+    static std::atomic<cudaError_t> heard = cudaErrorUnknown;
+    const Gate gate;
+    set<<<1, 1>>>(nullptr, 1);
+    const auto callback = [](cudaStream_t, cudaError_t status, void *) { heard = status; };
+    EXPECT_EQ(cudaStreamAddCallback(nullptr, callback, nullptr, 0), cudaSuccess);
+    gate.open();
+    EXPECT_EQ(cudaDeviceSynchronize(), cudaErrorIllegalAddress);
+    EXPECT_EQ(heard, cudaErrorIllegalAddress);
+  });
+}
+
+#if CUDA_VERSION >= 13000
+TEST_F(Runtime, ACreatedContextServesTheRuntimeUntilItIsDestroyed) {
+  CUcontext before = current_context();
+  CUcontext created = nullptr;
+  CUcontext other = nullptr;
+  ASSERT_EQ(cuCtxCreate(&created, nullptr, 0, 0), CUDA_SUCCESS);
+  EXPECT_EQ(cuCtxCreate(&other, nullptr, 0, 0), CUDA_ERROR_NOT_SUPPORTED);
+  int *word = managed<int>();
+  ASSERT_EQ(cuCtxPopCurrent(&other), CUDA_SUCCESS);
+  EXPECT_EQ(other, created);
+  EXPECT_EQ(current_context(), before);
+  ASSERT_EQ(cuCtxPushCurrent(created), CUDA_SUCCESS);
+  set<<<1, 1>>>(word, 3);
+  EXPECT_EQ(results(word, 1)[0], 3);
+  EXPECT_EQ(current_context(), created);
+
+  std::jthread([&] { EXPECT_EQ(cuCtxDestroy(created), CUDA_SUCCESS); }).join();
+  EXPECT_EQ(cuCtxSynchronize(), CUDA_ERROR_CONTEXT_IS_DESTROYED);
+  EXPECT_EQ(cudaDeviceSynchronize(), cudaErrorContextIsDestroyed);
+  ASSERT_CUDA(cudaSetDevice(0));
+  EXPECT_EQ(attributes_of(word).type, cudaMemoryTypeUnregistered);
+  EXPECT_EQ(cuCtxDestroy(current_context()), CUDA_ERROR_INVALID_CONTEXT);
+}
+#endif
 
 }  // namespace

@@ -27,6 +27,8 @@ std::optional<size_t> register_offset(StringRef name) {
                           .Case("smid", offsetof(Registers, smid))
                           .Case("gridid", offsetof(Registers, gridid))
                           .Case("dynamic_smem_size", offsetof(Registers, dynamic_smem_size))
+                          .Case("envreg1", offsetof(Registers, workspace) + sizeof(uint32_t))
+                          .Case("envreg2", offsetof(Registers, workspace))
                           .Default(std::nullopt);
   const size_t index = StringRef("xyz").find(axis);
   if (!offset || index == StringRef::npos) return std::nullopt;

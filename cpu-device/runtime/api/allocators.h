@@ -55,7 +55,8 @@ inline uint64_t allocate_in_stream(Context &context, size_t bytes, cudaMemPool_t
   require(pool == default_pool(context.device()));
   check_stream_ordered_call(context, stream);
   if (bytes == 0) return 0;
-  const std::optional<uint64_t> reused = context.queued_frees().reuse(stream, bytes);
+  const std::optional<uint64_t> reused =
+      context.queued_frees().reuse(context.streams().name_of(stream).handle, bytes);
   return reused ? *reused : context.memory().device().allocate(bytes);
 }
 
@@ -84,8 +85,6 @@ inline void free_host_memory(Context &context, uint64_t address) {
 // The two APIs give their flags the same values.
 inline void register_host(Context &context, void *start, size_t bytes, unsigned flags) {
   require(flags <= (cudaHostRegisterPortable | cudaHostRegisterMapped), cudaErrorNotSupported);
-  require((flags & cudaHostRegisterMapped) == 0 || address_of(start) % kPageBytes == 0,
-          cudaErrorNotSupported);
   context.memory().register_host(start, bytes);
 }
 
@@ -102,7 +101,8 @@ inline void free_in_stream(Context &context, uint64_t address, cudaStream_t stre
   const uint64_t bytes = memory.device().size_at(address);
   check_stream_ordered_call(context, stream);
   QueuedFrees &frees = context.queued_frees();
-  context.submit(stream, [&memory, &frees, address, ticket = frees.add(stream, address, bytes)] {
+  const uint64_t ticket = frees.add(context.streams().name_of(stream).handle, address, bytes);
+  context.submit(stream, cudaGraphNodeTypeMemFree, [&memory, &frees, address, ticket] {
     if (!frees.reach(ticket)) return;
     if (result_of([&] { memory.free(memory.device(), address); }) != cudaSuccess) {
       std::fprintf(stderr, "hostrpc CPU device: %p was freed twice\n", pointer_to(address));

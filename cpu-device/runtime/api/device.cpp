@@ -34,12 +34,16 @@ cudaError_t cudaSetDevice(int device) {
   return plain_call([&] {
     require_ordinal(device);
     current_device = device;
+    current_context = nullptr;
     Runtime::instance().context();
   });
 }
 
 cudaError_t cudaSetDeviceFlags(unsigned flags) {
-  return context_call([&](Context &context) { context.set_flags(flags); });
+  return context_call([&](Context &context) {
+    Context::check_flags(flags);
+    context.set_flags(flags);
+  });
 }
 
 cudaError_t cudaGetDeviceFlags(unsigned *flags) {
@@ -58,6 +62,31 @@ cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
   });
 }
 
+cudaError_t cudaDeviceCanAccessPeer(int *can_access, int device, int peer) {
+  return plain_call([&] {
+    for (const int ordinal : {device, peer}) require_ordinal(ordinal);
+    out(can_access) = 0;
+  });
+}
+
+cudaError_t cudaDeviceGetP2PAttribute(int *value, cudaDeviceP2PAttr /*attribute*/, int device,
+                                      int peer) {
+  if (device != peer) return cudaDeviceCanAccessPeer(value, device, peer);
+  return plain_call([] { throw Failure{cudaErrorInvalidDevice}; });
+}
+
+// This and the next are CUDA's answers for devices that cannot reach each other.
+cudaError_t cudaDeviceEnablePeerAccess(int /*peer*/, unsigned /*flags*/) {
+  return context_call([](Context &) { throw Failure{cudaErrorInvalidDevice}; });
+}
+
+cudaError_t cudaDeviceDisablePeerAccess(int peer) {
+  return context_call([&](Context &) {
+    require_ordinal(peer);
+    throw Failure{cudaErrorPeerAccessNotEnabled};
+  });
+}
+
 cudaError_t cudaDeviceSynchronize() {
   return context_call([](Context &context) { context.synchronize(); });
 }
@@ -66,7 +95,7 @@ cudaError_t cudaDeviceReset() {
   last_error = cudaSuccess;
   return plain_call([] {
     require(!is_stream_thread, cudaErrorNotPermitted);
-    Runtime::instance().reset(current_device);
+    Runtime::instance().end(primary_context(current_device));
   });
 }
 

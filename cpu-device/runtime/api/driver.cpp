@@ -1,64 +1,31 @@
-// The few calls of the driver API that the device has.
+// The driver API's devices, memory, streams and events.
 #include <cuda.h>
 
-#include "cpu-device/runtime/api/allocators.h"
+#include "cpu-device/runtime/api/boxes.h"
+#include "cpu-device/runtime/api/driver_calls.h"
 #include "cpu-device/runtime/api/stream_calls.h"
 
 using namespace hostrpc::cpu;
 
 namespace {
 
-// A primary context's handle, which a reset does not change.
-CUcontext context_handle(int device) {
-  static std::array<char, kMaxDevices> contexts;
-  return reinterpret_cast<CUcontext>(&contexts[device]);
-}
-
-int device_of_context(CUcontext handle) {
-  for (int device = 0; device < device_count(); ++device) {
-    if (handle == context_handle(device)) return device;
-  }
-  throw Failure{cudaErrorDeviceUninitialized};
-}
-
-// The driver starts no context. Null stands for the current one.
-std::shared_ptr<Context> started_context(CUcontext handle = nullptr) {
-  require(handle != nullptr || has_current_context, cudaErrorDeviceUninitialized);
-  const int device = handle ? device_of_context(handle) : current_device;
-  Runtime::instance().check_past_fault(device);
-  std::shared_ptr<Context> context = Runtime::instance().live_context(device);
-  require(context != nullptr, cudaErrorContextIsDestroyed);
-  return context;
-}
-
-template <typename Body>
-CUresult driver_call_on(const void *handle, Body body) {
-  return driver_result_of(
-      [&] { body(*usable_context_of(handle, [] { return started_context(); })); });
-}
-
-template <typename Body>
-CUresult driver_call(Body body) {
-  return driver_call_on(nullptr, body);
-}
-
-template <typename Body>
-CUresult device_call(CUdevice device, Body body) {
-  return driver_result_of([&] {
-    require_ordinal(device);
-    require(!is_stream_thread, cudaErrorNotPermitted);
-    body();
-  });
-}
-
 CUresult then_wait(CUresult result) {
   return result == CUDA_SUCCESS ? cuStreamSynchronize(nullptr) : result;
 }
 
-Memory::View device_view(Context &context, CUdeviceptr address, size_t bytes) {
-  const Memory::View view = view_of(context, address, bytes);
-  require(view.kind != Memory::Kind::kPageable);
-  return view;
+CUresult copy_async(const void *to, const void *from, size_t bytes, cudaMemcpyKind direction,
+                    CUstream stream) {
+  return driver_call_on(stream, [&](Context &context) {
+    context.copy(checked_copy(context, to, from, bytes, direction), stream);
+  });
+}
+
+template <typename Element>
+Fill elements(Context &context, CUdeviceptr to, Element value, size_t count) {
+  require(count <= SIZE_MAX / sizeof value);
+  const size_t bytes = count * sizeof value;
+  return checked_fill(context, pitched(pointer_to(to), bytes, 1), one_row(bytes), value,
+                      sizeof value);
 }
 
 }  // namespace
@@ -79,55 +46,18 @@ CUresult cuDeviceGetDefaultMemPool(CUmemoryPool *pool, CUdevice device) {
   return device_call(device, [&] { out(pool) = default_pool(device); });
 }
 
-CUresult cuDevicePrimaryCtxRetain(CUcontext *handle, CUdevice device) {
+CUresult cuDeviceCanAccessPeer(int *can_access, CUdevice device, CUdevice peer) {
   return device_call(device, [&] {
-    out(handle) = context_handle(device);
-    Runtime::instance().retain(device);
+    require_ordinal(peer);
+    out(can_access) = 0;
   });
 }
 
-CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device) {
-  return device_call(device, [&] { Runtime::instance().release(device); });
-}
-
-CUresult cuDevicePrimaryCtxReset_v2(CUdevice device) {
-  return device_call(device, [&] { Runtime::instance().reset(device); });
-}
-
-CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned *flags, int *is_active) {
-  return device_call(device, [&] {
-    out(flags) = 0;
-    out(is_active) = Runtime::instance().live_context(device) != nullptr;
+CUresult cuMemGetInfo_v2(size_t *free_bytes, size_t *total_bytes) {
+  return driver_call([&](Context &context) {
+    out(free_bytes) = context.memory().device().free_bytes();
+    out(total_bytes) = context.memory().device().total_bytes();
   });
-}
-
-CUresult cuCtxSetCurrent(CUcontext handle) {
-  return driver_result_of([&] {
-    if (handle != nullptr) current_device = device_of_context(handle);
-    has_current_context = handle != nullptr;
-  });
-}
-
-CUresult cuCtxGetDevice(CUdevice *device) {
-  return driver_call([&](Context &context) { out(device) = context.device(); });
-}
-
-CUresult cuCtxSynchronize() {
-  return driver_call([](Context &context) { context.synchronize(); });
-}
-
-CUresult cuCtxGetCurrent(CUcontext *handle) {
-  return driver_result_of(
-      [&] { out(handle) = has_current_context ? context_handle(current_device) : nullptr; });
-}
-
-// A context's id is still given after a kernel's fault, until a reset.
-CUresult cuCtxGetId(CUcontext handle, unsigned long long *id) {
-  if (handle == nullptr && id != nullptr && has_current_context) {
-    *id = Runtime::instance().known_context_id(current_device);
-    if (*id != 0) return CUDA_SUCCESS;
-  }
-  return driver_result_of([&] { out(id) = started_context(handle)->id(); });
 }
 
 CUresult cuMemAlloc_v2(CUdeviceptr *address, size_t bytes) {
@@ -235,8 +165,7 @@ CUresult cuStreamQuery(CUstream stream) {
 }
 
 CUresult cuStreamGetCtx(CUstream stream, CUcontext *handle) {
-  return driver_call_on(stream,
-                        [&](Context &context) { out(handle) = context_handle(context.device()); });
+  return driver_call_on(stream, [&](Context &context) { out(handle) = context.handle(); });
 }
 
 // No handle is used twice.
@@ -258,33 +187,49 @@ CUresult cuEventQuery(CUevent event) {
   return driver_call_on(event, [&](Context &context) { query_event(context, event); });
 }
 
+CUresult cuEventSynchronize(CUevent event) {
+  return driver_call_on(event, [&](Context &context) { synchronize_event(context, event); });
+}
+
+CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end) {
+  return driver_call_on(
+      start, [&](Context &context) { out(milliseconds) = time_between(context, start, end); });
+}
+
+CUresult cuEventDestroy_v2(CUevent event) {
+  return driver_call_on(event, [&](Context &context) { context.streams().destroy_event(event); });
+}
+
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
+  return driver_call_on(stream,
+                        [&](Context &context) { wait_for_event(context, stream, event, flags); });
+}
+
 CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void *argument) {
   return driver_call_on(stream, [&](Context &context) {
     require(function != nullptr);
-    context.submit(stream, [=] { function(argument); });
+    context.submit(stream, cudaGraphNodeTypeHost, [=] { function(argument); });
   });
+}
+
+CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) {
+  return copy_async(pointer_to(to), pointer_to(from), bytes, cudaMemcpyDefault, stream);
 }
 
 CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr to, const void *from, size_t bytes, CUstream stream) {
-  return driver_call_on(stream, [&](Context &context) {
-    if (bytes == 0) return;
-    context.copy(device_view(context, to, bytes), view_of(context, address_of(from), bytes), bytes,
-                 stream);
-  });
+  return copy_async(pointer_to(to), from, bytes, cudaMemcpyHostToDevice, stream);
 }
 
 CUresult cuMemcpyDtoHAsync_v2(void *to, CUdeviceptr from, size_t bytes, CUstream stream) {
-  return driver_call_on(stream, [&](Context &context) {
-    if (bytes == 0) return;
-    context.copy(view_of(context, address_of(to), bytes), device_view(context, from, bytes), bytes,
-                 stream);
-  });
+  return copy_async(to, pointer_to(from), bytes, cudaMemcpyDeviceToHost, stream);
 }
 
-CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t bytes, CUstream stream) {
-  return driver_call_on(stream, [&](Context &context) {
-    if (bytes != 0) context.fill(view_of(context, to, bytes), value, bytes, stream);
-  });
+CUresult cuMemcpyDtoDAsync_v2(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) {
+  return copy_async(pointer_to(to), pointer_to(from), bytes, cudaMemcpyDeviceToDevice, stream);
+}
+
+CUresult cuMemcpy(CUdeviceptr to, CUdeviceptr from, size_t bytes) {
+  return then_wait(cuMemcpyAsync(to, from, bytes, nullptr));
 }
 
 CUresult cuMemcpyHtoD_v2(CUdeviceptr to, const void *from, size_t bytes) {
@@ -295,10 +240,28 @@ CUresult cuMemcpyDtoH_v2(void *to, CUdeviceptr from, size_t bytes) {
   return then_wait(cuMemcpyDtoHAsync_v2(to, from, bytes, nullptr));
 }
 
-CUresult cuMemsetD8_v2(CUdeviceptr to, unsigned char value, size_t bytes) {
-  return driver_call([&](Context &context) {
-    if (bytes != 0) context.fill_for_host(view_of(context, to, bytes), value, bytes);
-  });
+CUresult cuMemcpyDtoD_v2(CUdeviceptr to, CUdeviceptr from, size_t bytes) {
+  return then_wait(cuMemcpyDtoDAsync_v2(to, from, bytes, nullptr));
+}
+
+CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t count, CUstream stream) {
+  return driver_call_on(
+      stream, [&](Context &context) { context.fill(elements(context, to, value, count), stream); });
+}
+
+CUresult cuMemsetD32Async(CUdeviceptr to, unsigned value, size_t count, CUstream stream) {
+  return driver_call_on(
+      stream, [&](Context &context) { context.fill(elements(context, to, value, count), stream); });
+}
+
+CUresult cuMemsetD8_v2(CUdeviceptr to, unsigned char value, size_t count) {
+  return driver_call(
+      [&](Context &context) { context.fill_for_host(elements(context, to, value, count)); });
+}
+
+CUresult cuMemsetD32_v2(CUdeviceptr to, unsigned value, size_t count) {
+  return driver_call(
+      [&](Context &context) { context.fill_for_host(elements(context, to, value, count)); });
 }
 
 CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) {

@@ -25,6 +25,7 @@ constexpr std::array kErrors{
                   "initialization error"),
     HOSTRPC_ERROR(cudaErrorCudartUnloading, "CUDA_ERROR_DEINITIALIZED", "driver shutting down"),
     HOSTRPC_ERROR(cudaErrorInvalidConfiguration, nullptr, "invalid configuration argument"),
+    HOSTRPC_ERROR(cudaErrorInvalidPitchValue, nullptr, "invalid pitch argument"),
     HOSTRPC_ERROR(cudaErrorInvalidSymbol, nullptr, "invalid device symbol"),
     HOSTRPC_ERROR(cudaErrorInvalidMemcpyDirection, nullptr, "invalid copy direction for memcpy"),
     HOSTRPC_ERROR(cudaErrorMissingConfiguration, nullptr,
@@ -47,11 +48,14 @@ constexpr std::array kErrors{
                   "invalid resource handle"),
     HOSTRPC_ERROR(cudaErrorIllegalState, "CUDA_ERROR_ILLEGAL_STATE",
                   "the operation cannot be performed in the present state"),
+    HOSTRPC_ERROR(cudaErrorSymbolNotFound, "CUDA_ERROR_NOT_FOUND", "named symbol not found"),
     HOSTRPC_ERROR(cudaErrorNotReady, "CUDA_ERROR_NOT_READY", "device not ready"),
     HOSTRPC_ERROR(cudaErrorIllegalAddress, "CUDA_ERROR_ILLEGAL_ADDRESS",
                   "an illegal memory access was encountered"),
     HOSTRPC_ERROR(cudaErrorLaunchOutOfResources, "CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES",
                   "too many resources requested for launch"),
+    HOSTRPC_ERROR(cudaErrorPeerAccessNotEnabled, "CUDA_ERROR_PEER_ACCESS_NOT_ENABLED",
+                  "peer access has not been enabled"),
     HOSTRPC_ERROR(cudaErrorContextIsDestroyed, "CUDA_ERROR_CONTEXT_IS_DESTROYED",
                   "context is destroyed"),
     HOSTRPC_ERROR(cudaErrorAssert, "CUDA_ERROR_ASSERT", "device-side assert triggered"),
@@ -64,6 +68,8 @@ constexpr std::array kErrors{
     HOSTRPC_ERROR(cudaErrorMisalignedAddress, "CUDA_ERROR_MISALIGNED_ADDRESS",
                   "misaligned address"),
     HOSTRPC_ERROR(cudaErrorLaunchFailure, "CUDA_ERROR_LAUNCH_FAILED", "unspecified launch failure"),
+    HOSTRPC_ERROR(cudaErrorCooperativeLaunchTooLarge, "CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE",
+                  "too many blocks in cooperative launch"),
     HOSTRPC_ERROR(cudaErrorNotPermitted, "CUDA_ERROR_NOT_PERMITTED", "operation not permitted"),
     HOSTRPC_ERROR(cudaErrorNotSupported, "CUDA_ERROR_NOT_SUPPORTED", "operation not supported"),
     HOSTRPC_ERROR(cudaErrorStreamCaptureUnsupported, "CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED",
@@ -84,6 +90,8 @@ constexpr std::array kErrors{
                   "the event was last recorded in a capturing stream"),
     HOSTRPC_ERROR(cudaErrorStreamCaptureWrongThread, "CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD",
                   "the capture began on another thread"),
+    HOSTRPC_ERROR(cudaErrorGraphExecUpdateFailure, "CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE",
+                  "the graph cannot be updated in that way"),
     HOSTRPC_ERROR(cudaErrorUnknown, "CUDA_ERROR_UNKNOWN", "unknown error")};
 
 ErrorText text_of(int number) {
@@ -105,6 +113,12 @@ CUresult cuGetErrorName(CUresult error, const char **name) {
   if (!name) return CUDA_ERROR_INVALID_VALUE;
   *name = text_of(error).driver_name;
   return *name ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuGetErrorString(CUresult error, const char **description) {
+  const CUresult result = cuGetErrorName(error, description);
+  if (result == CUDA_SUCCESS) *description = text_of(error).description;
+  return result;
 }
 
 }  // extern "C"

@@ -7,6 +7,10 @@ using namespace hostrpc::cpu;
 
 namespace {
 
+void require_pool(cudaMemPool_t pool) {
+  require(address_of(pool) - address_of(default_pool(0)) < static_cast<uint64_t>(device_count()));
+}
+
 void require_migratable(Context &context, const void *start, size_t bytes) {
   require(bytes != 0);
   const bool is_pageable =
@@ -50,6 +54,36 @@ cudaError_t cudaProfilerStart() {
 
 cudaError_t cudaProfilerStop() { return cudaProfilerStart(); }
 
+// The device has no cache that could keep a window of memory.
+cudaError_t cudaStreamSetAttribute(cudaStream_t stream, cudaStreamAttrID attribute,
+                                   const cudaStreamAttrValue *value) {
+  return call_on(stream, [&](Context &context) {
+    context.streams().name_of(stream);
+    require(value != nullptr);
+    require(attribute == cudaStreamAttributeAccessPolicyWindow
+                ? value->accessPolicyWindow.num_bytes == 0
+                : attribute == cudaStreamAttributeSynchronizationPolicy ||
+                      attribute == cudaStreamAttributePriority);
+  });
+}
+
+cudaError_t cudaCtxResetPersistingL2Cache() {
+  return context_call([](Context &) {});
+}
+
+// The pool keeps no memory that has been freed, which any threshold allows.
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribute, void *value) {
+  return context_call([&](Context &) {
+    require_pool(pool);
+    require(value != nullptr);
+    if (attribute != cudaMemPoolAttrReleaseThreshold) lacks("this attribute of a memory pool");
+  });
+}
+
+cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t /*bytes_to_keep*/) {
+  return context_call([&](Context &) { require_pool(pool); });
+}
+
 #if CUDART_VERSION >= 13000
 // A prefetch is work in its stream, and so orders other streams as any work does.
 cudaError_t cudaMemPrefetchAsync(const void *start, size_t bytes, cudaMemLocation location,
@@ -58,7 +92,7 @@ cudaError_t cudaMemPrefetchAsync(const void *start, size_t bytes, cudaMemLocatio
     require(flags == 0);
     require_location(location);
     require_migratable(context, start, bytes);
-    context.submit(stream, [] {});
+    context.submit(stream, cudaGraphNodeTypeEmpty, [] {});
   });
 }
 
@@ -90,7 +124,7 @@ cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void *start, size_t by
                          bytes == 0 && context.memory().is_managed(address) ? 1 : bytes);
     }
     context.check_not_captured(stream);
-    context.submit(stream, [] {});
+    context.submit(stream, cudaGraphNodeTypeEmpty, [] {});
   });
 }
 

@@ -32,7 +32,7 @@ void add_symbol(void **handle, const void *host_address, const char *name) {
 thread_local std::array<LaunchShape, 16> pending_shapes;
 thread_local size_t pending_shape_count = 0;
 
-void apply(const cudaLaunchAttribute &attribute, LaunchShape & /*shape*/) {
+void apply(const cudaLaunchAttribute &attribute, LaunchShape &shape) {
   const cudaLaunchAttributeValue &value = attribute.val;
   switch (attribute.id) {
     case cudaLaunchAttributeIgnore:
@@ -40,12 +40,11 @@ void apply(const cudaLaunchAttribute &attribute, LaunchShape & /*shape*/) {
     case cudaLaunchAttributeMemSyncDomain:
     case cudaLaunchAttributeMemSyncDomainMap:
     case cudaLaunchAttributeProgrammaticStreamSerialization: return;  // Allows an early start.
-    case cudaLaunchAttributeCooperative:
-      return require(value.cooperative == 0, cudaErrorNotSupported);
+    case cudaLaunchAttributeCooperative: shape.is_cooperative = value.cooperative != 0; return;
     case cudaLaunchAttributeClusterDimension:
-      return require((value.clusterDim.x | value.clusterDim.y | value.clusterDim.z) <= 1,
-                     cudaErrorNotSupported);
-    default: throw Failure{cudaErrorNotSupported};
+      if ((value.clusterDim.x | value.clusterDim.y | value.clusterDim.z) > 1) lacks("a cluster");
+      return;
+    default: lacks("this attribute of a launch");
   }
 }
 
@@ -125,6 +124,14 @@ cudaError_t cudaLaunchKernel(const void *stub, dim3 grid, dim3 block, void **arg
   });
 }
 
+cudaError_t cudaLaunchCooperativeKernel(const void *stub, dim3 grid, dim3 block, void **arguments,
+                                        size_t shared_bytes, cudaStream_t stream) {
+  return context_call([&](Context &context) {
+    context.launch(Kernels::instance().use(context, stub),
+                   {grid, block, shared_bytes, stream, /*is_cooperative=*/true}, arguments);
+  });
+}
+
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *stub,
                                 void **arguments) {
   return context_call([&](Context &context) {
@@ -140,7 +147,7 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *st
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void *argument) {
   return call_on(stream, [&](Context &context) {
     require(function != nullptr);
-    context.submit(stream, [=] { function(argument); });
+    context.submit(stream, cudaGraphNodeTypeHost, [=] { function(argument); });
   });
 }
 

@@ -1,50 +1,9 @@
-// The runtime API's calls for memory and symbols.
+// The runtime API's calls that allocate, register and describe memory.
 #include <cuda_runtime_api.h>
 
 #include "cpu-device/runtime/api/allocators.h"
-#include "cpu-device/runtime/process/managed_variables.h"
 
 using namespace hostrpc::cpu;
-
-namespace {
-
-// A direction that calls pageable memory the device's is an error, as on a GPU.
-void copy(Context &context, uint64_t to, uint64_t from, size_t bytes, cudaMemcpyKind direction,
-          cudaStream_t stream) {
-  require(static_cast<unsigned>(direction) <= cudaMemcpyDefault, cudaErrorInvalidMemcpyDirection);
-  if (bytes == 0) return;
-  const Memory::View target = view_of(context, to, bytes);
-  const Memory::View source = view_of(context, from, bytes);
-  if (direction == cudaMemcpyHostToDevice || direction == cudaMemcpyDeviceToDevice) {
-    require(target.kind != Memory::Kind::kPageable);
-  }
-  if (direction == cudaMemcpyDeviceToHost || direction == cudaMemcpyDeviceToDevice) {
-    require(source.kind != Memory::Kind::kPageable);
-  }
-  context.copy(target, source, bytes, stream);
-}
-
-VariableEntry variable(Context &context, const void *symbol) {
-  if (const auto managed = ManagedVariables::instance().starting_at(symbol)) return *managed;
-  return context.variable(Runtime::instance().symbol(symbol, cudaErrorInvalidSymbol));
-}
-
-// The symbol's address in the current device, whichever the stream belongs to.
-uint64_t address_in(const void *symbol, size_t offset, size_t bytes) {
-  const VariableEntry entry = variable(*Runtime::instance().context(), symbol);
-  require(bytes <= entry.bytes && offset <= entry.bytes - bytes);
-  return entry.address + offset;
-}
-
-// Waiting first lets the call itself do the copy, with no staging.
-template <typename AsyncCall>
-cudaError_t synchronously(AsyncCall call) {
-  cudaError_t error = cudaStreamSynchronize(nullptr);
-  if (error == cudaSuccess) error = call();
-  return error == cudaSuccess ? cudaStreamSynchronize(nullptr) : error;
-}
-
-}  // namespace
 
 extern "C" {
 
@@ -59,6 +18,10 @@ cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t *pool, int device) {
     require_ordinal(device);
     out(pool) = default_pool(device);
   });
+}
+
+cudaError_t cudaDeviceGetMemPool(cudaMemPool_t *pool, int device) {
+  return cudaDeviceGetDefaultMemPool(pool, device);
 }
 
 cudaError_t cudaMallocFromPoolAsync(void **pointer, size_t bytes, cudaMemPool_t pool,
@@ -168,69 +131,6 @@ cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes) {
     out(free_bytes) = context.memory().device().free_bytes();
     out(total_bytes) = context.memory().device().total_bytes();
   });
-}
-
-cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpyKind direction,
-                            cudaStream_t stream) {
-  return call_on(stream, [&](Context &context) {
-    copy(context, address_of(to), address_of(from), bytes, direction, stream);
-  });
-}
-
-cudaError_t cudaMemcpyToSymbolAsync(const void *symbol, const void *from, size_t bytes,
-                                    size_t offset, cudaMemcpyKind direction, cudaStream_t stream) {
-  return call_on(stream, [&](Context &context) {
-    require(direction != cudaMemcpyDeviceToHost && direction != cudaMemcpyHostToHost,
-            cudaErrorInvalidMemcpyDirection);
-    copy(context, address_in(symbol, offset, bytes), address_of(from), bytes, direction, stream);
-  });
-}
-
-cudaError_t cudaMemcpyFromSymbolAsync(void *to, const void *symbol, size_t bytes, size_t offset,
-                                      cudaMemcpyKind direction, cudaStream_t stream) {
-  return call_on(stream, [&](Context &context) {
-    require(direction != cudaMemcpyHostToDevice && direction != cudaMemcpyHostToHost,
-            cudaErrorInvalidMemcpyDirection);
-    copy(context, address_of(to), address_in(symbol, offset, bytes), bytes, direction, stream);
-  });
-}
-
-cudaError_t cudaMemcpy(void *to, const void *from, size_t bytes, cudaMemcpyKind direction) {
-  return synchronously([&] { return cudaMemcpyAsync(to, from, bytes, direction, nullptr); });
-}
-
-cudaError_t cudaMemcpyToSymbol(const void *symbol, const void *from, size_t bytes, size_t offset,
-                               cudaMemcpyKind direction) {
-  return synchronously(
-      [&] { return cudaMemcpyToSymbolAsync(symbol, from, bytes, offset, direction, nullptr); });
-}
-
-cudaError_t cudaMemcpyFromSymbol(void *to, const void *symbol, size_t bytes, size_t offset,
-                                 cudaMemcpyKind direction) {
-  return synchronously(
-      [&] { return cudaMemcpyFromSymbolAsync(to, symbol, bytes, offset, direction, nullptr); });
-}
-
-cudaError_t cudaMemsetAsync(void *to, int value, size_t bytes, cudaStream_t stream) {
-  return call_on(stream, [&](Context &context) {
-    if (bytes != 0) context.fill(view_of(context, address_of(to), bytes), value, bytes, stream);
-  });
-}
-
-cudaError_t cudaMemset(void *to, int value, size_t bytes) {
-  return context_call([&](Context &context) {
-    if (bytes != 0) context.fill_for_host(view_of(context, address_of(to), bytes), value, bytes);
-  });
-}
-
-cudaError_t cudaGetSymbolAddress(void **pointer, const void *symbol) {
-  return context_call([&](Context &context) {
-    out(pointer) = reinterpret_cast<void *>(variable(context, symbol).address);
-  });
-}
-
-cudaError_t cudaGetSymbolSize(size_t *bytes, const void *symbol) {
-  return context_call([&](Context &context) { out(bytes) = variable(context, symbol).bytes; });
 }
 
 }  // extern "C"

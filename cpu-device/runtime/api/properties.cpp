@@ -14,7 +14,7 @@ constexpr int kClockKilohertz = 1'000'000;  // clock() counts nanoseconds.
 #define HOSTRPC_PROPERTIES(ROW)                                                           \
   ROW(major, ComputeCapabilityMajor, kComputeCapability / 10)                             \
   ROW(minor, ComputeCapabilityMinor, kComputeCapability % 10)                             \
-  ROW(multiProcessorCount, MultiProcessorCount, static_cast<int>(worker_count()))         \
+  ROW(multiProcessorCount, MultiProcessorCount, static_cast<int>(multiprocessor_count())) \
   ROW(warpSize, WarpSize, kWarpLanes)                                                     \
   ROW(maxThreadsPerBlock, MaxThreadsPerBlock, kMaxBlockLanes)                             \
   ROW(maxThreadsDim[0], MaxBlockDimX, kMaxBlockExtent[0])                                 \
@@ -37,6 +37,7 @@ constexpr int kClockKilohertz = 1'000'000;  // clock() counts nanoseconds.
   ROW(canMapHostMemory, CanMapHostMemory, 1)                                              \
   ROW(concurrentKernels, ConcurrentKernels, 1)                                            \
   ROW(concurrentManagedAccess, ConcurrentManagedAccess, 1)                                \
+  ROW(cooperativeLaunch, CooperativeLaunch, 1)                                            \
   ROW(hostRegisterSupported, HostRegisterSupported, 1)                                    \
   ROW(managedMemory, ManagedMemory, 1)                                                    \
   ROW(memoryPoolsSupported, MemoryPoolsSupported, 1)                                      \

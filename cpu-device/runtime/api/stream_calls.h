@@ -39,4 +39,26 @@ inline void query_event(Context &context, cudaEvent_t event) {
   require_done(context, context.streams().has_happened(event));
 }
 
+inline void synchronize_event(Context &context, cudaEvent_t event) {
+  check_real_event(event);
+  context.streams().wait_for(event);
+  context.check();
+}
+
+inline void wait_for_event(Context &context, cudaStream_t stream, cudaEvent_t event,
+                           unsigned flags) {
+  require(flags == cudaEventWaitDefault);
+  Streams &streams = context.streams();
+  const std::shared_ptr<Context> owner =
+      usable_context_of(event, [] { return Runtime::instance().live_context(current_device); });
+  Streams::Marks marks = owner->streams().marks_of(event);
+  if (Captures::instance().take_wait(streams.name_of(stream), event, !marks.empty())) return;
+  streams.make_wait(stream, std::move(marks));
+}
+
+inline float time_between(Context &context, cudaEvent_t start, cudaEvent_t end) {
+  for (cudaEvent_t event : {start, end}) Captures::instance().check_not_captured(event);
+  return context.streams().milliseconds_between(start, end);
+}
+
 }  // namespace hostrpc::cpu

@@ -24,6 +24,12 @@ inline void require(bool condition, cudaError_t error = cudaErrorInvalidValue) {
   throw Failure{cudaErrorInitializationError};
 }
 
+// A GPU would have done what was asked, so the bare error would mislead.
+[[noreturn]] inline void lacks(const char *feature) {
+  std::fprintf(stderr, "hostrpc CPU device: %s is not supported\n", feature);
+  throw Failure{cudaErrorNotSupported};
+}
+
 template <typename Body>
 cudaError_t result_of(Body body) noexcept {
   try {

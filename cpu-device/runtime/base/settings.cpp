@@ -87,6 +87,8 @@ uint32_t worker_count() {
   return std::max(usable_cores(), 2U) - 1;
 }
 
+uint32_t multiprocessor_count() { return std::min(worker_count(), kMaxMultiprocessors); }
+
 std::optional<uint64_t> hostile_seed() {
   static const std::optional<uint64_t> seed = read_hostile_seed();
   return seed;

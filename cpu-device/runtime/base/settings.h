@@ -18,6 +18,7 @@ size_t hardware_queues();
 bool has_pageable_access();
 
 uint32_t worker_count();
+uint32_t multiprocessor_count();
 
 // HOSTRPC_HOSTILE, which turns on hostile mode in every device process that the program starts.
 std::optional<uint64_t> hostile_seed();

@@ -102,12 +102,13 @@ cudaStreamCaptureStatus Captures::status(const StreamName &stream) {
                                  : cudaStreamCaptureStatusActive;
 }
 
-bool Captures::take_work(const StreamName &stream, Context &context, const Streams::Work &work) {
+bool Captures::take_work(const StreamName &stream, Context &context, cudaGraphNodeType type,
+                         const Streams::Work &work) {
   const std::lock_guard lock(mutex_);
   Capture *capture = usable_capture_of(stream);
   if (!capture) return false;
   Graph::Indices &last_nodes = capture->streams[stream.handle].last_nodes;
-  last_nodes = {capture->graph.add(context.shared_from_this(), work, last_nodes)};
+  last_nodes = {capture->graph.add({context.shared_from_this(), type, work}, last_nodes)};
   return true;
 }
 

@@ -22,7 +22,8 @@ class Captures {
   cudaStreamCaptureStatus status(const StreamName &stream);
 
   // Each take_ function is false if no capture is involved, and the caller is to do the real thing.
-  bool take_work(const StreamName &stream, Context &context, const Streams::Work &work);
+  bool take_work(const StreamName &stream, Context &context, cudaGraphNodeType type,
+                 const Streams::Work &work);
   bool take_record(const StreamName &stream, cudaEvent_t event);
   bool take_wait(const StreamName &stream, cudaEvent_t event, bool is_really_recorded);
 

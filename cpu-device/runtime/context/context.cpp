@@ -47,11 +47,10 @@ uint32_t occupancy(const LoadedKernel &kernel, uint32_t lanes, uint64_t dynamic_
                              kMaxOptInSharedBytes / shared});
 }
 
-void Context::set_flags(unsigned flags) {
+void Context::check_flags(unsigned flags) {
   require(flags <= (cudaDeviceScheduleMask | cudaDeviceMapHost | cudaDeviceLmemResizeToMax),
           flags <= cudaDeviceMask ? cudaErrorNotSupported : cudaErrorInvalidValue);
   require(std::popcount(flags & cudaDeviceScheduleMask) <= 1);
-  flags_ = flags;
 }
 
 void Context::stop() {
@@ -94,8 +93,8 @@ void Context::check_not_captured(cudaStream_t stream) {
   Captures::instance().check_not_captured(streams_->name_of(stream));
 }
 
-bool Context::is_captured(cudaStream_t stream, const Streams::Work &work) {
-  return Captures::instance().take_work(streams_->name_of(stream), *this, work);
+bool Context::is_captured(cudaStream_t stream, cudaGraphNodeType type, const Streams::Work &work) {
+  return Captures::instance().take_work(streams_->name_of(stream), *this, type, work);
 }
 
 void Context::enqueue(cudaStream_t stream, Streams::Work work) {
@@ -104,13 +103,13 @@ void Context::enqueue(cudaStream_t stream, Streams::Work work) {
   });
 }
 
-void Context::submit(cudaStream_t stream, Streams::Work work) {
-  if (!is_captured(stream, work)) enqueue(stream, std::move(work));
+void Context::submit(cudaStream_t stream, cudaGraphNodeType type, Streams::Work work) {
+  if (!is_captured(stream, type, work)) enqueue(stream, std::move(work));
 }
 
 void Context::launch(const Symbol &symbol, const LaunchShape &shape, void **arguments) {
   Streams::Work work = kernel_work(symbol, shape, arguments);
-  if (is_captured(shape.stream, work)) return;
+  if (is_captured(shape.stream, cudaGraphNodeTypeKernel, work)) return;
   enqueue(shape.stream, std::move(work));
   finish_launch(shape.stream);
 }
@@ -133,47 +132,54 @@ Streams::Work Context::kernel_work(const Symbol &symbol, const LaunchShape &shap
       .dynamic_shared_bytes = static_cast<uint32_t>(shape.shared_bytes),
       .stack_bytes = round_up(
           kernel.frame_bytes + kStackLimitFactor * stack_limit + kServiceStackBytes, kStackGranule),
-      .heap_bytes = heap_limit};
+      .heap_bytes = heap_limit,
+      .is_cooperative = shape.is_cooperative};
   const uint32_t lanes = grid.lanes[0] * grid.lanes[1] * grid.lanes[2];
   require(lanes <= kMaxBlockLanes, cudaErrorInvalidConfiguration);
   require(lanes <= kernel.max_threads);
   require(shape.shared_bytes <= found.max_dynamic_shared_bytes);
   require(grid.stack_bytes <= kMaxStackBytes, cudaErrorLaunchOutOfResources);
+  if (grid.is_cooperative) {
+    require(uint64_t{grid.blocks[0]} * grid.blocks[1] * grid.blocks[2] <=
+                uint64_t{occupancy(found, lanes, shape.shared_bytes)} * multiprocessor_count(),
+            cudaErrorCooperativeLaunchTooLarge);
+  }
   return [this, grid, parameters = pack(found.parameters, arguments)] {
+    std::unique_lock lock(cooperative_mutex_, std::defer_lock);
+    if (grid.is_cooperative) lock.lock();
     process_.run(grid, parameters);
   };
 }
 
 // As in CUDA, pageable memory is not touched after the call returns, except by a graph.
-void Context::copy(Memory::View to, Memory::View from, uint64_t bytes, cudaStream_t stream) {
-  const Streams::Work work = [=] { std::memmove(to.data, from.data, bytes); };
-  if (is_captured(stream, work)) return;
-  if (to.kind == Memory::Kind::kPageable || streams_->is_clear(stream)) {
+void Context::copy(const Copy &copy, cudaStream_t stream) {
+  if (is_empty(copy.extent) || is_captured(stream, cudaGraphNodeTypeMemcpy, copy)) return;
+  if (copy.to.is_pageable() || streams_->is_clear(stream)) {
     wait_until_clear(stream);
-    work();
-  } else if (from.kind == Memory::Kind::kPageable) {
-    enqueue(stream, [to, staged = std::vector(from.data, from.data + bytes)] {
-      std::memcpy(to.data, staged.data(), staged.size());
-    });
+    copy();
+  } else if (copy.from.is_pageable()) {
+    const auto [width, height, depth] = copy.extent;
+    const auto staged = std::make_shared<std::vector<char>>(width * height * depth);
+    const Rows rows{{staged->data(), Memory::Kind::kPinned}, width, width * height};
+    Copy{rows, copy.from, copy.extent}();
+    enqueue(stream, [staged, rest = Copy{copy.to, rows, copy.extent}] { rest(); });
   } else {
-    enqueue(stream, work);
+    enqueue(stream, copy);
   }
 }
 
-void Context::fill(Memory::View to, int value, uint64_t bytes, cudaStream_t stream) {
-  require(to.kind != Memory::Kind::kPageable);
-  const Streams::Work work = [=] { std::memset(to.data, value, bytes); };
-  if (is_captured(stream, work)) return;
+void Context::fill(const Fill &fill, cudaStream_t stream) {
+  if (is_empty(fill.extent) || is_captured(stream, cudaGraphNodeTypeMemset, fill)) return;
   if (streams_->is_clear(stream)) {
-    work();
+    fill();
   } else {
-    enqueue(stream, work);
+    enqueue(stream, fill);
   }
 }
 
-void Context::fill_for_host(Memory::View to, int value, uint64_t bytes) {
-  fill(to, value, bytes, nullptr);
-  if (to.kind == Memory::Kind::kPinned) wait_until_clear(nullptr);
+void Context::fill_for_host(const Fill &fill) {
+  this->fill(fill, nullptr);
+  if (fill.to.view.kind == Memory::Kind::kPinned) wait_until_clear(nullptr);
 }
 
 const LoadedKernel &Context::kernel(const Symbol &symbol) {

@@ -1,6 +1,7 @@
 // What a device has from its first CUDA call until a reset: memory, process, streams and images.
 #pragma once
 
+#include <cuda.h>
 #include <vector_types.h>
 
 #include <atomic>
@@ -11,6 +12,7 @@
 
 #include "cpu-device/runtime/context/queued_frees.h"
 #include "cpu-device/runtime/context/streams.h"
+#include "cpu-device/runtime/context/transfer.h"
 #include "cpu-device/runtime/process/device_process.h"
 #include "cpu-device/runtime/process/loaded_image.h"
 #include "cpu-device/runtime/process/memory.h"
@@ -31,6 +33,7 @@ struct LaunchShape {
   uint3 block;
   size_t shared_bytes;
   cudaStream_t stream;
+  bool is_cooperative = false;
 };
 
 // How many such blocks a multiprocessor of compute capability 7.5 holds. A worker holds no fewer.
@@ -38,13 +41,14 @@ uint32_t occupancy(const LoadedKernel &kernel, uint32_t lanes, uint64_t dynamic_
 
 class Context : public std::enable_shared_from_this<Context> {
  public:
-  Context(int device, uint64_t id) : device_(device), id_(id) {}
+  Context(int device, CUcontext handle, uint64_t id) : device_(device), handle_(handle), id_(id) {}
 
   // `stop` waits for all work and ends the process; `destroy` frees the memory too.
   void stop();
   void destroy();
 
   int device() const { return device_; }
+  CUcontext handle() const { return handle_; }
   uint64_t id() const { return id_; }
   Memory &memory() { return memory_; }
   Streams &streams() { return *streams_; }
@@ -61,15 +65,15 @@ class Context : public std::enable_shared_from_this<Context> {
 
   // A stream that is being captured only records work. What has not started when a kernel faults
   // is dropped.
-  void submit(cudaStream_t stream, Streams::Work work);
+  void submit(cudaStream_t stream, cudaGraphNodeType type, Streams::Work work);
   void launch(const Symbol &symbol, const LaunchShape &shape, void **arguments);
   Streams::Work kernel_work(const Symbol &symbol, const LaunchShape &shape, void **arguments);
   // Waits, if CUDA_LAUNCH_BLOCKING says so.
   void finish_launch(cudaStream_t stream);
-  void copy(Memory::View to, Memory::View from, uint64_t bytes, cudaStream_t stream);
-  void fill(Memory::View to, int value, uint64_t bytes, cudaStream_t stream);
-  // Fills in the legacy stream, and waits only where the host could see the difference.
-  void fill_for_host(Memory::View to, int value, uint64_t bytes);
+  void copy(const Copy &copy, cudaStream_t stream);
+  void fill(const Fill &fill, cudaStream_t stream);
+  // Fills in the null stream, and waits only where the host could see the difference.
+  void fill_for_host(const Fill &fill);
 
   // These three load the image if this is its first use.
   const LoadedKernel &kernel(const Symbol &symbol);
@@ -80,7 +84,8 @@ class Context : public std::enable_shared_from_this<Context> {
   void unload(const void *image);
 
   // The flags of cudaSetDeviceFlags. Those that it accepts say only how to wait or save memory.
-  void set_flags(unsigned flags);
+  static void check_flags(unsigned flags);
+  void set_flags(unsigned flags) { flags_ = flags; }
   unsigned flags() const { return flags_; }
 
   std::atomic<uint64_t> stack_limit = kKiB;
@@ -88,17 +93,19 @@ class Context : public std::enable_shared_from_this<Context> {
   std::atomic<uint64_t> printf_limit = kMiB;  // Only remembered: there is no device printf.
 
  private:
-  bool is_captured(cudaStream_t stream, const Streams::Work &work);
+  bool is_captured(cudaStream_t stream, cudaGraphNodeType type, const Streams::Work &work);
   void enqueue(cudaStream_t stream, Streams::Work work);
   void wait_until_clear(cudaStream_t stream);
 
   const int device_;
+  CUcontext const handle_;
   const uint64_t id_;
   std::atomic<unsigned> flags_ = 0;
   Memory memory_{device_};
   QueuedFrees queued_frees_;
   DeviceProcess process_{memory_};
   const std::shared_ptr<Streams> streams_ = std::make_shared<Streams>(device_);
+  std::mutex cooperative_mutex_;  // Two such kernels might each get only a part of the device.
   std::mutex images_mutex_;
   std::map<const void *, LoadedImage> images_;
 };

@@ -1,5 +1,6 @@
 // Stream-ordered frees that their stream has not reached. Like a GPU's pool, the device hands such
-// memory to a later allocation in the same stream.
+// memory to a later allocation in the same stream. A stream is known by the handle in its
+// StreamName.
 #pragma once
 
 #include <driver_types.h>
@@ -28,7 +29,6 @@ class QueuedFrees {
   }
 
   std::optional<uint64_t> reuse(cudaStream_t stream, uint64_t bytes) {
-    if (stream == cudaStreamPerThread) return std::nullopt;  // The handle names many streams.
     const std::lock_guard lock(mutex_);
     const auto found = std::find_if(blocks_.begin(), blocks_.end(), [&](const auto &entry) {
       return entry.second.stream == stream && entry.second.bytes >= bytes;

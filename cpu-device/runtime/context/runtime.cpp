@@ -27,7 +27,7 @@ Runtime::Runtime() {
 }
 
 void Runtime::forget_context_ids() {
-  for (Device &device : devices_) device.context_id = 0;
+  for (Device &device : devices_) device.primary_id = 0;
 }
 
 void Runtime::add_symbol(const void *host_address, Symbol symbol) {
@@ -60,7 +60,8 @@ void Runtime::remove_image(const void *image) {
   std::erase_if(symbols_, [&](const auto &entry) { return entry.second.image == image; });
 }
 
-std::unique_lock<std::mutex> Runtime::start(int device) {
+std::unique_lock<std::mutex> Runtime::start(CUcontext handle) {
+  const int device = device_of(handle).value_or(0);
   require(!is_forked_child(), cudaErrorInitializationError);
   require(!is_stream_thread, cudaErrorNotPermitted);
   std::unique_lock lock(devices_[device].mutex);
@@ -69,21 +70,35 @@ std::unique_lock<std::mutex> Runtime::start(int device) {
   owner_ = getpid();
   std::shared_ptr<Context> &context = devices_[device].context;
   if (!context) {
-    context = std::make_shared<Context>(device, ++last_context_id_);
-    devices_[device].context_id = context->id();
+    context = std::make_shared<Context>(device, handle, ++last_context_id_);
+    if (handle == primary_context(device)) devices_[device].primary_id = context->id();
   }
+  if (context->handle() != handle) lacks("a second context on one device");
   return lock;
 }
 
 std::shared_ptr<Context> Runtime::context() {
-  const std::unique_lock lock = start(current_device);
+  if (current_context != nullptr && current_context != primary_context(current_device)) {
+    std::shared_ptr<Context> created = live_context(current_device);
+    require(created && created->handle() == current_context, cudaErrorContextIsDestroyed);
+    return created;
+  }
+  const std::unique_lock lock = start(primary_context(current_device));
   devices_[current_device].is_used_by_runtime = true;
-  has_current_context = true;
+  current_context = primary_context(current_device);
   return devices_[current_device].context;
 }
 
+CUcontext Runtime::create(int device, unsigned flags) {
+  Context::check_flags(flags);
+  const auto handle = new_handle<CUcontext>(device);
+  const std::unique_lock lock = start(handle);
+  devices_[device].context->set_flags(flags);
+  return handle;
+}
+
 void Runtime::retain(int device) {
-  const std::unique_lock lock = start(device);
+  const std::unique_lock lock = start(primary_context(device));
   ++devices_[device].driver_references;
 }
 
@@ -93,7 +108,7 @@ void Runtime::release(int device) {
   require(state.driver_references != 0, cudaErrorDeviceUninitialized);
   if (--state.driver_references != 0 || state.is_used_by_runtime) return;
   lock.unlock();
-  reset(device);
+  end(primary_context(device));
 }
 
 std::shared_ptr<Context> Runtime::live_context(int device) {
@@ -114,18 +129,20 @@ void Runtime::wait_for_all_devices() {
   for (const std::shared_ptr<Context> &context : live_contexts()) context->streams().wait_for_all();
 }
 
-void Runtime::reset(int device) {
+bool Runtime::end(CUcontext handle) {
+  const int device = device_of(handle).value_or(0);
   const std::shared_ptr<Context> context = live_context(device);
-  if (!context) return;
+  if (!context || context->handle() != handle) return false;
   // Without the lock, as a kernel may be waiting for another thread's call.
   context->streams().wait_for_all();
   Device &state = devices_[device];
   const std::lock_guard lock(state.mutex);
-  if (state.context != context) return;
+  if (state.context != context) return false;
   state.is_used_by_runtime = false;
-  state.context_id = 0;
+  state.primary_id = 0;
   state.past_fault = context->sticky_error();
   std::exchange(state.context, nullptr)->destroy();
+  return true;
 }
 
 void Runtime::check_past_fault(int device) const {

@@ -156,7 +156,8 @@ bool Streams::reached(const Marks &marks) {
 }
 
 std::shared_ptr<Streams::Stream> Streams::find(cudaStream_t handle) {
-  if (handle == nullptr) handle = cudaStreamLegacy;
+  if (handle == nullptr)
+    handle = null_stream_is_per_thread ? cudaStreamPerThread : cudaStreamLegacy;
   if (handle == cudaStreamPerThread) {
     cudaStream_t &own = per_thread_streams_[std::this_thread::get_id()];
     if (own == nullptr) own = add_stream(/*is_blocking=*/true);

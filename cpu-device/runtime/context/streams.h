@@ -18,6 +18,9 @@ namespace hostrpc::cpu {
 // Set on a stream's thread, from which CUDA forbids calls.
 [[gnu::visibility("hidden")]] inline thread_local bool is_stream_thread = false;
 
+// Set during a call whose name ends in _ptsz or _ptds.
+[[gnu::visibility("hidden")]] inline thread_local bool null_stream_is_per_thread = false;
+
 // Which stream a handle stands for on this thread.
 struct StreamName {
   cudaStream_t handle;

@@ -255,7 +255,8 @@ uint64_t Memory::device_address_of(const void *host_pointer) {
   const auto address = reinterpret_cast<uint64_t>(host_pointer);
   if (managed_or(pinned_, address).is_allocated(address, 1)) return address;
   const uint64_t shared = registered_address_of(address);
-  require(shared != 0, is_registered(address) ? cudaErrorNotSupported : cudaErrorInvalidValue);
+  if (shared == 0 && is_registered(address)) lacks("mapping host memory that starts inside a page");
+  require(shared != 0);
   return shared;
 }
 
