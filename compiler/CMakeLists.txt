@@ -2,6 +2,7 @@
 # and, from link/cpu, cpu-device/common.
 #
 #   common            what the stages agree on: the object's records, the installation's paths
+#   driver/nvcc       hostrpc-nvcc, which runs hostrpc-c++ and the host compiler
 #   driver            hostrpc-c++ and hostrpc-cc
 #   summary/ranges    the bytes that accesses cover, as formulas of a function's arguments
 #   summary           what host functions do, from the code that their objects carry
@@ -57,6 +58,30 @@ endfunction()
 add_driver(hostrpc-c++ clang++)
 add_driver(hostrpc-cc clang)
 
+if(HOSTRPC_WITH_CUDA)
+  add_executable(hostrpc-nvcc
+    driver/nvcc/architectures.cpp driver/nvcc/command_line.cpp driver/nvcc/compile.cpp
+    driver/nvcc/dependencies.cpp driver/nvcc/dialect.cpp driver/nvcc/host_compiler.cpp
+    driver/nvcc/link.cpp driver/nvcc/main.cpp driver/nvcc/steps.cpp driver/nvcc/toolkit.cpp)
+  target_link_libraries(hostrpc-nvcc PRIVATE hostrpc_installation "${HOSTRPC_CLANG_OPTIONS}")
+  hostrpc_ship(hostrpc-nvcc bin)
+
+  # The hooks that the link step puts into self-contained objects.
+  set(hooks "")
+  foreach(source cuda/every_hook cuda/driver_api cuda/imports cuda/managed_variables
+                 cuda/runtime_api cuda/runtime_hooks cuda/unload exit)
+    string(REPLACE / - name "hooks-${source}.bc")
+    list(APPEND hooks "${CMAKE_CURRENT_BINARY_DIR}/${name}")
+    hostrpc_compile_to_bitcode("${PROJECT_SOURCE_DIR}/host-rt/hooks/${source}.cpp"
+                               "${CMAKE_CURRENT_BINARY_DIR}/${name}"
+                               -fhosted -fno-convergent-functions -fPIC -fvisibility-inlines-hidden)
+  endforeach()
+  set(bitcode "${HOSTRPC_PRIVATE_DIR}/cuda-hooks.bc")
+  add_custom_command(OUTPUT "${bitcode}" COMMAND "${HOSTRPC_LLVM_LINK}" ${hooks} -o "${bitcode}"
+                     DEPENDS ${hooks} VERBATIM)
+  hostrpc_ship_bitcode(hostrpc_cuda_hooks_bitcode "${bitcode}")
+endif()
+
 add_library(hostrpc_summary STATIC
   summary/analysis.cpp summary/closure.cpp summary/embedded_code.cpp summary/host_symbols.cpp
   summary/host_use.cpp
@@ -111,7 +136,7 @@ add_library(hostrpc-frontend MODULE
   frontend/record/callees.cpp frontend/record/device_imports.cpp frontend/record/ir_records.cpp
   frontend/record/program_object.cpp frontend/record/unit.cpp frontend/record/count_functions.cpp
   frontend/record/member_contracts.cpp frontend/record/user_contracts.cpp
-  frontend/record/managed_variables.cpp
+  frontend/record/managed_variables.cpp frontend/record/registration.cpp
   frontend/ast/library_types.cpp frontend/ast/openmp_sides.cpp
   frontend/statements/builder.cpp frontend/statements/classify_calls.cpp
   frontend/statements/classify_nodes.cpp frontend/statements/describe.cpp
@@ -129,7 +154,7 @@ add_library(hostrpc-frontend MODULE
 set_source_files_properties(
   frontend/record/device_imports.cpp frontend/record/ir_records.cpp
   frontend/record/program_object.cpp frontend/record/unit.cpp
-  frontend/record/managed_variables.cpp
+  frontend/record/managed_variables.cpp frontend/record/registration.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(hostrpc-frontend PRIVATE hostrpc_pass)
 hostrpc_build_quickly(hostrpc-frontend <clang/Sema/Sema.h>)
@@ -165,7 +190,7 @@ hostrpc_build_quickly(hostrpc_program <llvm/IR/IRBuilder.h>)
 
 add_executable(hostrpc_link
   link/image/device_link.cpp link/image/host_link.cpp link/image/managed_variables.cpp
-  link/cuda/assembler.cpp link/cuda/platform.cpp
+  link/cuda/assembler.cpp link/cuda/imports.cpp link/cuda/self_contained.cpp link/cuda/platform.cpp
   link/hip/amdgpu_code.cpp link/hip/managed_registration.cpp link/hip/platform.cpp
   link/openmp/gpu_runtime.cpp link/openmp/platform.cpp
   link/main.cpp)

@@ -17,8 +17,6 @@ if [[ $action == compile ]]; then
 else
   for i in "${!arguments[@]}"; do
     case ${arguments[i]} in
-      # LLVM's OpenMP library serves GCC's objects too, and GCC's would hide its devices.
-      */libgomp.so | -lgomp) [[ " $* " != *' -fopenmp '* ]] || unset 'arguments[i]' ;;
       # The linker would list the driver's temporary files, so the target would never be up to date.
       -Wl,--dependency-file*) unset 'arguments[i]' ;;
       --dependency-file=*) unset 'arguments[i]' 'arguments[i-1]' ;;

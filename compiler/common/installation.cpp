@@ -50,6 +50,13 @@ std::string llvm_library_folder() { return HOSTRPC_LLVM_LIBRARY_DIR; }
 
 std::string default_toolkit() { return chosen_or("CUDA_PATH", HOSTRPC_CUDA_PATH); }
 
+std::vector<std::string> overriding_archs() {
+  const std::string list = chosen_or("HOSTRPC_ARCH", "");
+  SmallVector<StringRef> archs;
+  SplitString(list, archs, ", ;");
+  return {archs.begin(), archs.end()};
+}
+
 std::string default_rocm() { return chosen_or("ROCM_PATH", HOSTRPC_ROCM_PATH); }
 
 std::vector<std::string> installed_gpu_archs() { return listed_archs("nvptx-arch", "sm_"); }

@@ -37,6 +37,17 @@ constexpr llvm::StringLiteral kWholeProgram = "hostrpc.whole_program";
 constexpr llvm::StringLiteral kUnitSymbol = "__hostrpc_unit_";
 constexpr llvm::StringLiteral kUnitSection = "hostrpc_units";
 
+// A CUDA file's kernels and variables are listed in a section of this prefix plus the unit id, as a
+// program may have many images. clang would put all in kSharedEntries.
+constexpr llvm::StringLiteral kEntriesSection = "hostrpc_entries_";
+constexpr llvm::StringLiteral kSharedEntries = "llvm_offload_entries";
+// Such a file refers to this prefix plus the unit id, which the object with its image defines. So a
+// link takes that object from an archive, and fails if there has been no device link.
+constexpr llvm::StringLiteral kLinkedSymbol = "__hostrpc_device_link_of_";
+
+// Named metadata of a device module: a node with the file's options for ptxas.
+constexpr llvm::StringLiteral kPtxasOptions = "hostrpc.ptxas";
+
 // The host object has a copy of its code for the device link in this section, which the host link
 // leaves out. See compiler/summary/embedded_code.h.
 constexpr llvm::StringLiteral kHostCodeSection = ".hostrpc.code";

@@ -10,6 +10,7 @@
 #include <llvm/Support/Regex.h>
 
 #include "compiler/common/installation.h"
+#include "compiler/driver/nvcc/options.h"
 
 namespace hostrpc::driver {
 
@@ -17,6 +18,18 @@ using namespace llvm;
 using namespace clang::options;
 
 namespace {
+
+// clang reads most of these as a shorter option with a value, and then complains of something else.
+bool is_only_nvccs(StringRef word, const opt::Arg *for_clang) {
+  const StringRef name = word.split('=').first;
+  // clang has the first two for other systems. Any other -l or -W may be meant as it reads it.
+  if (is_contained({"-arch", "-G", "-lineinfo"}, name)) return true;
+  if (name.starts_with("-l") || name.starts_with("-W") || nvcc::find_option(name) == nullptr)
+    return false;
+  if (for_clang == nullptr) return false;
+  const opt::Arg &spelled = for_clang->getAlias() != nullptr ? *for_clang->getAlias() : *for_clang;
+  return spelled.getOption().getID() == OPT_UNKNOWN || spelled.getSpelling().rtrim('=') != name;
+}
 
 // clang's own table says which arguments are options, what they are aliases of, and which of the
 // following arguments are their values.
@@ -38,6 +51,10 @@ class Parser {
       }
       const std::unique_ptr<opt::Arg> argument =
           clang::getDriverOptTable().ParseOneArg(list_, next, opt::Visibility(ClangOption));
+      if (is_only_nvccs(word, argument.get())) {
+        return createStringError("'" + word +
+                                 "' is an option of nvcc's; use hostrpc-nvcc, which takes those");
+      }
       // clang would take the first of the arguments that we add for the value.
       if (!argument) return createStringError("'" + word + "' needs a value");
       const unsigned id = argument->getOption().getID();
@@ -67,8 +84,10 @@ class Parser {
     } else {
       word.consume_front("--hostrpc-");
       line_.link_options.push_back(word.str());
-      return is_contained({"always-wait", "count-bus", "hostile"}, word) ||
-             word.starts_with("keep=");
+      // The rest are how hostrpc-nvcc asks for self-contained objects.
+      return is_contained({"always-wait", "count-bus", "hostile", "keep=", "device-link",
+                           "whole-object", "for-library", "fallback-arch=", "machine-code="},
+                          word.contains('=') ? word.take_front(word.find('=') + 1) : word);
     }
     return true;
   }
@@ -90,9 +109,7 @@ class Parser {
       case OPT_no_cuda_include_ptx_EQ: line_.link_options.push_back("no-ptx=" + value); break;
       case OPT_fgpu_rdc: line_.shows_relocatable = true; break;
       case OPT_fno_gpu_rdc: line_.shows_relocatable = false; break;
-      case OPT_Xcuda_ptxas:
-        line_.link_options.push_back(std::string("ptxas=") + option.getValue());
-        break;
+      case OPT_Xcuda_ptxas: line_.ptxas_options.emplace_back(option.getValue()); break;
       default: return false;
     }
     return true;
@@ -179,7 +196,6 @@ Error replace_native(std::vector<std::string> &archs, ArrayRef<std::string> inst
 }
 
 Error check_architectures(const std::vector<std::string> &archs) {
-  constexpr unsigned kOldest = 70;
   for (const std::string &arch : archs) {
     StringRef rest = arch;
     unsigned version = 0;
@@ -187,7 +203,7 @@ Error check_architectures(const std::vector<std::string> &archs) {
       if (all_equal(archs)) continue;
       return createStringError("--offload-arch=cpu cannot be combined with a GPU architecture");
     }
-    if (!rest.consume_front("sm_") || rest.consumeInteger(10, version) || version < kOldest) {
+    if (!rest.consume_front("sm_") || rest.consumeInteger(10, version) || version < kOldestGpu) {
       return createStringError("--offload-arch takes sm_70 or later, gfxNNN, native or cpu, not '" +
                                arch + "'");
     }

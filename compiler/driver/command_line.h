@@ -31,6 +31,7 @@ struct CommandLine {
   std::vector<std::string> forward_only;
   std::vector<std::string> contract_files;
   std::vector<std::string> link_options;  // Without their "--hostrpc-".
+  std::vector<std::string> ptxas_options;
   std::vector<std::string> openmp_targets;
   std::string toolkit;
   std::string rocm;

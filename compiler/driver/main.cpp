@@ -15,6 +15,7 @@ Compiles and links as clang does, and lets device code call host functions.
 
   --offload-arch=ARCH           sm_70 or later, or gfxNNN for HIP (repeatable); native; or cpu for
                                 the CPU device. The default is this machine's GPU, or else cpu.
+                                $HOSTRPC_ARCH overrides this option.
   --main-on-device              Run a whole C program, from main on, in a kernel.
   -fopenmp                      With --offload-arch or -fopenmp-targets, offload the target regions
                                 of C and C++ files. Alone, run them on the host.
@@ -33,7 +34,7 @@ Compiles and links as clang does, and lets device code call host functions.
   --hostrpc-keep=DIR            Keep the device link's IR, assembly and host wrappers in DIR.
   -Rpass=host-rpc               Report each host call, and what it copies.
 
-Every other option goes to clang; --help-hidden lists them.
+Every other option goes to clang; --help-hidden lists them. hostrpc-nvcc takes nvcc's.
 )";
 
 llvm::Error choose_nvidia_architectures(CommandLine &line) {
@@ -48,6 +49,20 @@ llvm::Error choose_nvidia_architectures(CommandLine &line) {
     line.archs.emplace_back(kCpuArch);
   }
   return check_architectures(line.archs);
+}
+
+// A command that has no device code and names no device stays as it is.
+// Returns whether the line has changed.
+bool override_architectures(CommandLine &line) {
+  const std::vector<std::string> archs = overriding_archs();
+  if (archs.empty()) return false;
+  line.link_options.push_back("fallback-arch=" + archs.front());
+  if (line.archs.empty() && line.openmp_targets.empty() && !line.has_cuda_source &&
+      !line.has_hip_source && !line.is_whole_program)
+    return false;
+  line.archs = archs;
+  line.openmp_targets.clear();
+  return true;
 }
 
 llvm::Error choose_architectures(CommandLine &line) {
@@ -111,6 +126,9 @@ std::vector<std::string> added_arguments(const CommandLine &line, const std::str
   if (line.wants_remarks)
     line.has(Role::kStopsBeforeLink) ? to_front_end("remarks") : to_link("remarks");
   for (const std::string &option : line.link_options) to_link(option);
+  // ptxas runs at the link, so an object keeps what it was compiled with.
+  for (const std::string &option : line.ptxas_options)
+    line.has(Role::kStopsBeforeLink) ? to_front_end("ptxas=" + option) : to_link("ptxas=" + option);
   for (const std::string &arch : line.archs) {
     // The triples' own options may name more, which the link finds in the objects.
     if (line.openmp_targets.empty()) to_link("arch=" + arch);
@@ -142,7 +160,11 @@ llvm::Expected<int> run(int argc, char **argv) {
         "this libhostrpc was built without CUDA; install the toolkit, and build it with "
         "-DHOSTRPC_WITH_CUDA=ON");
   }
-  if (llvm::Error error = choose_architectures(*line)) return error;
+  const bool is_overridden = override_architectures(*line);
+  if (llvm::Error error = choose_architectures(*line)) {
+    return llvm::createStringError(toString(std::move(error)) +
+                                   (is_overridden ? " (HOSTRPC_ARCH chose the device)" : ""));
+  }
   if (line->has_cuda_source && !llvm::sys::fs::exists(line->toolkit + "/include/cuda.h")) {
     return llvm::createStringError("no CUDA toolkit in '" + line->toolkit +
                                    "'; name one with --cuda-path or CUDA_PATH");

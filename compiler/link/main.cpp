@@ -14,6 +14,7 @@
 #include "compiler/common/installation.h"
 #include "compiler/common/openmp_names.h"
 #include "compiler/link/cuda/platform.h"
+#include "compiler/link/cuda/self_contained.h"
 #include "compiler/link/hip/platform.h"
 #include "compiler/link/image/device_link.h"
 #include "compiler/link/image/host_link.h"
@@ -50,6 +51,11 @@ Expected<std::unique_ptr<Platform>> platform_for(const Options &options, StringR
   return is_amd_arch(arch) ? hip_platform(options) : cuda_platform(options, arch == kCpuArch);
 }
 
+bool falls_back_to_cpu(const Options &options) {
+  if (!options.fallback_arch.empty()) return options.fallback_arch == kCpuArch;
+  return installed_gpu_archs().empty();
+}
+
 // Null if the program needs neither CUDA nor HIP.
 Expected<std::unique_ptr<Platform>> platform_without_kernels(const Options &options,
                                                              const Inputs &inputs,
@@ -60,7 +66,7 @@ Expected<std::unique_ptr<Platform>> platform_without_kernels(const Options &opti
   if (names_platform && (HOSTRPC_WITH_CUDA != 0 || is_amd_arch(options.archs.front())))
     return platform_for(options, options.archs.front());
   if (inputs.call_cuda && HOSTRPC_WITH_CUDA != 0)
-    return cuda_platform(options, installed_gpu_archs().empty());
+    return cuda_platform(options, falls_back_to_cpu(options));
   return inputs.call_hip ? hip_platform(options) : nullptr;
 }
 
@@ -75,8 +81,7 @@ bool needs_openmp_image(const Unit &unit) {
 Expected<Forwarded> forward_with_summaries(Options &options, const Platform &platform,
                                            ArrayRef<std::string> archs, std::vector<Unit> &units,
                                            pass::CallTable &table) {
-  summary::Summaries summaries(describe_host_link(options.linker_arguments),
-                               options.for_pass.side_files);
+  summary::Summaries summaries(describe_host_link(options), options.for_pass.side_files);
   const SaveAndRestore for_pass(options.for_pass.summaries, &summaries);
   Expected<Forwarded> code = forward_kernels(options, platform, archs, units, table);
   if (!code || !options.keeps_files) return code;
@@ -95,6 +100,7 @@ Expected<Contribution> link_device_code(Options &options, std::vector<Unit> &uni
   auto archs = is_whole_program ? program::architectures_to_link(options, units)
                                 : architectures_to_link(options, units);
   if (!archs) return archs.takeError();
+  const auto ids = map_to_vector(units, std::mem_fn(&Unit::id));
   auto platform =
       units.front().is_openmp ? openmp_platform(options) : platform_for(options, archs->front());
   if (!platform) return platform.takeError();
@@ -106,7 +112,7 @@ Expected<Contribution> link_device_code(Options &options, std::vector<Unit> &uni
   auto image = build_device_image(options, *made.platform, code->programs, made.table);
   if (!image) return image.takeError();
   auto object = generate_host_object(options, std::move(code->host), (*image)->getBuffer(),
-                                     made.table, *made.platform);
+                                     made.table, *made.platform, ids);
   if (!object) return object.takeError();
   made.object = *object;
   if (is_whole_program) made.launcher = options.lib_dir + "/hostrpc/libhostrpc-program.a";
@@ -128,34 +134,63 @@ Error link_groups(Options &options, ArrayRef<std::vector<Unit> *> groups,
   return Error::success();
 }
 
-Error link_program(Options &options) {
-  // A relocatable object keeps its device code for the final link.
-  if (is_contained(options.linker_arguments, "-r")) {
-    return run_tool(options, options.linker, options.linker_arguments);
-  }
-  LLVMContext context;
-  context.setDiagnosticHandlerCallBack(print_diagnostic);
-  context.enableDebugTypeODRUniquing();
-  Expected<Inputs> inputs = read_inputs(options, context);
-  if (!inputs) return inputs.takeError();
-  if (Error error = drop_unneeded_units(options, inputs->units)) return error;
+bool is_cuda(const Unit &unit) {
+  return !unit.is_openmp && !unit.is_whole_program &&
+         none_of(make_first_range(unit.by_arch), is_amd_arch);
+}
 
-  const auto ids = map_to_vector(inputs->units, std::mem_fn(&Unit::id));
-  if (options.wants_whole_program || any_of(inputs->units, std::mem_fn(&Unit::is_whole_program))) {
-    Expected<Contribution> made = link_device_code(options, inputs->units, true);
-    return made ? link_host(options, ids, *made) : made.takeError();
+// Links `kernels` into the self-contained object `output`, which gets `objects` too.
+Error link_to_object(Options &options, const Inputs &inputs, std::vector<Unit> &kernels,
+                     std::vector<std::string> objects, const std::string &output,
+                     LLVMContext &context) {
+  if (const auto other = find_if_not(kernels, is_cuda); other != kernels.end()) {
+    return createStringError(other->file +
+                             " is not CUDA, and cannot be linked with hostrpc-nvcc's objects");
   }
+  std::string arch;
+  if (!kernels.empty())
+    arch = options.archs.empty() ? kernels.front().by_arch.begin()->first : options.archs.front();
+  Expected<std::optional<bool>> of_objects = device_of_objects(inputs, arch);
+  if (!of_objects) return of_objects.takeError();
+  const bool for_cpu_device =
+      of_objects->value_or(arch.empty() ? options.fallback_arch == kCpuArch : arch == kCpuArch);
 
+  options.is_self_contained = true;
+  std::vector<Contribution> made;
+  if (Error error = link_groups(options, &kernels, made)) return error;
+  options.is_self_contained = false;
+  if (!made.empty()) objects.insert(objects.begin(), made.front().object);
+  return write_self_contained(options, inputs, objects, for_cpu_device, output, context);
+}
+
+Error link_object(Options &options, Inputs &inputs, LLVMContext &context) {
+  const std::vector<std::string> &arguments = options.linker_arguments;
+  take_all_members(inputs.units);
+  return link_to_object(options, inputs, inputs.units,
+                        options.product == Product::kWholeObject
+                            ? input_files(arguments, kArchivesOnly)
+                            : std::vector<std::string>(),
+                        *std::next(find(arguments, "-o")), context);
+}
+
+Error link_kernels(Options &options, Inputs &inputs, ArrayRef<std::string> ids,
+                   LLVMContext &context) {
   std::vector<Unit> kernels;
   std::vector<Unit> openmp;
-  for (Unit &unit : inputs->units) (unit.is_openmp ? openmp : kernels).push_back(std::move(unit));
+  for (Unit &unit : inputs.units) (unit.is_openmp ? openmp : kernels).push_back(std::move(unit));
   if ((options.counts_bus || options.is_hostile) && kernels.empty() && !openmp.empty())
     return createStringError(
         "--hostrpc-count-bus and --hostrpc-hostile do not apply to OpenMP's devices");
 
   std::vector<Contribution> contributions;
-  if (kernels.empty()) {
-    auto platform = platform_without_kernels(options, *inputs, !openmp.empty());
+  if (!inputs.import_groups.empty()) {
+    // The inputs have brought their own way to the runtime and the hooks, which all must share.
+    const std::string object = options.work_file("device-link.o");
+    if (Error error = link_to_object(options, inputs, kernels, {}, object, context)) return error;
+    add_first_object(options.linker_arguments, object);
+    kernels.clear();
+  } else if (kernels.empty()) {
+    auto platform = platform_without_kernels(options, inputs, !openmp.empty());
     if (!platform) return platform.takeError();
     if (*platform) contributions.push_back({std::move(*platform)});
   }
@@ -165,6 +200,29 @@ Error link_program(Options &options) {
   }
   if (Error error = link_groups(options, {&kernels, &openmp}, contributions)) return error;
   return link_host(options, ids, contributions);
+}
+
+Error link_program(Options &options) {
+  // A relocatable object keeps its device code for the final link.
+  if (options.product == Product::kProgram && is_contained(options.linker_arguments, "-r")) {
+    return run_tool(options, options.linker, options.linker_arguments);
+  }
+  LLVMContext context;
+  context.setDiagnosticHandlerCallBack(print_diagnostic);
+  context.enableDebugTypeODRUniquing();
+  Expected<Inputs> inputs = read_inputs(options, context);
+  if (!inputs) return inputs.takeError();
+  if (options.product != Product::kProgram) return link_object(options, *inputs, context);
+  if (inputs->call_llvm_openmp || is_contained(options.linker_arguments, "-lomp"))
+    use_llvm_openmp(options.linker_arguments);
+  if (Error error = drop_unneeded_units(options, inputs->units)) return error;
+
+  const auto ids = map_to_vector(inputs->units, std::mem_fn(&Unit::id));
+  if (options.wants_whole_program || any_of(inputs->units, std::mem_fn(&Unit::is_whole_program))) {
+    Expected<Contribution> made = link_device_code(options, inputs->units, true);
+    return made ? link_host(options, ids, *made) : made.takeError();
+  }
+  return link_kernels(options, *inputs, ids, context);
 }
 
 Error run(int argc, char **argv) {

@@ -8,6 +8,7 @@
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
 #include "compiler/common/managed_names.h"
+#include "compiler/common/records.h"
 #include "compiler/frontend/record/unit.h"
 #include "compiler/pass/ir/building.h"
 
@@ -141,7 +142,7 @@ void take_out_of_initialisers(ArrayRef<GlobalVariable *> variables, bool is_devi
   for (GlobalVariable *variable : variables) find_holders(*variable, holders);
   for (GlobalVariable *holder : holders) {
     holder->removeDeadConstantUsers();
-    if (holder->getSection() == "llvm_offload_entries") {
+    if (holder->getSection() == records::kSharedEntries) {
       holder->eraseFromParent();
     } else if (is_value_of_local(*holder)) {
       build_in_each_frame(*holder);
@@ -161,12 +162,13 @@ void take_out_of_initialisers(ArrayRef<GlobalVariable *> variables, bool is_devi
   }
 }
 
-// The same on both sides, and in no other file if the variable is static.
+// The same on both sides, and in no other file if the variable is static or the file stands alone.
 std::string shared_symbol(const GlobalVariable &variable, const Unit &unit) {
   // clang gives a static variable a suffix in device code, if the host uses it.
   const StringRef suffix = unit.is_hip ? ".static." : "__static__";
   const bool has_suffix = unit.is_device && variable.getName().contains(suffix);
-  if (!has_suffix && !variable.hasLocalLinkage()) return variable.getName().str();
+  if (!has_suffix && !variable.hasLocalLinkage() && !unit.stands_alone)
+    return variable.getName().str();
   std::string symbol =
       (has_suffix ? variable.getName().rsplit(suffix).first : variable.getName()).str();
   std::ranges::replace(symbol, '.', '_');

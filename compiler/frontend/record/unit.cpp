@@ -100,6 +100,12 @@ void record_unit(Module &module, const Unit &unit) {
                               number(unit.for_cpu_device ? 1 : 0), number(unit.optimisation_level),
                               number(unit.fuses_freely ? 1 : 0)};
   module.getOrInsertNamedMetadata(records::kUnits)->addOperand(MDNode::get(context, fields));
+  if (unit.ptxas_options.empty()) return;
+  SmallVector<Metadata *> options;
+  for (const std::string &option : unit.ptxas_options)
+    options.push_back(MDString::get(context, option));
+  module.getOrInsertNamedMetadata(records::kPtxasOptions)
+      ->addOperand(MDNode::get(context, options));
 }
 
 void record_device(Module &module, const Unit &unit) {
@@ -146,7 +152,7 @@ void record_host(Module &module, const Unit &unit) {
   // lld's --gc-sections would drop the entries that register the kernels.
   SmallVector<GlobalValue *> kept{marker};
   for (GlobalVariable &variable : module.globals()) {
-    if (variable.getSection() == "llvm_offload_entries") kept.push_back(&variable);
+    if (variable.getSection() == records::kSharedEntries) kept.push_back(&variable);
   }
   appendToUsed(module, kept);
 }
@@ -175,6 +181,7 @@ struct RecordPass : PassInfoMixin<RecordPass> {
       record_host(module, *unit);
       summary::embed_code(module);
       if (!unit->is_openmp) summary::check_shadow_accesses(module);
+      if (!unit->is_openmp && !unit->is_hip) record_registration(module, *unit);
     }
     return PreservedAnalyses::none();
   }

@@ -45,6 +45,8 @@ struct Unit {
   bool for_cpu_device = false;
   unsigned optimisation_level = 0;
   bool fuses_freely = false;  // -ffp-contract=fast, which is CUDA's default.
+  bool stands_alone = false;  // Its device code is linked with no other file's.
+  std::vector<std::string> ptxas_options;
   pass::Options options;
   std::map<std::string, Callee> callees;  // By symbol.
   // By symbol, the names of the variables that are the host's unless the device defines them.
@@ -72,6 +74,9 @@ void drop_annotations(llvm::Module &module);
 
 // managed_variables.cpp. See compiler/common/managed_names.h.
 void lower_managed_variables(llvm::Module &module, const Unit &unit);
+
+// registration.cpp. For a CUDA file's host code.
+void record_registration(llvm::Module &module, const Unit &unit);
 
 // program_object.cpp. Moves all that `module` has into an offloading section of it.
 void pack_for_link(llvm::Module &module, llvm::StringRef archs);

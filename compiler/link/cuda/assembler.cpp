@@ -3,6 +3,8 @@
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
+#include <set>
+
 #include "compiler/common/records.h"
 #include "compiler/link/codegen/call_path.h"
 #include "compiler/link/codegen/code_generation.h"
@@ -49,10 +51,40 @@ void apply_recorded_settings(const Module &program, TargetMachine &machine) {
   if (settings.fuses_freely) machine.Options.AllowFPOpFusion = FPOpFusion::Fast;
 }
 
+// One run of ptxas serves all files, so it gets the options of each, and the link's own.
+std::vector<std::string> ptxas_arguments(const Options &options, const Module &program) {
+  std::set<std::vector<std::string>> lists{options.ptxas_arguments};
+  if (const NamedMDNode *recorded = program.getNamedMetadata(records::kPtxasOptions)) {
+    for (const MDNode *unit : recorded->operands()) {
+      std::vector<std::string> list;
+      for (const Metadata *option : unit->operands())
+        list.push_back(cast<MDString>(option)->getString().str());
+      lists.insert(list);
+    }
+  }
+  constexpr StringLiteral kLimit = "--maxrregcount=";
+  std::vector<std::string> arguments;
+  std::string limit;  // The lowest, as a launch may count on it.
+  for (const std::vector<std::string> &list : lists) {
+    for (const StringRef argument : list) {
+      if (!argument.starts_with(kLimit)) {
+        arguments.push_back(argument.str());
+      } else if (limit.empty() || argument.compare_numeric(limit) < 0) {
+        limit = argument;
+      }
+    }
+  }
+  if (!limit.empty()) arguments.push_back(limit);
+  return arguments;
+}
+
 class Assembler {
  public:
   Assembler(const Options &options, const DeviceProgram &program, TargetMachine &machine)
-      : options_(options), program_(program), machine_(machine) {}
+      : options_(options),
+        program_(program),
+        machine_(machine),
+        arguments_(ptxas_arguments(options, *program.module)) {}
 
   Error run(const std::string &stem) {
     if (program_.module->getNamedMetadata(records::kWholeProgram) != nullptr)
@@ -63,16 +95,16 @@ class Assembler {
       Expected<Registers> own = count_own_registers();
       if (!own) return own.takeError();
       for (Function *kernel : kernels)
-        limit_registers(*kernel, own->lookup(kernel->getName()), options_.ptxas_arguments);
+        limit_registers(*kernel, own->lookup(kernel->getName()), arguments_);
     }
-    return run_ptxas(*program_.module, stem, options_.ptxas_arguments);
+    return run_ptxas(*program_.module, stem, arguments_, {}, options_.gpus_of(program_.arch));
   }
 
  private:
   // Given a kernel and all that it calls, ptxas takes a time that grows much faster than their
   // size. One thread has no use for the registers that it would save.
   Error run_by_function(const std::string &stem) const {
-    std::vector<std::string> arguments = options_.ptxas_arguments;
+    std::vector<std::string> arguments = arguments_;
     arguments.emplace_back("--compile-only");
     if (Error error = run_ptxas(*program_.module, stem, arguments)) return error;
     const std::string object = stem + "-relocatable.cubin";
@@ -101,7 +133,7 @@ class Assembler {
 
   Expected<Registers> count_registers(std::unique_ptr<Module> module,
                                       const std::string &stem) const {
-    std::vector<std::string> arguments = options_.ptxas_arguments;
+    std::vector<std::string> arguments = arguments_;
     arguments.emplace_back("-v");
     Error error = run_ptxas(*module, stem, arguments, stem + ".log");
     const std::string log = read_log(stem + ".log");
@@ -121,7 +153,8 @@ class Assembler {
   }
 
   Error run_ptxas(Module &module, const std::string &stem, std::vector<std::string> arguments,
-                  StringRef log = {}) const {
+                  StringRef log = {},
+                  const std::optional<std::vector<std::string>> &gpus = std::nullopt) const {
     Expected<std::string> ptx = generate_code(module, machine_, CodeGenFileType::AssemblyFile);
     if (!ptx) return ptx.takeError();
     if (Error error = write_file(stem + ".ptx", *ptx)) return error;
@@ -133,14 +166,20 @@ class Assembler {
     }
     if (none_of(arguments, decides_level))
       arguments.push_back("-O" + std::to_string(static_cast<int>(machine_.getOptLevel())));
-    append_values(arguments, "-m64", "--gpu-name", program_.arch, "-o", stem + ".cubin",
-                  stem + ".ptx");
-    return run_tool(options_, options_.toolkit + "/bin/ptxas", arguments, log);
+    for (const std::string &gpu : gpus.value_or(std::vector{program_.arch})) {
+      std::vector<std::string> whole = arguments;
+      append_values(whole, "-m64", "--gpu-name", gpu, "-o", cubin_of(program_, stem, gpu),
+                    stem + ".ptx");
+      if (Error error = run_tool(options_, options_.toolkit + "/bin/ptxas", whole, log))
+        return error;
+    }
+    return Error::success();
   }
 
   const Options &options_;
   const DeviceProgram &program_;
   TargetMachine &machine_;
+  std::vector<std::string> arguments_;
 };
 
 }  // namespace

@@ -3,9 +3,12 @@
 #include <llvm/Frontend/Offloading/OffloadWrapper.h>
 #include <llvm/Frontend/Offloading/Utility.h>
 #include <llvm/IR/Verifier.h>
+#include <llvm/Transforms/Utils/Cloning.h>
 
+#include "compiler/common/cuda_calls.h"
 #include "compiler/common/installation.h"
 #include "compiler/common/managed_names.h"
+#include "compiler/common/records.h"
 #include "compiler/link/codegen/call_path.h"
 #include "compiler/link/codegen/code_generation.h"
 #include "compiler/link/cpu/image_builder.h"
@@ -22,13 +25,8 @@ using namespace llvm;
 
 namespace {
 
-constexpr StringLiteral kCpuDeviceLibrary = "libhostrpc-cpu-device.so.0";
-
-constexpr StringLiteral kHookedCudaCalls[] = {
-#define HOOK(kind, name, parameters, arguments) #name,
-#include "common/hooked_calls/cuda.def"
-#undef HOOK
-};
+constexpr StringLiteral kFirstEntry = "first_entry";
+constexpr StringLiteral kEntriesEnd = "entries_end";
 
 bool is_cuda_runtime(StringRef argument) {
   return argument == "-lcudart" || argument == "-lcudart_static" ||
@@ -56,11 +54,14 @@ Expected<std::unique_ptr<MemoryBuffer>> build_fat_binary(const Options &options,
   for (const DeviceProgram &program : programs) {
     const std::string stem = options.work_file(program.arch);
     if (Error error = assemble(options, program, stem)) return error;
-    const std::string place = ",sm=" + program.arch.substr(std::strlen("sm_")) + ",file=" + stem;
-    arguments.push_back("--image3=kind=elf" + place + ".cubin");
-    if (includes_ptx(options, program.arch, &program == &programs.back())) {
-      arguments.push_back("--image3=kind=ptx" + place + ".ptx");
-    }
+    const auto add = [&](StringRef kind, StringRef gpu, const std::string &file) {
+      arguments.push_back(
+          ("--image3=kind=" + kind + ",sm=" + gpu.split('_').second + ",file=" + file).str());
+    };
+    for (const std::string &gpu : options.gpus_of(program.arch))
+      add("elf", gpu, cubin_of(program, stem, gpu));
+    if (includes_ptx(options, program.arch, &program == &programs.back()))
+      add("ptx", program.arch, stem + ".ptx");
   }
   if (Error error = run_tool(options, options.toolkit + "/bin/fatbinary", arguments)) return error;
   return errorOrToExpected(MemoryBuffer::getFile(output));
@@ -101,8 +102,51 @@ void register_with_hooks(Module &host, ArrayRef<ManagedVariable> variables) {
   }));
   auto *table = new GlobalVariable(host, rows->getType(), true, GlobalValue::PrivateLinkage, rows,
                                    "managed_variables");
-  pass::call_runtime(builder, "__hostrpc_register_managed", builder.getVoidTy(),
-                     {handle, table, builder.getInt64(variables.size())});
+  // A ManagedModule of host-rt/hooks/cuda/managed_variables.cpp.
+  Constant *fields =
+      ConstantStruct::getAnon({table, builder.getInt64(variables.size()),
+                               Constant::getNullValue(ArrayType::get(builder.getInt64Ty(), 3))});
+  auto *module = new GlobalVariable(host, fields->getType(), false, GlobalValue::PrivateLinkage,
+                                    fields, "managed_module");
+  pass::call_runtime(builder, "__hostrpc_register_managed", builder.getVoidTy(), {handle, module});
+}
+
+// The bounds are null if the link leaves out the archive member that has the section.
+GlobalVariable *section_bound(Module &host, const Twine &name) {
+  auto *bound = new GlobalVariable(host, ArrayType::get(Type::getInt8Ty(host.getContext()), 0),
+                                   true, GlobalValue::ExternalWeakLinkage, nullptr, name);
+  bound->setVisibility(GlobalValue::HiddenVisibility);
+  return bound;
+}
+
+// LLVM's function registers the entries between two symbols. Each unit gets a copy, with its own.
+void register_units(Module &host, ArrayRef<std::string> unit_ids) {
+  IRBuilder<> builder(host.getContext());
+  Function *original = host.getFunction(".cuda.globals_reg");
+  Value *handle = follow_registration(builder, host, "__cudaRegisterFatBinary");
+  for (const std::string &id : unit_ids) {
+    ValueToValueMapTy bounds;
+    bounds[host.getNamedGlobal(kFirstEntry)] =
+        section_bound(host, "__start_" + records::kEntriesSection + id);
+    bounds[host.getNamedGlobal(kEntriesEnd)] =
+        section_bound(host, "__stop_" + records::kEntriesSection + id);
+    builder.CreateCall(CloneFunction(original, bounds), handle);
+    auto *linked = new GlobalVariable(host, builder.getInt8Ty(), true, GlobalValue::ExternalLinkage,
+                                      builder.getInt8(0), records::kLinkedSymbol + id);
+    linked->setVisibility(GlobalValue::HiddenVisibility);
+  }
+}
+
+// Those that the link itself has made, for the variables of the device runtime or a program's
+// kernel.
+void register_own_entries(Module &host, const std::string &section) {
+  for (GlobalVariable &entry : host.globals()) {
+    if (entry.getSection() != records::kSharedEntries) continue;
+    entry.setSection(section);
+    entry.setLinkage(GlobalValue::InternalLinkage);
+  }
+  host.getNamedGlobal(kFirstEntry)->setName("__start_" + section);
+  host.getNamedGlobal(kEntriesEnd)->setName("__stop_" + section);
 }
 
 class CudaPlatform : public Platform {
@@ -138,11 +182,16 @@ class CudaPlatform : public Platform {
   }
 
   Error embed_image(Module &host, ArrayRef<char> image) const override {
-    if (Error error = offloading::wrapCudaBinary(host, image,
-                                                 offloading::getOffloadEntryArray(host), "", false))
-      return error;
+    const offloading::EntryArrayTy entries{section_bound(host, kFirstEntry),
+                                           section_bound(host, kEntriesEnd)};
+    if (Error error = offloading::wrapCudaBinary(host, image, entries, "", false)) return error;
     register_with_hooks(host, managed_);
     return Error::success();
+  }
+
+  void register_entries(Module &host, ArrayRef<std::string> unit_ids) const override {
+    register_units(host, unit_ids);
+    register_own_entries(host, records::kEntriesSection.str() + "with_" + unit_ids.front());
   }
 
   pass::HostBinding binding() const override {
@@ -151,23 +200,16 @@ class CudaPlatform : public Platform {
 
   HostLibraries take_libraries(std::vector<std::string> &arguments,
                                const pass::CallTable & /*table*/) const override {
-    HostLibraries libraries{"libhostrpc-cuda-hooks.a",
-                            {},
-                            {"__cudaRegisterFatBinary", "__cudaRegisterFunction",
-                             "__cudaRegisterFatBinaryEnd", "__cudaUnregisterFatBinary"}};
     const auto chosen = take_inputs(arguments, is_cuda_runtime);
     const auto driver = find_input(arguments, is_cuda_driver);
     const bool links_driver = for_cpu_device_ || driver != arguments.end();
+    HostLibraries libraries{"libhostrpc-cuda-hooks.a", {}, hooked_cuda_calls(links_driver)};
     if (for_cpu_device_) {
       libraries.vendors.push_back(options().lib_dir + "/" + kCpuDeviceLibrary.str());
       take_inputs(arguments, is_cuda_driver);
     } else {
       libraries.vendors.push_back(chosen.value_or("-lcudart_static"));
       if (links_driver) libraries.vendors.push_back(*driver);
-    }
-    for (const StringRef call : kHookedCudaCalls) {
-      // A program that loads the driver itself may give these names to its function pointers.
-      if (links_driver || call.starts_with("cuda")) libraries.hooked_calls.push_back(call.str());
     }
     return libraries;
   }

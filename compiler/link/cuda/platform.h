@@ -5,9 +5,16 @@
 
 namespace hostrpc::link {
 
+constexpr llvm::StringLiteral kCpuDeviceLibrary = "libhostrpc-cpu-device.so.0";
+
 std::unique_ptr<Platform> cuda_platform(const Options &options, bool for_cpu_device);
 
-// assembler.cpp. Writes `stem`.ptx and `stem`.cubin.
+inline std::string cubin_of(const DeviceProgram &program, const std::string &stem,
+                            const std::string &gpu) {
+  return stem + (gpu == program.arch ? "" : "-" + gpu) + ".cubin";
+}
+
+// assembler.cpp. Writes `stem`.ptx, and the cubin of each GPU that is to run the program.
 llvm::Error assemble(const Options &options, const DeviceProgram &program, const std::string &stem);
 
 }  // namespace hostrpc::link

@@ -1,7 +1,10 @@
 #include "compiler/link/image/host_link.h"
 
 #include <llvm/Demangle/Demangle.h>
+#include <llvm/Transforms/Utils/ModuleUtils.h>
 
+#include "compiler/common/installation.h"
+#include "compiler/common/managed_names.h"
 #include "compiler/common/records.h"
 #include "compiler/link/codegen/code_generation.h"
 #include "compiler/link/inputs/linker_line.h"
@@ -54,24 +57,66 @@ void explain_undefined(StringRef log, const pass::CallTable &table) {
   }
 }
 
+// The object may stand beside another, whose wrappers and entries have the same names.
+void hide_generated_names(Module &host) {
+  for (GlobalObject &object : host.global_objects()) {
+    const bool is_for_units = object.getName().starts_with(records::kLinkedSymbol) ||
+                              object.getName().ends_with(managed::kPointerSuffix);
+    if (!object.isDeclaration() && !object.hasAppendingLinkage() && !is_for_units)
+      object.setLinkage(GlobalValue::InternalLinkage);
+  }
+}
+
+// Among constructors of one priority the link's order decides, and this link's is not ours.
+void register_ahead_of_objects(Module &host) {
+  const auto earlier = [](Constant *row) -> Constant * {
+    SmallVector<Constant *> fields;
+    for (Value *field : row->operand_values()) fields.push_back(cast<Constant>(field));
+    fields[0] = ConstantExpr::getSub(fields[0], ConstantInt::get(fields[0]->getType(), 1));
+    return ConstantStruct::get(cast<StructType>(row->getType()), fields);
+  };
+  transformGlobalCtors(host, earlier);
+  transformGlobalDtors(host, earlier);
+}
+
+std::vector<std::string>::iterator find_start_file(std::vector<std::string> &arguments,
+                                                   StringRef prefix) {
+  return find_input(arguments, [&](StringRef path) { return names_file(path, prefix); });
+}
+
 }  // namespace
+
+void add_first_object(std::vector<std::string> &linker_arguments, const std::string &object) {
+  const auto begin = find_start_file(linker_arguments, "crtbegin");
+  linker_arguments.insert(begin != linker_arguments.end() ? begin + 1 : linker_arguments.begin(),
+                          object);
+}
+
+void use_llvm_openmp(std::vector<std::string> &linker_arguments) {
+  take_inputs(linker_arguments,
+              [](StringRef input) { return input == "-lgomp" || names_file(input, "libgomp."); });
+  const auto is_llvms = [](StringRef input) {
+    return is_contained({"-lomp", "-liomp5"}, input) || names_file(input, "libomp.") ||
+           names_file(input, "libiomp5.");
+  };
+  if (find_input(linker_arguments, is_llvms) != linker_arguments.end()) return;
+  linker_arguments.insert(find_start_file(linker_arguments, "crtend"),
+                          {llvm_openmp_library(), "-rpath", llvm_library_folder()});
+}
 
 Expected<std::string> generate_host_object(const Options &options, std::unique_ptr<Module> start,
                                            StringRef image, const pass::CallTable &table,
-                                           const Platform &platform) {
+                                           const Platform &platform,
+                                           ArrayRef<std::string> unit_ids) {
   Module &host = *start;
   host.setTargetTriple(Triple(options.host_triple));
   host.setDataLayout(host.getTargetTriple().computeDataLayout());
   host.setPICLevel(PICLevel::BigPIC);
   if (Error error = platform.embed_image(host, {image.data(), image.size()})) return error;
   pass::add_host_half(host, table, platform.binding());
-  // OpenMP's object may stand beside another, whose wrappers and entries have the same names.
-  if (!platform.file_prefix().empty()) {
-    for (GlobalObject &object : host.global_objects()) {
-      if (!object.isDeclaration() && !object.hasAppendingLinkage())
-        object.setLinkage(GlobalValue::InternalLinkage);
-    }
-  }
+  platform.register_entries(host, unit_ids);
+  if (!platform.file_prefix().empty() || options.is_self_contained) hide_generated_names(host);
+  if (options.is_self_contained) register_ahead_of_objects(host);
   if (options.keeps_files) {
     if (Error error = write_ir(host, options.work_file(platform.file_prefix() + "host.ll")))
       return error;
@@ -91,18 +136,12 @@ Error link_host(const Options &options, ArrayRef<std::string> unit_ids,
     append_values(arguments, "-u", records::kUnitSymbol.str() + id);
   append_range(arguments, options.linker_arguments);
 
-  const auto find_start_file = [&](StringRef prefix) {
-    return find_input(arguments, [&](StringRef path) { return names_file(path, prefix); });
-  };
   for (const auto &[platform, table, object, launcher] : contributions) {
     std::vector<std::string> runtime = runtime_arguments(
         options, platform->take_libraries(arguments, table), !table.sites().empty());
     if (!launcher.empty()) runtime.insert(runtime.begin(), launcher);
-    arguments.insert(find_start_file("crtend"), runtime.begin(), runtime.end());
-    if (object.empty()) continue;
-    // Ahead of the user's libraries, so that they are searched for the functions that it calls.
-    const auto begin = find_start_file("crtbegin");
-    arguments.insert(begin != arguments.end() ? begin + 1 : arguments.begin(), object);
+    arguments.insert(find_start_file(arguments, "crtend"), runtime.begin(), runtime.end());
+    if (!object.empty()) add_first_object(arguments, object);
   }
 
   const std::string log = options.work_file("link.log");

@@ -17,11 +17,16 @@ struct Contribution {
 
 // Writes the object that holds the image, registers it and serves its calls; returns its path.
 // `start` is what else it is to have.
-llvm::Expected<std::string> generate_host_object(const Options &options,
-                                                 std::unique_ptr<llvm::Module> start,
-                                                 llvm::StringRef image,
-                                                 const pass::CallTable &table,
-                                                 const Platform &platform);
+llvm::Expected<std::string> generate_host_object(
+    const Options &options, std::unique_ptr<llvm::Module> start, llvm::StringRef image,
+    const pass::CallTable &table, const Platform &platform, llvm::ArrayRef<std::string> unit_ids);
+
+// Puts an object ahead of the user's libraries, so that they are searched for what it calls.
+void add_first_object(std::vector<std::string> &linker_arguments, const std::string &object);
+
+// For a link in which clang's code uses OpenMP. LLVM's runtime serves GCC's objects too, and two
+// runtimes would each know only their own threads.
+void use_llvm_openmp(std::vector<std::string> &linker_arguments);
 
 llvm::Error link_host(const Options &options, llvm::ArrayRef<std::string> unit_ids,
                       llvm::ArrayRef<Contribution> contributions);

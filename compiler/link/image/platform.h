@@ -40,6 +40,9 @@ class Platform {
       llvm::MutableArrayRef<DeviceProgram> programs) const = 0;
   // Adds the image to `host`, with the code that registers its kernels and variables.
   virtual llvm::Error embed_image(llvm::Module &host, llvm::ArrayRef<char> image) const = 0;
+  // Runs once `host` is complete, for a platform whose images do not share one section of entries.
+  virtual void register_entries(llvm::Module & /*host*/,
+                                llvm::ArrayRef<std::string> /*unit_ids*/) const {}
   virtual pass::HostBinding binding() const = 0;
 
   struct HostLibraries {

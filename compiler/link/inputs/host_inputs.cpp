@@ -5,9 +5,12 @@ namespace hostrpc::link {
 
 using namespace llvm;
 
-summary::HostLink describe_host_link(ArrayRef<std::string> arguments) {
+summary::HostLink describe_host_link(const Options &options) {
+  const std::vector<std::string> &arguments = options.linker_arguments;
   summary::HostLink link{input_files(arguments, kWithSharedLibraries), {}};
-  bool is_shared = false;
+  // The files of a later link may use any of an object's variables.
+  link.exports_symbols = options.product != Product::kProgram;
+  bool is_shared = options.is_for_library;
   bool binds_own_functions = false;
   for (size_t i = 0; i < arguments.size(); ++i) {
     if (!StringRef(arguments[i]).starts_with("-")) continue;

@@ -1,5 +1,6 @@
 #include "compiler/link/inputs/options.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/CommandLine.h>
 
 #include "compiler/common/installation.h"
@@ -10,6 +11,20 @@ namespace hostrpc::link {
 using namespace llvm;
 
 namespace {
+
+bool take_switch(StringRef name, Options &options) {
+  const std::pair<StringRef, bool *> switches[] = {{"remarks", &options.for_pass.prints_remarks},
+                                                   {"always-wait", &options.for_pass.always_waits},
+                                                   {"main-on-device", &options.wants_whole_program},
+                                                   {"count-bus", &options.counts_bus},
+                                                   {"hostile", &options.is_hostile},
+                                                   {"test-parking", &options.parks_on_cpu},
+                                                   {"for-library", &options.is_for_library}};
+  const auto *found = find_if(switches, [&](const auto &row) { return row.first == name; });
+  if (found == std::end(switches)) return false;
+  *found->second = true;
+  return true;
+}
 
 bool take_driver_option(StringRef option, Options &options) {
   if (!option.consume_front("--hostrpc-")) return false;
@@ -22,33 +37,29 @@ bool take_driver_option(StringRef option, Options &options) {
     options.rocm_options.push_back(value.str());
   } else if (name == "arch") {
     if (!is_contained(options.archs, value)) options.archs.push_back(value.str());
+  } else if (name == "fallback-arch") {
+    options.fallback_arch = value;
   } else if (name == "forward-only") {
     options.for_pass.forward_only.add(value);
   } else if (name == "contracts") {
     options.contract_files.push_back(value.str());
-  } else if (name == "remarks") {
-    options.for_pass.prints_remarks = true;
   } else if (name == "no-notes") {
     options.prints_notes = false;
-  } else if (name == "always-wait") {
-    options.for_pass.always_waits = true;
-  } else if (name == "main-on-device") {
-    options.wants_whole_program = true;
-  } else if (name == "count-bus") {
-    options.counts_bus = true;
-  } else if (name == "hostile") {
-    options.is_hostile = true;
-  } else if (name == "test-parking") {
-    options.parks_on_cpu = true;
+  } else if (name == "device-link" || name == "whole-object") {
+    options.product = name == "device-link" ? Product::kDeviceLink : Product::kWholeObject;
   } else if (name == "keep") {
     options.work_dir = value;
     options.keeps_files = true;
   } else if (name == "ptx" || name == "no-ptx") {
     options.ptx_choices.emplace_back(value, name == "ptx");
+  } else if (name == "machine-code") {
+    SmallVector<StringRef> gpus;
+    SplitString(value.split(':').second, gpus, ",");
+    options.machine_code[value.split(':').first.str()].assign(gpus.begin(), gpus.end());
   } else if (name == "ptxas") {
     options.ptxas_arguments.push_back(value.str());
   } else {
-    return false;
+    return take_switch(name, options);
   }
   return true;
 }

@@ -3,6 +3,7 @@
 
 #include <llvm/Support/Error.h>
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -10,7 +11,16 @@
 
 namespace hostrpc::link {
 
+enum class Product : uint8_t {
+  kProgram,      // Or a shared library.
+  kDeviceLink,   // A self-contained object with the inputs' device code, to be linked beside them.
+  kWholeObject,  // The same, with the inputs in it.
+};
+
 struct Options {
+  Product product = Product::kProgram;
+  bool is_self_contained = false;  // Also a program's device link, if an input is.
+  bool is_for_library = false;     // Whether a self-contained object may go into a shared library.
   std::string linker;
   std::vector<std::string> linker_arguments;
   std::string host_triple;
@@ -28,12 +38,18 @@ struct Options {
   bool is_hostile = false;
   bool parks_on_cpu = false;       // For tests, which have no other way to execute parked code.
   std::vector<std::string> archs;  // Empty: those of the inputs.
+  std::string fallback_arch;       // For a program that calls the runtime and has no kernels.
   std::vector<std::pair<std::string, bool>>
       ptx_choices;  // An architecture or "all"; the last wins.
+  // The GPUs that get machine code from an architecture's PTX, if that is not just its own.
+  std::map<std::string, std::vector<std::string>> machine_code;
   std::vector<std::string> ptxas_arguments;
   pass::Options for_pass;
   std::vector<std::string> contract_files;
 
+  std::vector<std::string> gpus_of(const std::string &arch) const {
+    return machine_code.contains(arch) ? machine_code.at(arch) : std::vector{arch};
+  }
   std::string work_file(const llvm::Twine &name) const { return (work_dir + "/" + name).str(); }
 };
 

@@ -6,6 +6,7 @@
 
 #include "compiler/common/installation.h"
 #include "compiler/common/records.h"
+#include "compiler/common/self_contained.h"
 #include "compiler/link/inputs/linker_line.h"
 #include "compiler/link/inputs/units.h"
 
@@ -37,15 +38,10 @@ std::string find_library(StringRef name, ArrayRef<StringRef> folders, bool stati
   return "";
 }
 
-bool refers_to(MemoryBufferRef contents, ArrayRef<StringRef> prefixes) {
-  auto object = expectedToOptional(object::ObjectFile::createObjectFile(contents));
-  return object && any_of((*object)->symbols(), [&](const object::SymbolRef &symbol) {
-           const bool undefined = (expectedToOptional(symbol.getFlags()).value_or(0) &
-                                   object::SymbolRef::SF_Undefined) != 0;
-           const StringRef name = expectedToOptional(symbol.getName()).value_or("");
-           return undefined &&
-                  any_of(prefixes, [&](StringRef prefix) { return name.starts_with(prefix); });
-         });
+bool is_hip_call(StringRef name) {
+  return any_of(ArrayRef<StringRef>{"hipDevice", "hipFree", "hipGet", "hipHost", "hipLaunch",
+                                    "hipMalloc", "hipMem", "hipSet", "hipStream"},
+                [&](StringRef prefix) { return name.starts_with(prefix); });
 }
 
 class Reader {
@@ -56,10 +52,6 @@ class Reader {
     auto contents = MemoryBuffer::getFile(path, false, false);
     if (!contents) return createFileError(path, contents.getError());
     if (identify_magic((*contents)->getBuffer()) != file_magic::archive) {
-      inputs_.call_cuda |= refers_to(**contents, {"cuda"});
-      inputs_.call_hip |=
-          refers_to(**contents, {"hipDevice", "hipFree", "hipGet", "hipHost", "hipLaunch",
-                                 "hipMalloc", "hipMem", "hipSet", "hipStream"});
       return read_object(**contents, path, false);
     }
     auto archive = object::Archive::create(**contents);
@@ -74,9 +66,36 @@ class Reader {
     return listing;
   }
 
-  Inputs take() { return std::move(inputs_); }
+  Inputs take() {
+    erase_if(inputs_.units, [&](const Unit &unit) { return linked_units_.contains(unit.id); });
+    return std::move(inputs_);
+  }
 
  private:
+  void read_symbols(MemoryBufferRef contents, const std::string &file, bool is_member) {
+    auto object = expectedToOptional(object::ObjectFile::createObjectFile(contents));
+    if (!object) return;
+    for (const object::SymbolRef &symbol : (*object)->symbols()) {
+      StringRef name = expectedToOptional(symbol.getName()).value_or("");
+      const uint32_t flags = expectedToOptional(symbol.getFlags()).value_or(0);
+      if ((flags & object::SymbolRef::SF_Undefined) != 0) {
+        note_call(name, is_member);
+      } else if (name.starts_with(self_contained::kGroupPrefix)) {
+        inputs_.import_groups.try_emplace(name.str(), file);
+      } else if (!is_member && name.consume_front(records::kLinkedSymbol)) {
+        linked_units_.insert(name);
+      }
+    }
+  }
+
+  void note_call(StringRef name, bool is_member) {
+    inputs_.call_llvm_openmp |= name.starts_with("__kmpc_") && !name.contains("_host_rpc_");
+    if (is_member) return;
+    inputs_.call_cuda |= name.starts_with("cuda");
+    inputs_.call_hip |= is_hip_call(name);
+    if (name.starts_with("cu")) inputs_.cuda_calls.insert(name.str());
+  }
+
   Error read_object(MemoryBufferRef contents, const std::string &name, bool is_member) {
     const file_magic magic = identify_magic(contents.getBuffer());
     if (magic != file_magic::elf_relocatable && magic != file_magic::bitcode)
@@ -87,6 +106,7 @@ class Reader {
       aligned = MemoryBuffer::getMemBufferCopy(contents.getBuffer(), name);
       contents = *aligned;
     }
+    read_symbols(contents, name, is_member);
     SmallVector<object::OffloadFile> images;
     if (Error error = object::extractOffloadBinaries(contents, images)) {
       return createFileError(name, std::move(error));
@@ -137,6 +157,7 @@ class Reader {
 
   LLVMContext &context_;
   Inputs inputs_;
+  StringSet<> linked_units_;
 };
 
 }  // namespace

@@ -87,6 +87,22 @@ Expected<StringSet<>> units_in_trial_link(const Options &options, ArrayRef<Unit>
 
 }  // namespace
 
+void take_all_members(std::vector<Unit> &units) {
+  StringSet<> defined;
+  for (const bool of_members : {false, true}) {
+    for (Unit &unit : units) {
+      if (unit.is_optional != of_members) continue;
+      SmallVector<StringRef> own;
+      for_each_symbol(unit, [&](const GlobalValue &value) {
+        if (value.isStrongDefinitionForLinker()) own.push_back(value.getName());
+      });
+      unit.is_optional &= any_of(own, [&](StringRef name) { return defined.contains(name); });
+      if (!unit.is_optional) defined.insert_range(own);
+    }
+  }
+  erase_if(units, std::mem_fn(&Unit::is_optional));
+}
+
 Error drop_unneeded_units(const Options &options, std::vector<Unit> &units) {
   for (bool took_more = true; took_more;) {
     const StringSet<> host_functions = take_for_device(units);

@@ -4,6 +4,7 @@
 #include <llvm/IR/Module.h>
 
 #include <map>
+#include <set>
 
 #include "compiler/link/inputs/options.h"
 #include "compiler/summary/host_symbols.h"
@@ -31,6 +32,11 @@ struct Inputs {
   std::vector<Unit> units;
   bool call_cuda = false;  // Some object file refers to the CUDA runtime.
   bool call_hip = false;
+  bool call_llvm_openmp = false;  // Some object file or archive member does.
+  // The groups of the self-contained objects, each with a file that has it.
+  std::map<std::string, std::string> import_groups;
+  // What object files leave undefined and may be CUDA's.
+  std::set<std::string> cuda_calls;
 };
 
 enum Search : bool { kArchivesOnly = false, kWithSharedLibraries = true };
@@ -39,9 +45,14 @@ enum Search : bool { kArchivesOnly = false, kWithSharedLibraries = true };
 std::vector<std::string> input_files(llvm::ArrayRef<std::string> arguments, Search search);
 
 // What decides which definition of a host function the program gets.
-summary::HostLink describe_host_link(llvm::ArrayRef<std::string> arguments);
+summary::HostLink describe_host_link(const Options &options);
 
+// Leaves out the units whose device link is among the object files.
 llvm::Expected<Inputs> read_inputs(const Options &options, llvm::LLVMContext &context);
+
+// For a device link that does not see the host link: takes each archive member, unless it defines
+// what another unit does.
+void take_all_members(std::vector<Unit> &units);
 
 // Drops the archive members that neither the host's code nor the device's needs.
 llvm::Error drop_unneeded_units(const Options &options, std::vector<Unit> &units);
