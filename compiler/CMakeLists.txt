@@ -190,7 +190,8 @@ hostrpc_build_quickly(hostrpc_program <llvm/IR/IRBuilder.h>)
 
 add_executable(hostrpc_link
   link/image/device_link.cpp link/image/host_link.cpp link/image/managed_variables.cpp
-  link/cuda/assembler.cpp link/cuda/imports.cpp link/cuda/self_contained.cpp link/cuda/platform.cpp
+  link/cuda/assembler.cpp link/cuda/imports.cpp link/cuda/lacking_calls.cpp link/cuda/platform.cpp
+  link/cuda/self_contained.cpp
   link/hip/amdgpu_code.cpp link/hip/managed_registration.cpp link/hip/platform.cpp
   link/openmp/gpu_runtime.cpp link/openmp/platform.cpp
   link/main.cpp)

@@ -214,6 +214,10 @@ class CudaPlatform : public Platform {
     return libraries;
   }
 
+  Error check_host_link(std::string &log, bool has_linked) const override {
+    return for_cpu_device_ ? refuse_lacking_calls(options(), log, has_linked) : Error::success();
+  }
+
  private:
   std::string libdevice() const { return options().toolkit + "/nvvm/libdevice/libdevice.10.bc"; }
 

@@ -17,4 +17,7 @@ inline std::string cubin_of(const DeviceProgram &program, const std::string &ste
 // assembler.cpp. Writes `stem`.ptx, and the cubin of each GPU that is to run the program.
 llvm::Error assemble(const Options &options, const DeviceProgram &program, const std::string &stem);
 
+// lacking_calls.cpp. Platform::check_host_link for the CPU device.
+llvm::Error refuse_lacking_calls(const Options &options, std::string &log, bool has_linked);
+
 }  // namespace hostrpc::link

@@ -146,7 +146,12 @@ Error link_host(const Options &options, ArrayRef<std::string> unit_ids,
 
   const std::string log = options.work_file("link.log");
   Error error = run_tool(options, options.linker, arguments, log);
-  const std::string messages = read_log(log);
+  std::string messages = read_log(log);
+  for (const Contribution &contribution : contributions) {
+    if (Error refusal = contribution.platform->check_host_link(messages, !error)) {
+      consumeError(std::exchange(error, std::move(refusal)));
+    }
+  }
   errs() << messages;
   if (!error) return Error::success();
   for (const Contribution &contribution : contributions)

@@ -56,6 +56,11 @@ class Platform {
   virtual HostLibraries take_libraries(std::vector<std::string> &arguments,
                                        const pass::CallTable &table) const = 0;
 
+  // Refuses calls that the platform lacks. Empties the linker's `log` if the error says it all.
+  virtual llvm::Error check_host_link(std::string & /*log*/, bool /*has_linked*/) const {
+    return llvm::Error::success();
+  }
+
  protected:
   const Options &options() const { return options_; }
 
