@@ -2,6 +2,7 @@
 // without being given a pointer. A call pays only if both its function and its thread may use such
 // memory.
 #include <hostrpc/abi.h>
+#include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/IR/InstIterator.h>
 
 #include "compiler/common/openmp_names.h"
