@@ -16,6 +16,7 @@
 #   frontend/record   the records in an object
 #   frontend/statements  the parts of device code that become generated host functions
 #   frontend/cuda     the front end for CUDA and HIP
+#   frontend/nvcc     what nvcc accepts and computes, where clang differs
 #   frontend/openmp   the front end for OpenMP offloading
 #   frontend/program  the front end for --main-on-device
 #   frontend          the clang plugin
@@ -147,6 +148,9 @@ add_library(hostrpc-frontend MODULE
   frontend/statements/partition.cpp frontend/statements/refusals.cpp frontend/statements/scope.cpp frontend/statements/sharing.cpp
   frontend/statements/sides.cpp frontend/statements/fingerprint.cpp
   frontend/cuda/consumer.cpp
+  frontend/nvcc/action.cpp frontend/nvcc/declarations.cpp frontend/nvcc/execution_spaces.cpp
+  frontend/nvcc/kernel_limits.cpp frontend/nvcc/lambda_traits.cpp frontend/nvcc/numerics.cpp
+  frontend/nvcc/preprocessor.cpp frontend/nvcc/respelling.cpp
   frontend/openmp/consumer.cpp frontend/openmp/host_symbols.cpp frontend/openmp/region_uses.cpp
   frontend/program/consumer.cpp
   frontend/plugin.cpp)
@@ -155,6 +159,7 @@ set_source_files_properties(
   frontend/record/device_imports.cpp frontend/record/ir_records.cpp
   frontend/record/program_object.cpp frontend/record/unit.cpp
   frontend/record/managed_variables.cpp frontend/record/registration.cpp
+  frontend/nvcc/kernel_limits.cpp frontend/nvcc/numerics.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(hostrpc-frontend PRIVATE hostrpc_pass)
 hostrpc_build_quickly(hostrpc-frontend <clang/Sema/Sema.h>)

@@ -179,7 +179,7 @@ llvm::Expected<int> run(int argc, char **argv) {
   if (line->has_cuda_source || line->has_hip_source) {
     line->for_clang.insert(
         line->for_clang.begin(),
-        {"--include=" + prefix + "/include/hostrpc/managed_keyword.h", Role::kOther});
+        {"--include=" + prefix + "/include/hostrpc/prelude.h", Role::kOther});
   }
   return run_clang(llvm_tool(HOSTRPC_CLANG_NAME), *line, added_arguments(*line, prefix));
 }

@@ -1,0 +1,28 @@
+// What nvcc accepts, and clang has no option for.
+#pragma once
+
+#include <memory>
+
+namespace clang {
+class ASTConsumer;
+class FunctionDecl;
+class Preprocessor;
+class Sema;
+}  // namespace clang
+
+namespace hostrpc::frontend {
+
+// respelling.cpp. To be called before the main file is read.
+void respell_users_files(clang::Preprocessor &preprocessor);
+
+// declarations.cpp. The consumer that starts all of the following.
+std::unique_ptr<clang::ASTConsumer> make_lenient_consumer();
+
+// execution_spaces.cpp. `function` has its attributes, and is yet to be matched with earlier ones.
+void merge_execution_spaces(clang::Sema &sema, clang::FunctionDecl &function);
+void match_unmarked_instantiations(clang::Sema &sema);
+
+// lambda_traits.cpp. Answers __nv_is_extended_device_lambda_closure_type and its like.
+void answer_lambda_traits(clang::Sema &sema);
+
+}  // namespace hostrpc::frontend

@@ -1,0 +1,190 @@
+// Spellings that nvcc's parser takes and clang's does not. clang has no hook between its lexer and
+// its parser, so it reads a mended copy of such a file, with the same lines.
+#include <clang/Basic/SourceManager.h>
+#include <clang/Lex/Lexer.h>
+#include <clang/Lex/PPCallbacks.h>
+#include <clang/Lex/Preprocessor.h>
+#include <llvm/ADT/DenseSet.h>
+#include <llvm/ADT/StringExtras.h>
+
+#include <map>
+
+#include "compiler/frontend/nvcc/leniency.h"
+
+namespace hostrpc::frontend {
+namespace {
+
+using namespace clang;
+
+class Respeller {
+ public:
+  Respeller(StringRef text, LangOptions language) : text_(text) {
+    language.CUDA = true;
+    Lexer lexer({}, language, text.begin(), text.begin(), text.end());
+    for (Token token; lexer.LexFromRawLexer(token), token.isNot(tok::eof);) {
+      words_.push_back({StringRef(lexer.getBufferLocation() - token.getLength(), token.getLength()),
+                        token.isAtStartOfLine()});
+    }
+  }
+
+  // Nothing if the text needs no change.
+  std::optional<std::string> run() {
+    for (size_t at = 0; at < words_.size(); ++at) {
+      join_chevrons(at);
+      escape_registers(at);
+      drop_stray_unroll(at);
+      if (word(at) == "__device__" &&
+          (word(at + 1) == "__shared__" || word(at - 1) == "__shared__"))
+        blank(at);
+    }
+    if (edits_.empty()) return std::nullopt;
+    std::string mended;
+    const char *done = text_.begin();
+    for (const auto &[start, edit] : edits_) {
+      mended.append(done, start).append(edit.text);
+      done = start + edit.length;
+    }
+    return mended.append(done, text_.end());
+  }
+
+ private:
+  struct Word {
+    StringRef text;
+    bool starts_line;
+  };
+  struct Edit {
+    size_t length;
+    std::string text;
+  };
+
+  StringRef word(size_t at) const { return at < words_.size() ? words_[at].text : ""; }
+  void replace(size_t at, std::string text) {
+    edits_[word(at).data()] = {word(at).size(), std::move(text)};
+  }
+  void blank(size_t at) {
+    replace(at, std::string(word(at).count('\n') == 0 ? word(at).size() : 0, ' '));
+  }
+
+  // Editors that do not know CUDA write `kernel << <1, 1 >> > ()`.
+  void join_chevrons(size_t at) {
+    const auto join = [&](size_t first, const char *chevrons) {
+      replace(first, chevrons);
+      replace(first + 1, "");
+    };
+    const auto is_split = [&](size_t first, StringRef one, StringRef two) {
+      return (word(first) == two && word(first + 1) == one) ||
+             (word(first) == one && word(first + 1) == two);
+    };
+    if (word(at - 1) == "operator") return;
+    const bool opens_split = is_split(at, "<", "<<");
+    if (!opens_split && word(at) != "<<<") return;
+    if (opens_split) join(at, "<<<");
+    for (size_t end = at + 1; end < words_.size() && word(end) != ";"; ++end) {
+      if (word(end) == ">>>" && word(end + 1) == "(") return;
+      if (is_split(end, ">", ">>") && word(end + 2) == "(") return join(end, ">>>");
+    }
+  }
+
+  // In an asm with operands, clang wants %%laneid. `%k0` and `%l[name]` are the host's operands.
+  void escape_registers(size_t at) {
+    if (!llvm::is_contained({"asm", "__asm", "__asm__"}, word(at))) return;
+    const size_t open = at + (word(at + 1).contains("volatile") ? 2 : 1);
+    size_t end = open + 1;
+    while (!llvm::is_contained({"", ":", "::", ";"}, word(end))) ++end;
+    if (word(open) != "(" || !word(end).starts_with(":")) return;
+    for (size_t next = open + 1; next < end; ++next) {
+      StringRef rest = word(next);
+      if (!rest.ends_with("\"")) continue;
+      std::string escaped;
+      for (size_t sign = 0; (sign = rest.find('%')) != StringRef::npos;) {
+        const size_t kept = sign + (rest[sign + 1] == '%' ? 2 : 1);
+        escaped += rest.take_front(kept);
+        rest = rest.drop_front(kept);
+        if (kept == sign + 1 && (llvm::isAlpha(rest[0]) || rest[0] == '_') &&
+            !llvm::isDigit(rest[1]) && rest[1] != '[')
+          escaped += '%';
+      }
+      if (escaped.size() + rest.size() != word(next).size()) replace(next, escaped + rest.str());
+    }
+  }
+
+  bool is_unroll(size_t at) const {
+    return word(at) == "#" && word(at + 1) == "pragma" &&
+           (word(at + 2) == "unroll" || word(at + 2) == "nounroll");
+  }
+
+  size_t next_line(size_t at) const {
+    do ++at;
+    while (at < words_.size() && !words_[at].starts_line);
+    return at;
+  }
+
+  // nvcc ignores the pragma if no loop follows, or if its count is negative. A name in capitals may
+  // be a macro for a loop.
+  void drop_stray_unroll(size_t at) {
+    if (!is_unroll(at)) return;
+    const size_t end = next_line(at);
+    size_t next = end;
+    while (word(next) == "#" && !is_unroll(next)) {
+      if (word(next + 1).starts_with("el") || word(next + 1).starts_with("if")) return;
+      next = next_line(next);
+    }
+    const StringRef first = word(next);
+    const bool may_be_loop =
+        llvm::is_contained({"for", "while", "do"}, first) ||
+        (llvm::any_of(first, llvm::isUpper) && llvm::none_of(first, llvm::isLower));
+    if (may_be_loop && word(at + 3) != "-") return;
+    for (size_t part = at; part < end; ++part) blank(part);
+  }
+
+  StringRef text_;
+  std::vector<Word> words_;
+  std::map<const char *, Edit> edits_;
+};
+
+bool respell(Preprocessor &preprocessor, FileEntryRef file) {
+  SourceManager &sources = preprocessor.getSourceManager();
+  const std::optional<llvm::MemoryBufferRef> buffer = sources.getMemoryBufferForFileOrNone(file);
+  if (!buffer) return false;
+  const StringRef text = buffer->getBuffer();
+  const auto has = [&](StringRef part) { return text.contains(part); };
+  if (!has("<<") && !has("asm") && !has("unroll") && !has("__shared__")) return false;
+  const std::optional<std::string> mended = Respeller(text, preprocessor.getLangOpts()).run();
+  if (mended)
+    sources.overrideFileContents(file,
+                                 llvm::MemoryBuffer::getMemBufferCopy(*mended, file.getName()));
+  return mended.has_value();
+}
+
+class IncludeWatcher : public PPCallbacks {
+ public:
+  explicit IncludeWatcher(Preprocessor &preprocessor) : preprocessor_(preprocessor) {
+    const SourceManager &sources = preprocessor.getSourceManager();
+    seen_.insert(sources.getFileEntryForID(sources.getMainFileID()));
+  }
+
+  void InclusionDirective(SourceLocation /*hash*/, const Token & /*directive*/, StringRef /*name*/,
+                          bool /*is_angled*/, CharSourceRange /*range*/, OptionalFileEntryRef file,
+                          StringRef /*folder*/, StringRef /*relative*/, const Module * /*module*/,
+                          bool /*is_imported*/, SrcMgr::CharacteristicKind kind) override {
+    if (file && !SrcMgr::isSystem(kind) && seen_.insert(&file->getFileEntry()).second)
+      respell(preprocessor_, *file);
+  }
+
+ private:
+  Preprocessor &preprocessor_;
+  llvm::DenseSet<const FileEntry *> seen_;  // A file that is being read must keep its buffer.
+};
+
+}  // namespace
+
+void respell_users_files(Preprocessor &preprocessor) {
+  SourceManager &sources = preprocessor.getSourceManager();
+  const OptionalFileEntryRef file = sources.getFileEntryRefForID(sources.getMainFileID());
+  // The old id has the old size.
+  if (file && respell(preprocessor, *file))
+    sources.setMainFileID(sources.createFileID(*file, {}, SrcMgr::C_User));
+  preprocessor.addPPCallbacks(std::make_unique<IncludeWatcher>(preprocessor));
+}
+
+}  // namespace hostrpc::frontend
