@@ -28,13 +28,13 @@ set(CPACK_DEBIAN_RUNTIME_DESCRIPTION
 
 set(CPACK_DEBIAN_COMPILER_PACKAGE_NAME hostrpc-compiler)
 set(CPACK_DEBIAN_COMPILER_DESCRIPTION
-    "hostrpc-c++ and hostrpc-cc, under which a kernel calls the host with an ordinary call.")
+    "hostrpc-nvcc, hostrpc-c++ and hostrpc-cc, under which a kernel calls the host with an ordinary call.")
 # dpkg-shlibdeps would not see the programs that the drivers run, and the runtime's package brings
 # the C and C++ libraries. CUDA and ROCm are left out, as they come from many sources.
 set(needed "hostrpc (= ${PROJECT_VERSION})" "libllvm22 (>= 1:${LLVM_PACKAGE_VERSION})"
-           clang-22 clang-tools-22 lld-22)
+           clang-22 clang-tools-22 lld-22 libomp-22-dev)
 if(HOSTRPC_WITH_OPENMP)
-  list(APPEND needed libomp-22-dev liboffload-22-dev)
+  list(APPEND needed liboffload-22-dev)
 endif()
 list(JOIN needed ", " CPACK_DEBIAN_COMPILER_PACKAGE_DEPENDS)
 

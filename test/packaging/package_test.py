@@ -3,8 +3,11 @@
 import shutil
 from pathlib import Path
 
-from support import BUILD, ROOT, VERSION, ScratchTest, copy_sources, files_under, has_part
+from support import BUILD, ROOT, TOOLKIT, VERSION, ScratchTest, copy_sources, files_under, has_part
 from support import one_line, options_to_reuse_objects, run
+
+# What the project in ported/ prints. The first line has a bit for each OpenMP thread.
+PORTED_OUTPUT = "threads 7 7\nlast 16\nsum 30\n"
 
 
 class PackageTest(ScratchTest):
@@ -78,6 +81,35 @@ class PackageTest(ScratchTest):
         self.assertEqual(run(project / "on_host"), "from the host: 64\n")
         self.assertIn("square.h", (project / "on_device.d").read_text())
         run("make", "--question", *drivers, cwd=project, PATH=path)
+
+    def test_makefile_for_nvcc_needs_only_another_compiler(self) -> None:
+        project = self.copy_project("ported")
+        make = "make", "-C", project, f"CUDA_HOME={TOOLKIT}"
+        run(*make)
+        ours = "NVCC=hostrpc-nvcc"
+        path = f"{self.prefix}/bin:/usr/bin:/bin"
+        run(*make, "--always-make", ours, PATH=path, HOSTRPC_ARCH="cpu")
+        self.assertEqual(run(project / "app", HOSTRPC_ARCH="cpu"), PORTED_OUTPUT)
+        run(*make, "--question", ours, PATH=path)
+        (project / "parts.h").touch()
+        run(*make, "--question", "report.o", ours, PATH=path, status=1)
+
+    def test_cmake_project_for_nvcc_needs_only_another_compiler(self) -> None:
+        project = self.copy_project("ported")
+        path = f"{self.prefix}/bin:/usr/bin:/bin"
+        for name, compiler in ("theirs", TOOLKIT / "bin/nvcc"), ("ours", "hostrpc-nvcc"):
+            run("cmake", "-GNinja", "-S", project, "-B", project / name,
+                f"-DCMAKE_CUDA_COMPILER={compiler}", PATH=path)
+            run("cmake", "--build", project / name, HOSTRPC_ARCH="cpu")
+        self.assertEqual(run(project / "ours/app"), PORTED_OUTPUT)
+        self.assertIn("no work to do", run("cmake", "--build", project / "ours"))
+
+    def test_host_openmp_beside_kernels_in_a_gcc_project(self) -> None:
+        self.copy_project("ported")
+        project = self.copy_project("enabled")
+        self.configure(project, "-GNinja")
+        run("cmake", "--build", project / "build")
+        self.assertEqual(run(project / "build/app"), PORTED_OUTPUT)
 
     def test_programs_answer_help_and_version(self) -> None:
         for name in "hostrpc-cc", "hostrpc-c++", "hostrpc-info":

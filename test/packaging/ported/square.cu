@@ -1,0 +1,3 @@
+#include "parts.h"
+
+__device__ int square(int value) { return value * value; }
