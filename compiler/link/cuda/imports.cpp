@@ -59,6 +59,15 @@ Expected<std::string> find_shared_runtime(const std::string &toolkit) {
   return createStringError("the CUDA toolkit in '" + toolkit + "' has no libcudart.so");
 }
 
+// LLVM would give each member of a group a section, which makes the object four times as large.
+StringRef section_for(const GlobalObject &object) {
+  const auto *variable = dyn_cast<GlobalVariable>(&object);
+  if (variable == nullptr) return ".text.hostrpc_imports";
+  const bool is_read_only =
+      variable->isConstant() && !variable->getInitializer()->needsRelocation();
+  return is_read_only ? ".rodata.hostrpc_imports" : ".data.hostrpc_imports";
+}
+
 class Thunks {
  public:
   explicit Thunks(Module &module) : module_(module), builder_(module.getContext()) {}
@@ -100,6 +109,9 @@ class Thunks {
           !grouped_.insert(&object).second)
         continue;
       object.setComdat(group);
+      object.setSection(section_for(object));
+      object.setUnnamedAddr(
+          GlobalValue::UnnamedAddr::None);  // Or a string is put apart, to be merged.
       if (object.hasLocalLinkage()) continue;
       object.setLinkage(GlobalValue::WeakAnyLinkage);
       if (!object.hasHiddenVisibility()) object.setVisibility(GlobalValue::ProtectedVisibility);

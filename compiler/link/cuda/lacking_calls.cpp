@@ -102,7 +102,18 @@ std::string output_of(const Options &options) {
   return output;
 }
 
+Error refusal(const SymbolNames &lacking) {
+  if (lacking.empty()) return Error::success();
+  return createStringError(
+      "the CPU device does not support " + join(lacking, ", ") +
+      "; build for a GPU, or see docs/cpu-device.md for the calls that it has");
+}
+
 }  // namespace
+
+Error refuse_lacking_calls(const Options &options, SymbolNames undefined) {
+  return refusal(take_lacking(options, undefined));
+}
 
 // A shared library links with undefined symbols, and would fail only when it is loaded.
 Error refuse_lacking_calls(const Options &options, std::string &log, bool has_linked) {
@@ -120,9 +131,7 @@ Error refuse_lacking_calls(const Options &options, std::string &log, bool has_li
   } else if (undefined.empty()) {
     log.clear();
   }
-  return createStringError(
-      "the CPU device does not support " + join(lacking, ", ") +
-      "; build for a GPU, or see docs/cpu-device.md for the calls that it has");
+  return refusal(lacking);
 }
 
 }  // namespace hostrpc::link

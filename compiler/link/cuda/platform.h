@@ -1,6 +1,8 @@
 // NVIDIA GPUs, and the CPU device that runs their code.
 #pragma once
 
+#include <set>
+
 #include "compiler/link/image/platform.h"
 
 namespace hostrpc::link {
@@ -19,5 +21,7 @@ llvm::Error assemble(const Options &options, const DeviceProgram &program, const
 
 // lacking_calls.cpp. Platform::check_host_link for the CPU device.
 llvm::Error refuse_lacking_calls(const Options &options, std::string &log, bool has_linked);
+// The same for a self-contained object, whose thunks would meet any reference.
+llvm::Error refuse_lacking_calls(const Options &options, std::set<std::string> undefined);
 
 }  // namespace hostrpc::link

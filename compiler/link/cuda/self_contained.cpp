@@ -4,6 +4,7 @@
 #include "compiler/common/installation.h"
 #include "compiler/common/self_contained.h"
 #include "compiler/link/cuda/imports.h"
+#include "compiler/link/cuda/platform.h"
 #include "compiler/link/inputs/tools.h"
 
 namespace hostrpc::link {
@@ -36,6 +37,9 @@ Expected<std::optional<bool>> device_of_objects(const Inputs &inputs, StringRef 
 Error write_self_contained(const Options &options, const Inputs &inputs,
                            ArrayRef<std::string> objects, bool for_cpu_device,
                            const std::string &output, LLVMContext &context) {
+  if (for_cpu_device) {
+    if (Error error = refuse_lacking_calls(options, inputs.undefined)) return error;
+  }
   // The device code is in the image now. The table of significant addresses would be stale.
   const std::string script = options.work_file("discard.ld");
   if (Error error =

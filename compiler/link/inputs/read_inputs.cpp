@@ -93,7 +93,7 @@ class Reader {
     if (is_member) return;
     inputs_.call_cuda |= name.starts_with("cuda");
     inputs_.call_hip |= is_hip_call(name);
-    if (name.starts_with("cu")) inputs_.cuda_calls.insert(name.str());
+    inputs_.undefined.insert(name.str());
   }
 
   Error read_object(MemoryBufferRef contents, const std::string &name, bool is_member) {

@@ -35,8 +35,7 @@ struct Inputs {
   bool call_llvm_openmp = false;  // Some object file or archive member does.
   // The groups of the self-contained objects, each with a file that has it.
   std::map<std::string, std::string> import_groups;
-  // What object files leave undefined and may be CUDA's.
-  std::set<std::string> cuda_calls;
+  std::set<std::string> undefined;  // What some object file refers to, and does not define.
 };
 
 enum Search : bool { kArchivesOnly = false, kWithSharedLibraries = true };
