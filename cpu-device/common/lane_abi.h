@@ -16,6 +16,7 @@ struct Registers {
   Extent tid, ntid, ctaid, nctaid;
   uint32_t laneid, warpid, smid, dynamic_smem_size;
   uint32_t gridid;
+  uint32_t carry;  // Of add.cc and its like.
   uint64_t shared_memory;
   int32_t polls_left;  // The lane yields when its volatile and atomic reads have used this up.
   int32_t has_stored;  // Set by volatile and atomic stores: the lane is not merely spinning.
@@ -26,6 +27,7 @@ struct Registers {
 enum class Service {
   kRegisters,     // () -> Registers *
   kYield,         // ()
+  kExit,          // (): ends the lane
   kActiveMask,    // () -> mask
   kWarp,          // (WarpOp, mask, value, shuffle lane, shuffle clamp) -> see WarpOp
   kBarrier,       // (BarrierOp, id, predicate) -> see BarrierOp
@@ -81,9 +83,9 @@ enum class Scope { kWarp, kBlock, kDevice, kSystem };
 // Images import by name, so a new entry may go anywhere.
 // clang-format off
 inline constexpr auto kImports = std::to_array<std::string_view>({
-    "__cpu_registers", "__cpu_yield", "__cpu_active_mask", "__cpu_warp", "__cpu_barrier",
-    "__cpu_clock", "__cpu_address_space", "__cpu_rounded", "__cpu_malloc", "__cpu_free",
-    "__cpu_assert_fail", "__cpu_misaligned", "__cpu_count_bus", "__cpu_hostile_load",
+    "__cpu_registers", "__cpu_yield", "__cpu_exit", "__cpu_active_mask", "__cpu_warp",
+    "__cpu_barrier", "__cpu_clock", "__cpu_address_space", "__cpu_rounded", "__cpu_malloc",
+    "__cpu_free", "__cpu_assert_fail", "__cpu_misaligned", "__cpu_count_bus", "__cpu_hostile_load",
     "__cpu_hostile_store", "__cpu_hostile_copy", "__cpu_hostile_fill", "__cpu_hostile_settle",
     "__cpu_hostile_release", "__cpu_hostile_acquire", "__cpu_hostile_step",
 

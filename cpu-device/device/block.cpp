@@ -169,14 +169,19 @@ void Block::add_fiber(Lane &lane) {
 Block::Fiber Block::run_lanes(Fiber &&from) {
   *switched_from_ = std::move(from);
   const auto entry = reinterpret_cast<void (*)(uint64_t)>(grid().entry);
-  Lane *lane = current_lane;
-  do {
-    lane->entry_frame = __builtin_frame_address(0);
+  const auto pass_on = [this] {
+    retire(*current_lane);
+    current_lane = pick_next();
+  };
+  std::jmp_buf exit_point;
+  if (setjmp(exit_point) != 0) pass_on();
+  while (current_lane && !current_lane->context) {
+    current_lane->entry_frame = __builtin_frame_address(0);
+    current_lane->exit_point = &exit_point;
     entry(assignment_.parameters);
-    retire(*lane);
-    current_lane = lane = pick_next();
-  } while (lane && !lane->context);
-  return std::move(context_of(lane));
+    pass_on();
+  }
+  return std::move(context_of(current_lane));
 }
 
 // The lanes that waited for `lane` no longer do.

@@ -15,6 +15,9 @@ Registers *registers() { return &current_lane->registers; }
 
 void yield() { current_worker->yield(*current_lane); }
 
+// Kernels have nothing to unwind.
+void exit_lane() { std::longjmp(*current_lane->exit_point, 1); }
+
 // A hash of the return addresses from `frame` up to the kernel. The last one alone would not do:
 // without inlining, every __activemask() in a program is the same instruction.
 uint64_t call_path(const void *frame, const Lane &lane) {
@@ -103,6 +106,7 @@ std::array<uint64_t, kImports.size()> import_addresses() {
   };
   provide(Service::kRegisters, registers);
   provide(Service::kYield, yield);
+  provide(Service::kExit, exit_lane);
   provide(Service::kActiveMask, active_mask);
   provide(Service::kWarp, warp);
   provide(Service::kBarrier, barrier);

@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <boost/context/fiber.hpp>
+#include <csetjmp>
 #include <cstdint>
 
 #include "cpu-device/common/lane_abi.h"
@@ -32,6 +33,7 @@ struct Lane {
   Warp *warp;
   boost::context::fiber context;  // Empty before the lane starts and while it runs.
   const void *entry_frame;        // The frame that called the kernel.
+  std::jmp_buf *exit_point;       // In that frame.
   uint64_t call_path;             // Where it waits for its active mask.
   WarpRequest request;
   // The request's value when the lane last converged, as the lane may since have gone on.

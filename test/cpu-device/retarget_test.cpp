@@ -48,7 +48,26 @@ TEST(Retarget, AnUnknownIntrinsicIsNamedWithItsFunctionAndLine) {
 
 TEST(Retarget, UnknownInlinePtxIsQuoted) {
   EXPECT_EQ(error_of(kernel(R"(call void asm sideeffect "membar.gl; pmevent 1;", ""())")),
-            "the CPU device does not support the inline PTX 'membar.gl; pmevent 1;', used in "
+            "the CPU device does not support the inline PTX 'pmevent 1', used in "
+            "function 'work(int*)'");
+}
+
+TEST(Retarget, NoPartOfAnInstructionIsIgnored) {
+  for (const std::string ptx :
+       {"bar.sync 1, 64", "add.relu.s32 r, r, r", "add.s32 r, r", "add.s32 r, r, undeclared",
+        "ld.param.u32 r, [r]", "ld.u32 r, []", "mov.b32 r, {}", "mov.b32 {r, r, r}, r",
+        "add.bf16x2 r, r, r", "setp.nan.s32 r, r, r", "@q trap", "bra nowhere",
+        ".reg .v2 .b32 v"}) {
+    EXPECT_EQ(error_of(kernel("call void asm sideeffect \".reg .b32 r; " + ptx + ";\", \"\"()")),
+              "the CPU device does not support the inline PTX '" + ptx +
+                  "', used in function 'work(int*)'");
+  }
+}
+
+TEST(Retarget, AnUnknownInstructionIsReportedOnce) {
+  EXPECT_EQ(error_of(kernel(R"(call void asm sideeffect "pmevent 1;", ""()
+                               call void asm sideeffect "pmevent 2;", ""())")),
+            "the CPU device does not support the inline PTX 'pmevent 1', used in "
             "function 'work(int*)'");
 }
 

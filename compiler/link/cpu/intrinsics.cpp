@@ -132,6 +132,7 @@ Value *lower_nvvm(LaneBuilder &builder, StringRef name, Operands operands, Type 
   if (name == "activemask") {
     return builder.from_word(builder.call_service(Service::kActiveMask), result);
   }
+  if (name == "exit") return builder.call_service(Service::kExit);
   // PTX allows a sleep of any length from zero to twice the request.
   if (name == "nanosleep") return builder.call_service(Service::kYield);
   if (name.consume_front("isspacep.")) return lower_is_in_space(builder, name, operands[0]);
@@ -167,8 +168,12 @@ Value *lower_special_register(LaneBuilder &builder, StringRef name) {
     return builder.read_register(*offset, builder.getInt32Ty());
   }
   if (name == "warpsize") return builder.getInt32(kWarpLanes);
-  if (name == "clock" || name == "clock64" || name == "globaltimer" || name == "globaltimer.lo") {
+  if (name == "nwarpid") return builder.getInt32(kMaxBlockLanes / kWarpLanes);
+  if (is_contained({"clock", "clock64", "globaltimer", "globaltimer.lo", "globaltimer_lo"}, name)) {
     return builder.call_service(Service::kClock);
+  }
+  if (name == "clock_hi" || name == "globaltimer_hi") {
+    return builder.CreateLShr(builder.call_service(Service::kClock), 32);
   }
   if (name.consume_front("lanemask.") || name.consume_front("lanemask_")) {
     return lower_lane_mask(builder, name);
@@ -201,7 +206,7 @@ Value *lower_atomic(LaneBuilder &builder, const Opcode &opcode, StringRef operat
         0);
   }
   if (operands.size() != 2) return nullptr;
-  const bool is_float = operands[1]->getType()->isFloatingPointTy();
+  const bool is_float = operands[1]->getType()->isFPOrFPVectorTy();
   const auto kind = StringSwitch<AtomicRMWInst::BinOp>(operation)
                         .Case("add", is_float ? AtomicRMWInst::FAdd : AtomicRMWInst::Add)
                         .Case("exch", AtomicRMWInst::Xchg)

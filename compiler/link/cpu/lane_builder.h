@@ -14,6 +14,7 @@ namespace hostrpc::cpu {
 class LaneBuilder : public llvm::IRBuilder<> {
  public:
   explicit LaneBuilder(llvm::Instruction *before) : IRBuilder(before) {}
+  explicit LaneBuilder(llvm::BasicBlock *at_end) : IRBuilder(at_end) {}
 
   template <typename Enum>
   llvm::Value *word(Enum value) {

@@ -100,16 +100,18 @@ Value *lower_floating(LaneBuilder &builder, const Opcode &opcode, Operands opera
                                  .Case("trunc", Intrinsic::trunc)
                                  .Case("round", Intrinsic::roundeven)
                                  .Case("fabs", Intrinsic::fabs)
-                                 .Case("fmin", Intrinsic::minnum)
-                                 .Case("fmax", Intrinsic::maxnum)
+                                 .Case("fmin", Intrinsic::minimumnum)
+                                 .Case("fmax", Intrinsic::maximumnum)
                                  .Case("sin", Intrinsic::sin)
                                  .Case("cos", Intrinsic::cos)
+                                 .Case("tanh", Intrinsic::tanh)
                                  .Case("ex2", Intrinsic::exp2)
                                  .Case("lg2", Intrinsic::log2)
                                  .Default(Intrinsic::not_intrinsic);
   if (same != Intrinsic::not_intrinsic) return builder.CreateIntrinsic(result, same, operands);
 
   Value *one = ConstantFP::get(result, 1);
+  if (name == "neg") return builder.CreateFNeg(operands[0]);
   if (name == "sub") {
     return rounded(builder, RoundedOp::kAdd, rounding,
                    {operands[0], builder.CreateFNeg(operands[1])}, result);
@@ -120,7 +122,9 @@ Value *lower_floating(LaneBuilder &builder, const Opcode &opcode, Operands opera
     return builder.CreateFDiv(one, builder.CreateIntrinsic(result, Intrinsic::sqrt, operands));
   }
   if (name == "saturate") {
-    return builder.CreateMinNum(builder.CreateMaxNum(operands[0], ConstantFP::get(result, 0)), one);
+    Value *zero = ConstantFP::get(result, 0);
+    return builder.CreateSelect(builder.CreateFCmpOGT(operands[0], zero),
+                                builder.CreateMinNum(operands[0], one), zero);
   }
   if (name == "lohi") {
     Value *high = builder.CreateShl(builder.to_word(operands[1]), 32);
@@ -140,8 +144,8 @@ Value *lower_to_integer(LaneBuilder &builder, const Opcode &opcode, Value *value
       builder.CreateUnaryIntrinsic(kRounders[static_cast<size_t>(rounding_of(opcode))], value);
   Value *integer = builder.CreateIntrinsic(
       result, opcode[0].contains('u') ? Intrinsic::fptoui_sat : Intrinsic::fptosi_sat, {whole});
-  // PTX turns NaN into zero between 32-bit types, and otherwise into just the top bit.
-  if (value->getType()->isFloatTy() && result->isIntegerTy(32)) return integer;
+  // PTX turns NaN into just the top bit if either type has 64 bits, and otherwise into zero.
+  if (value->getType()->isFloatTy() && !result->isIntegerTy(64)) return integer;
   return builder.CreateSelect(builder.CreateFCmpUNO(value, value),
                               builder.getInt(APInt::getSignMask(result->getIntegerBitWidth())),
                               integer);
@@ -164,6 +168,34 @@ Value *lower_permute(LaneBuilder &builder, Operands operands) {
   return result;
 }
 
+// The place of the offset-th set bit from the base, or -1. A negative offset counts downwards, and
+// zero asks about the base alone.
+Value *lower_find_nth_set(LaneBuilder &builder, Value *mask, Value *base, Value *offset) {
+  Value *is_downwards = builder.CreateIsNeg(offset);
+  Value *mirror = builder.CreateSelect(is_downwards, builder.getInt32(31), builder.getInt32(0));
+  Value *reversed = builder.CreateUnaryIntrinsic(Intrinsic::bitreverse, mask);
+  Value *start = builder.CreateXor(builder.CreateAnd(base, 31), mirror);
+  Value *reach =
+      builder.CreateSelect(builder.CreateIsNull(offset), builder.getInt32(1), builder.getInt32(-1));
+  mask = builder.CreateSelect(is_downwards, reversed, mask);
+  mask = builder.CreateAnd(mask, builder.CreateShl(reach, start));
+  Value *wanted = builder.CreateBinaryIntrinsic(
+      Intrinsic::umax, builder.CreateBinaryIntrinsic(Intrinsic::abs, offset, builder.getFalse()),
+      builder.getInt32(1));
+  const auto has_too_few = [&](Value *bits) {
+    return builder.CreateICmpULT(builder.CreateUnaryIntrinsic(Intrinsic::ctpop, bits), wanted);
+  };
+  // A binary search for the highest place that has too few set bits below it.
+  Value *place = builder.getInt32(0);
+  for (uint64_t step = 16; step != 0; step /= 2) {
+    Value *higher = builder.CreateOr(place, step);
+    Value *below = builder.CreateNot(builder.CreateShl(builder.getInt32(-1), higher));
+    place = builder.CreateSelect(has_too_few(builder.CreateAnd(mask, below)), higher, place);
+  }
+  place = builder.CreateXor(place, mirror);
+  return builder.CreateSelect(has_too_few(mask), builder.getInt32(-1), place);
+}
+
 Value *lower_integer(LaneBuilder &builder, const Opcode &opcode, Operands operands, Type *result) {
   const StringRef name = opcode[0];
   const bool is_signed = !opcode.last().starts_with("u");
@@ -174,6 +206,7 @@ Value *lower_integer(LaneBuilder &builder, const Opcode &opcode, Operands operan
     return builder.CreateBitCast(builder.CreateFPTrunc(operands[0], builder.getHalfTy()), result);
   }
   if (name == "prmt" && opcode[1].empty()) return lower_permute(builder, operands);
+  if (name == "fns") return lower_find_nth_set(builder, operands[0], operands[1], operands[2]);
   if (name == "mulhi") {
     const unsigned bits = result->getIntegerBitWidth();
     Type *wide = builder.getIntNTy(2 * bits);

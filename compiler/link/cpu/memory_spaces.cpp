@@ -74,6 +74,18 @@ void replace_with_block_address(GlobalVariable &variable, uint64_t offset) {
   variable.eraseFromParent();
 }
 
+// __cvta_shared_to_generic is such a cast.
+void complete_shared_addresses(Function &function) {
+  for (Instruction &cast : make_early_inc_range(instructions(function))) {
+    if (!isa<IntToPtrInst>(cast) ||
+        cast.getType() != PointerType::get(cast.getContext(), kSharedAddressSpace)) {
+      continue;
+    }
+    LaneBuilder builder(&cast);
+    pass::replace_instruction(cast, complete_shared_address(builder, cast.getOperand(0)));
+  }
+}
+
 // The linker defines the bounds of the section; the anchor makes sure that there is one.
 Value *is_constant_memory(LaneBuilder &builder, Value *address) {
   Module &program = *builder.GetInsertBlock()->getModule();
@@ -134,6 +146,7 @@ void add_yield_points(Function &function) {
 }  // namespace
 
 Error lower_shared_memory(Module &program, MutableArrayRef<Kernel> kernels) {
+  for_each(program, complete_shared_addresses);
   removeFromUsedLists(program, [](Constant *used) {
     return used->stripPointerCasts()->getType()->getPointerAddressSpace() == kSharedAddressSpace;
   });
@@ -169,6 +182,14 @@ Value *lower_is_in_space(LaneBuilder &builder, StringRef space, Value *pointer) 
   if (space != "global") return nullptr;
   return builder.CreateAnd(is_in(AddressSpace::kOther),
                            builder.CreateNot(is_constant_memory(builder, address)));
+}
+
+Value *complete_shared_address(LaneBuilder &builder, Value *address) {
+  Value *base = builder.read_register(offsetof(Registers, shared_memory),
+                                      builder.getPtrTy(kSharedAddressSpace));
+  Value *word = builder.to_word(address);
+  Value *offset = builder.CreateSub(word, builder.to_word(base));
+  return builder.CreatePtrAdd(base, builder.CreateAnd(offset, UINT32_MAX));
 }
 
 bool may_be_pinned(const Value *pointer) {

@@ -47,7 +47,8 @@ llvm::Error supply_math_library(llvm::Module &program, const std::string &libdev
 llvm::Value *lower_math(LaneBuilder &builder, const Opcode &opcode, Operands operands,
                         llvm::Type *result);
 
-// inline_ptx.cpp
+// inline_ptx.cpp. An asm statement that stays has the instruction at fault in this attribute.
+inline constexpr llvm::StringLiteral kUnknownPtxAttribute = "cpu-unknown-ptx";
 void lower_inline_ptx(llvm::Module &program);
 
 // kernels.cpp
@@ -67,6 +68,8 @@ std::vector<llvm::Function *> possible_callees(llvm::Function &caller);
 // memory_spaces.cpp
 llvm::Error lower_shared_memory(llvm::Module &program, llvm::MutableArrayRef<Kernel> kernels);
 llvm::Value *lower_is_in_space(LaneBuilder &builder, llvm::StringRef space, llvm::Value *pointer);
+// Code may keep just the low 32 bits of a shared address, which are all that a GPU's has.
+llvm::Value *complete_shared_address(LaneBuilder &builder, llvm::Value *address);
 // The device decides by the address; this only spares it what is plainly its own memory.
 bool may_be_pinned(const llvm::Value *pointer);
 // A call of a function that was found to only read could be dropped or merged, with its reports.

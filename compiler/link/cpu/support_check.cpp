@@ -1,7 +1,7 @@
 // Names what a program still uses, after lowering and optimisation, that the device does not have.
+#include <llvm/ADT/StringSet.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DebugInfoMetadata.h>
-#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 
 #include "compiler/link/cpu/steps.h"
@@ -69,12 +69,15 @@ Error check_supported(Module &program) {
       refuse(Twine("'") + demangle(global.getName()) + "'", **global.user_begin());
     }
   }
+  StringSet<> opcodes;
   for (Function &function : program) {
     for (Instruction &instruction : instructions(function)) {
       const auto *call = dyn_cast<CallBase>(&instruction);
       if (!call || !call->isInlineAsm()) continue;
-      refuse("the inline PTX '" + cast<InlineAsm>(call->getCalledOperand())->getAsmString() + "'",
-             *call);
+      const StringRef unknown = call->getFnAttr(kUnknownPtxAttribute).getValueAsString();
+      // One error for each opcode, however often it was inlined or instantiated.
+      if (opcodes.insert(unknown.split(' ').first).second)
+        refuse("the inline PTX '" + unknown + "'", *call);
     }
   }
   const GlobalVariable *constructors = program.getNamedGlobal("llvm.global_ctors");
