@@ -179,7 +179,8 @@ add_library(hostrpc_cpu_retarget STATIC
   link/cpu/intrinsics.cpp link/cpu/kernels.cpp link/cpu/math.cpp link/cpu/memory_spaces.cpp
   link/cpu/native_code.cpp link/cpu/ptx_comparison.cpp link/cpu/ptx_floating.cpp
   link/cpu/ptx_instruction.cpp link/cpu/ptx_integer.cpp link/cpu/ptx_memory.cpp
-  link/cpu/ptx_ordering.cpp link/cpu/ptx_packed.cpp link/cpu/ptx_parser.cpp link/cpu/ptx_thread.cpp
+  link/cpu/ptx_ordering.cpp link/cpu/ptx_packed.cpp link/cpu/ptx_parser.cpp
+  link/cpu/ptx_texture.cpp link/cpu/ptx_thread.cpp
   link/cpu/support_check.cpp)
 target_link_libraries(hostrpc_cpu_retarget PUBLIC hostrpc_pass hostrpc_installation)
 hostrpc_build_quickly(hostrpc_cpu_retarget <llvm/IR/IRBuilder.h>)

@@ -20,7 +20,7 @@ add_executable(hostrpc_cpu_process
   device/host_link.cpp device/hostile/adversary.cpp device/hostile/weak_memory.cpp
   device/hostile_accesses.cpp device/hostile_schedule.cpp device/main.cpp
   device/pageable_memory.cpp device/pools.cpp device/rounding.cpp device/services.cpp
-  device/warp.cpp device/worker.cpp)
+  device/textures.cpp device/warp.cpp device/worker.cpp)
 target_compile_options(hostrpc_cpu_process PRIVATE -O2 -fno-sanitize=all)
 set_source_files_properties(device/rounding.cpp PROPERTIES COMPILE_OPTIONS -frounding-math)
 target_link_options(hostrpc_cpu_process PRIVATE
@@ -34,7 +34,7 @@ add_library(hostrpc_cpu_device SHARED
   runtime/api/driver_contexts.cpp runtime/api/errors.cpp runtime/api/functions.cpp
   runtime/api/graphs.cpp runtime/api/hints.cpp runtime/api/launch.cpp runtime/api/memory.cpp
   runtime/api/modules.cpp runtime/api/per_thread.cpp runtime/api/properties.cpp
-  runtime/api/streams.cpp
+  runtime/api/streams.cpp runtime/api/textures.cpp
   runtime/base/settings.cpp runtime/context/captures.cpp runtime/context/context.cpp
   runtime/context/graph.cpp runtime/context/kernels.cpp runtime/context/runtime.cpp
   runtime/context/streams.cpp runtime/process/arena.cpp runtime/process/bus_counter.cpp

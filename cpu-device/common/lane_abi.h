@@ -40,6 +40,10 @@ enum class Service {
   kMisaligned,    // (): does not return
   kCountBus,      // (BusEvent, address, bytes)
 
+  // See texture.h. The coordinates are a Texel of x, y, z and the layer.
+  kFetchTexel,     // (Texture *, Geometry, coordinates *, result *)
+  kFindInSurface,  // (Texture *, Geometry, coordinates *, Boundary, bytes) -> address, or 0
+
   // For hostile mode; they do nothing outside it. A strong access is a volatile or atomic one.
   kHostileLoad,     // (address, scratch, bytes, is strong) -> where the image is to load from
   kHostileStore,    // (address, scratch with the value, bytes, is strong) -> where it is to store
@@ -85,7 +89,8 @@ enum class Scope { kWarp, kBlock, kDevice, kSystem };
 inline constexpr auto kImports = std::to_array<std::string_view>({
     "__cpu_registers", "__cpu_yield", "__cpu_exit", "__cpu_active_mask", "__cpu_warp",
     "__cpu_barrier", "__cpu_clock", "__cpu_address_space", "__cpu_rounded", "__cpu_malloc",
-    "__cpu_free", "__cpu_assert_fail", "__cpu_misaligned", "__cpu_count_bus", "__cpu_hostile_load",
+    "__cpu_free", "__cpu_assert_fail", "__cpu_misaligned", "__cpu_count_bus",
+    "__cpu_fetch_texel", "__cpu_find_in_surface", "__cpu_hostile_load",
     "__cpu_hostile_store", "__cpu_hostile_copy", "__cpu_hostile_fill", "__cpu_hostile_settle",
     "__cpu_hostile_release", "__cpu_hostile_acquire", "__cpu_hostile_step",
 

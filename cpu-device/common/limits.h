@@ -19,6 +19,15 @@ inline constexpr uint64_t kMaxOptInSharedBytes = 64 * kKiB;
 inline constexpr uint64_t kMaxPitch = 0x7FFFFFFF;
 inline constexpr uint64_t kMaxParameterBytes = 32764;
 
+// Textures and surfaces. Of a GPU's limits for the various kinds, these are the least.
+inline constexpr uint32_t kMaxTextureSide = 32768;
+inline constexpr uint32_t kMaxVolumeSide = 16384;
+inline constexpr uint32_t kMaxTextureLayers = 2046;
+inline constexpr uint32_t kMaxLinearTexels = 1 << 27;
+inline constexpr uint32_t kTexturePitchAlignment = 32;
+inline constexpr uint32_t kMaxTexturePitch = 2 * kMiB - kTexturePitchAlignment;
+inline constexpr uint32_t kTextureAlignment = 256;  // That of cudaMalloc, as on a GPU.
+
 // What one worker holds of one kernel at a time.
 inline constexpr uint32_t kResidentBlocks = 16;
 inline constexpr uint32_t kResidentLanes = 1024;

@@ -118,6 +118,8 @@ std::array<uint64_t, kImports.size()> import_addresses() {
   provide(Service::kAssertFail, assert_fail);
   provide(Service::kMisaligned, misaligned);
   provide(Service::kCountBus, count_bus_event);
+  provide(Service::kFetchTexel, fetch_texel);
+  provide(Service::kFindInSurface, find_in_surface);
   provide(Service::kHostileLoad, hostile_load);
   provide(Service::kHostileStore, hostile_store);
   provide(Service::kHostileCopy, hostile_copy);

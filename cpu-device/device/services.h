@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "cpu-device/common/lane_abi.h"
+#include "cpu-device/common/texture.h"
 
 namespace hostrpc::cpu {
 
@@ -23,6 +24,11 @@ void hostile_settle(uint64_t address, uint64_t bytes);
 void hostile_release(Scope scope);
 void hostile_acquire(Scope scope);
 void hostile_step(uint64_t may_switch);
+
+// textures.cpp
+void fetch_texel(const Texture *texture, Geometry geometry, const Texel *coordinates, Texel *texel);
+uint64_t find_in_surface(const Texture *surface, Geometry geometry, const Texel *coordinates,
+                         Boundary boundary, uint64_t bytes);
 
 // heap.cpp
 void *heap_allocate(uint64_t bytes, uint64_t limit);

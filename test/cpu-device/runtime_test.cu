@@ -53,6 +53,42 @@ __global__ void meet_whole_grid(int *passed) {
   atomicAdd(passed, 1);
 }
 
+__global__ void sample_along_x(cudaTextureObject_t texture, const float *xs, float y, float *out) {
+  out[threadIdx.x] = tex2D<float>(texture, xs[threadIdx.x], y);
+}
+
+__global__ void sample_faces(cudaTextureObject_t cube, int *out) {
+  const float toward = threadIdx.x % 2 == 0 ? 1 : -1;
+  const unsigned axis = threadIdx.x / 2;
+  out[threadIdx.x] = texCubemap<signed char>(cube, axis == 0 ? toward : 0, axis == 1 ? toward : 0,
+                                             axis == 2 ? toward : 0);
+}
+
+__global__ void move_in_surface(cudaSurfaceObject_t surface, int from_x, int to_x) {
+  const auto texel = surf2Dread<uchar4>(surface, 4 * from_x, 0, cudaBoundaryModeClamp);
+  surf2Dwrite(texel, surface, 4 * to_x, 1, cudaBoundaryModeTrap);
+}
+
+template <typename Texel>
+cudaResourceDesc new_array(std::vector<Texel> texels, cudaExtent extent, unsigned flags = 0) {
+  cudaResourceDesc resource{};
+  const cudaChannelFormatDesc format = cudaCreateChannelDesc<Texel>();
+  EXPECT_EQ(cudaMalloc3DArray(&resource.res.array.array, &format, extent, flags), cudaSuccess);
+  cudaMemcpy3DParms copy{};
+  copy.dstArray = resource.res.array.array;
+  copy.srcPtr = {texels.data(), extent.width * sizeof(Texel), extent.width, extent.height};
+  copy.extent = {extent.width, extent.height, std::max<size_t>(extent.depth, 1)};
+  copy.kind = cudaMemcpyHostToDevice;
+  EXPECT_EQ(cudaMemcpy3D(&copy), cudaSuccess);
+  return resource;
+}
+
+cudaTextureObject_t new_texture(const cudaResourceDesc &resource, const cudaTextureDesc &sampling) {
+  cudaTextureObject_t texture = 0;
+  EXPECT_EQ(cudaCreateTextureObject(&texture, &resource, &sampling, nullptr), cudaSuccess);
+  return texture;
+}
+
 cudaPointerAttributes attributes_of(const void *pointer) {
   cudaPointerAttributes attributes{};
   EXPECT_EQ(cudaPointerGetAttributes(&attributes, pointer), cudaSuccess);
@@ -572,5 +608,67 @@ TEST_F(Runtime, ACreatedContextServesTheRuntimeUntilItIsDestroyed) {
   EXPECT_EQ(cuCtxDestroy(current_context()), CUDA_ERROR_INVALID_CONTEXT);
 }
 #endif
+
+TEST_F(Runtime, TexturesAddressFilterAndConvert) {
+  const cudaResourceDesc floats = new_array<float>({10, 20, 30, 40}, {2, 2, 0});
+  cudaTextureDesc sampling{};
+  const auto sampled = [&](const cudaResourceDesc &resource, std::vector<float> xs, float y) {
+    auto *values = managed<float>(xs.size());
+    std::ranges::copy(xs, values);
+    sample_along_x<<<1, xs.size()>>>(new_texture(resource, sampling), values, y, values);
+    return results(values, xs.size());
+  };
+  using Floats = std::vector<float>;
+  EXPECT_EQ(sampled(floats, {-1, 0.9F, 1, 2}, 1), (Floats{30, 30, 40, 40}));
+  sampling.normalizedCoords = 1;
+  EXPECT_EQ(sampled(floats, {-0.25F, 1.25F}, 0), (Floats{20, 10}));
+  sampling.addressMode[0] = cudaAddressModeMirror;
+  EXPECT_EQ(sampled(floats, {-0.25F, 1.25F}, 0), (Floats{10, 20}));
+  sampling.addressMode[0] = cudaAddressModeBorder;
+  sampling.filterMode = cudaFilterModeLinear;
+  EXPECT_EQ(sampled(floats, {0.25F, 0.5F, 1}, 0.5F), (Floats{20, 25, 15}));
+
+  const cudaResourceDesc bytes = new_array<unsigned char>({0, 255}, {2, 1, 0});
+  sampling.readMode = cudaReadModeNormalizedFloat;
+  EXPECT_EQ(sampled(bytes, {0.5F}, 0.5F), (Floats{0.5F}));
+  int *faces = managed<int>(6);
+  const auto cube = new_array<signed char>({0, -1, -2, -3, -4, -5}, {1, 1, 6}, cudaArrayCubemap);
+  sample_faces<<<1, 6>>>(new_texture(cube, {}), faces);
+  expect_each(faces, 6, [](int face) { return -face; });
+  sampling.readMode = cudaReadModeElementType;
+  cudaTextureObject_t unused = 0;
+  EXPECT_EQ(cudaCreateTextureObject(&unused, &bytes, &sampling, nullptr),
+            cudaErrorInvalidFilterSetting);
+}
+
+TEST_F(Runtime, ASurfaceClampsOrFaultsAtItsEdge) {
+  in_own_process(
+      [] {
+        const auto array =
+            new_array<uchar4>({{}, {1, 2, 3, 4}, {}, {}}, {2, 2, 0}, cudaArraySurfaceLoadStore);
+        cudaSurfaceObject_t surface = 0;
+        ASSERT_CUDA(cudaCreateSurfaceObject(&surface, &array));
+        move_in_surface<<<1, 1>>>(surface, 5, 0);
+        uint32_t moved = 0;
+        ASSERT_CUDA(cudaMemcpy2DFromArray(&moved, 4, array.res.array.array, 0, 1, 4, 1,
+                                          cudaMemcpyDeviceToHost));
+        EXPECT_EQ(moved, 0x04030201U);
+        move_in_surface<<<1, 1>>>(surface, 0, 2);
+        EXPECT_EQ(cudaDeviceSynchronize(), cudaErrorIllegalAddress);
+      },
+      "outside its surface");
+}
+
+TEST_F(Runtime, ADestroyedTextureFaults) {
+  in_own_process(
+      [] {
+        auto *value = managed<float>();
+        const cudaTextureObject_t texture = new_texture(new_array<float>({1}, {1, 1, 0}), {});
+        ASSERT_CUDA(cudaDestroyTextureObject(texture));
+        sample_along_x<<<1, 1>>>(texture, value, 0, value);
+        EXPECT_EQ(cudaDeviceSynchronize(), cudaErrorIllegalInstruction);
+      },
+      "no texture object");
+}
 
 }  // namespace

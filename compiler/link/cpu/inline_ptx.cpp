@@ -20,7 +20,7 @@ namespace {
 const PtxRule *find_rule(const PtxInstruction &ptx) {
   for (const ArrayRef<PtxRule> rules :
        {ptx_memory_rules(), ptx_thread_rules(), ptx_comparison_rules(), ptx_packed_rules(),
-        ptx.has_float_type() ? ptx_floating_rules() : ptx_integer_rules()}) {
+        ptx_texture_rules(), ptx.has_float_type() ? ptx_floating_rules() : ptx_integer_rules()}) {
     for (const PtxRule &rule : rules) {
       if (is_contained(split(rule.names, ' '), ptx.name())) return &rule;
     }
@@ -105,7 +105,8 @@ class AsmTranslator {
   void promote_registers() {
     SmallVector<AllocaInst *> slots;
     for (Instruction &instruction : function_.getEntryBlock()) {
-      if (auto *slot = dyn_cast<AllocaInst>(&instruction)) slots.push_back(slot);
+      auto *slot = dyn_cast<AllocaInst>(&instruction);
+      if (slot && isAllocaPromotable(slot)) slots.push_back(slot);
     }
     DominatorTree dominators(function_);
     PromoteMemToReg(slots, dominators);

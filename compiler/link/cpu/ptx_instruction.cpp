@@ -192,6 +192,17 @@ Value *PtxInstruction::read_address(size_t index) {
   return address;
 }
 
+SmallVector<Value *> PtxInstruction::read_texture(size_t index, size_t count) {
+  const PtxOperand *operand = use(index, {PtxOperand::kTexture});
+  require(operand && operand->parts.size() == 1 + count);
+  SmallVector<Value *> values;
+  for (size_t part = 0; part <= count; ++part) {
+    Type *type = builder_.getIntNTy(part == 0 ? 64 : 32);
+    values.push_back(is_refused_ ? PoisonValue::get(type) : read_part(operand->parts[part], type));
+  }
+  return values;
+}
+
 void PtxInstruction::write(size_t index, Value *value, bool is_signed) {
   const PtxOperand *operand = use(index, {PtxOperand::kPlain, PtxOperand::kVector});
   if (!operand) return;

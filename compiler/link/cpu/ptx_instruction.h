@@ -69,6 +69,8 @@ class PtxInstruction {
   // An operand in braces is the concatenation of its parts, the first of them lowest.
   llvm::Value *read(size_t index, PtxType type);
   llvm::Value *read_address(size_t index);
+  // The object, then `count` coordinates as 32-bit integers.
+  llvm::SmallVector<llvm::Value *> read_texture(size_t index, size_t count);
   void write(size_t index, llvm::Value *value, bool is_signed = false);
   // For "a|p". The second part is optional.
   void write_pair(size_t index, llvm::Value *first, llvm::Value *second);
@@ -99,6 +101,7 @@ llvm::ArrayRef<PtxRule> ptx_memory_rules();
 llvm::ArrayRef<PtxRule> ptx_thread_rules();
 llvm::ArrayRef<PtxRule> ptx_comparison_rules();
 llvm::ArrayRef<PtxRule> ptx_packed_rules();
+llvm::ArrayRef<PtxRule> ptx_texture_rules();
 llvm::ArrayRef<PtxRule> ptx_integer_rules();
 llvm::ArrayRef<PtxRule> ptx_floating_rules();
 

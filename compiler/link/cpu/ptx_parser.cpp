@@ -23,6 +23,11 @@ PtxOperand parse_operand(StringRef text) {
     return operand;
   };
   const StringRef inner = text.substr(1, text.size() - 2);
+  if (text.starts_with("[") && text.ends_with("]") && inner.contains(',')) {
+    PtxOperand texture = split_at(PtxOperand::kTexture, inner, ',');
+    for (StringRef &part : texture.parts) part = part.trim("{ }");
+    return texture;
+  }
   if (text.starts_with("[") && text.ends_with("]"))
     return split_at(PtxOperand::kAddress, inner, '+');
   if (text.starts_with("{") && text.ends_with("}"))
@@ -33,7 +38,8 @@ PtxOperand parse_operand(StringRef text) {
 SmallVector<PtxOperand, 4> parse_operands(StringRef text) {
   SmallVector<PtxOperand, 4> operands;
   while (!text.empty()) {
-    const size_t end = text.find(',', text.starts_with("{") ? text.find('}') : 0);
+    const char closer = text.starts_with("[") ? ']' : '}';
+    const size_t end = text.find(',', is_contained({'[', '{'}, text[0]) ? text.find(closer) : 0);
     operands.push_back(parse_operand(text.take_front(end).trim()));
     text = text.substr(end).substr(1).ltrim();
   }

@@ -13,6 +13,7 @@ struct PtxOperand {
   enum Form {
     kPlain,    // a
     kAddress,  // [a] or [a+offset]
+    kTexture,  // [a, {x, y, ...}]
     kVector,   // {a, b, ...}
     kPair      // a|p
   };

@@ -24,13 +24,58 @@ Copy peer_copy(Context &context, void *to, int to_device, const void *from, int 
   return checked_copy(context, to, from, bytes, cudaMemcpyDeviceToDevice);
 }
 
+Texture layout_of(cudaArray_const_t array) {
+  return usable_context_of(array)->arrays().find(array).layout;
+}
+
+// Here the box and its corner are in bytes.
+Rows rows_in(Context &context, const Texture &array, const cudaExtent &extent,
+             const cudaPos &corner) {
+  require(extent.width <= array.pitch && corner.x <= array.pitch - extent.width);
+  return rows_of(context, pitched(pointer_to(array.data), array.pitch, array.size[1]), extent,
+                 corner);
+}
+
+cudaError_t copy_with_array(bool is_to_array, cudaArray_const_t array, const cudaPos &corner,
+                            const cudaPitchedPtr &memory, const cudaExtent &extent,
+                            cudaMemcpyKind direction, cudaStream_t stream) {
+  return call_on(stream, [&](Context &context) {
+    const Rows in_array = rows_in(context, layout_of(array), extent, corner);
+    const Rows in_memory = rows_of(context, memory, extent);
+    context.copy(is_to_array ? checked_copy(in_array, in_memory, extent, direction)
+                             : checked_copy(in_memory, in_array, extent, direction),
+                 stream);
+  });
+}
+
+// The deprecated calls run on from the end of one row into the next.
+char *byte_in(cudaArray_const_t array, size_t x, size_t y) {
+  const Texture layout = layout_of(array);
+  require(x < layout.pitch && y < layout.size[1]);
+  return static_cast<char *>(pointer_to(layout.row(y, 0) + x));
+}
+
 }  // namespace
 
+// Widths count an array's texels, if one takes part, and bytes otherwise.
 Copy hostrpc::cpu::checked_copy(Context &context, const cudaMemcpy3DParms &copy) {
-  require(copy.srcArray == nullptr && copy.dstArray == nullptr);
-  return checked_copy(rows_of(context, copy.dstPtr, copy.extent, copy.dstPos),
-                      rows_of(context, copy.srcPtr, copy.extent, copy.srcPos), copy.extent,
-                      copy.kind);
+  std::optional<size_t> unit;
+  for (cudaArray_t array : {copy.dstArray, copy.srcArray}) {
+    if (array == nullptr) continue;
+    const size_t texel_bytes = layout_of(array).texel_bytes();
+    require(unit.value_or(texel_bytes) == texel_bytes && copy.extent.width <= kMaxTextureSide);
+    unit = texel_bytes;
+  }
+  const cudaExtent extent{copy.extent.width * unit.value_or(1), copy.extent.height,
+                          copy.extent.depth};
+  const auto side = [&](cudaArray_t array, const cudaPitchedPtr &memory, cudaPos corner) {
+    if (array == nullptr) return rows_of(context, memory, extent, corner);
+    require(memory.ptr == nullptr && corner.x <= kMaxTextureSide);
+    corner.x *= unit.value_or(1);
+    return rows_in(context, layout_of(array), extent, corner);
+  };
+  return checked_copy(side(copy.dstArray, copy.dstPtr, copy.dstPos),
+                      side(copy.srcArray, copy.srcPtr, copy.srcPos), extent, copy.kind);
 }
 
 extern "C" {
@@ -73,6 +118,48 @@ cudaError_t cudaMemcpy3DAsync(const cudaMemcpy3DParms *copy, cudaStream_t stream
 
 cudaError_t cudaMemcpy3D(const cudaMemcpy3DParms *copy) {
   return synchronously([&] { return cudaMemcpy3DAsync(copy, nullptr); });
+}
+
+cudaError_t cudaMemcpy2DToArrayAsync(cudaArray_t to, size_t x, size_t y, const void *from,
+                                     size_t pitch, size_t width, size_t height,
+                                     cudaMemcpyKind direction, cudaStream_t stream) {
+  return copy_with_array(/*is_to_array=*/true, to, {x, y, 0}, pitched(from, pitch, height),
+                         {width, height, 1}, direction, stream);
+}
+
+cudaError_t cudaMemcpy2DToArray(cudaArray_t to, size_t x, size_t y, const void *from, size_t pitch,
+                                size_t width, size_t height, cudaMemcpyKind direction) {
+  return synchronously([&] {
+    return cudaMemcpy2DToArrayAsync(to, x, y, from, pitch, width, height, direction, nullptr);
+  });
+}
+
+cudaError_t cudaMemcpy2DFromArrayAsync(void *to, size_t pitch, cudaArray_const_t from, size_t x,
+                                       size_t y, size_t width, size_t height,
+                                       cudaMemcpyKind direction, cudaStream_t stream) {
+  return copy_with_array(/*is_to_array=*/false, from, {x, y, 0}, pitched(to, pitch, height),
+                         {width, height, 1}, direction, stream);
+}
+
+cudaError_t cudaMemcpy2DFromArray(void *to, size_t pitch, cudaArray_const_t from, size_t x,
+                                  size_t y, size_t width, size_t height, cudaMemcpyKind direction) {
+  return synchronously([&] {
+    return cudaMemcpy2DFromArrayAsync(to, pitch, from, x, y, width, height, direction, nullptr);
+  });
+}
+
+cudaError_t cudaMemcpyToArray(cudaArray_t to, size_t x, size_t y, const void *from, size_t bytes,
+                              cudaMemcpyKind direction) {
+  char *start = nullptr;
+  const cudaError_t error = plain_call([&] { start = byte_in(to, x, y); });
+  return error == cudaSuccess ? cudaMemcpy(start, from, bytes, direction) : error;
+}
+
+cudaError_t cudaMemcpyFromArray(void *to, cudaArray_const_t from, size_t x, size_t y, size_t bytes,
+                                cudaMemcpyKind direction) {
+  char *start = nullptr;
+  const cudaError_t error = plain_call([&] { start = byte_in(from, x, y); });
+  return error == cudaSuccess ? cudaMemcpy(to, start, bytes, direction) : error;
 }
 
 cudaError_t cudaMemcpyPeerAsync(void *to, int to_device, const void *from, int from_device,

@@ -27,6 +27,8 @@ constexpr std::array kErrors{
     HOSTRPC_ERROR(cudaErrorInvalidConfiguration, nullptr, "invalid configuration argument"),
     HOSTRPC_ERROR(cudaErrorInvalidPitchValue, nullptr, "invalid pitch argument"),
     HOSTRPC_ERROR(cudaErrorInvalidSymbol, nullptr, "invalid device symbol"),
+    HOSTRPC_ERROR(cudaErrorInvalidChannelDescriptor, nullptr, "invalid channel descriptor"),
+    HOSTRPC_ERROR(cudaErrorInvalidFilterSetting, nullptr, "only floats can be filtered"),
     HOSTRPC_ERROR(cudaErrorInvalidMemcpyDirection, nullptr, "invalid copy direction for memcpy"),
     HOSTRPC_ERROR(cudaErrorMissingConfiguration, nullptr,
                   "__global__ function call is not configured"),

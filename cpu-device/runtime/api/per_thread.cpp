@@ -27,6 +27,8 @@ Result call_per_thread(Result (*call)(Parameters...), Parameters... arguments) {
 
 }  // namespace
 
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 #define HOSTRPC_PARAMETER(z, index, call) \
   std::tuple_element_t<index, decltype(parameters_of(call))> argument##index
 // A wrong count of parameters does not compile.
@@ -53,11 +55,17 @@ PER_THREAD(cudaMemPrefetchAsync, _ptsz, 5)
 PER_THREAD(cudaMemcpy, _ptds, 4)
 PER_THREAD(cudaMemcpy2D, _ptds, 7)
 PER_THREAD(cudaMemcpy2DAsync, _ptsz, 8)
+PER_THREAD(cudaMemcpy2DFromArray, _ptds, 8)
+PER_THREAD(cudaMemcpy2DFromArrayAsync, _ptsz, 9)
+PER_THREAD(cudaMemcpy2DToArray, _ptds, 8)
+PER_THREAD(cudaMemcpy2DToArrayAsync, _ptsz, 9)
 PER_THREAD(cudaMemcpy3D, _ptds, 1)
 PER_THREAD(cudaMemcpy3DAsync, _ptsz, 2)
 PER_THREAD(cudaMemcpyAsync, _ptsz, 5)
+PER_THREAD(cudaMemcpyFromArray, _ptds, 6)
 PER_THREAD(cudaMemcpyFromSymbol, _ptds, 5)
 PER_THREAD(cudaMemcpyFromSymbolAsync, _ptsz, 6)
+PER_THREAD(cudaMemcpyToArray, _ptds, 6)
 PER_THREAD(cudaMemcpyToSymbol, _ptds, 5)
 PER_THREAD(cudaMemcpyToSymbolAsync, _ptsz, 6)
 PER_THREAD(cudaMemset, _ptds, 3)
@@ -106,3 +114,4 @@ PER_THREAD(cuStreamWaitEvent, _ptsz, 3)
 
 #undef PER_THREAD
 #undef HOSTRPC_PARAMETER
+#pragma GCC diagnostic pop

@@ -10,6 +10,22 @@ namespace {
 constexpr std::string_view kDeviceName = "hostrpc CPU device";
 constexpr int kClockKilohertz = 1'000'000;  // clock() counts nanoseconds.
 
+#define HOSTRPC_SIZE_LIMITS(ROW, Kind)                                               \
+  ROW(max##Kind##1D, Max##Kind##1DWidth, kMaxTextureSide)                            \
+  ROW(max##Kind##2D [0], Max##Kind##2DWidth, kMaxTextureSide)                        \
+  ROW(max##Kind##2D [1], Max##Kind##2DHeight, kMaxTextureSide)                       \
+  ROW(max##Kind##3D [0], Max##Kind##3DWidth, kMaxVolumeSide)                         \
+  ROW(max##Kind##3D [1], Max##Kind##3DHeight, kMaxVolumeSide)                        \
+  ROW(max##Kind##3D [2], Max##Kind##3DDepth, kMaxVolumeSide)                         \
+  ROW(max##Kind##1DLayered [0], Max##Kind##1DLayeredWidth, kMaxTextureSide)          \
+  ROW(max##Kind##1DLayered [1], Max##Kind##1DLayeredLayers, kMaxTextureLayers)       \
+  ROW(max##Kind##2DLayered [0], Max##Kind##2DLayeredWidth, kMaxTextureSide)          \
+  ROW(max##Kind##2DLayered [1], Max##Kind##2DLayeredHeight, kMaxTextureSide)         \
+  ROW(max##Kind##2DLayered [2], Max##Kind##2DLayeredLayers, kMaxTextureLayers)       \
+  ROW(max##Kind##Cubemap, Max##Kind##CubemapWidth, kMaxTextureSide)                  \
+  ROW(max##Kind##CubemapLayered[0], Max##Kind##CubemapLayeredWidth, kMaxTextureSide) \
+  ROW(max##Kind##CubemapLayered[1], Max##Kind##CubemapLayeredLayers, kMaxTextureLayers)
+
 // ROW(member of cudaDeviceProp, attribute, value)
 #define HOSTRPC_PROPERTIES(ROW)                                                           \
   ROW(major, ComputeCapabilityMajor, kComputeCapability / 10)                             \
@@ -32,6 +48,13 @@ constexpr int kClockKilohertz = 1'000'000;  // clock() counts nanoseconds.
   ROW(sharedMemPerMultiprocessor, MaxSharedMemoryPerMultiprocessor, kMaxOptInSharedBytes) \
   ROW(totalConstMem, TotalConstantMemory, 64 * kKiB)                                      \
   ROW(memPitch, MaxPitch, kMaxPitch)                                                      \
+  ROW(textureAlignment, TextureAlignment, kTextureAlignment)                              \
+  ROW(texturePitchAlignment, TexturePitchAlignment, kTexturePitchAlignment)               \
+  ROW(maxTexture2DLinear[0], MaxTexture2DLinearWidth, kMaxTextureSide)                    \
+  ROW(maxTexture2DLinear[1], MaxTexture2DLinearHeight, kMaxTextureSide)                   \
+  ROW(maxTexture2DLinear[2], MaxTexture2DLinearPitch, kMaxTexturePitch)                   \
+  HOSTRPC_SIZE_LIMITS(ROW, Texture)                                                       \
+  HOSTRPC_SIZE_LIMITS(ROW, Surface)                                                       \
   ROW(pciDeviceID, PciDeviceId, device)                                                   \
   ROW(asyncEngineCount, AsyncEngineCount, 1)                                              \
   ROW(canMapHostMemory, CanMapHostMemory, 1)                                              \
@@ -53,6 +76,7 @@ int attribute_value(int attribute, int device) {
   HOSTRPC_PROPERTIES(HOSTRPC_ANSWER)
 #undef HOSTRPC_ANSWER
   if (attribute == cudaDevAttrClockRate) return kClockKilohertz;
+  if (attribute == cudaDevAttrMaxTexture1DLinearWidth) return kMaxLinearTexels;
   return attribute == cudaDevAttrGpuOverlap ? 1 : 0;
 }
 

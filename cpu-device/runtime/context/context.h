@@ -10,6 +10,7 @@
 #include <mutex>
 #include <string>
 
+#include "cpu-device/runtime/context/arrays.h"
 #include "cpu-device/runtime/context/queued_frees.h"
 #include "cpu-device/runtime/context/streams.h"
 #include "cpu-device/runtime/context/transfer.h"
@@ -52,6 +53,7 @@ class Context : public std::enable_shared_from_this<Context> {
   uint64_t id() const { return id_; }
   Memory &memory() { return memory_; }
   Streams &streams() { return *streams_; }
+  Arrays &arrays() { return arrays_; }
   QueuedFrees &queued_frees() { return queued_frees_; }
   void destroy_stream(cudaStream_t stream);
 
@@ -102,6 +104,7 @@ class Context : public std::enable_shared_from_this<Context> {
   const uint64_t id_;
   std::atomic<unsigned> flags_ = 0;
   Memory memory_{device_};
+  Arrays arrays_;
   QueuedFrees queued_frees_;
   DeviceProcess process_{memory_};
   const std::shared_ptr<Streams> streams_ = std::make_shared<Streams>(device_);
