@@ -48,8 +48,7 @@ HostCompiler::HostCompiler(const CommandLine &line)
 }
 
 Expected<Words> HostCompiler::header_options() const {
-  Expected<std::string> text =
-      output_of({"env", "LC_ALL=C", compiler, "-x", "c++", "-E", "-v", "/dev/null"});
+  Expected<std::string> text = output_of({compiler, "-x", "c++", "-E", "-v", "/dev/null"});
   if (!text) return text.takeError();
   Words options;
   SmallVector<StringRef> parts;

@@ -6,6 +6,7 @@
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Program.h>
 #include <llvm/Support/Signals.h>
+#include <unistd.h>
 
 namespace hostrpc::driver::nvcc {
 
@@ -13,11 +14,12 @@ using namespace llvm;
 
 namespace {
 
-Error execute(const Words &command, ArrayRef<std::optional<StringRef>> redirections = {}) {
+Error execute(const Words &command, ArrayRef<std::optional<StringRef>> redirections = {},
+              std::optional<ArrayRef<StringRef>> environment = std::nullopt) {
   const ErrorOr<std::string> program = sys::findProgramByName(command.front());
   std::string failure = "it is not on the PATH";
   const int status = program ? sys::ExecuteAndWait(*program, to_vector_of<StringRef>(command),
-                                                   std::nullopt, redirections, 0, 0, &failure)
+                                                   environment, redirections, 0, 0, &failure)
                              : -1;
   if (status < 0) return createStringError("running " + command.front() + " failed: " + failure);
   return status == 0 ? Error::success() : make_error<ToolFailure>(status);
@@ -85,7 +87,11 @@ Expected<std::string> output_of(const Words &command) {
   if (const std::error_code failure = sys::fs::createTemporaryFile("hostrpc-nvcc", "txt", file))
     return errorCodeToError(failure);
   const FileRemover remover(file);
-  Error error = execute(command, {"", file.str(), file.str()});
+  SmallVector<StringRef> environment{"LC_ALL=C"};
+  for (char **entry = environ; *entry != nullptr; ++entry) {
+    if (!StringRef(*entry).starts_with("LC_ALL=")) environment.push_back(*entry);
+  }
+  Error error = execute(command, {"", file.str(), file.str()}, environment);
   const auto contents = MemoryBuffer::getFile(file);
   std::string text = contents ? (*contents)->getBuffer().str() : "";
   if (!error) return text;

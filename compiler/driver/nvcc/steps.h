@@ -45,7 +45,7 @@ class Steps {
 // With the quotes that a shell would need.
 std::string as_listed(llvm::ArrayRef<std::string> words);
 
-// All that a command prints, on either stream. It runs also under --dryrun.
+// All that a command prints, on either stream and in English. It runs also under --dryrun.
 llvm::Expected<std::string> output_of(const Words &command);
 
 }  // namespace hostrpc::driver::nvcc
