@@ -22,8 +22,8 @@ namespace {
 // clang reads most of these as a shorter option with a value, and then complains of something else.
 bool is_only_nvccs(StringRef word, const opt::Arg *for_clang) {
   const StringRef name = word.split('=').first;
-  // clang has the first two for other systems. Any other -l or -W may be meant as it reads it.
-  if (is_contained({"-arch", "-G", "-lineinfo"}, name)) return true;
+  // clang has the first three for other systems. Any other -l or -W may be meant as it reads it.
+  if (is_contained({"-arch", "-G", "-Xcompiler", "-lineinfo"}, name)) return true;
   if (name.starts_with("-l") || name.starts_with("-W") || nvcc::find_option(name) == nullptr)
     return false;
   if (for_clang == nullptr) return false;

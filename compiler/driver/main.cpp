@@ -177,9 +177,8 @@ llvm::Expected<int> run(int argc, char **argv) {
   if (!side_files_are_sound(*line)) return 1;
   // Ahead of the files that the user includes in this way.
   if (line->has_cuda_source || line->has_hip_source) {
-    line->for_clang.insert(
-        line->for_clang.begin(),
-        {"--include=" + prefix + "/include/hostrpc/prelude.h", Role::kOther});
+    line->for_clang.insert(line->for_clang.begin(),
+                           {"--include=" + prefix + "/include/hostrpc/prelude.h", Role::kOther});
   }
   return run_clang(llvm_tool(HOSTRPC_CLANG_NAME), *line, added_arguments(*line, prefix));
 }

@@ -135,7 +135,9 @@ Definition HostSymbols::definition_in(Input &input, StringRef symbol) {
   for (const std::unique_ptr<Module> &module : code_of(input)) {
     GlobalValue *value = find_value(*module, symbol);
     if (value == nullptr || value->isDeclaration() || value->hasLocalLinkage()) continue;
-    const bool is_interposable = link_.is_interposable && value->hasDefaultVisibility();
+    const bool is_interposable =
+        link_.is_interposable &&
+        (link_.is_partial ? !value->isDSOLocal() : value->hasDefaultVisibility());
     found = {function_behind(*value),
              !has_one_meaning(*value) && (value->isWeakForLinker() || is_interposable)};
     if (!value->isWeakForLinker()) break;

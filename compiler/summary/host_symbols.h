@@ -15,6 +15,8 @@ struct HostLink {
   llvm::StringSet<> redirected;    // By --wrap or --defsym.
   bool exports_symbols = false;
   bool is_interposable = false;  // The loader may bind an exported function to another's.
+  // A later link makes the program. How a file was compiled then shows whether that is a library.
+  bool is_partial = false;
 };
 
 struct Definition {

@@ -12,7 +12,7 @@ struct Build {
   const Architectures &architectures;
   HostCompiler host;
   Steps &steps;
-  std::string clang_driver;  // hostrpc-c++.
+  std::string prefix;  // Of this installation.
 
   // The start of each command of hostrpc-c++.
   Words clang_command() const;

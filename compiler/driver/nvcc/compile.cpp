@@ -132,7 +132,8 @@ Words host_command(const Build &build, const Source &source) {
         is_c ? Words() : language_options(build.line), diagnostic_options(build.line),
         preprocessor_options(build.line), build.toolkit.include_options()})
     append_range(command, options);
-  append_values(command, "-x", is_c ? "c" : "c++", source.path);
+  append_values(command, "-idirafter", build.prefix + "/include", "-x", is_c ? "c" : "c++",
+                source.path);
   return command;
 }
 

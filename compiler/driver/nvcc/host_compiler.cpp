@@ -18,10 +18,12 @@ using namespace clang::options;
 namespace {
 
 // GCC's options that change only its optimisation or its messages. -Werror is among them because
-// clang warns of other things, in code that the host compiler has accepted.
+// clang warns of other things, in code that the host compiler has accepted. Coverage and profiles
+// have formats and runtimes of GCC's own.
 bool is_left_out(StringRef option) {
   static const Regex left_out(
-      "^(-Werror$|-pedantic-errors$|--param|-m(no-)?avx256-split|-f(no-)?(lto|fat-lto|"
+      "^(-Werror$|-?-coverage$|-f(profile-|test-coverage)|-pedantic-errors$|--param|-m(no-)?avx256-"
+      "split|-f(no-)?(lto|fat-lto|"
       "use-linker-plugin|tree-|ipa-|loop-|graphite|sched|var-tracking|diagnostics-|opt-info|dump-|"
       "concepts|aggressive-loop|lifetime-dse|gnu-unique|vect-cost|devirtualize|max-errors))");
   return left_out.match(option);

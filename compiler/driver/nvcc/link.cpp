@@ -93,9 +93,10 @@ Error link_device_code(const Build &build, const Words &inputs, const std::strin
   command.emplace_back("--hostrpc-device-link");
   append_range(command, inputs);
   append_range(command, library_options(build.line));
-  // CMake gives libraries in this way too.
-  copy_if(build.line.values("compiler-options"), std::back_inserter(command),
-          [](StringRef option) { return option.starts_with("-l") || option.starts_with("-L"); });
+  // A build may reach the linker through the host compiler too.
+  copy_if(build.line.values("compiler-options"), std::back_inserter(command), [](StringRef option) {
+    return option.starts_with("-l") || option.starts_with("-L") || option.starts_with("-Wl,");
+  });
   return build.steps.run(command);
 }
 

@@ -12,7 +12,7 @@ namespace hostrpc::driver::nvcc {
 using namespace llvm;
 
 Words Build::clang_command() const {
-  Words command{clang_driver, "--cuda-path=" + toolkit.folder};
+  Words command{prefix + "/bin/hostrpc-c++", "--cuda-path=" + toolkit.folder};
   append_range(command, line.ours);
   return command;
 }
@@ -180,7 +180,7 @@ Error run(ArrayRef<const char *> words) {
     steps.list("ARCHITECTURE=-arch compute_" + Twine(number));
   if (Error error = steps.make_folder()) return error;
   return run_phases({*line, *toolkit, *architectures, HostCompiler(*line), steps,
-                     folder_above_program(words.front(), 1) + "/hostrpc-c++"});
+                     folder_above_program(words.front(), 2)});
 }
 
 }  // namespace

@@ -16,7 +16,7 @@ Expected<std::optional<bool>> device_of_objects(const Inputs &inputs, StringRef 
   const std::string cpu = self_contained::group_name(kCpuArch);
   const auto describe = [&](const auto &entry) {
     const auto &[group, file] = entry;
-    if (!StringRef(group).ends_with("_of_" HOSTRPC_VERSION))
+    if (!StringRef(group).ends_with(self_contained::release_suffix()))
       return file + " is from another release of libhostrpc";
     const StringRef runtime = StringRef(group).substr(self_contained::kGroupPrefix.size());
     return file + " is for " + (group == cpu ? "the CPU device" : "a GPU, with ") +
@@ -28,7 +28,7 @@ Expected<std::optional<bool>> device_of_objects(const Inputs &inputs, StringRef 
     conflict = ", and " + describe(*inputs.import_groups.rbegin());
   } else if (!arch.empty() && (arch == kCpuArch) != (first.first == cpu)) {
     conflict = ", and other device code for " + arch.str();
-  } else if (StringRef(first.first).ends_with("_of_" HOSTRPC_VERSION)) {
+  } else if (StringRef(first.first).ends_with(self_contained::release_suffix())) {
     return first.first == cpu;
   }
   return createStringError(describe(first) + conflict + "; rebuild every object");

@@ -8,8 +8,9 @@ using namespace llvm;
 summary::HostLink describe_host_link(const Options &options) {
   const std::vector<std::string> &arguments = options.linker_arguments;
   summary::HostLink link{input_files(arguments, kWithSharedLibraries), {}};
+  link.is_partial = options.product != Product::kProgram;
   // The files of a later link may use any of an object's variables.
-  link.exports_symbols = options.product != Product::kProgram;
+  link.exports_symbols = link.is_partial;
   bool is_shared = options.is_for_library;
   bool binds_own_functions = false;
   for (size_t i = 0; i < arguments.size(); ++i) {
