@@ -41,6 +41,8 @@ config.substitutions += [
     ("%python", sys.executable),
 ]
 
+if os.path.exists(f"{config.cuda_path}/bin/nvcc"):
+    config.available_features.add("nvcc")
 if glob.glob(f"{config.cuda_path}/lib*/libcublas.so"):
     config.available_features.add("cublas")
 if all(shutil.which(tool, path=config.environment["PATH"]) for tool in ("nvdisasm", "cuobjdump")):

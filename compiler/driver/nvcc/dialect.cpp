@@ -65,7 +65,8 @@ void add_numerics(const Dialect &dialect, Arguments &arguments) {
 }  // namespace
 
 std::vector<std::string> dialect_arguments(const Dialect &dialect) {
-  Arguments arguments = host_file_macros(dialect);
+  Arguments arguments{"-U__CUDA_ARCH_LIST__"};  // clang's has only the one being compiled.
+  llvm::append_range(arguments, host_file_macros(dialect));
   arguments.emplace_back(dialect.is_relocatable ? "-fgpu-rdc" : "-fno-gpu-rdc");
   // Where a function lacks its `return`, clang would trap or drop the code before it.
   arguments.emplace_back("-fno-strict-return");

@@ -1,6 +1,8 @@
 // What nvcc accepts, and clang has no option for.
 #pragma once
 
+#include <clang/Basic/FileEntry.h>
+
 #include <memory>
 
 namespace clang {
@@ -11,6 +13,9 @@ class Sema;
 }  // namespace clang
 
 namespace hostrpc::frontend {
+
+// preprocessor.cpp. The toolkit's cuda_runtime.h.
+clang::OptionalFileEntryRef find_runtime_header(clang::Preprocessor &preprocessor);
 
 // respelling.cpp. To be called before the main file is read.
 void respell_users_files(clang::Preprocessor &preprocessor);

@@ -102,8 +102,8 @@ struct NumericsPass : PassInfoMixin<NumericsPass> {
       for (Instruction &instruction : make_early_inc_range(instructions(function)))
         (is_last ? adjust_division : adjust_before_optimising)(instruction, numerics);
     }
-    if (!is_last || numerics == Numerics()) return PreservedAnalyses::none();
-    keep_inline_functions_private(module);
+    if (!is_last) return PreservedAnalyses::none();
+    if (numerics != Numerics()) keep_inline_functions_private(module);
     // libdevice has read this flag by now, and the link would refuse files that differ in it.
     module.setModuleFlag(Module::Override, "nvvm-reflect-ftz", 0U);
     return PreservedAnalyses::none();

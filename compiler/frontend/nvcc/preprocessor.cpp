@@ -6,6 +6,8 @@
 #include <clang/Lex/Pragma.h>
 #include <clang/Lex/Preprocessor.h>
 
+#include "compiler/frontend/nvcc/leniency.h"
+
 namespace hostrpc::frontend {
 namespace {
 
@@ -26,10 +28,8 @@ constexpr StringRef kIgnoredPragmas[] = {
 
 class MacroHider : public PPCallbacks {
  public:
-  MacroHider(Preprocessor &preprocessor, SourceLocation start) : preprocessor_(preprocessor) {
-    if (const OptionalFileEntryRef header =
-            preprocessor.LookupFile(start, "cuda_runtime.h", true, nullptr, nullptr, nullptr,
-                                    nullptr, nullptr, nullptr, nullptr, nullptr))
+  explicit MacroHider(Preprocessor &preprocessor) : preprocessor_(preprocessor) {
+    if (const OptionalFileEntryRef header = find_runtime_header(preprocessor))
       toolkit_ = folder_of(*header);
   }
 
@@ -81,9 +81,9 @@ class DialectPragma : public PragmaHandler {
  public:
   DialectPragma() : PragmaHandler("hostrpc_nvcc") {}
 
-  void HandlePragma(Preprocessor &preprocessor, PragmaIntroducer introducer,
+  void HandlePragma(Preprocessor &preprocessor, PragmaIntroducer /*introducer*/,
                     Token & /*name*/) override {
-    preprocessor.addPPCallbacks(std::make_unique<MacroHider>(preprocessor, introducer.Loc));
+    preprocessor.addPPCallbacks(std::make_unique<MacroHider>(preprocessor));
     for (const StringRef name : kIgnoredPragmas)
       preprocessor.AddPragmaHandler(new EmptyPragmaHandler(name));
   }
@@ -93,4 +93,11 @@ class DialectPragma : public PragmaHandler {
 const PragmaHandlerRegistry::Add<DialectPragma> dialect_pragma("hostrpc_nvcc", "nvcc's macros");
 
 }  // namespace
+
+OptionalFileEntryRef find_runtime_header(Preprocessor &preprocessor) {
+  return preprocessor.getHeaderSearchInfo().LookupFile("cuda_runtime.h", {}, true, nullptr, nullptr,
+                                                       {}, nullptr, nullptr, nullptr, nullptr,
+                                                       nullptr, nullptr);
+}
+
 }  // namespace hostrpc::frontend

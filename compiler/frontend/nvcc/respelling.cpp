@@ -156,6 +156,20 @@ bool respell(Preprocessor &preprocessor, FileEntryRef file) {
   return mended.has_value();
 }
 
+// clang's prelude includes "cuda.h", and would get a project's own header of that name.
+void name_toolkits_header(Preprocessor &preprocessor, FileEntryRef prelude) {
+  constexpr StringRef kName = "\"cuda.h\"";
+  SourceManager &sources = preprocessor.getSourceManager();
+  const std::optional<llvm::MemoryBufferRef> buffer = sources.getMemoryBufferForFileOrNone(prelude);
+  const OptionalFileEntryRef runtime = find_runtime_header(preprocessor);
+  if (!buffer || !runtime || !buffer->getBuffer().contains(kName)) return;
+  const auto [before, after] = buffer->getBuffer().split(kName);
+  const std::string text =
+      (before + "\"" + runtime->getDir().getName() + "/cuda.h\"" + after).str();
+  sources.overrideFileContents(prelude,
+                               llvm::MemoryBuffer::getMemBufferCopy(text, prelude.getName()));
+}
+
 class IncludeWatcher : public PPCallbacks {
  public:
   explicit IncludeWatcher(Preprocessor &preprocessor) : preprocessor_(preprocessor) {
@@ -163,12 +177,13 @@ class IncludeWatcher : public PPCallbacks {
     seen_.insert(sources.getFileEntryForID(sources.getMainFileID()));
   }
 
-  void InclusionDirective(SourceLocation /*hash*/, const Token & /*directive*/, StringRef /*name*/,
+  void InclusionDirective(SourceLocation /*hash*/, const Token & /*directive*/, StringRef name,
                           bool /*is_angled*/, CharSourceRange /*range*/, OptionalFileEntryRef file,
                           StringRef /*folder*/, StringRef /*relative*/, const Module * /*module*/,
                           bool /*is_imported*/, SrcMgr::CharacteristicKind kind) override {
-    if (file && !SrcMgr::isSystem(kind) && seen_.insert(&file->getFileEntry()).second)
-      respell(preprocessor_, *file);
+    if (!file || !seen_.insert(&file->getFileEntry()).second) return;
+    if (name == "__clang_cuda_runtime_wrapper.h") name_toolkits_header(preprocessor_, *file);
+    if (!SrcMgr::isSystem(kind)) respell(preprocessor_, *file);
   }
 
  private:

@@ -85,3 +85,16 @@ template <int = 0>
 __host__ void sincos(float __x, float *__sine, float *__cosine) {
   sincosf(__x, __sine, __cosine);
 }
+
+template <int = 0>
+__host__ unsigned short __nv_bswap16(unsigned short __x) {
+  return __builtin_bswap16(__x);
+}
+template <int = 0>
+__host__ unsigned __nv_bswap32(unsigned __x) {
+  return __builtin_bswap32(__x);
+}
+template <int = 0>
+__host__ unsigned long long __nv_bswap64(unsigned long long __x) {
+  return __builtin_bswap64(__x);
+}

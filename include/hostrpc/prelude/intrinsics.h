@@ -1,7 +1,11 @@
-// The intrinsics and attributes that the toolkit declares and clang's headers lack. They are
+// The intrinsics and attributes that the toolkit declares and clang's headers lack. Most are
 // templates, which cost little until they are used, and give way to a program's own functions.
 #pragma once
 #pragma GCC system_header
+
+// clang's is empty, which `#if __CUDACC__` cannot read.
+#undef __CUDACC__
+#define __CUDACC__ 1
 
 // cooperative_groups.h hides clusters from any compiler but nvcc, unless it is told this.
 #define _CG_CLUSTER_INTRINSICS_AVAILABLE
@@ -18,6 +22,35 @@
 #undef __block_size__
 #define __block_size__(...) \
   _Pragma("GCC error \"__block_size__ is not supported; use __cluster_dims__\"")
+
+// Declared by clang or the toolkit, and defined by neither.
+#ifdef HOSTRPC_CPU_DEVICE
+__device__ inline double nan(const char *) { return __builtin_nan(""); }
+__device__ inline float nanf(const char *) { return __builtin_nanf(""); }
+__device__ static inline float __tanhf(float __x) { return __nv_tanhf(__x); }
+#else
+__device__ inline double nan(const char *__tag) { return __nv_nan((const signed char *)__tag); }
+__device__ inline float nanf(const char *__tag) { return __nv_nanf((const signed char *)__tag); }
+extern "C" __device__ float __nv_fast_tanhf(float);
+__device__ static inline float __tanhf(float __x) { return __nv_fast_tanhf(__x); }
+#endif
+__device__ static inline int __signbit(double __x) { return __nv_signbitd(__x); }
+extern "C" {
+__device__ inline unsigned short __nv_bswap16_impl(unsigned short __x) {
+  return __builtin_bswap16(__x);
+}
+__device__ inline unsigned __nv_bswap32_impl(unsigned __x) { return __builtin_bswap32(__x); }
+__device__ inline unsigned long long __nv_bswap64_impl(unsigned long long __x) {
+  return __builtin_bswap64(__x);
+}
+__device__ inline unsigned __nv_isGridConstant_impl(const void *__pointer) {
+  unsigned __is;
+  asm("{ .reg .pred p; isspacep.param p, %1; selp.u32 %0, 1, 0, p; }"
+      : "=r"(__is)
+      : "l"(__pointer));
+  return __is;
+}
+}
 
 // Loads and stores with a cache hint, of the scalars and vectors that one instruction moves.
 template <class __T,

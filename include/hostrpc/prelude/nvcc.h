@@ -8,6 +8,14 @@
 #define __CUDACC_EXTENDED_LAMBDA__ 1
 #endif
 
+#if !defined(__CUDA_ARCH_SPECIFIC__) &&                                            \
+    (defined(__CUDA_ARCH_FEAT_SM90_ALL) || defined(__CUDA_ARCH_FEAT_SM100_ALL) ||  \
+     defined(__CUDA_ARCH_FEAT_SM103_ALL) || defined(__CUDA_ARCH_FEAT_SM110_ALL) || \
+     defined(__CUDA_ARCH_FEAT_SM120_ALL) || defined(__CUDA_ARCH_FEAT_SM121_ALL))
+#define __CUDA_ARCH_SPECIFIC__ __CUDA_ARCH__
+#define __CUDA_ARCH_FAMILY_SPECIFIC__ __CUDA_ARCH__
+#endif
+
 // Names that clang's prelude takes, and a program may want. The driver has renamed the functions.
 #undef powi
 #undef powif
@@ -37,9 +45,12 @@ __device__ static inline __attribute__((enable_if(true, ""))) double pow(float _
 __device__ static inline __attribute__((enable_if(true, ""))) double pow(double __x, int __y) {
   return __nv_pow(__x, __y);
 }
+// clang's counts in 32 bits.
+__device__ static inline __attribute__((enable_if(true, ""))) clock_t clock() { return clock64(); }
 namespace std {
+using ::clock;
 using ::pow;
-}
+}  // namespace std
 
 // clang takes the toolkit's __vimax3_s32 and its like for the device alone. Older toolkits have
 // functions in this file that the host cannot have.

@@ -1,7 +1,7 @@
 // What nvcc gives every file, hostrpc-c++ gives too, and a program's own functions still win.
 // RUN: %cxx-cpu -Wall -Wextra -Werror %s -o %t && %run %t | FileCheck %s
-// RUN: %cxx-gpu -O1 -DHINTS --hostrpc-keep=%t.keep %s -o %t
-// RUN: FileCheck %s --check-prefix=PTX < %t.keep/sm_90.ptx
+// RUN: %cxx-gpu -O1 -DHINTS --cuda-device-only -c %s -o - | llc -mcpu=sm_90 -mattr=+ptx84 -o %t.ptx
+// RUN: %cuda/bin/ptxas -arch=sm_90 %t.ptx -o %t.cubin && FileCheck %s --check-prefix=PTX < %t.ptx
 
 // Ahead of any #include.
 __global__ void allocate(int *out) {
@@ -38,6 +38,7 @@ __host__ __device__ int on_either_side(int count) {
 __global__ void add(int *out) {
   void *block = malloc(1);
   *out += on_either_side(9) + max(short{1}, short{2});
+  *out += isnan(nan(""));
   free(block);
 }
 
@@ -74,6 +75,6 @@ int main() {
   allocate<<<1, 1>>>(out);
   add<<<1, 1>>>(out);
   cudaDeviceSynchronize();
-  // CHECK: 10 4
+  // CHECK: 11 4
   printf("%d %d\n", *out, on_either_side(4));
 }

@@ -1,0 +1,2 @@
+// A project may have a header of this name.
+constexpr bool kIsTheProjectsHeader = true;
