@@ -26,15 +26,15 @@ def kinds(functions: dict[str, str], name: str) -> set[str]:
     return found
 
 
-def unrounded(found: set[str]) -> set[str]:
-    return {word for word in found if re.match(r"(add|mul)(\.ftz)?\.f", word)}
+def rounded(found: set[str]) -> set[str]:
+    return {re.sub(r"^(add|mul)(?=\.f)", r"\1.rn", word) for word in found}
 
 
 def comparable(kernel: str, found: set[str]) -> set[str]:
-    """A library function's simple steps are each compiler's own, and so is what ptxas may fuse."""
+    """A library function's simple steps are each compiler's own."""
     if "library" in kernel:
         return {re.sub(r"^(add|mul|fma)(\.r[nmzp])?", "step", word) for word in found}
-    return {re.sub(r"^(add|mul)\.rn", r"\1", word) for word in found}
+    return found
 
 
 def main(source: str) -> None:
@@ -53,7 +53,9 @@ def main(source: str) -> None:
             count += 1
             expected, found = kinds(theirs, kernel), kinds(ours, kernel)
             # nvcc tells ptxas not to fuse. Our PTX has to say so itself.
-            may_fuse = name == "unfused" and unrounded(found)
+            if name == "unfused":
+                expected = rounded(expected)
+            may_fuse = name == "unfused" and found != rounded(found)
             if may_fuse or comparable(kernel, expected) != comparable(kernel, found):
                 print(f"{kernel} differs: {sorted(found)} for nvcc's {sorted(expected)}")
     print(f"compared {count} kernels")
