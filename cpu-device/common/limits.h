@@ -19,8 +19,10 @@ inline constexpr uint64_t kMaxOptInSharedBytes = 64 * kKiB;
 inline constexpr uint64_t kMaxPitch = 0x7FFFFFFF;
 inline constexpr uint64_t kMaxParameterBytes = 32764;
 
-// Textures and surfaces. Of a GPU's limits for the various kinds, these are the least.
-inline constexpr uint32_t kMaxTextureSide = 32768;
+// Textures and surfaces. Where a GPU has two nearly equal limits, these are the lower.
+inline constexpr uint32_t kMaxTextureWidth = 131072;
+inline constexpr uint32_t kMaxTextureHeight = 65000;
+inline constexpr uint32_t kMaxLayerSide = 32768;  // Also the width of a 1D surface.
 inline constexpr uint32_t kMaxVolumeSide = 16384;
 inline constexpr uint32_t kMaxTextureLayers = 2046;
 inline constexpr uint32_t kMaxLinearTexels = 1 << 27;

@@ -63,14 +63,14 @@ Copy hostrpc::cpu::checked_copy(Context &context, const cudaMemcpy3DParms &copy)
   for (cudaArray_t array : {copy.dstArray, copy.srcArray}) {
     if (array == nullptr) continue;
     const size_t texel_bytes = layout_of(array).texel_bytes();
-    require(unit.value_or(texel_bytes) == texel_bytes && copy.extent.width <= kMaxTextureSide);
+    require(unit.value_or(texel_bytes) == texel_bytes && copy.extent.width <= kMaxTextureWidth);
     unit = texel_bytes;
   }
   const cudaExtent extent{copy.extent.width * unit.value_or(1), copy.extent.height,
                           copy.extent.depth};
   const auto side = [&](cudaArray_t array, const cudaPitchedPtr &memory, cudaPos corner) {
     if (array == nullptr) return rows_of(context, memory, extent, corner);
-    require(memory.ptr == nullptr && corner.x <= kMaxTextureSide);
+    require(memory.ptr == nullptr && corner.x <= kMaxTextureWidth);
     corner.x *= unit.value_or(1);
     return rows_in(context, layout_of(array), extent, corner);
   };

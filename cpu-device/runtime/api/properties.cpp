@@ -10,20 +10,19 @@ namespace {
 constexpr std::string_view kDeviceName = "hostrpc CPU device";
 constexpr int kClockKilohertz = 1'000'000;  // clock() counts nanoseconds.
 
-#define HOSTRPC_SIZE_LIMITS(ROW, Kind)                                               \
-  ROW(max##Kind##1D, Max##Kind##1DWidth, kMaxTextureSide)                            \
-  ROW(max##Kind##2D [0], Max##Kind##2DWidth, kMaxTextureSide)                        \
-  ROW(max##Kind##2D [1], Max##Kind##2DHeight, kMaxTextureSide)                       \
-  ROW(max##Kind##3D [0], Max##Kind##3DWidth, kMaxVolumeSide)                         \
-  ROW(max##Kind##3D [1], Max##Kind##3DHeight, kMaxVolumeSide)                        \
-  ROW(max##Kind##3D [2], Max##Kind##3DDepth, kMaxVolumeSide)                         \
-  ROW(max##Kind##1DLayered [0], Max##Kind##1DLayeredWidth, kMaxTextureSide)          \
-  ROW(max##Kind##1DLayered [1], Max##Kind##1DLayeredLayers, kMaxTextureLayers)       \
-  ROW(max##Kind##2DLayered [0], Max##Kind##2DLayeredWidth, kMaxTextureSide)          \
-  ROW(max##Kind##2DLayered [1], Max##Kind##2DLayeredHeight, kMaxTextureSide)         \
-  ROW(max##Kind##2DLayered [2], Max##Kind##2DLayeredLayers, kMaxTextureLayers)       \
-  ROW(max##Kind##Cubemap, Max##Kind##CubemapWidth, kMaxTextureSide)                  \
-  ROW(max##Kind##CubemapLayered[0], Max##Kind##CubemapLayeredWidth, kMaxTextureSide) \
+#define HOSTRPC_SIZE_LIMITS(ROW, Kind)                                             \
+  ROW(max##Kind##2D [0], Max##Kind##2DWidth, kMaxTextureWidth)                     \
+  ROW(max##Kind##2D [1], Max##Kind##2DHeight, kMaxTextureHeight)                   \
+  ROW(max##Kind##3D [0], Max##Kind##3DWidth, kMaxVolumeSide)                       \
+  ROW(max##Kind##3D [1], Max##Kind##3DHeight, kMaxVolumeSide)                      \
+  ROW(max##Kind##3D [2], Max##Kind##3DDepth, kMaxVolumeSide)                       \
+  ROW(max##Kind##1DLayered [0], Max##Kind##1DLayeredWidth, kMaxLayerSide)          \
+  ROW(max##Kind##1DLayered [1], Max##Kind##1DLayeredLayers, kMaxTextureLayers)     \
+  ROW(max##Kind##2DLayered [0], Max##Kind##2DLayeredWidth, kMaxLayerSide)          \
+  ROW(max##Kind##2DLayered [1], Max##Kind##2DLayeredHeight, kMaxLayerSide)         \
+  ROW(max##Kind##2DLayered [2], Max##Kind##2DLayeredLayers, kMaxTextureLayers)     \
+  ROW(max##Kind##Cubemap, Max##Kind##CubemapWidth, kMaxLayerSide)                  \
+  ROW(max##Kind##CubemapLayered[0], Max##Kind##CubemapLayeredWidth, kMaxLayerSide) \
   ROW(max##Kind##CubemapLayered[1], Max##Kind##CubemapLayeredLayers, kMaxTextureLayers)
 
 // ROW(member of cudaDeviceProp, attribute, value)
@@ -50,9 +49,11 @@ constexpr int kClockKilohertz = 1'000'000;  // clock() counts nanoseconds.
   ROW(memPitch, MaxPitch, kMaxPitch)                                                      \
   ROW(textureAlignment, TextureAlignment, kTextureAlignment)                              \
   ROW(texturePitchAlignment, TexturePitchAlignment, kTexturePitchAlignment)               \
-  ROW(maxTexture2DLinear[0], MaxTexture2DLinearWidth, kMaxTextureSide)                    \
-  ROW(maxTexture2DLinear[1], MaxTexture2DLinearHeight, kMaxTextureSide)                   \
+  ROW(maxTexture2DLinear[0], MaxTexture2DLinearWidth, kMaxTextureWidth)                   \
+  ROW(maxTexture2DLinear[1], MaxTexture2DLinearHeight, kMaxTextureHeight)                 \
   ROW(maxTexture2DLinear[2], MaxTexture2DLinearPitch, kMaxTexturePitch)                   \
+  ROW(maxTexture1D, MaxTexture1DWidth, kMaxTextureWidth)                                  \
+  ROW(maxSurface1D, MaxSurface1DWidth, kMaxLayerSide)                                     \
   HOSTRPC_SIZE_LIMITS(ROW, Texture)                                                       \
   HOSTRPC_SIZE_LIMITS(ROW, Surface)                                                       \
   ROW(pciDeviceID, PciDeviceId, device)                                                   \

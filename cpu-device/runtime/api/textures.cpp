@@ -36,11 +36,20 @@ Geometry geometry_of(const cudaExtent &extent, unsigned flags) {
   return extent.height == 0 ? Geometry::k1D : Geometry::k2D;
 }
 
+cudaExtent largest(Geometry geometry) {
+  switch (geometry) {
+    case Geometry::kLinear: return {kMaxLinearTexels, 1, 0};
+    case Geometry::k1D:
+    case Geometry::k2D: return {kMaxTextureWidth, kMaxTextureHeight, 0};
+    case Geometry::k3D: return {kMaxVolumeSide, kMaxVolumeSide, kMaxVolumeSide};
+    default: return {kMaxLayerSide, kMaxLayerSide, kMaxTextureLayers};
+  }
+}
+
 void set_size(Texture &texture, const cudaExtent &extent) {
-  size_t most = texture.geometry == Geometry::k3D ? kMaxVolumeSide : kMaxTextureSide;
-  if (texture.geometry == Geometry::kLinear) most = kMaxLinearTexels;
-  require(extent.width != 0 && extent.width <= most && extent.height <= most &&
-          extent.depth <= (texture.geometry == Geometry::k3D ? most : kMaxTextureLayers));
+  const cudaExtent most = largest(texture.geometry);
+  require(extent.width != 0 && extent.width <= most.width && extent.height <= most.height &&
+          extent.depth <= most.depth);
   texture.size = {static_cast<uint32_t>(extent.width),
                   std::max(static_cast<uint32_t>(extent.height), 1U),
                   std::max(static_cast<uint32_t>(extent.depth), 1U)};
@@ -169,6 +178,7 @@ cudaError_t cudaCreateSurfaceObject(cudaSurfaceObject_t *object, const cudaResou
     require(out(resource).resType == cudaResourceTypeArray);
     const Array array = context.arrays().find(resource->res.array.array);
     require(array.allows_surfaces);
+    require(array.layout.geometry != Geometry::k1D || array.layout.size[0] <= kMaxLayerSide);
     out(object) = add_object(context, array.layout, Texture::kSurfaceTag);
   });
 }
