@@ -30,6 +30,7 @@ class Case:
     contract_files: list[Path] = field(default_factory=list)
     flags: list[str] = field(default_factory=list)
     nvcc_builds: list[list[str]] = field(default_factory=list)  # The further flags of each.
+    driver: str = "hostrpc-c++"  # Of a .cu file on the route "pass".
     args: list[str] = field(default_factory=list)
     env: list[str] = field(default_factory=list)
     files: list[Path] = field(default_factory=list)
@@ -98,6 +99,10 @@ def _apply_to_case(case: Case, key: str, value: str) -> bool:
             case.flags += shlex.split(value)
         case "nvcc":
             case.nvcc_builds.append(shlex.split(value))
+        case "driver":
+            if value != "hostrpc-nvcc":
+                raise ValueError("the only other driver is hostrpc-nvcc")
+            case.driver = value
         case "levels":
             case.levels = value.split()
             if not case.levels or not set(case.levels) <= set(LEVELS):

@@ -55,6 +55,9 @@ def case_programs(case: Case, build: Path, archs: list[str]) -> list[Program]:
     if case.source.suffix == ".c":
         command = [*_driver_command(build, archs, "hostrpc-cc"), "--main-on-device"]
         flags = [*_flags_for_the_pass(case, archs), "-lm"]
+    elif case.driver == "hostrpc-nvcc":
+        command = ["env", f"HOSTRPC_ARCH={','.join(archs)}", str(build / "bin" / case.driver)]
+        flags = _flags_for_the_pass(case, archs)
     elif case.route == "pass":
         command, flags = _driver_command(build, archs), _flags_for_the_pass(case, archs)
     else:
@@ -68,7 +71,8 @@ def case_programs(case: Case, build: Path, archs: list[str]) -> list[Program]:
 
 def _flags_for_the_pass(case: Case, archs: list[str]) -> list[str]:
     # The static CUDA runtime would add 1 MB to each test.
-    runtime = [] if case.is_sample else _shared_runtime_flags(archs)
+    chooses_runtime = case.is_sample or case.driver == "hostrpc-nvcc"
+    runtime = [] if chooses_runtime else _shared_runtime_flags(archs)
     flags = [*case.flags, *runtime, *(["--hostrpc-hostile"] if case.is_hostile(archs) else [])]
     return [*(f"--hostrpc-contracts={path}" for path in case.contract_files), *flags]
 
@@ -99,8 +103,8 @@ def _escape_paths(paths: Iterable[Path]) -> str:
 
 def compile_programs(programs: list[Program], archs: list[str], build: Path, folder: Path) -> None:
     """Builds each program as `folder`/name."""
-    driver = build / "bin/hostrpc-c++"
-    toolchain = [driver, *sorted(path for path in (build / "lib").rglob("*") if path.is_file())]
+    drivers = build / "bin/hostrpc-c++", build / "bin/hostrpc-nvcc"
+    toolchain = [*drivers, *sorted(path for path in (build / "lib").rglob("*") if path.is_file())]
     toolchain += _headers_under(build / "include")
     toolchain += sorted((build / "share/hostrpc/contracts").glob("*"))
     lines = [

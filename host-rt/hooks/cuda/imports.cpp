@@ -33,7 +33,10 @@ namespace {
 }
 
 void *open_library(const Library &library) {
-  void *handle = dlopen(access(library.path, F_OK) == 0 ? library.path : library.file, RTLD_NOW);
+  // The process may have the library already, from elsewhere, and must not get a second copy.
+  void *handle = dlopen(library.file, RTLD_NOW | RTLD_NOLOAD);
+  if (handle == nullptr)
+    handle = dlopen(access(library.path, F_OK) == 0 ? library.path : library.file, RTLD_NOW);
   if (handle != nullptr) return handle;
   fprintf(stderr, "hostrpc: cannot load %s: %s\n", library.title, dlerror());
   give_up();

@@ -1,0 +1,8 @@
+// Self-contained objects reach the hooks and the static CUDA runtime.
+// driver: hostrpc-nvcc
+// flags: -cudart=static
+// with: parts/self_contained_part.cu parts/host_part.c
+// levels: 2
+#include "parts/self_contained.cuh"
+
+int main() { return run_both_files(); }
