@@ -60,8 +60,8 @@ __global__ void sample_along_x(cudaTextureObject_t texture, const float *xs, flo
 __global__ void sample_faces(cudaTextureObject_t cube, int *out) {
   const float toward = threadIdx.x % 2 == 0 ? 1 : -1;
   const unsigned axis = threadIdx.x / 2;
-  out[threadIdx.x] = texCubemap<signed char>(cube, axis == 0 ? toward : 0, axis == 1 ? toward : 0,
-                                             axis == 2 ? toward : 0);
+  out[threadIdx.x] = texCubemap<int16_t>(cube, axis == 0 ? toward : 0, axis == 1 ? toward : 0,
+                                         axis == 2 ? toward : 0);
 }
 
 __global__ void move_in_surface(cudaSurfaceObject_t surface, int from_x, int to_x) {
@@ -462,7 +462,7 @@ TEST_F(Runtime, OccupancyFollowsThreadsSharedMemoryAndLaunchBounds) {
   };
   EXPECT_EQ(blocks(fill_shared, 1, 0), 16);
   EXPECT_EQ(blocks(fill_shared, 321, 0), 2);
-  EXPECT_EQ(blocks(fill_shared, 32, 16 * 1024), 3);
+  EXPECT_EQ(blocks(fill_shared, 32, 16 << 10), 3);
   EXPECT_EQ(blocks(bounded, 65, 0), 0);
 }
 
@@ -632,7 +632,7 @@ TEST_F(Runtime, TexturesAddressFilterAndConvert) {
   sampling.readMode = cudaReadModeNormalizedFloat;
   EXPECT_EQ(sampled(bytes, {0.5F}, 0.5F), (Floats{0.5F}));
   int *faces = managed<int>(6);
-  const auto cube = new_array<signed char>({0, -1, -2, -3, -4, -5}, {1, 1, 6}, cudaArrayCubemap);
+  const auto cube = new_array<int16_t>({0, -1, -2, -3, -4, -5}, {1, 1, 6}, cudaArrayCubemap);
   sample_faces<<<1, 6>>>(new_texture(cube, {}), faces);
   expect_each(faces, 6, [](int face) { return -face; });
   sampling.readMode = cudaReadModeElementType;

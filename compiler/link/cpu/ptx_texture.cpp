@@ -75,12 +75,12 @@ void lower_surface_access(LaneBuilder &builder, PtxInstruction &ptx) {
   if (mode == "clamp") boundary = Boundary::kClamp;
 
   Type *value_type = type.in_ir(builder.getContext());
-  Value *found =
-      builder.from_word(builder.call_service(Service::kFindInSurface,
-                                             {place.object, builder.word(place.geometry),
-                                              place.coordinates, builder.word(boundary),
-                                              builder.getInt64(type.bits / 8 * type.elements)}),
-                        builder.getPtrTy());
+  Value *found = builder.from_word(
+      builder.call_service(
+          Service::kFindInSurface,
+          {place.object, builder.word(place.geometry), place.coordinates, builder.word(boundary),
+           builder.getInt64(uint64_t{type.bits} / 8 * type.elements)}),
+      builder.getPtrTy());
   Value *address = builder.CreateSelect(
       builder.CreateIsNull(found), new_scratch(builder, Constant::getNullValue(value_type)), found);
   if (is_load) return ptx.write(0, builder.CreateLoad(value_type, address));

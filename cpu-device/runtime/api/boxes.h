@@ -37,8 +37,8 @@ inline Copy checked_copy(const Rows &to, const Rows &from, const cudaExtent &ext
                          cudaMemcpyKind direction) {
   require(static_cast<unsigned>(direction) <= cudaMemcpyDefault, cudaErrorInvalidMemcpyDirection);
   const bool is_within = direction == cudaMemcpyDeviceToDevice;
-  require(!to.is_pageable() || !(is_within || direction == cudaMemcpyHostToDevice));
-  require(!from.is_pageable() || !(is_within || direction == cudaMemcpyDeviceToHost));
+  if (is_within || direction == cudaMemcpyHostToDevice) require(!to.is_pageable());
+  if (is_within || direction == cudaMemcpyDeviceToHost) require(!from.is_pageable());
   return {to, from, extent};
 }
 

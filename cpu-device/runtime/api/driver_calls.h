@@ -6,9 +6,9 @@
 namespace hostrpc::cpu {
 
 inline int device_of_context(CUcontext handle) {
-  const std::optional<int> device = device_of(handle);
-  require(device && *device < device_count() && is_context(handle), cudaErrorDeviceUninitialized);
-  return *device;
+  const int device = device_of(handle).value_or(0);
+  require(is_context(handle) && device < device_count(), cudaErrorDeviceUninitialized);
+  return device;
 }
 
 // Null stands for the current context.
