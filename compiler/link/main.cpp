@@ -165,12 +165,18 @@ Error link_to_object(Options &options, const Inputs &inputs, std::vector<Unit> &
 
 Error link_object(Options &options, Inputs &inputs, LLVMContext &context) {
   const std::vector<std::string> &arguments = options.linker_arguments;
+  const std::string output = *std::next(find(arguments, "-o"));
   take_all_members(inputs.units);
-  return link_to_object(options, inputs, inputs.units,
-                        options.product == Product::kWholeObject
-                            ? input_files(arguments, kArchivesOnly)
-                            : std::vector<std::string>(),
-                        *std::next(find(arguments, "-o")), context);
+  if (options.product == Product::kDeviceLink)
+    return link_to_object(options, inputs, inputs.units, {}, output, context);
+  const std::vector<std::string> objects = input_files(arguments, kArchivesOnly);
+  return handleErrors(link_to_object(options, inputs, inputs.units, objects, output, context),
+                      [](const pass::SourceError &error) {
+                        std::string text = error.getMessage();
+                        if (StringRef(text).contains("is not defined"))
+                          text += "\nnote: device code needs -rdc=true to use another file's";
+                        return make_error<pass::SourceError>(text, inconvertibleErrorCode());
+                      });
 }
 
 Error link_kernels(Options &options, Inputs &inputs, ArrayRef<std::string> ids,
