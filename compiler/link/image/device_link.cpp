@@ -98,7 +98,8 @@ Expected<std::vector<std::string>> architectures_to_link(const Options &options,
       if (unit.by_arch.contains(arch)) continue;
       return createStringError(unit.file + " has device code for " +
                                join(make_first_range(unit.by_arch), ", ") + " but not for " + arch +
-                               "; give every file the same --offload-arch");
+                               "; give every file the same " +
+                               (options.is_self_contained ? "architectures" : "--offload-arch"));
     }
   }
   return archs;
