@@ -33,6 +33,7 @@ class Respeller {
       join_chevrons(at);
       escape_registers(at);
       drop_stray_unroll(at);
+      name_member_template(at);
       if (word(at) == "__device__" &&
           (word(at + 1) == "__shared__" || word(at - 1) == "__shared__"))
         blank(at);
@@ -89,9 +90,12 @@ class Respeller {
   void escape_registers(size_t at) {
     if (!llvm::is_contained({"asm", "__asm", "__asm__"}, word(at))) return;
     const size_t open = at + (word(at + 1).contains("volatile") ? 2 : 1);
+    if (word(open) != "(") return;
     size_t end = open + 1;
-    while (!llvm::is_contained({"", ":", "::", ";"}, word(end))) ++end;
-    if (word(open) != "(" || !word(end).starts_with(":")) return;
+    for (int depth = 1; !word(end).starts_with(":"); ++end) {
+      if (word(end) == "(") ++depth;
+      if (word(end).empty() || (word(end) == ")" && --depth == 0)) return;
+    }
     for (size_t next = open + 1; next < end; ++next) {
       StringRef rest = word(next);
       if (!rest.ends_with("\"")) continue;
@@ -106,6 +110,18 @@ class Respeller {
       }
       if (escaped.size() + rest.size() != word(next).size()) replace(next, escaped + rest.str());
     }
+  }
+
+  // nvcc looks into the class template to read `Vector<T>::cast<4>(x)`. clang wants `template`.
+  void name_member_template(size_t at) {
+    if (!word(at - 2).ends_with(">") || word(at - 1) != "::" || word(at + 1) != "<" ||
+        word(at).end() != word(at + 1).begin() || word(at) == "operator")
+      return;
+    size_t end = at + 2;
+    while (word(end) == "," || word(end) == "::" || word(end) == "*" ||
+           (!word(end).empty() && (llvm::isAlnum(word(end)[0]) || word(end)[0] == '_')))
+      ++end;
+    if (word(end) == ">" && word(end + 1) == "(") replace(at, "template " + word(at).str());
   }
 
   bool is_unroll(size_t at) const {
@@ -148,7 +164,8 @@ bool respell(Preprocessor &preprocessor, FileEntryRef file) {
   if (!buffer) return false;
   const StringRef text = buffer->getBuffer();
   const auto has = [&](StringRef part) { return text.contains(part); };
-  if (!has("<<") && !has("asm") && !has("unroll") && !has("__shared__")) return false;
+  if (!has("<<") && !has("asm") && !has("unroll") && !has("__shared__") && !has(">::"))
+    return false;
   const std::optional<std::string> mended = Respeller(text, preprocessor.getLangOpts()).run();
   if (mended)
     sources.overrideFileContents(file,

@@ -50,9 +50,20 @@ template <class T>
 __host__ __device__ T instantiated(T x) { return x; }
 template int instantiated(int);
 
+template <class T>
+struct Traits {
+  template <int N>
+  __device__ static int times(int);
+};
+template <>
+template <>
+__device__ int Traits<int>::times<2>(int x) { return 2 * x; }
+template <class T>
+__device__ int twice(T x) { return Traits<T>::times<2>(x); }
+
 __global__ void spaces(int *out) {
   Marks marks;
-  *out = marks.on_declaration() + marks.on_definition() + befriended(marks) + special(0) + instantiated(16);
+  *out = marks.on_declaration() + marks.on_definition() + befriended(marks) + special(0) + instantiated(twice(8));
 }
 
 template <class T>
@@ -72,6 +83,11 @@ __global__ void unconstructed(T *out) {
   __syncthreads();
   *out = counter.count + sizes[1].x;
 }
+
+// This asm has no operands, whatever follows it.
+#define FENCE asm volatile("")
+#define FORMAT "%d %d %d\n"
+using std::max;
 
 __global__ void spellings(int *out, double wide) {
   int lane;
@@ -100,7 +116,7 @@ int main() {
   spellings<<<1, THREAD_NUM>>>(out + 2, 10);
   cudaDeviceSynchronize();
   // CHECK: 31 4 29
-  printf("%d %d %d\n", out[0], out[1], out[2]);
+  printf(FORMAT, out[0], out[1], out[2]);
   // CHECK: 100 110 1 0
   printf("%d %d %d %d\n", traits([] __device__ {}), traits([] __device__() -> int { return 0; }),
          traits([] __host__ __device__ {}), traits([] {}));
