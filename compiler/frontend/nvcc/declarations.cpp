@@ -62,6 +62,7 @@ class LenientConsumer : public SemaConsumer {
                                       diag::Severity::Ignored, {});
     match_unmarked_instantiations(sema);
     answer_lambda_traits(sema);
+    watch_conditions(sema.PP);
   }
 
   bool HandleTopLevelDecl(DeclGroupRef decls) override {

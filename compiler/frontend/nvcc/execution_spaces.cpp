@@ -69,6 +69,17 @@ FunctionDecl *specialised_template(FunctionDecl &function) {
   return found;
 }
 
+// Code for nvcc overloads by side with #ifdef __CUDA_ARCH__. In the device's pass, its host
+// functions then call the device's version, and nvcc does not look at them. The host's pass still
+// checks what they really call.
+void allow_host_callers(Sema &sema, FunctionDecl &function) {
+  if (!sema.getLangOpts().CUDAIsDevice || written_spaces(function) != kDevice ||
+      !depends_on_pass(sema.getSourceManager(), function.getAttr<CUDADeviceAttr>()->getLocation()))
+    return;
+  const FunctionDecl *earlier = earlier_declaration(sema, function);
+  if (earlier == nullptr || (written_spaces(*earlier) & kDevice) != 0) add_spaces(function, kHost);
+}
+
 // An explicit instantiation needs no marks. clang compares its marks with the written ones of each
 // candidate, so those pass for implicit until the declaration has been matched.
 class InstantiationMatcher : public TemplateInstantiationCallback {
@@ -121,10 +132,10 @@ class InstantiationMatcher : public TemplateInstantiationCallback {
 
 void merge_execution_spaces(Sema &sema, FunctionDecl &function) {
   const SourceManager &sources = sema.getSourceManager();
+  if (sources.isInSystemHeader(function.getLocation())) return;
+  allow_host_callers(sema, function);
   // A class declares each of its members once.
-  if (sources.isInSystemHeader(function.getLocation()) ||
-      (function.isCXXClassMember() && !function.isOutOfLine()))
-    return;
+  if (function.isCXXClassMember() && !function.isOutOfLine()) return;
   FunctionDecl *pattern = specialised_template(function);
   FunctionDecl *earlier = pattern != nullptr ? pattern : earlier_declaration(sema, function);
   if (earlier == nullptr) return;

@@ -10,6 +10,8 @@ class ASTConsumer;
 class FunctionDecl;
 class Preprocessor;
 class Sema;
+class SourceLocation;
+class SourceManager;
 }  // namespace clang
 
 namespace hostrpc::frontend {
@@ -26,6 +28,11 @@ std::unique_ptr<clang::ASTConsumer> make_lenient_consumer();
 // execution_spaces.cpp. `function` has its attributes, and is yet to be matched with earlier ones.
 void merge_execution_spaces(clang::Sema &sema, clang::FunctionDecl &function);
 void match_unmarked_instantiations(clang::Sema &sema);
+
+// device_pass_text.cpp. Whether the text at `place`, or a macro that makes it, is under a condition
+// on __CUDA_ARCH__. The first function starts the record.
+void watch_conditions(clang::Preprocessor &preprocessor);
+bool depends_on_pass(const clang::SourceManager &sources, clang::SourceLocation place);
 
 // lambda_traits.cpp. Answers __nv_is_extended_device_lambda_closure_type and its like.
 void answer_lambda_traits(clang::Sema &sema);

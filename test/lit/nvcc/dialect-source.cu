@@ -30,6 +30,23 @@ int forgets() {}
 const int THREAD_NUM = 4;
 __device__ double powi(double x, int) { return x; }
 
+// One name for a function of each side, which the device's pass shows to host functions too.
+#ifdef __CUDA_ARCH__
+#define THIS_SIDE __device__
+#define ON_DEVICE 1
+#else
+#define THIS_SIDE
+#endif
+THIS_SIDE int side_by_macro() { return 0; }
+#if ON_DEVICE
+template <class T>
+__device__ T side_by_text(T) { return threadIdx.x; }
+#else
+template <class T>
+T side_by_text(T) { return 0; }
+#endif
+int calls_own_side() { return side_by_macro() + side_by_text(0); }
+
 struct Marks {
   __host__ __device__ int on_declaration();
   int on_definition();
