@@ -31,8 +31,8 @@ void limit_errors(DiagnosticsEngine &diagnostics, ArrayRef<std::string> groups) 
 // clang's own option for this covers only half of the functions that nvcc replaces.
 void use_fast_functions(Preprocessor &preprocessor, ArrayRef<std::string> names) {
   std::string macros;
-  for (const std::string &name : names)
-    macros += "#define __nv_" + name + " __nv_fast_" + name + "\n";
+  for (const StringRef name : names)
+    macros += ("#define __nv_" + name + " __nv_fast_" + name + "\n").str();
   preprocessor.setPredefines(macros + preprocessor.getPredefines());
 }
 
