@@ -148,7 +148,7 @@ add_library(hostrpc-frontend MODULE
   frontend/statements/partition.cpp frontend/statements/refusals.cpp frontend/statements/scope.cpp frontend/statements/sharing.cpp
   frontend/statements/sides.cpp frontend/statements/fingerprint.cpp
   frontend/cuda/consumer.cpp
-  frontend/nvcc/action.cpp frontend/nvcc/device_pass_text.cpp
+  frontend/nvcc/action.cpp frontend/nvcc/cast_alignment.cpp frontend/nvcc/device_pass_text.cpp
   frontend/nvcc/declarations.cpp frontend/nvcc/execution_spaces.cpp
   frontend/nvcc/kernel_limits.cpp frontend/nvcc/lambda_traits.cpp frontend/nvcc/numerics.cpp
   frontend/nvcc/preprocessor.cpp frontend/nvcc/respelling.cpp

@@ -66,7 +66,8 @@ class LenientConsumer : public SemaConsumer {
   }
 
   bool HandleTopLevelDecl(DeclGroupRef decls) override {
-    for (const Decl *decl : decls) {
+    for (Decl *decl : decls) {
+      trust_pointer_casts(*decl);
       if (const auto *function = dyn_cast<FunctionDecl>(decl)) complete_shared_types(*function);
     }
     return true;

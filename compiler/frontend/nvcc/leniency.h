@@ -7,6 +7,7 @@
 
 namespace clang {
 class ASTConsumer;
+class Decl;
 class FunctionDecl;
 class Preprocessor;
 class Sema;
@@ -33,6 +34,9 @@ void match_unmarked_instantiations(clang::Sema &sema);
 // on __CUDA_ARCH__. The first function starts the record.
 void watch_conditions(clang::Preprocessor &preprocessor);
 bool depends_on_pass(const clang::SourceManager &sources, clang::SourceLocation place);
+
+// cast_alignment.cpp. For each declaration, ahead of CodeGen.
+void trust_pointer_casts(clang::Decl &decl);
 
 // lambda_traits.cpp. Answers __nv_is_extended_device_lambda_closure_type and its like.
 void answer_lambda_traits(clang::Sema &sema);
