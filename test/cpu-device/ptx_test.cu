@@ -19,7 +19,7 @@ template <typename Compute>
 __global__ void tabulate(uint64_t *out, Compute compute) {
   const unsigned index = blockIdx.x * blockDim.x + threadIdx.x;
   const auto value = compute(index);
-  memcpy(&out[index], &value, sizeof value);
+  memcpy(&out[index], static_cast<const void *>(&value), sizeof value);
 }
 
 // Compares bits, for each index below `count`.
@@ -31,7 +31,7 @@ void expect_table(int count, Compute compute, Expected expected) {
   expect_each(out, count, [&](unsigned index) {
     const auto value = expected(index);
     uint64_t bits = 0;
-    std::memcpy(&bits, &value, sizeof value);
+    std::memcpy(&bits, static_cast<const void *>(&value), sizeof value);
     return bits;
   });
 }
