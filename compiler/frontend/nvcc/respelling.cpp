@@ -86,6 +86,16 @@ class Respeller {
     }
   }
 
+  // nvcc needs no comma in `"r"(value) "l"(address)`.
+  void separate_operands(size_t colon) {
+    int depth = 1;
+    for (size_t at = colon; depth != 0 && !word(at).empty(); ++at) {
+      if (word(at) == "(") ++depth;
+      if (word(at) == ")" && --depth == 1 && word(at + 1).starts_with("\"") && word(at + 2) == "(")
+        replace(at, "),");
+    }
+  }
+
   // In an asm with operands, clang wants %%laneid. `%k0` and `%l[name]` are the host's operands.
   void escape_registers(size_t at) {
     if (!llvm::is_contained({"asm", "__asm", "__asm__"}, word(at))) return;
@@ -96,6 +106,7 @@ class Respeller {
       if (word(end) == "(") ++depth;
       if (word(end).empty() || (word(end) == ")" && --depth == 0)) return;
     }
+    separate_operands(end);
     for (size_t next = open + 1; next < end; ++next) {
       StringRef rest = word(next);
       if (!rest.ends_with("\"")) continue;

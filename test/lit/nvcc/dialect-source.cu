@@ -109,6 +109,7 @@ using std::max;
 __global__ void spellings(int *out, double wide) {
   int lane;
   asm("mov.u32 %0, %laneid;" : "=r"(lane));
+  asm volatile("" ::"r"(lane) "l"(out));
 #pragma unroll
   register int sum = 0;
 #pragma unroll 2
