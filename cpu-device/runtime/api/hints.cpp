@@ -19,10 +19,18 @@ void require_migratable(Context &context, const void *start, size_t bytes) {
 }
 
 #if CUDART_VERSION >= 13000
+using Location = cudaMemLocation;
+
 void require_location(const cudaMemLocation &location) {
   require(location.type != cudaMemLocationTypeInvalid);
   require_at_most(location.type, cudaMemLocationTypeHostNumaCurrent);
   if (location.type == cudaMemLocationTypeDevice) require_ordinal(location.id);
+}
+#else
+using Location = int;
+
+void require_location(int device) {
+  if (device != cudaCpuDeviceId) require_ordinal(device);
 }
 #endif
 
@@ -84,10 +92,15 @@ cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t /*bytes_to_keep*/) {
   return context_call([&](Context &) { require_pool(pool); });
 }
 
-#if CUDART_VERSION >= 13000
 // A prefetch is work in its stream, and so orders other streams as any work does.
-cudaError_t cudaMemPrefetchAsync(const void *start, size_t bytes, cudaMemLocation location,
-                                 unsigned flags, cudaStream_t stream) {
+#if CUDART_VERSION >= 13000
+cudaError_t cudaMemPrefetchAsync(const void *start, size_t bytes, Location location, unsigned flags,
+                                 cudaStream_t stream) {
+#else
+cudaError_t cudaMemPrefetchAsync(const void *start, size_t bytes, Location location,
+                                 cudaStream_t stream) {
+  const unsigned flags = 0;
+#endif
   return call_on(stream, [&](Context &context) {
     require(flags == 0);
     require_location(location);
@@ -97,7 +110,7 @@ cudaError_t cudaMemPrefetchAsync(const void *start, size_t bytes, cudaMemLocatio
 }
 
 cudaError_t cudaMemAdvise(const void *start, size_t bytes, cudaMemoryAdvise advice,
-                          cudaMemLocation location) {
+                          Location location) {
   return context_call([&](Context &context) {
     require(advice >= cudaMemAdviseSetReadMostly && advice <= cudaMemAdviseUnsetAccessedBy);
     if (advice == cudaMemAdviseSetPreferredLocation || advice >= cudaMemAdviseSetAccessedBy) {
@@ -106,7 +119,6 @@ cudaError_t cudaMemAdvise(const void *start, size_t bytes, cudaMemoryAdvise advi
     require_migratable(context, start, bytes);
   });
 }
-#endif
 
 // Attachment restricts only devices that lack cudaDevAttrConcurrentManagedAccess.
 cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void *start, size_t bytes,

@@ -51,6 +51,8 @@ PER_THREAD(cudaMallocAsync, _ptsz, 3)
 PER_THREAD(cudaMallocFromPoolAsync, _ptsz, 4)
 #if CUDART_VERSION >= 13000
 PER_THREAD(cudaMemPrefetchAsync, _ptsz, 5)
+#else
+PER_THREAD(cudaMemPrefetchAsync, _ptsz, 4)
 #endif
 PER_THREAD(cudaMemcpy, _ptds, 4)
 PER_THREAD(cudaMemcpy2D, _ptds, 7)
