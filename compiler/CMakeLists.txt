@@ -49,10 +49,16 @@ target_compile_definitions(hostrpc_driver PRIVATE HOSTRPC_WITH_HIP=$<BOOL:${HOST
 find_library(HOSTRPC_CLANG_OPTIONS NAMES clangOptions clang-cpp PATHS "${LLVM_LIBRARY_DIR}"
              NO_DEFAULT_PATH REQUIRED)
 target_link_libraries(hostrpc_driver PRIVATE "${HOSTRPC_CLANG_OPTIONS}" hostrpc_llvm)
+set(cuda_major 0)
+if(HOSTRPC_WITH_CUDA)
+  file(STRINGS "${HOSTRPC_CUDA_PATH}/include/cuda.h" cuda_major REGEX "^#define CUDA_VERSION ")
+  string(REGEX REPLACE ".* ([0-9]+)[0-9][0-9][0-9]$" [[\1]] cuda_major "${cuda_major}")
+endif()
 function(add_driver name clang)
   add_executable(${name} driver/main.cpp)
   target_compile_definitions(${name} PRIVATE HOSTRPC_DRIVER_NAME="${name}"
-                                             HOSTRPC_CLANG_NAME="${clang}")
+                                             HOSTRPC_CLANG_NAME="${clang}"
+                                             HOSTRPC_CUDA_MAJOR=${cuda_major})
   target_link_libraries(${name} PRIVATE hostrpc_contracts hostrpc_driver hostrpc_installation)
   hostrpc_ship(${name} bin)
 endfunction()
@@ -204,7 +210,7 @@ add_executable(hostrpc_link
   link/cuda/self_contained.cpp
   link/hip/amdgpu_code.cpp link/hip/managed_registration.cpp link/hip/platform.cpp
   link/openmp/gpu_runtime.cpp link/openmp/platform.cpp
-  link/main.cpp)
+  link/images.cpp link/main.cpp)
 target_link_libraries(hostrpc_link PRIVATE hostrpc_program hostrpc_cpu_retarget ${CMAKE_DL_LIBS})
 hostrpc_build_quickly(hostrpc_link <llvm/IR/IRBuilder.h>)
 # The name under which clang looks for the link step.

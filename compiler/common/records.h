@@ -18,6 +18,7 @@ enum UnitField : unsigned {
   kIsForCpuDevice,
   kOptimisationLevel,
   kFusesFreely,  // Whether -ffp-contract=fast is in force.
+  kStandsAlone,  // Whether it gets an image of its own, as with -fno-gpu-rdc.
 };
 
 // 0 if the node has no such number.

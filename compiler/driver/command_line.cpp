@@ -107,8 +107,8 @@ class Parser {
       case OPT_hip_device_lib_EQ: line_.device_library_options.push_back(word.str()); break;
       case OPT_cuda_include_ptx_EQ: line_.link_options.push_back("ptx=" + value); break;
       case OPT_no_cuda_include_ptx_EQ: line_.link_options.push_back("no-ptx=" + value); break;
-      case OPT_fgpu_rdc: line_.shows_relocatable = true; break;
-      case OPT_fno_gpu_rdc: line_.shows_relocatable = false; break;
+      case OPT_fgpu_rdc: line_.is_relocatable = true; break;
+      case OPT_fno_gpu_rdc: line_.is_relocatable = false; break;
       case OPT_Xcuda_ptxas: line_.ptxas_options.emplace_back(option.getValue()); break;
       default: return false;
     }

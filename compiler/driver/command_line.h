@@ -41,7 +41,7 @@ struct CommandLine {
   bool has_hip_source = false;
   bool has_openmp = false;
   bool is_whole_program = false;
-  bool shows_relocatable = true;  // To the source. Device code is relocatable either way.
+  bool is_relocatable = true;  // clang always compiles it so, and the link keeps files apart.
   bool wants_remarks = false;
   bool wants_help = false;
   bool wants_version = false;

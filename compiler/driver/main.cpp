@@ -1,6 +1,6 @@
 // hostrpc-c++ and hostrpc-cc: stock clang, with the front-end plugin and our own link step.
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/raw_ostream.h>
 
 #include "compiler/common/installation.h"
@@ -73,6 +73,25 @@ llvm::Error choose_architectures(CommandLine &line) {
   return is_for_hip(line) ? choose_amd_architectures(line) : choose_nvidia_architectures(line);
 }
 
+llvm::Error check_toolkit(const CommandLine &line) {
+  if (!line.has_cuda_source) return llvm::Error::success();
+  const auto header = llvm::MemoryBuffer::getFile(line.toolkit + "/include/cuda.h");
+  if (!header) {
+    return llvm::createStringError("no CUDA toolkit in '" + line.toolkit +
+                                   "'; name one with --cuda-path or CUDA_PATH");
+  }
+  // Calls and structs of one name differ between major releases.
+  unsigned version = 0;
+  (*header)->getBuffer().split("#define CUDA_VERSION ").second.consumeInteger(10, version);
+  const unsigned major = version / 1000;
+  if (major == HOSTRPC_CUDA_MAJOR || !llvm::is_contained(line.archs, kCpuArch))
+    return llvm::Error::success();
+  return llvm::createStringError("the CPU device was built for CUDA " +
+                                 llvm::Twine(HOSTRPC_CUDA_MAJOR) + ", and '" + line.toolkit +
+                                 "' is CUDA " + llvm::Twine(major) +
+                                 "; build libhostrpc with -DHOSTRPC_CUDA_PATH for that toolkit");
+}
+
 std::vector<std::string> toolkit_arguments(const CommandLine &line) {
   if (line.toolkit.empty()) return {};
   std::vector<std::string> arguments{"--cuda-path=" + line.toolkit};
@@ -96,7 +115,8 @@ std::vector<std::string> added_arguments(const CommandLine &line, const std::str
       // The builtin would call CUDA's printf, and _FORTIFY_SOURCE glibc's inline checks.
       "-Xarch_device", "-fno-builtin-printf", "-Xarch_device", "-Wp,-U_FORTIFY_SOURCE",
       "-DHOSTRPC_ORDINARY_CALLS=1"};
-  if (!line.shows_relocatable) arguments.emplace_back("-U__CLANG_RDC__");
+  if (!line.is_relocatable)
+    llvm::append_values(arguments, "-U__CLANG_RDC__", "-fplugin-arg-hostrpc-stands-alone");
   llvm::append_range(arguments, toolkit_arguments(line));
   llvm::append_values(arguments, "-idirafter", prefix + "/include");
   const auto to_front_end = [&](const std::string &option) {
@@ -165,11 +185,7 @@ llvm::Expected<int> run(int argc, char **argv) {
     return llvm::createStringError(toString(std::move(error)) +
                                    (is_overridden ? " (HOSTRPC_ARCH chose the device)" : ""));
   }
-  if (line->has_cuda_source && !llvm::sys::fs::exists(line->toolkit + "/include/cuda.h")) {
-    return llvm::createStringError("no CUDA toolkit in '" + line->toolkit +
-                                   "'; name one with --cuda-path or CUDA_PATH");
-  }
-
+  if (llvm::Error error = check_toolkit(*line)) return error;
   if (llvm::Error error = check_rocm(*line)) return error;
 
   const std::string prefix = folder_above_program(argv[0], 2);

@@ -68,7 +68,8 @@ class BeforeAction : public PluginASTAction {
   bool ParseArgs(const CompilerInstance &compiler, const std::vector<std::string> &args) override {
     for (llvm::StringRef arg : args) {
       if (arg == "cpu-device") unit_->for_cpu_device = true;
-      if (arg == "stands-alone") unit_->stands_alone = true;
+      if (arg == "stands-alone")
+        unit_->stands_alone = compiler.getLangOpts().CUDA && !compiler.getLangOpts().HIP;
       if (arg.consume_front("ptxas=")) unit_->ptxas_options.push_back(arg.str());
       if (arg.consume_front("toolkit=")) toolkit_ = arg;
       if (arg.consume_front("openmp-command=")) openmp_command_ = arg;

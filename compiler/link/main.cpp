@@ -8,7 +8,6 @@
 #include <llvm/IR/DiagnosticPrinter.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/InitLLVM.h>
-#include <llvm/Support/SaveAndRestore.h>
 #include <llvm/Support/TargetSelect.h>
 
 #include "compiler/common/installation.h"
@@ -16,13 +15,11 @@
 #include "compiler/link/cuda/platform.h"
 #include "compiler/link/cuda/self_contained.h"
 #include "compiler/link/hip/platform.h"
-#include "compiler/link/image/device_link.h"
 #include "compiler/link/image/host_link.h"
+#include "compiler/link/images.h"
 #include "compiler/link/inputs/tools.h"
 #include "compiler/link/openmp/platform.h"
-#include "compiler/link/program/lower.h"
 #include "compiler/pass/ir/diagnostics.h"
-#include "compiler/summary/summaries.h"
 
 namespace hostrpc::link {
 namespace {
@@ -39,16 +36,6 @@ void print_diagnostic(const DiagnosticInfo *diagnostic, void * /*context*/) {
          << ": ";
   diagnostic->print(printer);
   errs() << "\n";
-}
-
-Expected<std::unique_ptr<Platform>> platform_for(const Options &options, StringRef arch) {
-  if ((options.counts_bus || options.is_hostile) && arch != kCpuArch) {
-    const char *option = options.counts_bus ? "--hostrpc-count-bus" : "--hostrpc-hostile";
-    return createStringError(option + Twine(" needs --offload-arch=cpu, not ") + arch);
-  }
-  if (options.counts_bus && options.is_hostile)
-    return createStringError("--hostrpc-count-bus and --hostrpc-hostile cannot be combined");
-  return is_amd_arch(arch) ? hip_platform(options) : cuda_platform(options, arch == kCpuArch);
 }
 
 bool falls_back_to_cpu(const Options &options) {
@@ -78,69 +65,13 @@ bool needs_openmp_image(const Unit &unit) {
   });
 }
 
-Expected<Forwarded> forward_with_summaries(Options &options, const Platform &platform,
-                                           ArrayRef<std::string> archs, std::vector<Unit> &units,
-                                           pass::CallTable &table) {
-  summary::Summaries summaries(describe_host_link(options), options.for_pass.side_files);
-  const SaveAndRestore for_pass(options.for_pass.summaries, &summaries);
-  Expected<Forwarded> code = forward_kernels(options, platform, archs, units, table);
-  if (!code || !options.keeps_files) return code;
-  if (Error error = writeToOutput(options.work_file(platform.file_prefix() + "summaries.txt"),
-                                  [&](raw_ostream &out) {
-                                    summaries.print(out);
-                                    return Error::success();
-                                  }))
-    return error;
-  return code;
-}
-
-// `units` are all OpenMP's, or none is.
-Expected<Contribution> link_device_code(Options &options, std::vector<Unit> &units,
-                                        bool is_whole_program) {
-  auto archs = is_whole_program ? program::architectures_to_link(options, units)
-                                : architectures_to_link(options, units);
-  if (!archs) return archs.takeError();
-  const auto ids = map_to_vector(units, std::mem_fn(&Unit::id));
-  auto platform =
-      units.front().is_openmp ? openmp_platform(options) : platform_for(options, archs->front());
-  if (!platform) return platform.takeError();
-  Contribution made{std::move(*platform)};
-  auto code = is_whole_program
-                  ? program::forward_program(options, *archs, units, made.table)
-                  : forward_with_summaries(options, *made.platform, *archs, units, made.table);
-  if (!code) return code.takeError();
-  auto image = build_device_image(options, *made.platform, code->programs, made.table);
-  if (!image) return image.takeError();
-  auto object = generate_host_object(options, std::move(code->host), (*image)->getBuffer(),
-                                     made.table, *made.platform, ids);
-  if (!object) return object.takeError();
-  made.object = *object;
-  if (is_whole_program) made.launcher = options.lib_dir + "/hostrpc/libhostrpc-program.a";
-  return made;
-}
-
-// Each group that has units becomes an image, and all share one note.
-Error link_groups(Options &options, ArrayRef<std::vector<Unit> *> groups,
-                  std::vector<Contribution> &contributions) {
-  pass::NeedlessTrips trips;
-  const SaveAndRestore for_pass(options.for_pass.needless_trips, &trips);
-  for (std::vector<Unit> *group : groups) {
-    if (group->empty()) continue;
-    Expected<Contribution> made = link_device_code(options, *group, false);
-    if (!made) return made.takeError();
-    contributions.push_back(std::move(*made));
-  }
-  if (options.prints_notes) errs() << trips.note();
-  return Error::success();
-}
-
 bool is_cuda(const Unit &unit) {
   return !unit.is_openmp && !unit.is_whole_program &&
          none_of(make_first_range(unit.by_arch), is_amd_arch);
 }
 
 // Links `kernels` into the self-contained object `output`, which gets `objects` too.
-Error link_to_object(Options &options, const Inputs &inputs, std::vector<Unit> &kernels,
+Error link_to_object(Options &options, const Inputs &inputs, std::vector<Unit> kernels,
                      std::vector<std::string> objects, const std::string &output,
                      LLVMContext &context) {
   if (const auto other = find_if_not(kernels, is_cuda); other != kernels.end()) {
@@ -157,20 +88,21 @@ Error link_to_object(Options &options, const Inputs &inputs, std::vector<Unit> &
 
   options.is_self_contained = true;
   std::vector<Contribution> made;
-  if (Error error = link_groups(options, &kernels, made)) return error;
+  if (Error error = link_images(options, std::move(kernels), {}, made)) return error;
   options.is_self_contained = false;
-  if (!made.empty()) objects.insert(objects.begin(), made.front().object);
+  for (const Contribution &image : made) objects.insert(objects.begin(), image.object);
   return write_self_contained(options, inputs, objects, for_cpu_device, output, context);
 }
 
 Error link_object(Options &options, Inputs &inputs, LLVMContext &context) {
   const std::vector<std::string> &arguments = options.linker_arguments;
   const std::string output = *std::next(find(arguments, "-o"));
-  take_all_members(inputs.units);
+  std::vector<Unit> units = std::move(inputs.units);
+  take_all_members(units);
   if (options.product == Product::kDeviceLink)
-    return link_to_object(options, inputs, inputs.units, {}, output, context);
+    return link_to_object(options, inputs, std::move(units), {}, output, context);
   const std::vector<std::string> objects = input_files(arguments, kArchivesOnly);
-  return handleErrors(link_to_object(options, inputs, inputs.units, objects, output, context),
+  return handleErrors(link_to_object(options, inputs, std::move(units), objects, output, context),
                       [](const pass::SourceError &error) {
                         std::string text = error.getMessage();
                         if (StringRef(text).contains("is not defined"))
@@ -192,9 +124,10 @@ Error link_kernels(Options &options, Inputs &inputs, ArrayRef<std::string> ids,
   if (!inputs.import_groups.empty()) {
     // The inputs have brought their own way to the runtime and the hooks, which all must share.
     const std::string object = options.work_file("device-link.o");
-    if (Error error = link_to_object(options, inputs, kernels, {}, object, context)) return error;
+    if (Error error =
+            link_to_object(options, inputs, std::exchange(kernels, {}), {}, object, context))
+      return error;
     add_first_object(options.linker_arguments, object);
-    kernels.clear();
   } else if (kernels.empty()) {
     auto platform = platform_without_kernels(options, inputs, !openmp.empty());
     if (!platform) return platform.takeError();
@@ -204,7 +137,8 @@ Error link_kernels(Options &options, Inputs &inputs, ArrayRef<std::string> ids,
     contributions.push_back({openmp_platform(options)});
     openmp.clear();
   }
-  if (Error error = link_groups(options, {&kernels, &openmp}, contributions)) return error;
+  if (Error error = link_images(options, std::move(kernels), std::move(openmp), contributions))
+    return error;
   return link_host(options, ids, contributions);
 }
 

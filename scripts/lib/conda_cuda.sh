@@ -26,11 +26,11 @@ fetch_conda_cuda() {
   create_conda_environment "$environment" "${conda_cuda_packages[@]}" "cuda-crt-dev_$platform" ||
     die "${conda_cuda_packages[*]} could not be installed from conda-forge."
 
-  # conda keeps headers and libraries under targets/; clang wants them beside bin/. The link to
-  # bin/ comes last, as it marks the toolkit complete.
+  # conda keeps headers and libraries under targets/; clang wants them beside bin/, and CMake in
+  # both places. The link to bin/ comes last, as it marks the toolkit complete.
   local target=("$environment"/targets/*-linux)
   mkdir -p "$toolkit"
-  ln -sr "${target[0]}/include" "$environment/nvvm" "$toolkit"
+  ln -sr "${target[0]}/include" "$environment/nvvm" "$environment/targets" "$toolkit"
   ln -sr "${target[0]}/lib" "$toolkit/lib64"
   ln -sr "$environment/bin" "$toolkit"
 }

@@ -95,7 +95,6 @@ Words device_options(const CommandLine &line) {
   if (line.truth("brief-diagnostics", false)) options.emplace_back("-fno-caret-diagnostics");
   for (const std::string &option : ptxas_options(line))
     append_values(options, "-Xcuda-ptxas", option);
-  if (!is_relocatable(line)) options.emplace_back("-fplugin-arg-hostrpc-stands-alone");
   return options;
 }
 

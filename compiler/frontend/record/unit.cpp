@@ -96,9 +96,10 @@ void record_unit(Module &module, const Unit &unit) {
     return ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(context), value));
   };
   // In the order of records::UnitField.
-  Metadata *const fields[] = {number(records::kObjectVersion), MDString::get(context, unit.id),
-                              number(unit.for_cpu_device ? 1 : 0), number(unit.optimisation_level),
-                              number(unit.fuses_freely ? 1 : 0)};
+  Metadata *const fields[] = {
+      number(records::kObjectVersion),     MDString::get(context, unit.id),
+      number(unit.for_cpu_device ? 1 : 0), number(unit.optimisation_level),
+      number(unit.fuses_freely ? 1 : 0),   number(unit.stands_alone ? 1 : 0)};
   module.getOrInsertNamedMetadata(records::kUnits)->addOperand(MDNode::get(context, fields));
   if (unit.ptxas_options.empty()) return;
   SmallVector<Metadata *> options;

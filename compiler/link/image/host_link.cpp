@@ -115,7 +115,8 @@ Expected<std::string> generate_host_object(const Options &options, std::unique_p
   if (Error error = platform.embed_image(host, {image.data(), image.size()})) return error;
   pass::add_host_half(host, table, platform.binding());
   platform.register_entries(host, unit_ids);
-  if (!platform.file_prefix().empty() || options.is_self_contained) hide_generated_names(host);
+  if (!platform.file_prefix().empty() || options.is_self_contained || options.has_many_images)
+    hide_generated_names(host);
   if (options.is_self_contained) register_ahead_of_objects(host);
   if (options.keeps_files) {
     if (Error error = write_ir(host, options.work_file(platform.file_prefix() + "host.ll")))
@@ -136,19 +137,25 @@ Error link_host(const Options &options, ArrayRef<std::string> unit_ids,
     append_values(arguments, "-u", records::kUnitSymbol.str() + id);
   append_range(arguments, options.linker_arguments);
 
+  const bool has_host_calls = any_of(contributions, [](const Contribution &contribution) {
+    return !contribution.table.sites().empty();
+  });
+  SmallVector<const Platform *> platforms;
   for (const auto &[platform, table, object, launcher] : contributions) {
-    std::vector<std::string> runtime = runtime_arguments(
-        options, platform->take_libraries(arguments, table), !table.sites().empty());
+    if (!object.empty()) add_first_object(arguments, object);
+    if (!platforms.empty() && platforms.back()->file_prefix() == platform->file_prefix()) continue;
+    platforms.push_back(platform.get());
+    std::vector<std::string> runtime =
+        runtime_arguments(options, platform->take_libraries(arguments, table), has_host_calls);
     if (!launcher.empty()) runtime.insert(runtime.begin(), launcher);
     arguments.insert(find_start_file(arguments, "crtend"), runtime.begin(), runtime.end());
-    if (!object.empty()) add_first_object(arguments, object);
   }
 
   const std::string log = options.work_file("link.log");
   Error error = run_tool(options, options.linker, arguments, log);
   std::string messages = read_log(log);
-  for (const Contribution &contribution : contributions) {
-    if (Error refusal = contribution.platform->check_host_link(messages, !error)) {
+  for (const Platform *platform : platforms) {
+    if (Error refusal = platform->check_host_link(messages, !error)) {
       consumeError(std::exchange(error, std::move(refusal)));
     }
   }

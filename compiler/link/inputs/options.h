@@ -20,6 +20,7 @@ enum class Product : uint8_t {
 struct Options {
   Product product = Product::kProgram;
   bool is_self_contained = false;  // Also a program's device link, if an input is.
+  bool has_many_images = false;    // Of one platform.
   bool is_for_library = false;     // Whether a self-contained object may go into a shared library.
   std::string linker;
   std::vector<std::string> linker_arguments;

@@ -141,6 +141,7 @@ class Reader {
       unit = inputs_.units.insert(unit, {id.str(), name, is_member, {}});
     unit->is_optional &= is_member;
     unit->is_openmp = image.getOffloadKind() == object::OFK_OpenMP;
+    unit->stands_alone = records::number_in(record, records::kStandsAlone) != 0;
     if (const NamedMDNode *program = (*module)->getNamedMetadata(records::kWholeProgram)) {
       unit->is_whole_program = true;
       const StringRef archs = cast<MDString>(program->getOperand(0)->getOperand(0))->getString();

@@ -18,7 +18,9 @@ template <typename Visit>
 void for_each_symbol(const Unit &unit, Visit visit) {
   for (const auto &[arch, code] : unit.by_arch) {
     for (const GlobalValue &value : code.module->global_values()) {
-      if (!value.hasLocalLinkage() && !value.getName().starts_with("llvm.")) visit(value);
+      const bool is_private =
+          value.hasLocalLinkage() || (unit.stands_alone && !value.isDeclarationForLinker());
+      if (!is_private && !value.getName().starts_with("llvm.")) visit(value);
     }
   }
 }

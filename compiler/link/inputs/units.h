@@ -23,6 +23,7 @@ struct Unit {
   bool is_optional;  // An archive member, which the link takes only if something needs it.
   std::map<std::string, Code> by_arch;
   bool is_openmp = false;
+  bool stands_alone = false;  // Its device code meets no other unit's.
   // A whole program's file has one code for any device, and lists those that its command named.
   bool is_whole_program = false;
   std::vector<std::string> program_archs = {};
