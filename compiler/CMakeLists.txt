@@ -180,7 +180,7 @@ add_library(hostrpc_cpu_retarget STATIC
   link/inputs/select_units.cpp link/inputs/tools.cpp
   link/codegen/back_end_settings.cpp link/codegen/call_path.cpp link/codegen/code_generation.cpp
   link/codegen/finished_code.cpp link/codegen/low_bits.cpp link/codegen/parking.cpp
-  link/codegen/register_limit.cpp link/codegen/undefined_values.cpp
+  link/codegen/register_limit.cpp link/codegen/undefined_values.cpp link/codegen/vector_copies.cpp
   link/cpu/alignment_checks.cpp link/cpu/bus_counting.cpp link/cpu/hostile_accesses.cpp
   link/cpu/hostile_ordering.cpp link/cpu/image_builder.cpp link/cpu/inline_ptx.cpp
   link/cpu/intrinsics.cpp link/cpu/kernels.cpp link/cpu/math.cpp link/cpu/memory_spaces.cpp

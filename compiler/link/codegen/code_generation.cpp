@@ -122,6 +122,7 @@ Expected<std::unique_ptr<TargetMachine>> optimise(Module &module, StringRef proc
 }
 
 Expected<std::string> generate_code(Module &module, TargetMachine &machine, CodeGenFileType type) {
+  if (module.getTargetTriple().isNVPTX()) for_each(module, widen_copies);
   SmallString<0> code;
   raw_svector_ostream stream(code);
   BackEndPasses passes(module);

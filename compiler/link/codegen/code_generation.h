@@ -38,6 +38,9 @@ struct BackEndSettings {
 // The highest level of any unit in `program`, and free fusion only if each unit allows it.
 BackEndSettings recorded_settings(const llvm::Module &program);
 
+// vector_copies.cpp
+void widen_copies(llvm::Function &function);
+
 // finished_code.cpp
 llvm::SmallPtrSet<llvm::Function *, 16> find_finished_code(llvm::Module &module);
 
