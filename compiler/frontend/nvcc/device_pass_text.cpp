@@ -15,6 +15,7 @@ class ConditionWatcher : public PPCallbacks {
   explicit ConditionWatcher(const Preprocessor &preprocessor) : preprocessor_(preprocessor) {}
 
   bool depends(SourceLocation spelling) const {
+    if (spelling.isInvalid()) return false;  // A built-in macro or declaration has no text.
     const SourceManager &sources = preprocessor_.getSourceManager();
     const auto found = dependent_.find(sources.getFileID(spelling));
     return found != dependent_.end() && llvm::any_of(found->second, [&](SourceRange range) {

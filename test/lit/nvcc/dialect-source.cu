@@ -38,7 +38,7 @@ __device__ double powi(double x, int) { return x; }
 #define THIS_SIDE
 #endif
 THIS_SIDE int side_by_macro() { return 0; }
-#if ON_DEVICE
+#if __has_include(<cstdio>) && __LINE__ > 0 && ON_DEVICE
 template <class T>
 __device__ T side_by_text(T) { return threadIdx.x; }
 #else
