@@ -19,7 +19,8 @@ constexpr std::string_view kKnownNames[] = {
     "THREADS", "STUCK_SECONDS", "EXIT_SECONDS", "FLUSH", "STATS", "TRACE", "AFFINITY", "RESULT_MIB",
     "STACK_MIB", "HEAP_MIB", "RING_SLOTS", "WRAP_AFTER", "POLL_DELAY", "WAIT",
     // The CPU device's and the build's.
-    "BUS_COUNTS", "CPU_DEVICES", "CPU_PAGEABLE", "HOSTILE", "ARCH", "BUILD_DIR", "CONDA_CUDA", "CUDA_PATH"};
+    "BUS_COUNTS", "CPU_DEVICES", "CPU_PAGEABLE", "HOSTILE", "ARCH", "BUILD_DIR", "CONDA_CUDA",
+    "CUDA_PATH"};
 
 constexpr double kMostSeconds = 1e8;
 
