@@ -185,7 +185,8 @@ Error check_options(const CommandLine &line) {
       return createStringError(name + " is not supported: " + option->detail);
     const SmallVector<StringRef> allowed(split(option->detail, '|'));
     if (!option->detail.empty() && !is_contained(allowed, value))
-      return createStringError(Twine(name) + " takes " + join(allowed, " or ") + ", not '" + value + "'");
+      return createStringError(Twine(name) + " takes " + join(allowed, " or ") + ", not '" + value +
+                               "'");
   }
   return Error::success();
 }

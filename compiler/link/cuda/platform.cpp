@@ -50,7 +50,8 @@ bool includes_ptx(const Options &options, StringRef arch, bool is_newest) {
 Expected<std::unique_ptr<MemoryBuffer>> build_fat_binary(const Options &options,
                                                          ArrayRef<DeviceProgram> programs) {
   const std::string output = options.work_file("device.fatbin");
-  std::vector<std::string> arguments{"-64", "--create", output};
+  // Machine code is most of a program's size, and by default only the PTX is compressed.
+  std::vector<std::string> arguments{"-64", "--compress-all", "--create", output};
   for (const DeviceProgram &program : programs) {
     const std::string stem = options.work_file(program.arch);
     if (Error error = assemble(options, program, stem)) return error;
