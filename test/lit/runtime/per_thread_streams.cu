@@ -1,5 +1,7 @@
 // With per-thread default streams, one thread's kernel holds up neither another's kernels nor its
 // copies, and launches and allocations are hooked as ever.
+// RUN: %cxx-cpu -Xclang -fgpu-default-stream=per-thread %s -o %t
+// RUN: %run %t | FileCheck %s
 // RUN: %cxx-cpu -DCUDA_API_PER_THREAD_DEFAULT_STREAM %s -o %t
 // RUN: %run %t | FileCheck %s
 #include <pthread.h>
