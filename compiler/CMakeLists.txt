@@ -159,7 +159,7 @@ add_library(hostrpc-frontend MODULE
   frontend/nvcc/kernel_limits.cpp frontend/nvcc/lambda_traits.cpp frontend/nvcc/numerics.cpp
   frontend/nvcc/preprocessor.cpp frontend/nvcc/respelling.cpp
   frontend/openmp/consumer.cpp frontend/openmp/host_symbols.cpp frontend/openmp/region_uses.cpp
-  frontend/program/consumer.cpp
+  frontend/program/consumer.cpp frontend/program/directives.cpp
   frontend/plugin.cpp)
 # These files use the names of LLVM, and the others those of clang.
 set_source_files_properties(
@@ -200,7 +200,12 @@ add_library(hostrpc_program OBJECT
   link/program/kernel.cpp link/program/library.cpp link/program/lower.cpp
   link/program/mappings.cpp link/program/places.cpp
   link/program/plain_code.cpp link/program/recursion.cpp link/program/refusals.cpp
-  link/program/sections.cpp link/program/stack.cpp link/program/start.cpp link/program/variables.cpp)
+  link/program/sections.cpp link/program/source_names.cpp link/program/stack.cpp
+  link/program/start.cpp link/program/variables.cpp
+  link/program/control/jumps.cpp link/program/control/signals.cpp
+  link/program/threads/atomics.cpp link/program/threads/needs.cpp link/program/threads/openmp.cpp
+  link/program/threads/primitives.cpp link/program/threads/schedules.cpp
+  link/program/threads/sharing.cpp link/program/threads/thread_locals.cpp)
 target_compile_definitions(hostrpc_program PRIVATE HOSTRPC_WITH_HIP=$<BOOL:${HOSTRPC_WITH_HIP}>)
 hostrpc_build_quickly(hostrpc_program <llvm/IR/IRBuilder.h>)
 

@@ -1,4 +1,4 @@
-// A whole program's heap. The device and the host both run this code, never at the same time.
+// A whole program's heap. The device and the host both run this code, one thread at a time.
 //
 // A block has its size in the word before it. A free one also has it in its last word, and is in
 // the list for its size. Free neighbours are joined at once.

@@ -2,6 +2,7 @@
 // ordinary host calls, and the others are made in place.
 #pragma once
 
+#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <sys/types.h>
@@ -66,9 +67,20 @@ const char *__hostrpc_host_string(const char *text);
 // The host's pointer, if this one is into the copy of a result.
 void *__hostrpc_host_original(void *pointer);
 
+// Runs the handlers of the signals that have come, as callbacks.
+void __hostrpc_host_deliver_signals();
+void __hostrpc_host_get_mask(sigset_t *mask);
+void __hostrpc_host_set_mask(const sigset_t *mask);
+
+// In nanoseconds, as is a region's `start_time`.
+uint64_t __hostrpc_host_wall_time();
+void __hostrpc_host_region_ended(const char *place, uint32_t threads, uint64_t start_time);
+void __hostrpc_host_too_many_threads(uint32_t wanted);
+
 void __hostrpc_host_heap_is_full(size_t wanted);
 [[noreturn]] void __hostrpc_host_divided_by_zero();
-[[noreturn]] void __hostrpc_host_stack_is_full();
+// `thread_bytes` is 0 for the initial thread's stack.
+[[noreturn]] void __hostrpc_host_stack_is_full(uint64_t thread_bytes);
 [[noreturn]] void __hostrpc_host_fail(const char *message);
 [[noreturn]] void __hostrpc_host_refuse(const char *function, const char *place,
                                         const char *problem);

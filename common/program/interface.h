@@ -4,6 +4,8 @@
 
 #include <stdint.h>
 
+#include "common/program/threads.h"
+
 namespace hostrpc::program {
 
 class Heap;
@@ -17,14 +19,17 @@ struct Start {
 
 // The launcher writes this to the device's constant memory.
 struct Layout {
-  char *memory;  // Variables, then the stack, then the heap. The host sees them at this address.
+  // Variables, the stack, what the threads need, and the heap. The host sees them at this address.
+  char *memory;
   uint64_t memory_bytes;
   char *stack_limit;
   char *stack_top;
   Heap *heap;
   char *exchange;  // Pinned. It carries the arguments and results of calls in place.
   const char *entries;
+  volatile int *has_signals;  // Pinned. Whether any signal waits for its handler.
   int drivers_first_descriptor;
+  Threads threads;
 };
 
 // A function's address is that of its entry on the host, so a host library can call it.
@@ -39,7 +44,16 @@ enum Request : uint32_t {
   kMayCallBack = 2,  // The thunk runs on a stack of its own, so that it can be suspended.
   kResume = 4,       // In place of a thunk: the callback has returned.
   kUsesResults = 8,  // The function may read or change what an earlier one has returned.
-  kThunkShift = 4,
+  kAbandon = 16,     // In place of a thunk: the callback has left by longjmp.
+  kThunkShift = 5,
+};
+
+// The start of a jmp_buf.
+struct JumpTarget {
+  void *frame;  // Tells apart the calls of one function.
+  void *stack_top;
+  uint32_t site;  // Tells apart all the program's calls of setjmp.
+  int value;
 };
 
 // What is known of a result that points to the host's own memory.
@@ -93,6 +107,8 @@ struct Description {
   void (*const *thunks)(char *exchange);
   uint64_t exchange_bytes;
   const char *entries;  // Null if no function has its address taken.
+  uint64_t num_entries;
+  ThreadNeeds threads;
 };
 
 // The "C" locale's or another's, for the characters from -128 to 255.

@@ -33,6 +33,10 @@ inline uint64_t number_in(const llvm::MDNode &unit, UnitField field) {
 // architectures that it was compiled for, with commas}.
 constexpr llvm::StringLiteral kWholeProgram = "hostrpc.whole_program";
 
+// On a call: what reports and messages give for its function and its place, if not its own.
+constexpr llvm::StringLiteral kShownName = "hostrpc-shown-name";
+constexpr llvm::StringLiteral kShownPlace = "hostrpc-shown-place";
+
 // The host object defines this prefix plus the unit id, in this section, holding the id as a
 // string. That is how the device link learns which archive members the host link takes.
 constexpr llvm::StringLiteral kUnitSymbol = "__hostrpc_unit_";

@@ -33,6 +33,7 @@ std::string command_id(const CommandLine &line) {
 }  // namespace
 
 bool offloads_openmp(const CommandLine &line) {
+  if (line.is_whole_program) return false;
   return !line.openmp_targets.empty() ||
          (line.has_openmp && !line.archs.empty() && !line.has_cuda_source && !line.has_hip_source);
 }

@@ -8,10 +8,6 @@ namespace hostrpc::driver {
 llvm::Error check_whole_program(const CommandLine &line) {
   if (line.has_cuda_source || line.has_hip_source || !line.openmp_targets.empty())
     return llvm::createStringError("--main-on-device takes C, which has no kernels of its own");
-  if (line.has_openmp) {
-    return llvm::createStringError(
-        "--main-on-device runs one thread, so it cannot be combined with -fopenmp");
-  }
   return llvm::Error::success();
 }
 

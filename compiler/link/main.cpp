@@ -159,6 +159,7 @@ Error link_program(Options &options) {
 
   const auto ids = map_to_vector(inputs->units, std::mem_fn(&Unit::id));
   if (options.wants_whole_program || any_of(inputs->units, std::mem_fn(&Unit::is_whole_program))) {
+    link_openmp_as_needed(options.linker_arguments);
     Expected<Contribution> made = link_device_code(options, inputs->units, true);
     return made ? link_host(options, ids, *made) : made.takeError();
   }

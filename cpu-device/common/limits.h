@@ -33,6 +33,9 @@ inline constexpr uint32_t kTextureAlignment = 256;  // That of cudaMalloc, as on
 // What one worker holds of one kernel at a time.
 inline constexpr uint32_t kResidentBlocks = 16;
 inline constexpr uint32_t kResidentLanes = 1024;
+// A grid that waits for its own blocks is no test on one multiprocessor. So a lone worker
+// plays this many.
+inline constexpr uint32_t kMinMultiprocessors = 2;
 // The device holds this many full workers of one kernel, and so reports no more.
 inline constexpr uint32_t kMaxMultiprocessors = 16;
 

@@ -33,7 +33,9 @@ void Dispatcher::sleep_while(uint64_t version) {
 bool Dispatcher::has_room(const Launch &launch, uint32_t worker) const {
   const uint32_t blocks = launch.resident[worker] + 1;
   const bool is_first = launch.started == launch.finished;
-  return blocks <= kResidentBlocks && blocks * launch.block_lanes <= kResidentLanes &&
+  const uint32_t played = workers_ == 1 ? kMinMultiprocessors : 1;
+  return blocks <= played * kResidentBlocks &&
+         blocks * launch.block_lanes <= played * kResidentLanes &&
          resident_lanes_ + launch.block_lanes <= (is_first ? kMaxLanes : kMaxLanesForFurtherBlocks);
 }
 

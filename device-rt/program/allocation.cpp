@@ -7,12 +7,60 @@
 #include "device-rt/program/library.h"
 
 using hostrpc::program::Heap;
+using hostrpc::program::LibraryLock;
 
 namespace {
 
 constexpr size_t kPageBytes = 4096;
 
 Heap &heap() { return *__hostrpc_layout.heap; }
+
+// A team's thread keeps a few small blocks that it has freed, and needs no lock to use them again.
+class SpareBlocks {
+ public:
+  void *take(size_t size) {
+    for (void *&block : blocks_) {
+      if (block == nullptr || size > kLargest || Heap::usable_size(block) - size > kMostWasted)
+        continue;
+      void *taken = block;
+      block = nullptr;
+      mark_of(taken) = nullptr;
+      return taken;
+    }
+    return nullptr;
+  }
+
+  // Returns what is to be freed in its place, if anything.
+  void *keep(void *block) {
+    if (Heap::usable_size(block) > kLargest) return block;
+    mark_of(block) = &heap();
+    for (void *&place : blocks_) {
+      void *older = place;
+      place = block;
+      if (older == nullptr) return nullptr;
+      block = older;
+    }
+    mark_of(block) = nullptr;
+    return block;
+  }
+
+  static bool is_spare(void *block) { return mark_of(block) == &heap(); }
+
+ private:
+  static constexpr size_t kLargest = 520;
+  static constexpr size_t kMostWasted = 32;
+
+  // The program has no pointer with the mark's value.
+  static void *&mark_of(void *block) { return *static_cast<void **>(block); }
+
+  void *blocks_[4] = {};
+};
+
+constinit thread_local SpareBlocks spare_blocks;
+
+[[noreturn]] void refuse_block() {
+  hostrpc::program::fail("free or realloc of memory that is not a live block from malloc");
+}
 
 void *or_explain(void *block, size_t size) {
   if (block != nullptr) return block;
@@ -24,7 +72,7 @@ void *or_explain(void *block, size_t size) {
 [[gnu::noinline]] void *block_of_host(void *block) {
   if (hostrpc::program::is_in_program(block)) block = __hostrpc_host_original(block);
   if (!hostrpc::program::is_in_program(block)) return block;
-  hostrpc::program::fail("free or realloc of memory that is not a live block from malloc");
+  refuse_block();
 }
 
 size_t product(size_t count, size_t size) {
@@ -34,6 +82,7 @@ size_t product(size_t count, size_t size) {
 
 template <typename Statistics>
 Statistics statistics() {
+  const LibraryLock lock;
   Statistics found{};
   found.arena = heap().extent();
   found.fordblks = heap().free_bytes();
@@ -53,12 +102,19 @@ char *terminated_copy(const char *text, size_t length) {
 extern "C" {
 
 [[gnu::noinline]] void *HOSTRPC_C(malloc)(size_t size) {
+  if (void *spare = __hostrpc_team_is_running() ? spare_blocks.take(size) : nullptr) return spare;
+  const LibraryLock lock;
   return or_explain(heap().allocate(size), size);
 }
 
 // A block from elsewhere is the host's, as one from scanf's %ms may be, or a result's copy.
 [[gnu::noinline]] void HOSTRPC_C(free)(void *block) {
+  if (__hostrpc_team_is_running() && heap().is_in_use(block)) {
+    if (SpareBlocks::is_spare(block)) refuse_block();
+    block = spare_blocks.keep(block);
+  }
   if (block == nullptr) return;
+  const LibraryLock lock;
   heap().is_in_use(block) ? heap().release(block) : free(block_of_host(block));
 }
 
@@ -73,7 +129,7 @@ size_t HOSTRPC_C(malloc_usable_size)(void *block) {
     HOSTRPC_C(free)(block);
     return nullptr;
   }
-  if (!heap().is_in_use(block)) {
+  if (const LibraryLock lock; !heap().is_in_use(block)) {
     block = block_of_host(block);
   } else if (heap().resize(block, size)) {
     return block;
@@ -97,6 +153,7 @@ void *HOSTRPC_C(calloc)(size_t count, size_t size) {
 
 // Like glibc's, it rounds the alignment up to a power of two.
 void *HOSTRPC_C(aligned_alloc)(size_t alignment, size_t size) {
+  const LibraryLock lock;
   size_t power = Heap::kAlignment;
   while (power != 0 && power < alignment) power *= 2;
   if (power != 0) return or_explain(heap().allocate_aligned(power, size), size);

@@ -7,6 +7,7 @@ namespace {
 
 // glibc never frees or changes a zone's name.
 void copy_zone(tm *parts) {
+  const hostrpc::program::LibraryLock lock;
   static const char *original;
   static const char *copy;
   if (parts->tm_zone != original) {

@@ -9,12 +9,17 @@ using hostrpc::program::CharacterTables;
 namespace {
 
 CharacterTables tables;
-const uint16_t *classes;
-const int32_t *lower;
-const int32_t *upper;
+bool are_loaded;
+constinit thread_local const uint16_t *classes;
+constinit thread_local const int32_t *lower;
+constinit thread_local const int32_t *upper;
 
-[[gnu::noinline]] void load_tables() {
-  __hostrpc_host_character_tables(&tables, sizeof tables);
+[[gnu::noinline]] void find_tables() {
+  if (!__atomic_load_n(&are_loaded, __ATOMIC_ACQUIRE)) {
+    const hostrpc::program::LibraryLock lock;
+    if (!are_loaded) __hostrpc_host_character_tables(&tables, sizeof tables);
+    __atomic_store_n(&are_loaded, true, __ATOMIC_RELEASE);
+  }
   classes = tables.classes + CharacterTables::kBelowZero;
   lower = tables.lower + CharacterTables::kBelowZero;
   upper = tables.upper + CharacterTables::kBelowZero;
@@ -22,7 +27,7 @@ const int32_t *upper;
 
 template <typename Entry>
 const Entry **loaded(const Entry *&table) {
-  if (table == nullptr) load_tables();
+  if (table == nullptr) find_tables();
   return &table;
 }
 
@@ -58,7 +63,7 @@ HOSTRPC_CLASS(xdigit)
 
 char *HOSTRPC_C(setlocale)(int category, const char *name) {
   char *result = setlocale(category, name);
-  if (classes != nullptr) load_tables();
+  if (are_loaded) __hostrpc_host_character_tables(&tables, sizeof tables);
   return result;
 }
 }

@@ -9,7 +9,11 @@ namespace {
 
 constexpr long kBillion = 1'000'000'000;
 
-long nanoseconds_used() { return static_cast<long>(__hostrpc_host_nanoseconds()); }
+long nanoseconds_used() {
+  const auto used = static_cast<long>(__hostrpc_host_nanoseconds());
+  __hostrpc_take_signals();
+  return used;
+}
 
 }  // namespace
 

@@ -79,6 +79,7 @@ extern "C" {
 
 void *HOSTRPC_C(mmap)(void * /*hint*/, size_t length, int protection, int flags, int fd,
                       off_t offset) {
+  const LibraryLock lock;
   if ((flags & (MAP_FIXED | MAP_FIXED_NOREPLACE | MAP_32BIT)) != 0) {
     refuse_call("mmap",
                 "argument 4 chooses the address, but the device has only the program's memory; "
@@ -90,6 +91,7 @@ void *HOSTRPC_C(mmap)(void * /*hint*/, size_t length, int protection, int flags,
 }
 
 int HOSTRPC_C(munmap)(void *address, size_t length) {
+  const LibraryLock lock;
   if (length == 0 || !is_page(address)) return failure(EINVAL);
   if (!is_in_program(address)) return munmap(address, length);
   Mapping **link = link_to(address);
@@ -106,6 +108,7 @@ int HOSTRPC_C(munmap)(void *address, size_t length) {
 
 // The host must not apply these to the device's memory.
 int HOSTRPC_C(msync)(void *address, size_t length, int flags) {
+  const LibraryLock lock;
   if (!is_page(address)) return failure(EINVAL);
   if (!is_in_program(address)) return msync(address, length, flags);
   return views.exist ? __hostrpc_host_sync_view(address, length, flags) : 0;
@@ -116,6 +119,7 @@ int HOSTRPC_C(posix_madvise)(void *address, size_t /*length*/, int /*advice*/) {
 }
 
 int HOSTRPC_C(madvise)(void *address, size_t length, int advice) {
+  const LibraryLock lock;
   if (!is_page(address)) return failure(EINVAL);
   if (!is_in_program(address)) return madvise(address, length, advice);
   if (advice != MADV_DONTNEED && advice != MADV_REMOVE) return 0;

@@ -26,6 +26,7 @@ Handler *exit_handlers;
 Handler *quick_exit_handlers;
 
 int add_handler(Handler *&list, Handler handler) {
+  const hostrpc::program::LibraryLock lock;
   auto *added = static_cast<Handler *>(HOSTRPC_C(malloc)(sizeof handler));
   if (added == nullptr) return -1;
   *added = handler;
@@ -65,7 +66,7 @@ void finish_for_library() {
 extern "C" {
 
 FILE *HOSTRPC_C(stdin), *HOSTRPC_C(stdout), *HOSTRPC_C(stderr);
-const char *__hostrpc_place = "a line of a host library";
+constinit thread_local const char *__hostrpc_place = "a line of a host library";
 
 // The kernel's body. It leaves the status where its arguments were.
 void __hostrpc_run_program() {
@@ -82,16 +83,30 @@ void __hostrpc_run_program() {
 
 // `answer` is that of a call in place.
 void __hostrpc_serve_callbacks(uint32_t answer) {
-  for (; answer != 0; answer = __hostrpc_host_step(hostrpc::program::kResume)) {
+  using namespace hostrpc::program;
+  while (answer != 0) {
     const uint32_t entry = answer - 1;
-    entry == hostrpc::program::kExitEntry ? finish_for_library() : __hostrpc_run_entry(entry);
+    entry == kExitEntry ? finish_for_library() : __hostrpc_run_entry(entry);
     __hostrpc_settle(nullptr);
+    answer = __hostrpc_host_step(__hostrpc_jump != nullptr ? kAbandon : kResume);
   }
 }
 
+// Reading the word takes a trip across the bus.
+void __hostrpc_take_signals() {
+  if (*__hostrpc_layout.has_signals != 0) __hostrpc_host_deliver_signals();
+}
+
+// A function that no device has is an error once it is reached.
+[[noreturn, gnu::cold]] void __hostrpc_reach_refused(const char *message) {
+  hostrpc::program::fail(message);
+}
+
+// Nothing that this calls has a frame.
 [[noreturn, gnu::cold]] void __hostrpc_overflow_stack() {
+  const hostrpc::program::LibraryLock lock;
   __hostrpc_settle(nullptr);
-  __hostrpc_host_stack_is_full();
+  __hostrpc_host_stack_is_full(__hostrpc_team_stack_bytes());
 }
 
 bool __hostrpc_is_in_program(const void *pointer) {
@@ -115,11 +130,13 @@ int HOSTRPC_C(at_quick_exit)(void (*handler)()) {
 }
 
 [[noreturn]] void HOSTRPC_C(exit)(int status) {
+  const hostrpc::program::LibraryLock lock;
   finish(status);
   exit(status);
 }
 
 [[noreturn]] void HOSTRPC_C(quick_exit)(int status) {
+  const hostrpc::program::LibraryLock lock;
   run_handlers(quick_exit_handlers, status);
   quick_exit(status);
 }

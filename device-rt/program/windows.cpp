@@ -51,8 +51,10 @@ void take_back_text(FILE *stream) {
   if (has_published_text) has_published_text = __hostrpc_host_take_back_heap_stream(stream);
 }
 
+char *storage_of(const Window &window) { return storage[&window - windows]; }
+
 void start_loan(Window &window, FILE *stream) {
-  char *bytes = storage[&window - windows];
+  char *bytes = storage_of(window);
   window = {stream, bytes, nullptr, nullptr, EOF, Window::kNotAsked, Window::kNotAsked, bytes};
 }
 
@@ -77,16 +79,17 @@ Window *find_window(FILE *stream) {
   }
   const bool is_new = window.stream == nullptr;
   const long used = is_new ? 0 : input_used(window);
-  start_loan(window, stream);
-  const size_t count = __hostrpc_host_borrow_input(stream, used, window.bytes,
+  window = {};  // A signal's handler may use it during the call, and then gives it back.
+  const size_t count = __hostrpc_host_borrow_input(stream, used, storage_of(window),
                                                    is_new ? kFirstInputBytes : Window::kBytes);
+  if (count == 0) return nullptr;
+  start_loan(window, stream);
   window.input_end = window.bytes + count;
-  if (count != 0) return &window;
-  window = {};
-  return nullptr;
+  return &window;
 }
 
 [[gnu::noinline]] size_t write_through_window(FILE *stream, const void *bytes, size_t size) {
+  const LibraryLock lock;
   if (size == 0) return 0;
   Window &window = *(last_output = &window_for(stream, false));
   if (size <= window.room() &&
@@ -100,13 +103,14 @@ Window *find_window(FILE *stream) {
       __hostrpc_host_borrow_output(stream, window.bytes, window.next - window.bytes, bytes, size);
   if (answer < 0) {
     window = {};
-    return -1 - answer;
+  } else {
+    const size_t room = answer / 2;
+    start_loan(window, stream);
+    window.output_end = window.bytes + (room < Window::kBytes ? room : Window::kBytes);
+    window.flusher = answer % 2 != 0 ? '\n' : EOF;
   }
-  const size_t room = answer / 2;
-  start_loan(window, stream);
-  window.output_end = window.bytes + (room < Window::kBytes ? room : Window::kBytes);
-  window.flusher = answer % 2 != 0 ? '\n' : EOF;
-  return size;
+  __hostrpc_take_signals();
+  return answer < 0 ? -1 - answer : size;
 }
 
 }  // namespace hostrpc::program

@@ -13,6 +13,7 @@
 #include "host-rt/backends/openmp/backend.h"
 #include "host-rt/base/kernel_output.h"
 #include "host-rt/base/rest.h"
+#include "host-rt/reports/observer.h"
 
 using namespace hostrpc;
 
@@ -101,15 +102,21 @@ void __hostrpc_after_failure(int status) {
   if (status != cuda::kDeinitialized && status != cuda::kNotPermitted) runtime().after_failure();
 }
 
-ProgramSizes __hostrpc_begin_program() {
+ProgramSettings __hostrpc_begin_program() {
   Settings::suit_whole_program();
   const Settings settings = Settings::read();
-  return {uint64_t{settings.stack_mebibytes} << 20, uint64_t{settings.heap_mebibytes} << 20};
+  return {uint64_t{settings.stack_mebibytes} << 20, uint64_t{settings.heap_mebibytes} << 20,
+          settings.prints_statistics};
 }
 
 void __hostrpc_end_program(int status) { exit_before_teardown(status); }
 
 int64_t __hostrpc_time_rested() { return time_rested.count(); }
+
+void __hostrpc_note_region(const char *place, uint32_t threads, uint64_t nanoseconds) {
+  Reports::instance().statistics()->add_region(place, threads,
+                                               std::chrono::nanoseconds(nanoseconds));
+}
 
 void __hostrpc_tell(const char *severity, const char *message) { tell(severity, message); }
 

@@ -39,6 +39,8 @@ uint64_t __hostrpc_host_nanoseconds() {
   return std::min(time_served() - served_before_start, read_clock(CLOCK_MONOTONIC) - start_time);
 }
 
+uint64_t __hostrpc_host_wall_time() { return read_clock(CLOCK_MONOTONIC); }
+
 // clock_getcpuclockid and pthread_getcpuclockid give the complement of an id, above three bits.
 bool __hostrpc_host_is_own_clock(clockid_t clock) {
   constexpr clockid_t kOfDescriptor = 3;

@@ -8,11 +8,15 @@ int cudaDeviceSynchronize();
 const char *cudaGetErrorName(int status);
 int cudaGetLastError();
 int cudaHostAlloc(void **memory, size_t size, unsigned flags);
+int cudaLaunchCooperativeKernel(const void *kernel, Dimensions grid, Dimensions block,
+                                void **arguments, size_t shared_bytes, void *stream);
 int cudaLaunchKernel(const void *kernel, Dimensions grid, Dimensions block, void **arguments,
                      size_t shared_bytes, void *stream);
 int cudaMallocManaged(void **memory, size_t size, unsigned flags);
 int cudaMemcpyToSymbol(const void *shadow, const void *from, size_t size, size_t offset, int kind);
 int cudaMemGetInfo(size_t *available, size_t *total);
+int cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void *kernel, int threads,
+                                                  size_t shared_bytes);
 }
 
 namespace {
@@ -43,13 +47,30 @@ int copy_to_variable(const void *shadow, const void *from, size_t size) {
   return cudaMemcpyToSymbol(shadow, from, size, 0, kHostToDevice);
 }
 
-int run(const void *kernel) {
-  const int status = cudaLaunchKernel(kernel, {}, {}, nullptr, 0, nullptr);
+int count_resident_blocks(const void *kernel, int *blocks) {
+  constexpr int kMultiprocessorCount = 16;
+  int multiprocessors = 0;
+  int status = cudaDeviceGetAttribute(&multiprocessors, kMultiprocessorCount, 0);
+  if (status == 0)
+    status = cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, kernel, kBlockLanes, 0);
+  *blocks *= multiprocessors;
+  return status;
+}
+
+int run(const void *kernel, unsigned blocks) {
+  const int status = blocks != 0 ? cudaLaunchCooperativeKernel(kernel, {blocks}, {kBlockLanes},
+                                                               nullptr, 0, nullptr)
+                                 : cudaLaunchKernel(kernel, {}, {}, nullptr, 0, nullptr);
   return status != 0 ? status : cudaDeviceSynchronize();
 }
 
 }  // namespace
 
-extern "C" const Vendor __hostrpc_program_cuda{allocate_shared, allocate_pinned,  shared_residence,
-                                               cudaMemGetInfo,  copy_to_variable, run,
+extern "C" const Vendor __hostrpc_program_cuda{allocate_shared,
+                                               allocate_pinned,
+                                               shared_residence,
+                                               cudaMemGetInfo,
+                                               copy_to_variable,
+                                               count_resident_blocks,
+                                               run,
                                                cudaGetErrorName};

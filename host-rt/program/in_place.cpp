@@ -3,6 +3,7 @@
 // For a callback, the function is suspended and its host call returns. The device runs the
 // callback, whose own calls are served as usual, and then asks for the function to be resumed.
 #include <dlfcn.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <ucontext.h>
@@ -22,7 +23,9 @@ ucontext_t service_context;
 ucontext_t caller_context;
 uint32_t pending_request;
 uint32_t pending_answer;
-constinit thread_local bool may_call_back = false;
+jmp_buf *end_of_thunk;  // The innermost one's.
+// Set just while a thunk runs on the caller's stack, as a signal may come at any time.
+[[gnu::tls_model("initial-exec")]] constinit thread_local volatile bool may_call_back = false;
 constinit thread_local int64_t status_of_exit = kUnknownStatus;
 
 // Found ahead of time, as a thread that serves calls must not take the loader's lock.
@@ -37,26 +40,38 @@ void switch_context(ucontext_t &from, ucontext_t &to) {
   swapcontext(&from, &to);
 }
 
-void run_thunk(uint32_t request) {
+void run_thunk(uint32_t request, bool is_on_callers_stack) {
   const HeapChoice heap((request & kSharesHeap) != 0);
   if ((request & kUsesResults) != 0) push_results();
+  may_call_back = is_on_callers_stack;
+  if (is_on_callers_stack) deliver_signals();
   __hostrpc_program.thunks[request >> kThunkShift](layout.exchange);
+  may_call_back = false;
   if ((request & kUsesResults) != 0) pull_results();
 }
 
-// Runs the calls that the device makes, until it asks for the one beneath them to be resumed.
+// Runs the calls that the device makes, until it asks for the one beneath them to be resumed, or to
+// be left as the program's longjmp would natively leave it.
+// NOLINTBEGIN(modernize-avoid-setjmp-longjmp): the frames in between are a C library's.
 void answer_and_serve(uint32_t answer) {
+  jmp_buf *const end_beneath = end_of_thunk;
+  jmp_buf end;
   for (pending_answer = answer;; pending_answer = 0) {
     switch_context(caller_context, service_context);
+    end_of_thunk = end_beneath;
     if (pending_request == kResume) return;
-    run_thunk(pending_request);
+    if (pending_request == kAbandon) _longjmp(*end_beneath, 1);
+    end_of_thunk = &end;
+    if (_setjmp(end) == 0) run_thunk(pending_request, true);
   }
 }
+// NOLINTEND(modernize-avoid-setjmp-longjmp)
 
 // exit destroys thread-local objects first, and this one is newer than libhostrpc's, which would
 // stop serving. So the program's handlers run even if a library calls exit.
 void before_exit(void * /*unused*/) {
   if (!may_call_back) return;
+  may_call_back = false;
   *reinterpret_cast<int64_t *>(layout.exchange) = status_of_exit;
   __hostrpc_program_call_back(kExitEntry);
 }
@@ -74,20 +89,20 @@ void start_caller_context() {
 
 char *caller_stack;
 
+bool can_call_back() { return may_call_back; }
+
 }  // namespace hostrpc::program
 
 using namespace hostrpc::program;
 
 uint32_t __hostrpc_host_step(uint32_t request) {
-  if (caller_stack == nullptr || (request & (kMayCallBack | kResume)) == 0) {
-    run_thunk(request);
+  if (caller_stack == nullptr || (request & (kMayCallBack | kResume | kAbandon)) == 0) {
+    run_thunk(request, false);
     return 0;
   }
   if (caller_context.uc_stack.ss_sp == nullptr) start_caller_context();
   pending_request = request;
-  may_call_back = true;
   switch_context(service_context, caller_context);
-  may_call_back = false;
   return pending_answer;
 }
 
@@ -104,10 +119,13 @@ extern "C" {
 
 // Returns where a callback's arguments go.
 char *__hostrpc_program_begin_callback(const char *name) {
-  if (may_call_back) return layout.exchange;
+  if (may_call_back) {
+    may_call_back = false;
+    return layout.exchange;
+  }
   __hostrpc_fail(
       Message(
-          "the host called '%.200s' from a signal, another thread, a stream or an exit handler. It "
+          "the host called '%.200s' from another thread, a stream, an exit handler or sigset. It "
           "runs on the device, so only a function that the program is calling can call it",
           name)
           .text);
@@ -120,5 +138,6 @@ void __hostrpc_program_call_back(uint32_t entry) {
   answer_and_serve(entry + 1);
   push_results();
   push_views();
+  may_call_back = true;
 }
 }

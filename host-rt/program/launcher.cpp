@@ -31,12 +31,15 @@ void block_signals() {
 }
 
 void allocate_pinned_memory() {
-  const size_t exchange_bytes = whole_pages(__hostrpc_program.exchange_bytes + sizeof(Start));
+  const size_t exchange_bytes =
+      whole_pages(__hostrpc_program.exchange_bytes + sizeof(Start) + sizeof(int));
   const size_t stack_bytes = __hostrpc_program.entries != nullptr ? kCallerStackBytes : 0;
   void *memory = nullptr;
   require_success(__hostrpc_program.vendor->allocate_pinned(&memory, exchange_bytes + stack_bytes),
                   "pin memory");
   layout.exchange = static_cast<char *>(memory);
+  layout.has_signals = reinterpret_cast<int *>(layout.exchange + exchange_bytes) - 1;
+  *layout.has_signals = 0;
   if (stack_bytes != 0) caller_stack = layout.exchange + exchange_bytes;
 }
 
@@ -126,7 +129,9 @@ void __hostrpc_host_divided_by_zero() { end_by_signal(SIGFPE); }
 int main(int argc, char **argv) {
   hold_descriptors();
   block_signals();
-  allocate_program_memory(__hostrpc_begin_program());
+  const hostrpc::ProgramSettings settings = __hostrpc_begin_program();
+  layout.threads.reports_regions = settings.reports_regions;
+  allocate_program_memory(settings);
   allocate_pinned_memory();
   layout.entries = __hostrpc_program.entries;
   initialise_variables();
@@ -134,7 +139,7 @@ int main(int argc, char **argv) {
   const Vendor &vendor = *__hostrpc_program.vendor;
   require_success(vendor.copy_to_variable(__hostrpc_program.layout, &layout, sizeof layout),
                   "load the program on the device");
-  const int status = vendor.run(__hostrpc_program.kernel);
+  const int status = vendor.run(__hostrpc_program.kernel, count_blocks());
   if (!has_started) require_success(status, "launch the program");
   if (status != 0) end_by_fault(status);
   __hostrpc_end_program(*reinterpret_cast<int *>(layout.exchange));

@@ -16,7 +16,15 @@ namespace hostrpc::program {
 // All null until the program's memory exists.
 extern Layout layout;
 
-void allocate_program_memory(ProgramSizes sizes);
+void allocate_program_memory(ProgramSettings sizes);
+// The first returns the bytes that the second needs, at most about a quarter of `spare_bytes`.
+size_t plan_threads(size_t spare_bytes, bool is_pinned);
+void place_threads(char *memory);
+// For the launch. 0 if the program has no parallel region.
+unsigned count_blocks();
+// Returns OMP_STACKSIZE. That, and the count of threads, are 0 where the environment does not say.
+size_t read_openmp_settings(Threads &threads);
+
 void initialise_variables();
 // Ends the process if the program has changed one.
 void check_constants();
@@ -68,6 +76,10 @@ class HeapChoice {
 // their locals.
 constexpr size_t kCallerStackBytes = size_t{8} << 20;
 extern char *caller_stack;  // Null if nothing can be called.
+// Whether this thread is in such a function.
+bool can_call_back();
+// Runs the handlers of the signals that have been kept. It must be able to call back.
+void deliver_signals();
 
 }  // namespace hostrpc::program
 #pragma GCC visibility pop

@@ -48,7 +48,13 @@ void __hostrpc_host_heap_is_full(size_t wanted) {
           .text);
 }
 
-void __hostrpc_host_stack_is_full() {
+void __hostrpc_host_stack_is_full(uint64_t thread_bytes) {
+  if (thread_bytes != 0) {
+    __hostrpc_fail(Message("stack overflow: a thread's stack of %zu KiB has run out in a parallel "
+                           "region; raise OMP_STACKSIZE, or use fewer threads",
+                           thread_bytes >> 10)
+                       .text);
+  }
   __hostrpc_fail(
       Message("stack overflow: the program's stack of %td MiB has run out; raise HOSTRPC_STACK_MIB",
               (layout.stack_top - layout.stack_limit) >> 20)

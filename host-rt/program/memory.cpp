@@ -65,13 +65,17 @@ size_t default_heap_bytes(size_t spare_bytes, Residence residence) {
 
 }  // namespace
 
-void allocate_program_memory(ProgramSizes sizes) {
+void allocate_program_memory(ProgramSettings sizes) {
   const Vendor &vendor = *__hostrpc_program.vendor;
   const size_t data_bytes = whole_pages(__hostrpc_program.data_bytes);
-  const size_t before_heap = data_bytes + sizes.stack_bytes + whole_pages(sizeof(Heap));
-  const size_t other_bytes = kPageBytes + before_heap + kResultBytes;  // A page aligns the start.
   const Residence residence = vendor.shared_residence();
   const FreeMemory free = free_memory(vendor, residence);
+  const size_t before_threads = data_bytes + sizes.stack_bytes + whole_pages(sizeof(Heap));
+  const size_t before_heap =
+      before_threads +
+      plan_threads(free.bytes - std::min(free.bytes, before_threads + sizes.heap_bytes),
+                   residence != Residence::kDevice);
+  const size_t other_bytes = kPageBytes + before_heap + kResultBytes;  // A page aligns the start.
   const size_t spare_bytes = free.bytes - std::min(free.bytes, other_bytes);
   size_t heap_bytes =
       sizes.heap_bytes != 0 ? sizes.heap_bytes : default_heap_bytes(spare_bytes, residence);
@@ -91,6 +95,7 @@ void allocate_program_memory(ProgramSizes sizes) {
   layout.memory_bytes = before_heap + heap_bytes + kResultBytes;
   layout.stack_limit = layout.memory + data_bytes;
   layout.stack_top = layout.stack_limit + sizes.stack_bytes;
+  place_threads(layout.memory + before_threads);
   char *heap = layout.memory + before_heap;
   layout.heap = new (layout.stack_top) Heap(heap, heap + heap_bytes);
 }

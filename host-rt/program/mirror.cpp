@@ -77,7 +77,10 @@ void Mirror::pull(size_t page) const {
     const Word given = __atomic_load_n(&word_at(original, at), __ATOMIC_ACQUIRE);
     const Word mask = differing_bytes(given, word_at(twin, at));
     if (mask == 0) continue;
-    word_at(copy, at) = blend(word_at(copy, at), given, mask);
+    // The program's other threads may be writing the bytes in between.
+    for (size_t byte = 0; byte < sizeof(Word); ++byte) {
+      if ((mask >> 8 * byte & 1) != 0) copy[at + byte] = static_cast<char>(given >> 8 * byte);
+    }
     word_at(twin, at) = given;
   }
 }

@@ -51,7 +51,8 @@ void take_changes(const Memstream &stream) {
 
 size_t __hostrpc_host_borrow_input(FILE *stream, long used, char *copy, size_t room) {
   __hostrpc_host_return_input(stream, used);
-  const int first = getc(stream);
+  // A signal's handler may leave the call by longjmp.
+  const int first = getc_unlocked(stream);
   if (first == EOF) return 0;
   const size_t buffered = glibc::unread_bytes(stream);
   const size_t more = buffered < room - 1 ? buffered : room - 1;

@@ -3,6 +3,8 @@
 
 #include <stddef.h>
 
+#include "common/program/threads.h"
+
 namespace hostrpc::program {
 
 struct Dimensions {
@@ -19,8 +21,11 @@ struct Vendor {
   Residence (*shared_residence)();
   int (*memory_info)(size_t *free_bytes, size_t *total_bytes);
   int (*copy_to_variable)(const void *shadow, const void *from, size_t size);
-  // Runs the kernel on one thread, and waits for it.
-  int (*run)(const void *kernel);
+  // Of kBlockLanes, on the whole device.
+  int (*count_resident_blocks)(const void *kernel, int *blocks);
+  // Runs the kernel, and waits for it. The launch fails unless all the blocks are resident. With 0
+  // blocks there is one thread.
+  int (*run)(const void *kernel, unsigned blocks);
   const char *(*error_name)(int status);
 };
 

@@ -49,7 +49,7 @@ class Reports {
   uint32_t origin_words() const { return trace_ != nullptr ? wire::Origin::kWords : 0; }
   // Returns false if calls may have been missed already.
   bool ask_for_statistics();
-  const Statistics *statistics() const { return statistics_; }
+  Statistics *statistics() const { return statistics_; }
   std::optional<SiteObserver> observe(const CallSite &site, int device) const;
 
   // Puts what has been traced so far in the file, in case the process is killed.

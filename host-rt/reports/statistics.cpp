@@ -42,6 +42,13 @@ Statistics::Totals &Statistics::totals_of(const CallSite &site) {
   return sites_[std::string(site.function) + kAt + site.location];
 }
 
+void Statistics::add_region(const char *place, uint32_t threads, std::chrono::nanoseconds time) {
+  const std::lock_guard lock(mutex_);
+  Totals &totals = regions_[{place, threads}];
+  ++totals.calls;
+  totals.add_time(time);
+}
+
 hostrpc_statistics Statistics::sum(const char *function) const {
   const std::string lead = function != nullptr ? function + std::string(kAt) : "";
   const std::lock_guard lock(mutex_);
@@ -68,7 +75,25 @@ std::string Statistics::table() const {
       "       calls  bytes to host bytes to device     total ms      mean us   longest us  call "
       "site\n";
   for (const auto &[time, line] : lines) text += line;
-  return text + table_line("all", all);
+  return text + table_line("all", all) + table_of_regions();
+}
+
+std::string Statistics::table_of_regions() const {
+  if (regions_.empty()) return "";
+  std::multimap<int64_t, std::string, std::greater<>> lines;  // By time.
+  for (const auto &[region, totals] : regions_) {
+    const auto time = static_cast<double>(totals.nanoseconds);
+    char numbers[128];
+    std::snprintf(numbers, sizeof numbers, "%12" PRIu64 " %12" PRIu32 " %12.3f %12.3f %12.3f  ",
+                  totals.calls.load(), region.second, time / 1e6,
+                  time / 1e3 / static_cast<double>(totals.calls),
+                  static_cast<double>(totals.longest) / 1e3);
+    lines.emplace(totals.nanoseconds, numbers + region.first + "\n");
+  }
+  std::string text =
+      "        runs      threads     total ms      mean us   longest us  parallel region\n";
+  for (const auto &[time, line] : lines) text += line;
+  return text;
 }
 
 }  // namespace hostrpc

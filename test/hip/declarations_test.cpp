@@ -91,6 +91,7 @@ TEST(HipDeclarations, ConstantsMatchTheHeader) {
   EXPECT_EQ(kRelaxedCaptureMode, hipStreamCaptureModeRelaxed);
   EXPECT_EQ(kHostToDevice, hipMemcpyHostToDevice);
   EXPECT_EQ(kDeviceToHost, hipMemcpyDeviceToHost);
+  EXPECT_EQ(kMultiprocessorCount, hipDeviceAttributeMultiprocessorCount);
   EXPECT_EQ(kPageableMemoryAccess, hipDeviceAttributePageableMemoryAccess);
   EXPECT_EQ(hooks::status_when_leaving("hipMalloc"), hipErrorDeinitialized);
   for (const Status status :

@@ -1,5 +1,5 @@
 # See docs/internals/whole-programs.md.
-file(GLOB cases CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.c zlib/*.case)
+file(GLOB cases CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.c openmp/*.c openmp/*.case zlib/*.case)
 foreach(case IN LISTS cases)
   string(REGEX REPLACE "\\.[a-z]+$" "" name "${case}")
   foreach(level 0 2)

@@ -8,6 +8,7 @@
 #include "compiler/common/signature_record.h"
 #include "compiler/frontend/ast/signature.h"
 #include "compiler/frontend/checks/checks.h"
+#include "compiler/frontend/program/directives.h"
 #include "compiler/frontend/record/user_contracts.h"
 
 namespace hostrpc::frontend {
@@ -53,6 +54,11 @@ class ProgramConsumer : public ASTConsumer {
  public:
   ProgramConsumer(std::shared_ptr<Relaxation> relaxation, std::shared_ptr<Unit> unit)
       : relaxation_(std::move(relaxation)), unit_(std::move(unit)) {}
+
+  bool HandleTopLevelDecl(DeclGroupRef declarations) override {
+    prepare_directives(declarations);
+    return true;
+  }
 
   void HandleTranslationUnit(ASTContext &context) override {
     if (context.getDiagnostics().hasUncompilableErrorOccurred()) return;

@@ -102,10 +102,16 @@ class Assembler {
 
  private:
   // Given a kernel and all that it calls, ptxas takes a time that grows much faster than their
-  // size. One thread has no use for the registers that it would save.
+  // size.
   Error run_by_function(const std::string &stem) const {
     std::vector<std::string> arguments = arguments_;
     arguments.emplace_back("--compile-only");
+    // The greediest function, which may well be in a serial part, decides how many threads fit.
+    const bool has_teams = any_of(*program_.module, [](const Function &function) {
+      return function.getFnAttributeAsParsedInteger("nvvm.maxntid") > 1;
+    });
+    if (has_teams && none_of(arguments, [](StringRef given) { return given.contains("maxrreg"); }))
+      arguments.emplace_back("--maxrregcount=64");
     if (Error error = run_ptxas(*program_.module, stem, arguments)) return error;
     const std::string object = stem + "-relocatable.cubin";
     if (Error error = errorCodeToError(sys::fs::rename(stem + ".cubin", object))) return error;

@@ -104,6 +104,14 @@ void use_llvm_openmp(std::vector<std::string> &linker_arguments) {
                           {llvm_openmp_library(), "-rpath", llvm_library_folder()});
 }
 
+void link_openmp_as_needed(std::vector<std::string> &linker_arguments) {
+  const auto library =
+      take_inputs(linker_arguments, [](StringRef input) { return input == "-lomp"; });
+  if (!library) return;
+  linker_arguments.insert(find_start_file(linker_arguments, "crtend"),
+                          {"--push-state", "--as-needed", *library, "--pop-state"});
+}
+
 Expected<std::string> generate_host_object(const Options &options, std::unique_ptr<Module> start,
                                            StringRef image, const pass::CallTable &table,
                                            const Platform &platform,

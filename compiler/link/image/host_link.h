@@ -27,6 +27,8 @@ void add_first_object(std::vector<std::string> &linker_arguments, const std::str
 // For a link in which clang's code uses OpenMP. LLVM's runtime serves GCC's objects too, and two
 // runtimes would each know only their own threads.
 void use_llvm_openmp(std::vector<std::string> &linker_arguments);
+// A whole program has a runtime of its own, so only its objects for the host may need LLVM's.
+void link_openmp_as_needed(std::vector<std::string> &linker_arguments);
 
 llvm::Error link_host(const Options &options, llvm::ArrayRef<std::string> unit_ids,
                       llvm::ArrayRef<Contribution> contributions);

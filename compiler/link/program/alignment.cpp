@@ -142,6 +142,7 @@ void claim_only_proven_alignment(Module &program) {
   const ProvenAlignments proven(program);
   for (Function &function : program) {
     for (Instruction &access : instructions(function)) {
+      if (access.isAtomic()) continue;  // It cannot be split.
       Align likely;
       for (const pass::AlignmentClaim &claim : pass::alignment_claims(access)) {
         const Align certain = proven.of(claim.pointer->get());

@@ -46,12 +46,13 @@ bool asks_host(const std::optional<PointerUse> &use) {
 
 }  // namespace
 
-CallRoute::CallRoute(CallInst &call, pass::Callees &callees)
+CallRoute::CallRoute(CallInst &call, pass::Callees &callees, bool handles_signals)
     : call_(call), function_(dyn_cast<Function>(call.getCalledOperand())) {
   if (function_ == nullptr) return;
   symbol_ = pass::callee_symbol(call);
   is_ours_ = pass::is_of_helper(call);
   is_c_library_ = is_in_c_library(symbol_);
+  runs_handlers_ = handles_signals && needs_handlers_during(symbol_);
   add_records();
   callee_ = callees.of(call);
   if (!callee_.use.mistake && !callee_.use.refusal && has_plain_types(call, callee_.signature))
@@ -63,7 +64,7 @@ std::string CallRoute::name() const {
 }
 
 bool CallRoute::can_be_copied() const {
-  if (has_host_result() || uses_environment()) return false;
+  if (has_host_result() || uses_environment() || runs_handlers_) return false;
   if (!usages_ || !usages_->problem.empty() || function_->hasExternalWeakLinkage()) return false;
   if (!callee_.use.allocated_blocks.empty() || callee_.use.follows_pointers) return false;
   // In place, such a call needs no count, whose functions may well be the program's own.

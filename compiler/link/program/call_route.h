@@ -11,7 +11,7 @@ namespace hostrpc::program {
 
 class CallRoute {
  public:
-  CallRoute(llvm::CallInst &call, pass::Callees &callees);
+  CallRoute(llvm::CallInst &call, pass::Callees &callees, bool handles_signals);
 
   const pass::Callee &callee() const { return callee_; }
   std::string name() const;
@@ -26,7 +26,9 @@ class CallRoute {
   // The next four concern a call in place.
   bool shares_heap() const { return is_ours_ || !is_known() || needs_programs_heap(); }
   // A refusal says nothing of what the function does, as fts_read shows.
-  bool may_call_back() const { return !is_known() || takes_code() || callee_.use.refusal; }
+  bool may_call_back() const {
+    return !is_known() || takes_code() || callee_.use.refusal || runs_handlers_;
+  }
   bool uses_results() const;
   // `is_followed` says whether the program is seen to follow some result of the function.
   std::optional<ResultCopy> result_copy(bool is_followed) const;
@@ -36,6 +38,8 @@ class CallRoute {
     bool are_all = false;
     const char *variable = nullptr;  // The name of one that holds a standard stream.
     llvm::SmallVector<llvm::Value *> arguments = {};
+
+    bool is_empty() const { return !are_all && variable == nullptr && arguments.empty(); }
   };
   Streams streams() const;
 
@@ -61,6 +65,7 @@ class CallRoute {
   llvm::StringRef symbol_;
   bool is_ours_ = false;
   bool is_c_library_ = false;
+  bool runs_handlers_ = false;  // Of signals.
   contracts::Type declared_result_;
   pass::Callee callee_;
   std::optional<pass::PointerUsages> usages_;  // If the types allow an ordinary call.

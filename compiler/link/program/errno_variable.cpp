@@ -1,6 +1,6 @@
 // A kernel's errno is in its frame, where a call in place could not reach it. A program's is one
 // of its variables, and the kernel's only carries the value to the host and back.
-#include "compiler/link/program/steps.h"
+#include "compiler/link/program/threads/threads.h"
 #include "compiler/pass/ir/call_graph.h"
 #include "compiler/pass/ir/thread_state.h"
 
@@ -12,6 +12,7 @@ ErrnoVariable::ErrnoVariable(Module &program) {
   Type *type = Type::getInt32Ty(program.getContext());
   variable_ = new GlobalVariable(program, type, false, GlobalValue::InternalLinkage,
                                  Constant::getNullValue(type), "errno");
+  variable_->setThreadLocal(has_threads(program));
   Function &location = runtime_function(program, "__errno_location");
   if (!location.isDeclaration()) return;
   for (CallBase *call : pass::direct_calls(location)) replace_instruction(*call, variable_);

@@ -7,7 +7,7 @@
 #include "compiler/common/records.h"
 #include "compiler/link/program/call_route.h"
 #include "compiler/link/program/mappings.h"
-#include "compiler/link/program/steps.h"
+#include "compiler/link/program/threads/threads.h"
 #include "compiler/pass/ir/call_graph.h"
 #include "compiler/pass/ir/pointer_flow.h"
 
@@ -77,22 +77,22 @@ struct HostCall {
 };
 
 // Before any is rewritten, as a function's results are judged together.
-std::vector<HostCall> describe_calls(ArrayRef<CallInst *> calls, pass::Callees &callees) {
+std::vector<HostCall> describe_calls(ArrayRef<CallInst *> calls, pass::Callees &callees,
+                                     bool handles_signals) {
   std::vector<HostCall> described;
   DenseMap<Function *, bool> followed;
   for (CallInst *call : calls) {
     auto *function = dyn_cast<Function>(call->getCalledOperand());
     if (function != nullptr && call->getType()->isPointerTy() && !followed.contains(function))
       followed[function] = has_followed_result(*function);
-    const CallRoute route(*call, callees);
+    const CallRoute route(*call, callees, handles_signals);
     if (!route.stays_on_device())
       described.push_back({call, route, route.result_copy(followed.lookup(function))});
   }
   return described;
 }
 
-// Returns whether there are any.
-bool settle_streams(CallInst &call, CallRoute::Streams used) {
+void settle_streams(CallInst &call, CallRoute::Streams used) {
   IRBuilder<> builder(&call);
   Module &program = *call.getModule();
   if (used.are_all) used.arguments.push_back(ConstantPointerNull::get(builder.getPtrTy()));
@@ -101,7 +101,6 @@ bool settle_streams(CallInst &call, CallRoute::Streams used) {
         builder.CreateLoad(builder.getPtrTy(), program.getNamedGlobal(used.variable)));
   for (Value *stream : used.arguments)
     builder.CreateCall(&runtime_function(program, "__hostrpc_settle"), {stream});
-  return !used.arguments.empty();
 }
 
 // The pass reads a format that it can see, and the host has its own copy of that.
@@ -164,6 +163,7 @@ void make_in_place(const HostCall &described, HostSide &host, bool has_entries,
   CallInst *answer =
       pass::call_runtime(builder, kStep, builder.getInt32Ty(), {builder.getInt32(request)});
   prepare_step(*answer, route.name(), error_number);
+  if (call.hasFnAttr(records::kShownName)) answer->addFnAttr(call.getFnAttr(records::kShownName));
   if (may_call_back) {
     builder.CreateCall(&runtime_function(*call.getModule(), "__hostrpc_serve_callbacks"), {answer});
   }
@@ -184,13 +184,14 @@ std::string refusal(const CallInst &call, const CallRoute &route, const pass::Op
 
 }  // namespace
 
-void route_host_calls(Module &program, const pass::Options &options, bool has_entries,
-                      bool maps_files, HostSide &host, pass::Diagnostics &diagnostics) {
+void route_host_calls(Module &program, const pass::Options &options, Traits traits, HostSide &host,
+                      pass::Diagnostics &diagnostics) {
   const ErrnoVariable error_number(program);
   pass::Callees callees(options.side_files);
   for (CallBase *step : pass::direct_calls(runtime_function(program, kStep)))
     prepare_step(*cast<CallInst>(step), "(after a callback)", error_number);
-  const std::vector<HostCall> host_calls = describe_calls(calls_for_host(program), callees);
+  const std::vector<HostCall> host_calls =
+      describe_calls(calls_for_host(program), callees, traits.handles_signals);
   // Any function of a library may change what another has returned, and only a call in place
   // brings the copy up to date.
   const bool has_library_results = any_of(host_calls, [](const HostCall &each) {
@@ -205,10 +206,19 @@ void route_host_calls(Module &program, const pass::Options &options, bool has_en
     if (route.callee().use.mistake) diagnostics.add(route.callee().use.mistake->text());
     if (const std::string reason = refusal(*instruction, route, options); !reason.empty())
       diagnostics.error(*instruction, cannot_forward(route.name(), reason));
-    const bool uses_streams = settle_streams(*instruction, route.streams());
-    if (maps_files) watch_file_call(*instruction);
-    if (!route.can_be_copied() || (has_library_results && route.is_of_other_library())) {
-      make_in_place(described, host, has_entries, error_number);
+    const CallRoute::Streams streams = route.streams();
+    const bool uses_streams = !streams.is_empty();
+    const bool is_in_place =
+        !route.can_be_copied() || (has_library_results && route.is_of_other_library());
+    // The device's library takes them itself, where its state allows.
+    if (traits.handles_signals && !pass::is_of_helper(*instruction))
+      take_signals_before(*instruction->getNextNode());
+    if (is_in_place || uses_streams || traits.maps_files)
+      hold_library_lock(*instruction, *instruction->getNextNode());
+    settle_streams(*instruction, streams);
+    if (traits.maps_files) watch_file_call(*instruction);
+    if (is_in_place) {
+      make_in_place(described, host, traits.has_entries, error_number);
       continue;
     }
     error_number.carry_across(*instruction);

@@ -3,6 +3,8 @@
 #include <llvm/Support/FormatVariadic.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
+#include <bit>
+
 #include "common/program/interface.h"
 #include "compiler/link/program/steps.h"
 #include "compiler/pass/ir/formula.h"
@@ -210,7 +212,7 @@ Constant *HostSide::define_entries() {
   return start;
 }
 
-std::unique_ptr<Module> HostSide::finish(bool is_for_hip) {
+std::unique_ptr<Module> HostSide::finish(bool is_for_hip, const ThreadNeeds &threads) {
   LLVMContext &context = module_->getContext();
   // The vendor's runtime knows a kernel or a variable by the address of something on the host.
   const auto handle = [&](StringRef name, uint64_t bytes, uint32_t flags) -> Constant * {
@@ -222,7 +224,8 @@ std::unique_ptr<Module> HostSide::finish(bool is_for_hip) {
                                name, bytes, flags, 0)});
     return variable;
   };
-  static_assert(sizeof(Description) == 12 * sizeof(uint64_t));
+  static_assert(sizeof(Description) == 13 * sizeof(uint64_t) + sizeof threads);
+  const auto thread_words = std::bit_cast<std::array<uint64_t, sizeof threads / 8>>(threads);
   Constant *description = ConstantStruct::getAnon(
       {module_->getOrInsertGlobal(is_for_hip ? "__hostrpc_program_hip" : "__hostrpc_program_cuda",
                                   builder_.getInt8Ty()),
@@ -233,7 +236,8 @@ std::unique_ptr<Module> HostSide::finish(bool is_for_hip) {
        builder_.getInt64(data_bytes_), private_constant(ConstantDataArray::get(context, pointers_)),
        builder_.getInt64(pointers_.size()),
        private_constant(ConstantStruct::getAnon(context, thunks_)),
-       builder_.getInt64(exchange_bytes_), define_entries()});
+       builder_.getInt64(exchange_bytes_), define_entries(), builder_.getInt64(entries_.size()),
+       ConstantDataArray::get(context, thread_words)});
   new GlobalVariable(*module_, description->getType(), true, GlobalValue::ExternalLinkage,
                      description, "__hostrpc_program");
   return std::move(module_);

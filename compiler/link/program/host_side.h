@@ -61,7 +61,7 @@ class HostSide {
   void set_data(llvm::Constant *initial_values, uint64_t constant_bytes, uint64_t bytes,
                 llvm::ArrayRef<uint64_t> pointers);
 
-  std::unique_ptr<llvm::Module> finish(bool is_for_hip);
+  std::unique_ptr<llvm::Module> finish(bool is_for_hip, const ThreadNeeds &threads);
 
  private:
   llvm::Function *start_function(llvm::FunctionType *type, const llvm::Twine &name);

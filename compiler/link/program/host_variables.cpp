@@ -6,7 +6,9 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
+#include "compiler/common/records.h"
 #include "compiler/link/program/steps.h"
+#include "compiler/pass/plan/callee.h"
 
 namespace hostrpc::program {
 
@@ -30,8 +32,11 @@ bool points_to_host(const Value *pointer) {
 }
 
 void copy_on_host(IRBuilder<> &builder, Value *to, Value *from, Value *bytes) {
-  pass::call_runtime(builder, "__hostrpc_host_copy", builder.getVoidTy(),
-                     {to, from, builder.CreateZExt(bytes, builder.getInt64Ty())});
+  CallInst *copy = pass::call_runtime(builder, "__hostrpc_host_copy", builder.getVoidTy(),
+                                      {to, from, builder.CreateZExt(bytes, builder.getInt64Ty())});
+  const Value *variable = getUnderlyingObject(points_to_host(to) ? to : from);
+  if (isa<GlobalValue>(variable))
+    pass::add_attribute(*copy, records::kShownName, variable->getName());
 }
 
 // Returns the value that a load gets, and null for a store.

@@ -5,7 +5,7 @@
 
 #include "common/program/interface.h"
 #include "compiler/common/installation.h"
-#include "compiler/link/program/steps.h"
+#include "compiler/link/program/threads/threads.h"
 #include "compiler/pass/ir/names.h"
 
 namespace hostrpc::program {
@@ -64,12 +64,16 @@ void define_kernel(Module &program) {
   Function *kernel = Function::Create(FunctionType::get(builder.getVoidTy(), false),
                                       GlobalValue::ExternalLinkage, kKernel, program);
   builder.SetInsertPoint(BasicBlock::Create(program.getContext(), "", kernel));
-  Stack(program).store(builder, load_layout(builder, offsetof(Layout, stack_top)));
-  builder.CreateCall(&runtime_function(program, "__hostrpc_run_program"));
+  if (has_threads(program)) {
+    builder.CreateCall(&runtime_function(program, kRunThreads));
+  } else {
+    Stack(program).store(builder, load_layout(builder, offsetof(Layout, stack_top)));
+    builder.CreateCall(&runtime_function(program, "__hostrpc_run_program"));
+  }
   builder.CreateRetVoid();
 }
 
-void retarget(Module &program, StringRef arch) {
+void retarget(Module &program, StringRef arch, bool has_teams) {
   for (Function &function : program) prepare_instructions(function, arch != kCpuArch);
   const bool is_amd = is_amd_arch(arch);
   const Triple triple(is_amd ? "amdgcn-amd-amdhsa" : "nvptx64-nvidia-cuda");
@@ -96,11 +100,12 @@ void retarget(Module &program, StringRef arch) {
   Function &kernel = *program.getFunction(kKernel);
   kernel.setConvergent();
   kernel.setCallingConv(is_amd ? CallingConv::AMDGPU_KERNEL : CallingConv::PTX_Kernel);
-  if (!is_amd) return kernel.addFnAttr("nvvm.maxntid", "1");
+  const std::string lanes = std::to_string(kBlockLanes);
+  if (!is_amd) return kernel.addFnAttr("nvvm.maxntid", has_teams ? lanes : "1");
   constexpr unsigned kCodeObjectVersion = 500;
   program.addModuleFlag(Module::Error, "amdhsa_code_object_version", kCodeObjectVersion);
   // Told of a single lane, LLVM 22 selects an instruction that gfx11 does not have.
-  kernel.addFnAttr("amdgpu-flat-work-group-size", "1,64");
+  kernel.addFnAttr("amdgpu-flat-work-group-size", has_teams ? "1," + lanes : "1,64");
   kernel.setVisibility(GlobalValue::ProtectedVisibility);
   program.getNamedGlobal(kLayout)->setVisibility(GlobalValue::ProtectedVisibility);
 }

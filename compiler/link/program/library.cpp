@@ -3,7 +3,7 @@
 #include <llvm/Transforms/IPO/Internalize.h>
 
 #include "compiler/common/records.h"
-#include "compiler/link/program/steps.h"
+#include "compiler/link/program/threads/threads.h"
 #include "compiler/pass/ir/bitcode.h"
 #include "compiler/pass/ir/call_graph.h"
 #include "compiler/pass/plan/callee.h"
@@ -15,11 +15,16 @@ using namespace llvm;
 
 namespace {
 
-// What later steps call, so it must outlive the removal of dead code.
-constexpr StringLiteral kRuntimeFunctions[] = {
-    "__hostrpc_run_program",      "__hostrpc_serve_callbacks", "__hostrpc_settle",
-    "__hostrpc_overflow_stack",   "__hostrpc_is_in_program",   "__hostrpc_streams_changed",
-    "__hostrpc_before_file_call", "__hostrpc_after_file_call", "__hostrpc_after_store"};
+// What later steps use, so it must outlive the removal of dead code.
+bool is_for_later_steps(const GlobalValue &value) {
+  constexpr StringLiteral kNames[] = {
+      "run_program",    "run_threads",   "thread_index",    "serve_callbacks",  "settle",
+      "overflow_stack", "is_in_program", "streams_changed", "before_file_call", "after_file_call",
+      "after_store",    "take_signals",  "reach_refused",   "end_jump",         "lose_jump"};
+  StringRef name = value.getName();
+  return name.starts_with(kTeamPrefix) || name.starts_with(kInTeamPrefix) ||
+         (name.consume_front("__hostrpc_") && is_contained(kNames, name));
+}
 
 void redirect_to_library(Module &program, const Module &library) {
   for (GlobalValue *declared : pass::global_values_of(program)) {
@@ -81,21 +86,26 @@ bool is_in_c_library(StringRef symbol) {
 
 Function &runtime_function(Module &program, StringRef name) { return *program.getFunction(name); }
 
+Expected<std::unique_ptr<Module>> read_part(const Module &program, const std::string &folder,
+                                            StringRef name) {
+  auto part =
+      pass::read_bitcode(folder + "/device-" + name.str() + "-x86_64.bc", program.getContext());
+  if (!part) return part;
+  (*part)->setTargetTriple(program.getTargetTriple());
+  pass::adapt_to_any_processor(**part);
+  drop_host_specifics(**part);
+  return part;
+}
+
 Error link_library(Module &program, const std::string &folder) {
-  const std::string path = folder + "/device-program-x86_64.bc";
   std::unique_ptr<Module> library;
-  if (Error error = pass::read_bitcode(path, program.getContext()).moveInto(library)) return error;
-  library->setTargetTriple(program.getTargetTriple());
-  pass::adapt_to_any_processor(*library);
-  drop_host_specifics(*library);
+  if (Error error = read_part(program, folder, "program").moveInto(library)) return error;
   lower_arithmetic(*library);
   redirect_to_library(program, *library);
   settle_weak_references(program);
   if (Linker::linkModules(program, std::move(library)))
-    return createStringError("cannot link " + path);
-  internalizeModule(program, [](const GlobalValue &value) {
-    return is_contained(kRuntimeFunctions, value.getName());
-  });
+    return createStringError("cannot link the device's C library");
+  internalizeModule(program, is_for_later_steps);
   return Error::success();
 }
 

@@ -10,7 +10,8 @@
 #include "compiler/common/installation.h"
 #include "compiler/link/codegen/code_generation.h"
 #include "compiler/link/program/mappings.h"
-#include "compiler/link/program/steps.h"
+#include "compiler/link/program/source_names.h"
+#include "compiler/link/program/threads/threads.h"
 #include "compiler/pass/host_rpc.h"
 #include "compiler/pass/ir/call_graph.h"
 #include "compiler/pass/ir/pointer_flow.h"
@@ -66,8 +67,8 @@ bool exports_all(const Module &program, const link::Options &options) {
          });
 }
 
-// Optimises as the host's compiler would, which knows what the C library's functions do.
-Error check_and_optimise(Module &program, const link::Options &options) {
+// Leaves only what main can reach.
+Error check(Module &program, const link::Options &options) {
   pass::Diagnostics diagnostics;
   refuse_link_time_tricks(program, diagnostics);
   adopt_library_variables(program);
@@ -79,48 +80,109 @@ Error check_and_optimise(Module &program, const link::Options &options) {
   if (Error error = define_start(program)) return error;
   if (Error error = drop_dead_code(program)) return error;
   refuse_what_no_device_does(program, diagnostics);
-  if (Error error = diagnostics.take()) return error;
-  note_places(program);
-  if (Mappings::of(program).shared) watch_volatile_accesses(program);
-  drop_host_specifics(program);
-  divert_mismatched_struct_calls(program);
-  match_calls_to_definitions(program);
-  if (link::recorded_settings(program).level == 0) return Error::success();
-  return link::run_passes(program, nullptr, "default<O2>");
-}
-
-Error make_kernel(Module &program, const link::Options &options, HostSide &host) {
-  const Mappings mappings = Mappings::of(program);
-  lower_arithmetic(program);
-  if (Error error = link_library(program, options.lib_dir + "/hostrpc")) return error;
-  if (Error error = drop_dead_code(program)) return error;
-  expand_for_any_device(program);
-  divert_mismatched_struct_calls(program);
-  const Entries entries = lower_function_pointers(program);
-  define_exports(program, host);
-  match_calls_to_definitions(program);
-  lower_variadics(program);
-  define_callbacks(program, entries, host);
-  lower_host_variables(program);
-  keep_string_functions_on_device(program);
-  if (mappings.shared_and_writable) watch_stores(program);
-  pass::Diagnostics diagnostics;
-  route_host_calls(program, options.for_pass, !entries.empty(), mappings.of_files, host,
-                   diagnostics);
-  lower_struct_arguments(program);
-  claim_only_proven_alignment(program);
-  keep_long_lived_values_in_frames(program);
-  move_frames_to_stack(program);
-  flatten_recursion(program);
-  define_kernel(program);
-  internalizeModule(program, [](const GlobalValue &value) {
-    return value.getName() == kKernel || value.getName() == kLayout;
-  });
-  if (Error error = drop_dead_code(program)) return error;
-  move_variables(program, host, diagnostics);
-  if (Error error = drop_dead_code(program)) return error;
   return diagnostics.take();
 }
+
+class Lowering {
+ public:
+  Lowering(Module &program, const link::Options &options, bool is_amd, HostSide &host)
+      : program_(program),
+        options_(options),
+        is_amd_(is_amd),
+        host_(host),
+        names_(program),
+        handles_signals_(may_handle_signals(program)),
+        threads_{.uses_openmp = uses_openmp(program) ? 1U : 0U} {}
+
+  Expected<ThreadNeeds> run() {
+    for (const auto stage : {&Lowering::optimise, &Lowering::add_library, &Lowering::lower_calls,
+                             &Lowering::make_kernel}) {
+      if (Error error = (this->*stage)()) return error;
+      if (Error error = diagnostics_.take()) return error;
+    }
+    return threads_;
+  }
+
+ private:
+  std::string parts_folder() const { return options_.lib_dir + "/hostrpc"; }
+
+  // As the host's compiler would, which knows what the C library's functions do.
+  Error optimise() {
+    note_places(program_);
+    if (Mappings::of(program_).shared) watch_volatile_accesses(program_);
+    if (handles_signals_) take_signals_at_flags(program_);
+    if (threads_.uses_openmp != 0) {
+      if (Error error = link_openmp(program_, parts_folder(), diagnostics_)) return error;
+      if (Error error = drop_dead_code(program_)) return error;
+    }
+    drop_host_specifics(program_);
+    if (!has_threads(program_)) drop_threading(program_);
+    divert_mismatched_struct_calls(program_);
+    match_calls_to_definitions(program_);
+    if (link::recorded_settings(program_).level == 0) return Error::success();
+    return link::run_passes(program_, nullptr, "default<O2>");
+  }
+
+  Error add_library() {
+    mappings_ = Mappings::of(program_);
+    lower_arithmetic(program_);
+    if (Error error = link_library(program_, parts_folder())) return error;
+    has_threads(program_) ? lower_atomics(program_, is_amd_) : drop_threading(program_);
+    if (!handles_signals_) never_take_signals(program_);
+    return drop_dead_code(program_);
+  }
+
+  Error lower_calls() {
+    expand_for_any_device(program_);
+    divert_mismatched_struct_calls(program_);
+    const Entries entries = lower_function_pointers(program_);
+    define_exports(program_, host_);
+    match_calls_to_definitions(program_);
+    lower_variadics(program_);
+    define_callbacks(program_, entries, host_);
+    lower_host_variables(program_);
+    keep_string_functions_on_device(program_);
+    if (has_threads(program_)) switch_calls_in_teams(program_);
+    if (mappings_.shared_and_writable) watch_stores(program_);
+    route_host_calls(program_, options_.for_pass,
+                     {!entries.empty(), mappings_.of_files, handles_signals_}, host_, diagnostics_);
+    names_.label_host_calls(program_);
+    lower_jumps(program_);
+    lower_struct_arguments(program_);
+    return Error::success();
+  }
+
+  Error make_kernel() {
+    claim_only_proven_alignment(program_);
+    keep_long_lived_values_in_frames(program_);
+    if (has_threads(program_)) measure_regions(program_, is_amd_, threads_);
+    move_frames_to_stack(program_);
+    flatten_recursion(program_);
+    define_kernel(program_);
+    if (Error error = keep_only({kKernel, kLayout, kThreadIndex})) return error;
+    if (has_threads(program_)) threads_.local_bytes = lower_thread_locals(program_, diagnostics_);
+    lower_gpu_primitives(program_, threads_, is_amd_);
+    if (Error error = keep_only({kKernel, kLayout})) return error;
+    move_variables(program_, host_, diagnostics_);
+    return drop_dead_code(program_);
+  }
+
+  Error keep_only(ArrayRef<StringRef> roots) {
+    internalizeModule(
+        program_, [&](const GlobalValue &value) { return is_contained(roots, value.getName()); });
+    return drop_dead_code(program_);
+  }
+
+  Module &program_;
+  const link::Options &options_;
+  bool is_amd_;
+  HostSide &host_;
+  SourceNames names_;
+  bool handles_signals_;
+  ThreadNeeds threads_;
+  Mappings mappings_;
+  pass::Diagnostics diagnostics_;
+};
 
 Error forward_calls(Module &program, pass::Options &options, pass::CallTable &table) {
   // A call's errors and signals must come when they would natively.
@@ -165,14 +227,16 @@ Expected<link::Forwarded> forward_program(link::Options &options, ArrayRef<std::
   if (!merged) return merged.takeError();
   Module &program = **merged;
   HostSide host(program);
-  if (Error error = check_and_optimise(program, options)) return error;
-  if (Error error = make_kernel(program, options, host)) return error;
-  retarget(program, archs.front());
+  if (Error error = check(program, options)) return error;
+  const bool is_amd = is_amd_arch(archs.front());
+  Expected<ThreadNeeds> threads = Lowering(program, options, is_amd, host).run();
+  if (!threads) return threads.takeError();
+  retarget(program, archs.front(), threads->block_threads != 0);
   if (Error error = forward_calls(program, options.for_pass, table)) return error;
   // AMD's GPUs have wide instructions that take any address.
-  if (!is_amd_arch(archs.front())) guard_likely_aligned_accesses(program);
+  if (!is_amd) guard_likely_aligned_accesses(program);
 
-  link::Forwarded made{{}, host.finish(is_amd_arch(archs.front()))};
+  link::Forwarded made{{}, host.finish(is_amd, *threads)};
   for (const std::string &arch : archs) {
     // The oldest PTX that has all that the device runtime uses.
     const char *features = arch == "sm_70" || arch == "sm_72" ? "+ptx63" : "";

@@ -5,7 +5,6 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Local.h>
-#include <llvm/Transforms/Utils/LowerAtomic.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 #include "compiler/link/program/steps.h"
@@ -31,22 +30,11 @@ void promote_locals(Function &function) {
   PromoteMemToReg(locals, dominators);
 }
 
-// There is one thread.
-void drop_threading(Instruction &instruction) {
-  if (auto *exchange = dyn_cast<AtomicCmpXchgInst>(&instruction)) {
-    lowerAtomicCmpXchgInst(exchange);
-  } else if (auto *update = dyn_cast<AtomicRMWInst>(&instruction)) {
-    lowerAtomicRMWInst(update);
-  } else if (auto *load = dyn_cast<LoadInst>(&instruction)) {
-    load->setAtomic(AtomicOrdering::NotAtomic);
-  } else if (auto *store = dyn_cast<StoreInst>(&instruction)) {
-    store->setAtomic(AtomicOrdering::NotAtomic);
-  } else if (isa<FenceInst>(instruction)) {
-    instruction.eraseFromParent();
-  } else if (const auto *call = dyn_cast<IntrinsicInst>(&instruction);
-             call != nullptr && call->getIntrinsicID() == Intrinsic::threadlocal_address) {
+// The variable itself then stands for the thread's copy.
+void drop_address_of_local(Instruction &instruction) {
+  const auto *call = dyn_cast<IntrinsicInst>(&instruction);
+  if (call != nullptr && call->getIntrinsicID() == Intrinsic::threadlocal_address)
     replace_instruction(instruction, call->getArgOperand(0));
-  }
 }
 
 // A label's address becomes its number.
@@ -133,7 +121,6 @@ void drop_host_specifics(Module &program) {
   for (GlobalObject &object : program.global_objects()) {
     object.setComdat(nullptr);
     object.setSection("");
-    object.setThreadLocal(false);
     if (object.hasAvailableExternallyLinkage() && isa<Function>(object))
       cast<Function>(object).deleteBody();
   }
@@ -146,10 +133,12 @@ void drop_host_specifics(Module &program) {
                             Attribute::StackProtectReq, Attribute::UWTable})
       function.removeFnAttr(kind);
     if (function.isDeclaration()) continue;
-    for_each(make_early_inc_range(instructions(function)), drop_threading);
+    for_each(make_early_inc_range(instructions(function)), drop_address_of_local);
     for_each(make_early_inc_range(instructions(function)), answer_about_frame);
     drop_floating_point_state(function);
-    if (function.hasOptNone()) promote_locals(function);
+    // Unoptimised, a local keeps its last value across a longjmp even if it is not volatile.
+    if (function.hasOptNone() && !function.callsFunctionThatReturnsTwice())
+      promote_locals(function);
   }
 }
 

@@ -11,7 +11,7 @@
 #include <llvm/Transforms/Utils/Local.h>
 #include <llvm/Transforms/Utils/SSAUpdater.h>
 
-#include "compiler/link/program/steps.h"
+#include "compiler/link/program/threads/threads.h"
 
 namespace hostrpc::program {
 
@@ -123,9 +123,7 @@ class Cycle {
       starts_[member] = next_point_++;
     }
     Type *type = ArrayType::get(builder_.getInt8Ty(), bytes);
-    passed_ = new GlobalVariable(program_, type, false, GlobalValue::InternalLinkage,
-                                 Constant::getNullValue(type), "passed", nullptr,
-                                 GlobalValue::NotThreadLocal, kGlobalSpace);
+    passed_ = add_thread_variable(program_, type, "passed");
     passed_->setAlignment(Stack::kAlignment);
     define_loop();
     for (Function *member : members_) make_steps(*member);

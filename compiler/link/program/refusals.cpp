@@ -22,16 +22,15 @@ struct Refusal {
 
 const Refusal *find_refusal(StringRef symbol) {
   static const Refusal refusals[] = {
-      {"setjmp and longjmp",
-       "a GPU cannot unwind its stack; return an error instead",
-       {"setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp", "longjmp", "_longjmp", "siglongjmp",
-        "llvm.eh.sjlj.setjmp", "llvm.eh.sjlj.longjmp"}},
+      {"the compiler's own setjmp and longjmp",
+       "use those of setjmp.h",
+       {"llvm.eh.sjlj.setjmp", "llvm.eh.sjlj.longjmp"}},
       {"user contexts",
        "a GPU cannot switch stacks",
        {"getcontext", "makecontext", "setcontext", "swapcontext"}},
       {"threads",
-       "the program is one thread of a kernel",
-       {"pthread_create", "pthread_exit", "thrd_create", "thrd_exit", "clone", "__kmpc_fork_call"}},
+       "a kernel cannot start one; use OpenMP",
+       {"pthread_create", "pthread_exit", "thrd_create", "thrd_exit", "clone"}},
       {"forked processes",
        "a child would have no device; use system, popen or posix_spawn",
        {"fork", "vfork", "_Fork", "daemon", "forkpty"}},
@@ -72,66 +71,6 @@ const char *wide_float_in(const Instruction &instruction) {
   return wide_float_in(instruction.getType());
 }
 
-bool could_be_handler(const Function &function) {
-  const FunctionType &type = *function.getFunctionType();
-  return pass::is_indirect_target(function) && type.getNumParams() <= 3 &&
-         (type.getNumParams() == 0 || type.getParamType(0)->isIntegerTy(32));
-}
-
-// SIG_IGN, SIG_DFL and what signal has returned are no handlers. Where the value cannot be
-// followed, any function of the program that takes a signal's number may be meant.
-bool may_be_handler(const Value &value, const Module &program, unsigned depth = 0) {
-  if (isa<Constant>(value)) return isa<Function>(value);
-  const auto *load = dyn_cast<LoadInst>(&value);
-  const Value *variable = load != nullptr ? load->getPointerOperand() : nullptr;
-  if (isa_and_nonnull<AllocaInst, GlobalVariable>(variable) && depth < 4) {
-    const auto *global = dyn_cast<GlobalVariable>(variable);
-    if (global != nullptr && global->hasInitializer() && isa<Function>(global->getInitializer()))
-      return true;
-    return any_of(variable->users(), [&](const User *user) {
-      const auto *store = dyn_cast<StoreInst>(user);
-      return store != nullptr && may_be_handler(*store->getValueOperand(), program, depth + 1);
-    });
-  }
-  const auto *call = dyn_cast<CallInst>(&value);
-  if (call != nullptr && call->getCalledOperand()->getName().ends_with("signal")) return false;
-  return any_of(program, [](const Function &function) {
-    return could_be_handler(function) && function.arg_size() != 0;
-  });
-}
-
-bool holds_function(const Constant &data) {
-  if (const auto *variable = dyn_cast<GlobalVariable>(&data))
-    return variable->hasInitializer() && holds_function(*variable->getInitializer());
-  return isa<Function>(data) ||
-         (isa<ConstantAggregate>(data) && any_of(data.operand_values(), [](const Value *part) {
-            return !isa<GlobalVariable>(part) && holds_function(*cast<Constant>(part));
-          }));
-}
-
-// The handler is a struct sigaction's first field.
-bool may_hold_handler(const Value &action, const Function &caller) {
-  const Value *object = action.stripPointerCasts();
-  if (const auto *data = dyn_cast<Constant>(object); data != nullptr && holds_function(*data))
-    return true;
-  return any_of(instructions(caller), [&](const Instruction &instruction) {
-    if (const auto *copy = dyn_cast<MemCpyInst>(&instruction)) {
-      const auto *source = dyn_cast<Constant>(copy->getSource());
-      return copy->getDest() == object && source != nullptr && holds_function(*source);
-    }
-    const auto *store = dyn_cast<StoreInst>(&instruction);
-    return store != nullptr && store->getPointerOperand()->stripPointerCasts() == object &&
-           may_be_handler(*store->getValueOperand(), *caller.getParent());
-  });
-}
-
-bool installs_handler(const CallBase &call, StringRef symbol) {
-  if (call.arg_size() < 2) return false;
-  if (symbol == "sigaction") return may_hold_handler(*call.getArgOperand(1), *call.getFunction());
-  return is_contained({"signal", "__sysv_signal", "sysv_signal", "bsd_signal", "sigset"}, symbol) &&
-         may_be_handler(*call.getArgOperand(1), *call.getModule());
-}
-
 std::string cannot_run(const Twine &construct, const Twine &reason) {
   return (construct + " cannot run on the device: " + reason).str();
 }
@@ -161,7 +100,6 @@ std::string problem_with(const Instruction &instruction) {
   if (isa<VAStartInst>(instruction) &&
       instruction.getFunction()->getCallingConv() == CallingConv::Win64)
     return cannot_run("a variadic ms_abi function", "remove the attribute");
-  if (is_own_frames_address(call)) return "";
   for (const Value *operand : instruction.operand_values()) {
     if (is_in_other_space(operand))
       return cannot_run("a pointer to a segment or address space", "it is the host processor's");
@@ -176,10 +114,6 @@ std::string problem_with(const Instruction &instruction) {
     const StringRef symbol = GlobalValue::dropLLVMManglingEscape(function->getName());
     if (symbol.starts_with("llvm.x86."))
       return cannot_run("the intrinsic '" + symbol + "'", "it is the host processor's");
-    if (const Refusal *refusal = find_refusal(symbol))
-      return cannot_run(Twine(refusal->construct) + " ('" + symbol + "')", refusal->reason);
-    if (call != nullptr && call->getCalledOperand() == function && installs_handler(*call, symbol))
-      return cannot_run("signal handlers ('" + symbol + "')", "a signal cannot interrupt a kernel");
   }
   return "";
 }
@@ -195,9 +129,49 @@ void check_function(const Function &function, pass::Diagnostics &diagnostics) {
   }
 }
 
+void emit_failure(IRBuilder<> &builder, const Twine &message) {
+  pass::call_runtime(builder, "__hostrpc_reach_refused", builder.getVoidTy(),
+                     {builder.CreateGlobalString(message.str())});
+}
+
+// Many programs have such a call on a path that a given run never takes.
+void refuse_when_reached(Function &function, const std::string &problem) {
+  SetVector<std::string, std::vector<std::string>, std::set<std::string>> places;
+  const SmallVector<CallBase *> calls = pass::direct_calls(function);
+  for (CallBase *call : reverse(calls)) {
+    if (is_own_frames_address(call)) continue;
+    places.insert(pass::source_location(*call));
+    IRBuilder<> builder(call);
+    replace_instruction(*call, fail_when_reached(builder, *call, problem));
+  }
+  if (function.hasAddressTaken()) {
+    places.insert(pass::location_of_use(function));
+    function.setName("refused." + function.getName());
+    function.setLinkage(GlobalValue::InternalLinkage);
+    function.setAttributes({});
+    IRBuilder<> builder(BasicBlock::Create(function.getContext(), "", &function));
+    emit_failure(builder, "through a pointer from " + places.back() + ": " + problem);
+    builder.CreateUnreachable();
+  }
+  for (const std::string &place : places)
+    errs() << place << ": warning: " << problem << ". Reaching this call ends the program\n";
+}
+
 }  // namespace
 
+Value *fail_when_reached(IRBuilder<> &builder, const CallBase &call, const Twine &problem) {
+  emit_failure(builder, pass::source_location(call) + ": " + problem);
+  return call.use_empty() ? nullptr : Constant::getNullValue(call.getType());
+}
+
 void refuse_what_no_device_does(Module &program, pass::Diagnostics &diagnostics) {
+  for (Function &function : make_filter_range(program, std::mem_fn(&Function::isDeclaration))) {
+    const StringRef symbol = GlobalValue::dropLLVMManglingEscape(function.getName());
+    if (const Refusal *refusal = find_refusal(symbol)) {
+      refuse_when_reached(
+          function, cannot_run(Twine(refusal->construct) + " ('" + symbol + "')", refusal->reason));
+    }
+  }
   for (const Function &function : program) check_function(function, diagnostics);
   for (const GlobalVariable &variable : program.globals()) {
     if (!variable.isDeclaration() || !variable.isThreadLocal()) continue;

@@ -6,7 +6,7 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include "common/program/interface.h"
-#include "compiler/link/program/steps.h"
+#include "compiler/link/program/threads/threads.h"
 
 namespace hostrpc::program {
 
@@ -112,14 +112,11 @@ void move_frame(Function &function, const Stack &stack) {
 
 }  // namespace
 
-Stack::Stack(Module &program) {
+Stack::Stack(Module &program) : limit_(program.getNamedGlobal("__hostrpc_stack_limit")) {
   constexpr StringLiteral kName = "__hostrpc_stack_top";
   PointerType *pointer = PointerType::getUnqual(program.getContext());
-  top_ = program.getOrInsertGlobal(kName, pointer, [&] {
-    return new GlobalVariable(program, pointer, false, GlobalValue::InternalLinkage,
-                              ConstantPointerNull::get(pointer), kName, nullptr,
-                              GlobalValue::NotThreadLocal, kGlobalSpace);
-  });
+  top_ = program.getOrInsertGlobal(kName, pointer,
+                                   [&] { return add_thread_variable(program, pointer, kName); });
 }
 
 Value *Stack::load(IRBuilder<> &builder) const {
@@ -128,18 +125,21 @@ Value *Stack::load(IRBuilder<> &builder) const {
 
 void Stack::store(IRBuilder<> &builder, Value *top) const { builder.CreateStore(top, top_); }
 
-// The limit is aligned to a page, so rounding down cannot pass it.
+// The limit is aligned as the top is, so only rounding down to more than that can pass it.
 Value *Stack::push(IRBuilder<> &builder, Value *bytes, Align alignment) const {
   Value *top = load(builder);
-  Value *room =
-      builder.CreateSub(builder.CreatePtrToInt(top, builder.getInt64Ty()),
-                        load_layout(builder, offsetof(Layout, stack_limit), builder.getInt64Ty()));
+  Value *limit = limit_ != nullptr
+                     ? builder.CreateLoad(builder.getInt64Ty(), limit_)
+                     : load_layout(builder, offsetof(Layout, stack_limit), builder.getInt64Ty());
+  Value *room = builder.CreateSub(builder.CreatePtrToInt(top, builder.getInt64Ty()), limit);
+  if (alignment > kAlignment) {
+    room = builder.CreateBinaryIntrinsic(Intrinsic::usub_sat, room,
+                                         builder.getInt64(alignment.value() - kAlignment.value()));
+  }
   Instruction *rest = &*builder.GetInsertPoint();
   builder.SetInsertPoint(
       SplitBlockAndInsertIfThen(builder.CreateICmpUGT(bytes, room), rest->getIterator(), true,
                                 MDBuilder(builder.getContext()).createUnlikelyBranchWeights()));
-  // The report needs a stack too, and the program will not go on.
-  store(builder, load_layout(builder, offsetof(Layout, stack_top)));
   builder.CreateCall(&runtime_function(*top_->getParent(), kOverflow));
 
   builder.SetInsertPoint(rest);

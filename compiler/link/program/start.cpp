@@ -11,8 +11,6 @@ using namespace llvm;
 
 namespace {
 
-constexpr StringLiteral kRunMain = "__hostrpc_run_main";
-
 // By priority, and then in the order of the link.
 SmallVector<Function *> take_list(Module &program, StringRef name) {
   GlobalVariable *list = program.getNamedGlobal(name);

@@ -12,6 +12,7 @@
 namespace hostrpc::program {
 
 constexpr llvm::StringLiteral kKernel = "__hostrpc_main";
+constexpr llvm::StringLiteral kRunMain = "__hostrpc_run_main";
 constexpr llvm::StringLiteral kLayout = "__hostrpc_layout";
 // Stands for the start of the host's entries, in the device's code and data.
 constexpr llvm::StringLiteral kEntries = "__hostrpc_entries";
@@ -42,6 +43,21 @@ llvm::Error define_start(llvm::Module &program);
 // refusals.cpp. The first needs the symbols' linkage, and the second should see no dead code.
 void refuse_link_time_tricks(llvm::Module &program, pass::Diagnostics &diagnostics);
 void refuse_what_no_device_does(llvm::Module &program, pass::Diagnostics &diagnostics);
+// Emits what ends the program with a message that names the line of `call`. Returns a stand-in for
+// its result.
+llvm::Value *fail_when_reached(llvm::IRBuilder<> &builder, const llvm::CallBase &call,
+                               const llvm::Twine &problem);
+
+// control/jumps.cpp. It needs every call to be direct.
+void lower_jumps(llvm::Module &program);
+
+// control/signals.cpp
+bool may_handle_signals(const llvm::Module &program);
+void take_signals_at_flags(llvm::Module &program);
+void take_signals_before(llvm::Instruction &instruction);
+void never_take_signals(llvm::Module &program);
+// Whether a function of the C library may wait for long, or end the process by a signal.
+bool needs_handlers_during(llvm::StringRef symbol);
 
 // places.cpp
 void note_places(llvm::Module &program);
@@ -73,7 +89,10 @@ llvm::Value *coerce(llvm::IRBuilder<> &builder, llvm::Value *value, llvm::Type *
 // Marks a function that was variadic, and whose last parameter is now a va_list.
 constexpr llvm::StringLiteral kTakesList = "hostrpc-takes-list";
 
-// library.cpp
+// library.cpp. The first reads the bitcode of device-rt/program that has that name.
+llvm::Expected<std::unique_ptr<llvm::Module>> read_part(const llvm::Module &program,
+                                                        const std::string &folder,
+                                                        llvm::StringRef name);
 llvm::Error link_library(llvm::Module &program, const std::string &folder);
 void keep_string_functions_on_device(llvm::Module &program);
 // Whether glibc has the symbol.
@@ -106,8 +125,13 @@ class ErrnoVariable {
 };
 
 // host_calls.cpp
-void route_host_calls(llvm::Module &program, const pass::Options &options, bool has_entries,
-                      bool maps_files, HostSide &host, pass::Diagnostics &diagnostics);
+struct Traits {
+  bool has_entries;
+  bool maps_files;
+  bool handles_signals;
+};
+void route_host_calls(llvm::Module &program, const pass::Options &options, Traits traits,
+                      HostSide &host, pass::Diagnostics &diagnostics);
 
 // alignment.cpp. The analysis needs every call to be direct, and locals and variables to be what
 // they were. An access whose claim it cannot prove gets that claim as this metadata.
@@ -136,15 +160,17 @@ class Stack {
 
  private:
   llvm::GlobalVariable *top_;
+  llvm::GlobalVariable *limit_;  // Null if there is one thread, whose limit is in the layout.
 };
 
 // variables.cpp. Moves them to the program's memory, and their initial values to the host.
 void move_variables(llvm::Module &program, HostSide &host, pass::Diagnostics &diagnostics);
+void check_alignment(const llvm::GlobalVariable &variable, pass::Diagnostics &diagnostics);
 // The field of program::Layout at that offset.
 llvm::Value *load_layout(llvm::IRBuilder<> &builder, size_t offset, llvm::Type *type = nullptr);
 
 // kernel.cpp
 void define_kernel(llvm::Module &program);
-void retarget(llvm::Module &program, llvm::StringRef arch);
+void retarget(llvm::Module &program, llvm::StringRef arch, bool has_teams);
 
 }  // namespace hostrpc::program

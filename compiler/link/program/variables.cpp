@@ -134,6 +134,11 @@ Value *load_layout(IRBuilder<> &builder, size_t offset, Type *type) {
   return builder.CreateLoad(type != nullptr ? type : builder.getPtrTy(), field);
 }
 
+void check_alignment(const GlobalVariable &variable, pass::Diagnostics &diagnostics) {
+  if (variable.getDataLayout().getPreferredAlign(&variable) > kPageAlignment)
+    diagnostics.error_at_use(variable, "'" + variable.getName() + "' is aligned beyond a page");
+}
+
 void move_variables(Module &program, HostSide &host, pass::Diagnostics &diagnostics) {
   layout_variable(program);
   load_host_addresses(program);
@@ -149,8 +154,7 @@ void move_variables(Module &program, HostSide &host, pass::Diagnostics &diagnost
   uint64_t bytes = 0;
   for (GlobalVariable *variable : variables) {
     const Align alignment = layout.getPreferredAlign(variable);
-    if (alignment > kPageAlignment)
-      diagnostics.error_at_use(*variable, "'" + variable->getName() + "' is aligned beyond a page");
+    check_alignment(*variable, diagnostics);
     offsets[variable] = alignTo(bytes, alignment);
     bytes = offsets[variable] +
             std::max<uint64_t>(layout.getTypeAllocSize(variable->getValueType()), 1);

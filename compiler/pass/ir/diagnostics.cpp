@@ -48,6 +48,11 @@ std::string source_location(const Instruction &instruction) {
   return demangle(instruction.getFunction()->getName());
 }
 
+std::string location_of_use(const Value &value) {
+  const Instruction *instruction = first_using_instruction(value);
+  return instruction != nullptr ? source_location(*instruction) : value.getName().str();
+}
+
 void Diagnostics::error(const Instruction &at, const Twine &message) {
   lines_.insert((source_location(at) + ": error: " + message).str());
 }

@@ -12,6 +12,8 @@ namespace hostrpc::pass {
 
 // "file:line:column", or the function's name where the IR has no lines.
 std::string source_location(const llvm::Instruction &instruction);
+// That of the first instruction that uses `value`, or else the value's name.
+std::string location_of_use(const llvm::Value &value);
 
 bool is_in_cxx_library(const llvm::DILocation *place);
 // The instruction's place, or the user's call where the C++ library's code has been inlined.

@@ -26,8 +26,11 @@ HostValue host_value(const contracts::Type &source, llvm::Type *type) {
 }  // namespace
 
 HostCall Planner::plan() {
-  site_.function = callee_name(call_);
-  site_.location = source_location(call_);
+  const auto shown = [&](llvm::StringRef key, const std::string &otherwise) {
+    return call_.hasFnAttr(key) ? call_.getFnAttr(key).getValueAsString().str() : otherwise;
+  };
+  site_.function = shown(records::kShownName, callee_name(call_));
+  site_.location = shown(records::kShownPlace, source_location(call_));
   if (!usages_.problem.empty())
     diagnostics_.error(call_, cannot_forward(site_.function, usages_.problem));
   lay_out();

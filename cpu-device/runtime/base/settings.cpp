@@ -87,7 +87,9 @@ uint32_t worker_count() {
   return std::max(usable_cores(), 2U) - 1;
 }
 
-uint32_t multiprocessor_count() { return std::min(worker_count(), kMaxMultiprocessors); }
+uint32_t multiprocessor_count() {
+  return std::clamp(worker_count(), kMinMultiprocessors, kMaxMultiprocessors);
+}
 
 std::optional<uint64_t> hostile_seed() {
   static const std::optional<uint64_t> seed = read_hostile_seed();

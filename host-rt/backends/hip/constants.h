@@ -17,6 +17,7 @@ constexpr unsigned kNonBlockingStream = 0x1;
 constexpr int kRelaxedCaptureMode = 2;
 constexpr int kHostToDevice = 1;
 constexpr int kDeviceToHost = 2;
+constexpr int kMultiprocessorCount = 63;
 constexpr int kPageableMemoryAccess = 65;
 
 // Whether this error can say that a device's kernels have been ended. HIP 7 may also say so with

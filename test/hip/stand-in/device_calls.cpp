@@ -11,6 +11,8 @@ using namespace hostrpc::hip_stand_in;
 namespace {
 
 constexpr int kGreatestPriority = -1;
+// Each holds one block.
+constexpr int kMultiprocessors = 4;
 
 // By host address.
 std::map<const void *, std::string> &device_names() {
@@ -88,6 +90,19 @@ hipError_t hipLaunchKernel(const void *stub, dim3 grid, dim3 block, void **argum
                   gpu_of(stream).kernel(device_names().at(stub), grid, block, arguments, shared));
 }
 
+hipError_t hipLaunchCooperativeKernel(const void *stub, dim3 grid, dim3 block, void **arguments,
+                                      unsigned shared, hipStream_t stream) {
+  if (grid.x * grid.y * grid.z > kMultiprocessors) return result(hipErrorCooperativeLaunchTooLarge);
+  return add_work(
+      stream, gpu_of(stream).kernel(device_names().at(stub), grid, block, arguments, shared, true));
+}
+
+hipError_t hipOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void * /*stub*/,
+                                                        int /*threads*/, size_t /*shared*/) {
+  *blocks = 1;
+  return result(hipSuccess);
+}
+
 // A function's handle here is its stub.
 hipError_t hipModuleLaunchKernel(hipFunction_t stub, unsigned grid_x, unsigned grid_y,
                                  unsigned grid_z, unsigned block_x, unsigned block_y,
@@ -120,9 +135,9 @@ hipError_t hipSetDevice(int device) {
   return result(hipSuccess);
 }
 hipError_t hipDeviceGetAttribute(int *value, hipDeviceAttribute_t attribute, int /*device*/) {
-  *value = 0;
-  return result(attribute == hipDeviceAttributePageableMemoryAccess ? hipSuccess
-                                                                    : hipErrorInvalidValue);
+  *value = attribute == hipDeviceAttributeMultiprocessorCount ? kMultiprocessors : 0;
+  const bool is_known = *value != 0 || attribute == hipDeviceAttributePageableMemoryAccess;
+  return result(is_known ? hipSuccess : hipErrorInvalidValue);
 }
 hipError_t hipDeviceGetPCIBusId(char *id, int size, int device) {
   std::snprintf(id, size, "ffff:%02x:00.0", device);

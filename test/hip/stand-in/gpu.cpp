@@ -83,7 +83,7 @@ void Gpu::check_binding() {
 }
 
 Gpu::Work Gpu::kernel(const std::string &name, dim3 grid, dim3 block, void **arguments,
-                      size_t shared) {
+                      size_t shared, bool is_cooperative) {
   std::vector<std::vector<char>> copies;
   for (const auto *size = static_cast<size_t *>(symbol(name + ".sizes")); *size != 0; ++size) {
     const auto *bytes = static_cast<char *>(arguments[copies.size()]);
@@ -100,7 +100,8 @@ Gpu::Work Gpu::kernel(const std::string &name, dim3 grid, dim3 block, void **arg
                          {grid.x, grid.y, grid.z},
                          {block.x, block.y, block.z},
                          static_cast<uint32_t>(shared),
-                         static_cast<uint32_t>(std::stoi(setting("HIP_STAND_IN_WAVE")))});
+                         static_cast<uint32_t>(std::stoi(setting("HIP_STAND_IN_WAVE"))),
+                         is_cooperative});
   };
 }
 

@@ -26,7 +26,8 @@ class Gpu {
   void *expose(const std::string &name);
   bool can_copy(const void *memory, size_t size);
   // Copies the arguments.
-  Work kernel(const std::string &name, dim3 grid, dim3 block, void **arguments, size_t shared);
+  Work kernel(const std::string &name, dim3 grid, dim3 block, void **arguments, size_t shared,
+              bool is_cooperative = false);
 
   void enqueue(Work work);
   hipError_t wait();

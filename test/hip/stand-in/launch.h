@@ -15,9 +15,10 @@ struct Launch {
   Extents block;
   uint32_t dynamic_shared_bytes;
   uint32_t wave_width;
+  bool is_cooperative;  // Its blocks run at once, so they must not use the group segment.
 };
 
 }  // namespace hostrpc::hip_stand_in
 
-// Runs one block after another, and returns false if a wave traps.
+// Runs one block after another, or else all together. Returns false if a wave traps.
 extern "C" bool stand_in_run(const hostrpc::hip_stand_in::Launch &launch);

@@ -61,30 +61,36 @@ uint32_t lanes_below(uint32_t mask, uint32_t first) {
   return std::popcount(mask & ((uint64_t{1} << count) - 1));
 }
 
-bool run_block(const Launch &launch, std::minstd_rand &random) {
-  const uint32_t threads = launch.block[0] * launch.block[1] * launch.block[2];
+struct Block {
+  Block(const Launch &launch, uint32_t number) {
+    const auto [x, y, z] = launch.grid;
+    index = {number % x, number / x % y, number / x / y};
+    const uint32_t threads = launch.block[0] * launch.block[1] * launch.block[2];
+    for (uint32_t first = 0; first < threads; first += launch.wave_width)
+      waves.emplace_back(launch, first, std::min(launch.wave_width, threads - first));
+  }
+
+  Extents index;
   std::list<ResidentWave> waves;
-  for (uint32_t first = 0; first < threads; first += launch.wave_width)
-    waves.emplace_back(launch, first, std::min(launch.wave_width, threads - first));
-  while (!waves.empty()) {
-    for (ResidentWave &resident : waves) {
-      current = &resident;
-      Wave &wave = resident.wave;
-      for (uint32_t steps = random() % 64; steps != 0; --steps) {
-        if (resident.is_at_barrier || wave.has_ended()) break;
-        wave.step(random);
-        if (wave.fault().empty()) continue;
-        if (wave.fault() != kTrap) std::fprintf(stderr, "stand-in: %s\n", wave.fault().c_str());
-        // Destroying a lane would unwind through device code.
-        static auto &abandoned = *new std::list<ResidentWave>;
-        abandoned.splice(abandoned.end(), waves);
-        return false;
-      }
+};
+
+// Gives each wave a turn. Returns false if one traps.
+bool run_round(Block &block, std::minstd_rand &random) {
+  block_index = block.index;
+  for (ResidentWave &resident : block.waves) {
+    current = &resident;
+    Wave &wave = resident.wave;
+    for (uint32_t steps = random() % 64; steps != 0; --steps) {
+      if (resident.is_at_barrier || wave.has_ended()) break;
+      wave.step(random);
+      if (wave.fault().empty()) continue;
+      if (wave.fault() != kTrap) std::fprintf(stderr, "stand-in: %s\n", wave.fault().c_str());
+      return false;
     }
-    waves.remove_if([](const ResidentWave &resident) { return resident.wave.has_ended(); });
-    if (std::ranges::all_of(waves, &ResidentWave::is_at_barrier)) {
-      for (ResidentWave &resident : waves) resident.is_at_barrier = false;
-    }
+  }
+  block.waves.remove_if([](const ResidentWave &resident) { return resident.wave.has_ended(); });
+  if (std::ranges::all_of(block.waves, &ResidentWave::is_at_barrier)) {
+    for (ResidentWave &resident : block.waves) resident.is_at_barrier = false;
   }
   return true;
 }
@@ -104,9 +110,17 @@ bool stand_in_run(const Launch &launch) {
       reinterpret_cast<uintptr_t>(stand_in_dynamic_lds) + launch.dynamic_shared_bytes;
   std::minstd_rand random(launch.wave_width);
   const auto [x, y, z] = launch.grid;
-  for (uint32_t block = 0; block < x * y * z; ++block) {
-    block_index = {block % x, block / x % y, block / x / y};
-    if (!run_block(launch, random)) return false;
+  std::list<Block> resident;
+  for (uint32_t started = 0; started < x * y * z || !resident.empty();) {
+    while (started < x * y * z && (resident.empty() || launch.is_cooperative))
+      resident.emplace_back(launch, started++);
+    if (!std::ranges::all_of(resident, [&](Block &block) { return run_round(block, random); })) {
+      // Destroying a lane would unwind through device code.
+      static auto &abandoned = *new std::list<Block>;
+      abandoned.splice(abandoned.end(), resident);
+      return false;
+    }
+    resident.remove_if([](const Block &block) { return block.waves.empty(); });
   }
   return true;
 }
@@ -125,6 +139,7 @@ uint32_t amdgcn_workitem_id_z() { return thread_index(2); }
 uint32_t amdgcn_workgroup_id_x() { return block_index[0]; }
 uint32_t amdgcn_workgroup_id_y() { return block_index[1]; }
 uint32_t amdgcn_workgroup_id_z() { return block_index[2]; }
+uint32_t amdgcn_wavefrontsize() { return current->wave.width(); }
 uint32_t amdgcn_mbcnt_lo(uint32_t mask, uint32_t sum) { return sum + lanes_below(mask, 0); }
 uint32_t amdgcn_mbcnt_hi(uint32_t mask, uint32_t sum) { return sum + lanes_below(mask, 32); }
 

@@ -1,0 +1,65 @@
+// The constructs that make a team's threads meet, or choose one of them.
+#include "device-rt/program/openmp/team.h"
+
+using namespace hostrpc::program;
+
+namespace {
+
+// Given two lists of pointers to variables, it updates the first's from the second's.
+using Combine = void (*)(void *to, void *from);
+
+// Returns 1 to the one thread that is to add its result to the shared variables. Once this is
+// inlined, `combine` is a direct call.
+[[gnu::always_inline]] inline int reduce(void *own, Combine combine) {
+  const uint32_t threads = member.threads;
+  for (uint32_t distance = 1; distance < threads; distance *= 2) {
+    if (void *other = __hostrpc_collective_partner(distance, own)) combine(own, other);
+  }
+  barrier();  // A result must outlive its use.
+  return member.number == 0 ? 1 : 0;
+}
+
+}  // namespace
+
+// NOLINTBEGIN(readability-named-parameter): clang passes much that is of no use here.
+extern "C" {
+
+void __kmpc_barrier(Source *, GlobalId) { barrier(); }
+
+// The load marks this as a place where a thread may be waiting for another.
+void __kmpc_flush(Source *) {
+  if (load(team().threads) != 0) __atomic_thread_fence(__ATOMIC_SEQ_CST);
+}
+
+int __kmpc_masked(Source *, GlobalId, uint32_t filter) { return member.number == filter ? 1 : 0; }
+int __kmpc_master(Source *, GlobalId) { return __kmpc_masked(nullptr, 0, 0); }
+// Racing for it would take an atomic operation of every thread.
+int __kmpc_single(Source *, GlobalId) { return __kmpc_master(nullptr, 0); }
+void __kmpc_end_masked(Source *, GlobalId) {}
+void __kmpc_end_master(Source *, GlobalId) {}
+void __kmpc_end_single(Source *, GlobalId) {}
+
+[[gnu::always_inline]] void __kmpc_copyprivate(Source *, GlobalId, size_t, void *own, Combine copy,
+                                               int is_source) {
+  if (member.threads == 1) return;
+  if (is_source != 0) team().broadcast = own;
+  barrier();
+  if (is_source == 0) copy(own, team().broadcast);
+  barrier();
+}
+
+// clang puts a barrier after the form that waits.
+[[gnu::always_inline]] int __kmpc_reduce(Source *, GlobalId, int, size_t, void *own,
+                                         Combine combine, Lock *) {
+  return reduce(own, combine);
+}
+
+[[gnu::always_inline]] int __kmpc_reduce_nowait(Source *, GlobalId, int, size_t, void *own,
+                                                Combine combine, Lock *) {
+  return reduce(own, combine);
+}
+
+void __kmpc_end_reduce(Source *, GlobalId, Lock *) {}
+void __kmpc_end_reduce_nowait(Source *, GlobalId, Lock *) {}
+}
+// NOLINTEND(readability-named-parameter)
