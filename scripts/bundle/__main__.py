@@ -11,6 +11,7 @@ from .cases import BundleError, find_cases, find_probes
 from .layout import add_info_and_headers, pack, write_runner_and_cases
 from .libraries import add_libraries
 from .programs import bench_program, case_programs, compile_programs, cuda_toolkit, probe_program
+from .shapes import shape_programs
 from .stages import plan_stages, require_room
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -49,6 +50,7 @@ def build_bundle(build: Path, archs: list[str], one_level: bool) -> None:
     programs = [bench_program("hostrpc-bench", "", build, archs),
                 bench_program("hostrpc-soak", "soak_", build, archs)]
     programs += [probe_program(probe, build, archs) for probe in probes]
+    programs += shape_programs(ROOT, build, archs)
     programs += [program for case in cases for program in case_programs(case, build, archs)]
     compile_programs(programs, archs, build, compiled)
 

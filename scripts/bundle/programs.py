@@ -22,16 +22,20 @@ def _headers_under(folder: Path) -> list[Path]:
     return sorted([*folder.rglob("*.h"), *folder.rglob("*.cuh")])
 
 
-def _shared_runtime_flags(archs: list[str]) -> list[str]:
+def shared_runtime_flags(archs: list[str]) -> list[str]:
     return [] if archs == ["cpu"] else ["-lcudart"]
 
 
-def cuda_toolkit(build: Path) -> Path:
+def cached(build: Path, name: str) -> str:
     cache = (build / "CMakeCache.txt").read_text()
-    return Path(re.findall(r"^HOSTRPC_CUDA_PATH:\w+=(.*)$", cache, re.MULTILINE)[0])
+    return str(re.findall(rf"^{name}:\w+=(.*)$", cache, re.MULTILINE)[0])
 
 
-def _driver_command(build: Path, archs: list[str], name: str = "hostrpc-c++") -> list[str]:
+def cuda_toolkit(build: Path) -> Path:
+    return Path(cached(build, "HOSTRPC_CUDA_PATH"))
+
+
+def driver_command(build: Path, archs: list[str], name: str = "hostrpc-c++") -> list[str]:
     return [str(build / "bin" / name), *(f"--offload-arch={arch}" for arch in archs)]
 
 
@@ -53,13 +57,13 @@ def _nvcc_command(case: Case, build: Path, archs: list[str]) -> list[str]:
 def case_programs(case: Case, build: Path, archs: list[str]) -> list[Program]:
     sources = [case.source, *case.more_sources]
     if case.source.suffix == ".c":
-        command = [*_driver_command(build, archs, "hostrpc-cc"), "--main-on-device"]
+        command = [*driver_command(build, archs, "hostrpc-cc"), "--main-on-device"]
         flags = [*_flags_for_the_pass(case, archs), "-lm"]
     elif case.driver == "hostrpc-nvcc":
         command = ["env", f"HOSTRPC_ARCH={','.join(archs)}", str(build / "bin" / case.driver)]
         flags = _flags_for_the_pass(case, archs)
     elif case.route == "pass":
-        command, flags = _driver_command(build, archs), _flags_for_the_pass(case, archs)
+        command, flags = driver_command(build, archs), _flags_for_the_pass(case, archs)
     else:
         command, flags = _nvcc_command(case, build, archs), case.flags
     inputs = sources + case.contract_files + _headers_under(case.source.parent)
@@ -72,26 +76,28 @@ def case_programs(case: Case, build: Path, archs: list[str]) -> list[Program]:
 def _flags_for_the_pass(case: Case, archs: list[str]) -> list[str]:
     # The static CUDA runtime would add 1 MB to each test.
     chooses_runtime = case.is_sample or case.driver == "hostrpc-nvcc"
-    runtime = [] if chooses_runtime else _shared_runtime_flags(archs)
+    runtime = [] if chooses_runtime else shared_runtime_flags(archs)
     flags = [*case.flags, *runtime, *(["--hostrpc-hostile"] if case.is_hostile(archs) else [])]
     return [*(f"--hostrpc-contracts={path}" for path in case.contract_files), *flags]
 
 
-def probe_program(probe: Probe, build: Path, archs: list[str]) -> Program:
-    """For a GPU, no part of libhostrpc goes into it. Only hostrpc-c++ builds for the CPU device."""
+def plain_cuda_command(build: Path, archs: list[str]) -> list[str]:
+    """For a GPU, it uses no part of libhostrpc. Only hostrpc-c++ builds for the CPU device."""
     if archs == ["cpu"]:
-        command = _driver_command(build, archs)
-    else:
-        command = [*_plain_nvcc_command(build, archs), "-cudart=shared"]
-    return Program(probe.name, [*command, "-O2", "-std=c++20", str(probe.source), "-lcuda"],
-                   [probe.source, *_headers_under(probe.source.parent)])
+        return driver_command(build, archs)
+    return [*_plain_nvcc_command(build, archs), "-cudart=shared"]
+
+
+def probe_program(probe: Probe, build: Path, archs: list[str]) -> Program:
+    command = [*plain_cuda_command(build, archs), "-O2", "-std=c++20", str(probe.source), "-lcuda"]
+    return Program(probe.name, command, [probe.source, *_headers_under(probe.source.parent)])
 
 
 def bench_program(name: str, recipe: str, build: Path, archs: list[str]) -> Program:
     """Follows a recipe that bench/CMakeLists.txt leaves in the build folder."""
     arguments = (build / f"bench/{recipe}arguments.txt").read_text().splitlines()
     inputs = [Path(line) for line in (build / f"bench/{recipe}inputs.txt").read_text().splitlines()]
-    return Program(name, _driver_command(build, archs) + arguments + _shared_runtime_flags(archs),
+    return Program(name, driver_command(build, archs) + arguments + shared_runtime_flags(archs),
                    inputs)
 
 

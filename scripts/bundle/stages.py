@@ -27,6 +27,13 @@ OTHER_BENCHMARKS = {
     "waiting": ("^waiting/", 28),
     "launches": ("^launch/", 30),
 }
+# The sizes of bench/program/shapes: for a GPU, and for the CPU device or a quick run.
+SHAPES = {
+    "empty": (1000, 20),
+    "lookup": (4_000_000, 20_000),
+    "stencil": (3000, 200),
+    "particles": (1_000_000, 2000),
+}
 
 
 @dataclass(frozen=True)
@@ -94,6 +101,8 @@ def plan_stages(cases: list[Case], probes: list[Probe], archs: list[str]) -> lis
         Stage("refusals", 380, refusals),
         Stage("benchmarks", 290, _benchmark_tests(OTHER_BENCHMARKS)),
         Stage("programs", 70, whole_programs),
+        Stage("regions", 120, [Test(f"shape.{name}", 20, ("check_shape", name, *map(str, sizes)))
+                               for name, sizes in SHAPES.items()]),
         Stage("soak", 60, [Test("soak", 20, ("check_soak",))]),
         Stage("tools", 215, _tool_tests(last_builds) if is_gpu else []),
         Stage("hostile", 1800, [_case_test(case, run) for case in cases

@@ -197,6 +197,17 @@ class RunnerTest(BundleTestCase):
                         "0 passed, 1 failed", arch="cpu",
                         arguments=["--seed", "13", "unlucky@hostile"])
 
+    def test_a_shape_gives_its_ratios_only_if_its_builds_agree(self):
+        options = {"stages": ["regions"], "arguments": ["shape.stencil"]}
+        self.assert_run(77, "SKIP shape.stencil: the bundle was built without OpenMP", **options)
+        for kind, milliseconds in ("native", 60), ("cuda", 2), ("device", 3):
+            self.add_program(f"shape.stencil.{kind}", f"echo plate; echo {milliseconds}000000 >&2")
+        self.assert_run(0, "    whole program: 3.00 ms",
+                        "    hand-written CUDA: 2.00 ms; the whole program takes 1.50 times that",
+                        "the whole program takes 0.05 times that", **options)
+        self.add_program("shape.stencil.device", "echo other; echo 1 >&2")
+        self.assert_run(1, "FAIL shape.stencil: the device build's results are not", **options)
+
     def test_the_soak_must_pass(self):
         self.assert_run(0, "PASS soak", "    none lost", stages=["soak"])
         self.add_program("hostrpc-soak", "exit 1")

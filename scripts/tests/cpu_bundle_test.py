@@ -12,7 +12,7 @@ from pathlib import Path
 from bench_report.page import BEGIN, END
 
 ROOT = Path(__file__).resolve().parents[2]
-STAGES = ["probes", "printf", "round-trip", "cases", "benchmarks", "programs", "soak"]
+STAGES = ["probes", "printf", "round-trip", "cases", "benchmarks", "programs", "regions", "soak"]
 
 
 class CpuBundleTest(unittest.TestCase):

@@ -1,5 +1,10 @@
 # See docs/internals/whole-programs.md.
 file(GLOB cases CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.c openmp/*.c openmp/*.case zlib/*.case)
+if(NOT HOSTRPC_WITH_OPENMP)
+  list(FILTER cases EXCLUDE REGEX ^openmp/)
+  add_test(NAME program.openmp COMMAND echo "skipped: the native builds need LLVM's OpenMP runtime")
+  set_tests_properties(program.openmp PROPERTIES SKIP_REGULAR_EXPRESSION skipped)
+endif()
 foreach(case IN LISTS cases)
   string(REGEX REPLACE "\\.[a-z]+$" "" name "${case}")
   foreach(level 0 2)

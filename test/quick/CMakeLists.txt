@@ -11,13 +11,13 @@ set(slow_tests
   "scripts\\.(bench_report|bundle)$"
   # A case runs at -O2 only, as usual and in one of the three hostile ways.
   "e2e\\..*(\\.O[^2]|@two-slots|@wrap)"
-  "e2e\\.(probe|benchmark|soak)"
+  "e2e\\.(probe|benchmark|shape|soak)"
   "e2e\\.sample\\.(compress|host_library|read_input)\\."
   "e2e\\.(diagnosis|flood|huge|misused_copies|large_grid|launch_blocking|no_starvation)\\."
   "e2e\\.(header_calls|header_refusals|header_views|host_functions|implicit_calls|library_memory)\\."
   "e2e\\.(many_streams|neighbours|scalars|standard_library)\\."
   "e2e\\.endings.*@"
-  "hip\\.(7\\..*|calls|hip_7|linking|program|rocm_path|sample|statements)\\.test"
+  "hip\\.(7\\..*|calls|hip_7|linking|program|program_teams|rocm_path|sample|statements)\\.test"
   "lit\\.contracts/(hdf5|mpi|sqlite|zlib)"
   "lit\\.header/(print|registered|views)"
   "lit\\.hostile/ordering"
@@ -29,7 +29,7 @@ set(slow_tests
   "lit\\.runtime/pageable_memory"
   "lit\\.statements/(as_on_host|linking|throw)"
   "model\\.(killed|mixed|mutant|refuses|servers)"
-  "program\\.(.*\\.O0|streams|zlib/)"
+  "program\\.(.*\\.O0|streams|openmp/(constructs|particles|stencil)|zlib/)"
   "property\\.(O0|graphs\\.O0|sharing\\.O0|sm_90|statements\\.(O0|openmp))")
 
 list(TRANSFORM slow_folders PREPEND "${PROJECT_SOURCE_DIR}/")

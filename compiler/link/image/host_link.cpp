@@ -1,6 +1,7 @@
 #include "compiler/link/image/host_link.h"
 
 #include <llvm/Demangle/Demangle.h>
+#include <llvm/Support/FileSystem.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
 #include "compiler/common/installation.h"
@@ -107,7 +108,7 @@ void use_llvm_openmp(std::vector<std::string> &linker_arguments) {
 void link_openmp_as_needed(std::vector<std::string> &linker_arguments) {
   const auto library =
       take_inputs(linker_arguments, [](StringRef input) { return input == "-lomp"; });
-  if (!library) return;
+  if (!library || !sys::fs::exists(llvm_openmp_library())) return;
   linker_arguments.insert(find_start_file(linker_arguments, "crtend"),
                           {"--push-state", "--as-needed", *library, "--pop-state"});
 }

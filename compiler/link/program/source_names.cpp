@@ -1,6 +1,7 @@
 #include "compiler/link/program/source_names.h"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/IR/DebugInfoMetadata.h>
 
 #include "compiler/common/records.h"
 #include "compiler/link/program/steps.h"
@@ -18,6 +19,14 @@ std::string name_in_source(const CallInst &call) {
   if (function.getName().starts_with("__kmpc_")) return "(OpenMP)";
   const StringRef recorded = function.getFnAttribute(records::kName).getValueAsString();
   return (recorded.empty() ? pass::callee_symbol(call) : recorded).str();
+}
+
+// A call that the optimiser has moved or merged has no line of its own.
+std::string place_of(const CallBase &call) {
+  const DILocation &location = *call.getDebugLoc();
+  if (location.getLine() != 0) return pass::source_location(call);
+  const DISubprogram &function = *location.getScope()->getSubprogram();
+  return (function.getFilename() + ":" + Twine(function.getLine())).str();
 }
 
 std::string list_names(ArrayRef<std::string> names) {
@@ -38,11 +47,14 @@ SourceNames::SourceNames(Module &program) {
 }
 
 void SourceNames::add_origin(const CallBase &call, StringRef name, Origins &origins) const {
-  const std::string place = pass::source_location(call);
+  const std::string place = place_of(call);
   origins.places.insert(place);
   const auto found = by_place_.find(place);
-  if (found == by_place_.end()) return;
-  if (found->second.contains(name.str())) {
+  if (name.starts_with("__ctype_")) {
+    origins.names.insert("(ctype.h)");
+  } else if (found == by_place_.end()) {
+    if (!name.starts_with("__hostrpc_")) origins.names.insert(name.str());
+  } else if (found->second.contains(name.str())) {
     origins.names.insert(name.str());
   } else {
     origins.names.insert_range(found->second);
@@ -84,8 +96,8 @@ void SourceNames::label_host_calls(Module &program) const {
       const auto [entry, is_new] = by_function.try_emplace(call->getFunction());
       if (is_new) entry->second = origins_of(*call->getFunction());
       origins = &entry->second;
-      pass::add_attribute(*call, records::kShownPlace, list_places(origins->places.getArrayRef()));
     }
+    pass::add_attribute(*call, records::kShownPlace, list_places(origins->places.getArrayRef()));
     if (origins->names.contains(own) || own.starts_with("(")) continue;
     if (!origins->names.empty()) {
       pass::add_attribute(*call, records::kShownName, list_names(origins->names.getArrayRef()));

@@ -15,7 +15,7 @@ using Combine = void (*)(void *to, void *from);
   for (uint32_t distance = 1; distance < threads; distance *= 2) {
     if (void *other = __hostrpc_collective_partner(distance, own)) combine(own, other);
   }
-  barrier();  // A result must outlive its use.
+  __hostrpc_collective_barrier();  // A result must outlive its use.
   return member.number == 0 ? 1 : 0;
 }
 
@@ -24,7 +24,7 @@ using Combine = void (*)(void *to, void *from);
 // NOLINTBEGIN(readability-named-parameter): clang passes much that is of no use here.
 extern "C" {
 
-void __kmpc_barrier(Source *, GlobalId) { barrier(); }
+void __kmpc_barrier(Source *, GlobalId) { __hostrpc_collective_barrier(); }
 
 // The load marks this as a place where a thread may be waiting for another.
 void __kmpc_flush(Source *) {
@@ -41,11 +41,9 @@ void __kmpc_end_single(Source *, GlobalId) {}
 
 [[gnu::always_inline]] void __kmpc_copyprivate(Source *, GlobalId, size_t, void *own, Combine copy,
                                                int is_source) {
-  if (member.threads == 1) return;
-  if (is_source != 0) team().broadcast = own;
-  barrier();
-  if (is_source == 0) copy(own, team().broadcast);
-  barrier();
+  void *source = __hostrpc_collective_broadcast(own, is_source != 0);
+  if (is_source == 0) copy(own, source);
+  __hostrpc_collective_barrier();
 }
 
 // clang puts a barrier after the form that waits.

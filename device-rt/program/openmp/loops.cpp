@@ -106,7 +106,8 @@ void leave_shared_loop() {
   store<uint64_t>(shared.next_chunk, 0);
   store<uint64_t>(shared.turn, 0);
   store(shared.leavers, 0U);
-  publish(shared.round, load(shared.round) + Team::kLoops);
+  __hostrpc_gpu_fence();
+  fetch_add(shared.round, Team::kLoops);
 }
 
 [[gnu::noinline]] Iterations next_chunk() {

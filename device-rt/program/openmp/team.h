@@ -83,9 +83,12 @@ extern hostrpc::program::Team __hostrpc_team;
 // first thread, as the two never run at once.
 [[gnu::const]] uint32_t __hostrpc_thread_index();
 
-// All of a team's threads must call these two. The second returns the partial result, if any, that
-// the thread is to combine with its own in that step.
+// All of a team's threads must call these, even if it has only one: a test around such a call could
+// be merged with another, and keep a wave's lanes apart until after it.
 void __hostrpc_collective_barrier();
+// Returns the source's `own`, after a barrier.
+void *__hostrpc_collective_broadcast(void *own, bool is_source);
+// Returns the partial result, if any, that the thread is to combine with its own in that step.
 void *__hostrpc_collective_partner(uint32_t distance, void *own);
 
 // Runs the threads of the blocks but the first.
@@ -121,10 +124,6 @@ inline Controls &controls_to_change() {
   own_controls = controls();
   member.controls = ControlsAt::kThread;
   return own_controls;
-}
-
-inline void barrier() {
-  if (member.threads != 1) __hostrpc_collective_barrier();
 }
 
 }  // namespace hostrpc::program

@@ -92,10 +92,18 @@ uint32_t __hostrpc_thread_index() {
 }
 
 [[gnu::noinline]] void __hostrpc_collective_barrier() {
+  if (member.threads == 1) return;
   const uint32_t blocks = blocks_for(member.threads);
   as_leader([&] {
     if (blocks != 1) meet_other_blocks(blocks);
   });
+}
+
+[[gnu::noinline]] void *__hostrpc_collective_broadcast(void *own, bool is_source) {
+  if (member.threads == 1) return own;
+  if (is_source) team().broadcast = own;
+  __hostrpc_collective_barrier();
+  return team().broadcast;
 }
 
 // The tree's shape depends only on the count of threads, so a sum is the same in every run.

@@ -88,10 +88,10 @@ class Regions {
 
   Value *begin(CallBase &at, bool may_fork) {
     builder_.SetInsertPoint(&at);
-    CallInst *call =
-        pass::call_runtime(builder_, "__hostrpc_region_begin", builder_.getInt1Ty(),
-                           {state_of(at), builder_.CreateGlobalString(pass::source_location(at)),
-                            builder_.getInt1(may_fork)});
+    CallInst *call = pass::call_runtime(
+        builder_, "__hostrpc_region_begin", builder_.getInt1Ty(),
+        {state_of(at), builder_.CreateGlobalString(StringRef(place).rsplit(':').first),
+         builder_.getInt1(may_fork)});
     call->addParamAttr(2, Attribute::ZExt);
     return call;
   }
