@@ -87,6 +87,8 @@ class Regions {
   }
 
   Value *begin(CallBase &at, bool may_fork) {
+    // Without the column, which differs if a false `if` clause has chosen this call.
+    const std::string place = pass::source_location(at);
     builder_.SetInsertPoint(&at);
     CallInst *call = pass::call_runtime(
         builder_, "__hostrpc_region_begin", builder_.getInt1Ty(),
