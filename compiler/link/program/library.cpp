@@ -18,9 +18,10 @@ namespace {
 // What later steps use, so it must outlive the removal of dead code.
 bool is_for_later_steps(const GlobalValue &value) {
   constexpr StringLiteral kNames[] = {
-      "run_program",    "run_threads",   "thread_index",    "serve_callbacks",  "settle",
-      "overflow_stack", "is_in_program", "streams_changed", "before_file_call", "after_file_call",
-      "after_store",    "take_signals",  "reach_refused",   "end_jump",         "lose_jump"};
+      "run_program",     "run_threads",      "run_region",      "thread_index",
+      "serve_callbacks", "settle",           "overflow_stack",  "is_in_program",
+      "streams_changed", "before_file_call", "after_file_call", "after_store",
+      "take_signals",    "reach_refused",    "end_jump",        "lose_jump"};
   StringRef name = value.getName();
   return name.starts_with(kTeamPrefix) || name.starts_with(kInTeamPrefix) ||
          (name.consume_front("__hostrpc_") && is_contained(kNames, name));

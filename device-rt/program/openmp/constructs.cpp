@@ -33,8 +33,15 @@ void __kmpc_flush(Source *) {
 
 int __kmpc_masked(Source *, GlobalId, uint32_t filter) { return member.number == filter ? 1 : 0; }
 int __kmpc_master(Source *, GlobalId) { return __kmpc_masked(nullptr, 0, 0); }
-// Racing for it would take an atomic operation of every thread.
-int __kmpc_single(Source *, GlobalId) { return __kmpc_master(nullptr, 0); }
+
+// The first after a barrier goes to thread 0, which has the large stack for a tree of tasks. Any
+// that follow with nowait go to the next threads. A race would take an atomic operation of each.
+int __kmpc_single(Source *, GlobalId) {
+  const uint32_t chosen = member.next_single;
+  member.next_single = chosen + 1 < member.threads ? chosen + 1 : 0;
+  return __kmpc_masked(nullptr, 0, chosen);
+}
+
 void __kmpc_end_masked(Source *, GlobalId) {}
 void __kmpc_end_master(Source *, GlobalId) {}
 void __kmpc_end_single(Source *, GlobalId) {}

@@ -172,9 +172,9 @@ extern "C" {
   loop.is_shared =
       member.threads != 1 && (loop.schedule != Schedule::kStatic || clang::is_ordered(request));
   if (!loop.is_shared) return;
-  const uint32_t number = member.loops_begun++;
+  const uint16_t number = member.loops_begun++;
   loop.place = number % Team::kLoops;
-  await([&] { return load(shared_loop().round) == number - loop.place; });
+  await([&] { return static_cast<uint16_t>(load(shared_loop().round) + loop.place) == number; });
 }
 
 #define HOSTRPC_LOOPS(suffix, Index, Step)                                              \

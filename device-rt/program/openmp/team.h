@@ -31,7 +31,7 @@ struct Team {
   void *arguments;
   uint64_t stack_bytes;
   Controls controls;
-  uint32_t loops_begun;
+  uint16_t loops_begun;
   void *broadcast;
   uint64_t last_ended;  // The last order that the threads of a partly used block have carried out.
 
@@ -42,13 +42,14 @@ struct Team {
   void *block_results[kMostBlocks];
 };
 
-enum class ControlsAt : uint32_t { kStart, kTeam, kThread };
+enum class ControlsAt : uint8_t { kStart, kTeam, kThread };
 
 // A thread in its innermost region. This is small, as every region sets every thread's.
 struct Member {
   uint32_t number = 0;
   uint32_t threads = 1;
-  uint32_t loops_begun = 0;
+  uint32_t next_single = 0;  // The thread that is to run it.
+  uint16_t loops_begun = 0;
   ControlsAt controls = ControlsAt::kStart;
 };
 

@@ -40,7 +40,7 @@ void await_order(uint64_t last) {
 }
 
 void run_region(uint32_t thread, uint64_t order) {
-  member = {thread, threads_of(order), team().loops_begun, ControlsAt::kTeam};
+  member = {thread, threads_of(order), 0, team().loops_begun, ControlsAt::kTeam};
   if (thread != 0) {
     __hostrpc_stack_top = __hostrpc_layout.threads.stacks + thread * team().stack_bytes;
     __hostrpc_stack_limit = __hostrpc_stack_top - team().stack_bytes;
@@ -93,6 +93,7 @@ uint32_t __hostrpc_thread_index() {
 
 [[gnu::noinline]] void __hostrpc_collective_barrier() {
   if (member.threads == 1) return;
+  member.next_single = 0;
   const uint32_t blocks = blocks_for(member.threads);
   as_leader([&] {
     if (blocks != 1) meet_other_blocks(blocks);

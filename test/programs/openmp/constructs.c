@@ -1,8 +1,8 @@
 // Each directive and clause, with results that do not depend on the order of the threads.
 // flags: -fopenmp -latomic
 // run: for n in 1 3 32 257 1024; do OMP_NUM_THREADS=$n ./app; done
-// run: OMP_NUM_THREADS=' 5' OMP_SCHEDULE='Static, 7' ./app schedule
-// run: OMP_NUM_THREADS=5 OMP_SCHEDULE=monotonic:dynamic,2 OMP_THREAD_LIMIT=4 ./app schedule
+// run: OMP_NUM_THREADS=' 5' OMP_SCHEDULE=Static,7 ./app schedule
+// run: OMP_NUM_THREADS=5 OMP_SCHEDULE=monotonic:dynamic,2 OMP_THREAD_LIMIT=4 KMP_WARNINGS=0 ./app schedule
 #include <complex.h>
 #include <limits.h>
 #include <omp.h>
@@ -220,6 +220,26 @@ static void synchronisation(void) {
          singles, first, digest(parts, 3));
 }
 
+// The first block ends only once another thread has run the second.
+static void singles_at_once(void) {
+  static volatile int is_released;
+#pragma omp parallel num_threads(2)
+  {
+#pragma omp single nowait
+    while (!is_released) continue;
+#pragma omp single
+    is_released = 1;
+  }
+  // More loops than the runtime can number.
+  long sum = 0;
+#pragma omp parallel num_threads(2) reduction(+ : sum)
+  for (int round = 0; round < 66000; ++round) {
+#pragma omp for schedule(monotonic : dynamic) nowait
+    for (int i = 0; i < 2; ++i) sum += round;
+  }
+  printf("released %d, sum %ld\n", is_released, sum);
+}
+
 static void order(void) {
   unsigned long chain = 0;
 #pragma omp parallel
@@ -367,6 +387,7 @@ int main(int argc, char **argv) {
     printf("%s %x %d, %d threads\n", argv[1], kind, chunk, threads);
     LOOP(int, schedule(runtime));
     if (kind == omp_sched_static) printf("owners %lx\n", digest(owners, kCount));
+    singles_at_once();
     return 0;
   }
   schedules();

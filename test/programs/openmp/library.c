@@ -101,6 +101,10 @@ int main(int argc, char **argv) {
     const int thread = omp_get_thread_num();
     total += work(thread);
     errors(thread);
+    // One after another, these would outlast the test.
+    const double start = omp_get_wtime();
+    usleep(200000);
+    total += omp_get_wtime() - start >= 0.199;
     char line[64];
     snprintf(line, sizeof line, "puts %d of it", thread);
     puts(line);
