@@ -203,6 +203,7 @@ add_library(hostrpc_program OBJECT
   link/program/sections.cpp link/program/source_names.cpp link/program/stack.cpp
   link/program/start.cpp link/program/variables.cpp
   link/program/control/jumps.cpp link/program/control/signals.cpp
+  link/program/threads/aligned_loops.cpp
   link/program/threads/atomics.cpp link/program/threads/needs.cpp link/program/threads/openmp.cpp
   link/program/threads/primitives.cpp link/program/threads/schedules.cpp
   link/program/threads/sharing.cpp link/program/threads/thread_locals.cpp)

@@ -93,7 +93,7 @@ void __hostrpc_serve_callbacks(uint32_t answer) {
 }
 
 // Reading the word takes a trip across the bus.
-void __hostrpc_take_signals() {
+[[gnu::noinline]] void __hostrpc_take_signals() {
   if (*__hostrpc_layout.has_signals != 0) __hostrpc_host_deliver_signals();
 }
 

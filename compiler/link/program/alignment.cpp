@@ -130,6 +130,12 @@ class ProvenAlignments {
 
 }  // namespace
 
+MaybeAlign likely_alignment(const Instruction &access) {
+  const MDNode *likely = access.getMetadata(kLikelyAlignment);
+  if (likely == nullptr) return std::nullopt;
+  return mdconst::extract<ConstantInt>(likely->getOperand(0))->getAlignValue();
+}
+
 void set_alignment(Use &pointer, Align alignment) {
   auto *call = dyn_cast<CallBase>(pointer.getUser());
   if (call == nullptr) return setLoadStoreAlignment(pointer.getUser(), alignment);

@@ -91,10 +91,8 @@ void guard_likely_aligned_accesses(Module &program) {
   std::vector<std::pair<Instruction *, Align>> accesses;
   for (Function &function : program) {
     for (Instruction &access : instructions(function)) {
-      const MDNode *likely = access.getMetadata(kLikelyAlignment);
-      if (likely == nullptr) continue;
-      accesses.emplace_back(&access,
-                            mdconst::extract<ConstantInt>(likely->getOperand(0))->getAlignValue());
+      if (const MaybeAlign likely = likely_alignment(access))
+        accesses.emplace_back(&access, *likely);
     }
   }
   SlowPaths slow_paths;

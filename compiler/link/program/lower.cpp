@@ -231,9 +231,11 @@ Expected<link::Forwarded> forward_program(link::Options &options, ArrayRef<std::
   const bool is_amd = is_amd_arch(archs.front());
   Expected<ThreadNeeds> threads = Lowering(program, options, is_amd, host).run();
   if (!threads) return threads.takeError();
-  retarget(program, archs.front(), threads->block_threads != 0);
+  const bool has_teams = threads->block_threads != 0;
+  retarget(program, archs.front(), has_teams);
   if (Error error = forward_calls(program, options.for_pass, table)) return error;
   // AMD's GPUs have wide instructions that take any address.
+  if (!is_amd && has_teams) test_alignment_before_loops(program);
   if (!is_amd) guard_likely_aligned_accesses(program);
 
   link::Forwarded made{{}, host.finish(is_amd, *threads)};

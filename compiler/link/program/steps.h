@@ -137,6 +137,7 @@ void route_host_calls(llvm::Module &program, const pass::Options &options, Trait
 // they were. An access whose claim it cannot prove gets that claim as this metadata.
 void claim_only_proven_alignment(llvm::Module &program);
 constexpr llvm::StringLiteral kLikelyAlignment = "hostrpc.likely_alignment";
+llvm::MaybeAlign likely_alignment(const llvm::Instruction &access);
 void set_alignment(llvm::Use &pointer, llvm::Align alignment);
 
 // alignment_guards.cpp

@@ -43,6 +43,9 @@ uint64_t lower_thread_locals(llvm::Module &program, pass::Diagnostics &diagnosti
 // needs.cpp. It must see locals and recursion as they were.
 void measure_regions(llvm::Module &program, bool is_amd, ThreadNeeds &needs);
 
+// aligned_loops.cpp. It comes just before guard_likely_aligned_accesses.
+void test_alignment_before_loops(llvm::Module &program);
+
 // primitives.cpp
 void lower_gpu_primitives(llvm::Module &program, const ThreadNeeds &needs, bool is_amd);
 llvm::SyncScope::ID device_scope(llvm::LLVMContext &context, bool is_amd);
