@@ -30,9 +30,11 @@ static long values;
 static void note(int number) { count += number != 0; }
 static void tick(int number) { atomic_fetch_add(&ticks, number != 0); }
 static void escape(int number) { siglongjmp(place, number); }
+// NOLINTBEGIN(bugprone-signal-handler): real programs do this.
 static void announce(int number) { printf("handling %s\n", strsignal(number)), fflush(stdout); }
 static void leave(int number) { announce(number), exit(0); }
 
+// NOLINTEND(bugprone-signal-handler)
 static void feed(int number) { announce(number), (void)!write(0, "late\n", 5); }
 
 static int is_blocked(int number) {

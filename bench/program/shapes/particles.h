@@ -8,6 +8,7 @@
 
 #include "shape.h"
 
+// NOLINTBEGIN(modernize-use-nullptr): this is C too.
 enum { kMostMasses = 256, kSteps = 4, kMostSaved = 10000 };
 
 struct Mass {
@@ -73,3 +74,4 @@ static inline void report(const struct Particle *particles, int count) {
   fwrite(particles, sizeof *particles, count, file);
   fclose(file);
 }
+// NOLINTEND(modernize-use-nullptr)

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <time.h>
 
+// NOLINTBEGIN(modernize-use-nullptr): this is C too.
 #ifdef __CUDACC__
 #define SHARED_CODE static inline __host__ __device__
 #else
@@ -70,3 +71,4 @@ static inline void time_rounds(int argc, char **argv, void (*run)(void)) {
   fprintf(stderr, "%lld\n", (long long)times[rounds / 2]);
   free(times);
 }
+// NOLINTEND(modernize-use-nullptr)

@@ -61,7 +61,7 @@ struct Loop {
   uint64_t ticket;     // If static, the thread's next chunk. If guided, the first of a round,
   uint64_t position;   // and that round's first iteration.
   uint64_t iteration;  // The one that is running, in an ordered loop.
-  Schedule schedule;
+  Schedule schedule = Schedule::kStatic;
   bool is_shared;
   bool has_had_turn;
   uint8_t place;  // In the team's ring.

@@ -28,6 +28,7 @@ static void report(const char *what, int last) {
 }
 
 #define PRAGMA(text) _Pragma(#text)
+// NOLINTBEGIN(bugprone-macro-parentheses): they are a type and a clause.
 #define LOOP(type, clause)                            \
   do {                                                \
     int last = -1;                                    \
@@ -39,6 +40,7 @@ static void report(const char *what, int last) {
     }                                                 \
     report(#type " " #clause, last);                  \
   } while (0)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static void schedules(void) {
   LOOP(int, );
@@ -68,7 +70,7 @@ static void shapes_of_loops(int none) {
 #pragma omp for collapse(3) nowait
     for (int a = 9; a > -4; a -= 3)
       for (int b = 0; b < 7; ++b)
-        for (long c = 100; c <= 120; c += 5) sum += a * b + c;
+        for (long c = 100; c <= 120; c += 5) sum += a * c + b;
 #pragma omp for collapse(2) schedule(dynamic, 3) nowait
     for (int a = 0; a < 20; ++a)
       for (int b = a; b < 20; ++b) sum += a ^ b;

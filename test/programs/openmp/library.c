@@ -53,12 +53,12 @@ static int twice_own(int number) { return 2 * number + omp_get_thread_num(); }
 
 static long work(int thread) {
   long sum = fell(grow(3, thread));
-  char *text = NULL;
-  if (asprintf(&text, "%d:%x", thread, thread) < 0) abort();
-  text = realloc(text, 600);
+  char *printed = NULL;
+  if (asprintf(&printed, "%d:%x", thread, thread) < 0) abort();
+  char *text = realloc(printed, 600);
   for (const char *c = text; *c != 0; ++c) sum += isdigit(*c) ? 1 : toupper(*c);
   int read_back = 0;
-  sscanf(text, "%d", &read_back);
+  sscanf(text, "%d", &read_back);  // NOLINT(bugprone-unchecked-string-to-number-conversion)
   free(text);
 
   unsigned seed = thread;
