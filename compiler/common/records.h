@@ -33,6 +33,9 @@ inline uint64_t number_in(const llvm::MDNode &unit, UnitField field) {
 // architectures that it was compiled for, with commas}.
 constexpr llvm::StringLiteral kWholeProgram = "hostrpc.whole_program";
 
+// On a declaration in a whole program: it is from omp.h.
+constexpr llvm::StringLiteral kOpenMpRoutine = "hostrpc-openmp-routine";
+
 // On a call: what reports and messages give for its function and its place, if not its own.
 constexpr llvm::StringLiteral kShownName = "hostrpc-shown-name";
 constexpr llvm::StringLiteral kShownPlace = "hostrpc-shown-place";

@@ -38,7 +38,7 @@ void __hostrpc_take_signals();
 
 // These are in openmp/. In a program with no parallel region they do nothing, and return 0.
 bool __hostrpc_team_is_running();
-void __hostrpc_team_lock();
+void __hostrpc_team_lock(FILE *stream);
 void __hostrpc_team_unlock();
 uint32_t __hostrpc_team_lock_depth();
 uint64_t __hostrpc_team_stack_bytes();  // 0 for the initial thread.
@@ -47,9 +47,9 @@ uint64_t __hostrpc_team_stack_bytes();  // 0 for the initial thread.
 namespace hostrpc::program {
 
 // Guards the heap, the streams and the exchange. They share one lock, as a call in place may use
-// all three. A thread may take it again.
+// all three. A thread may take it again. With a stream, it first waits for any flockfile of that.
 struct [[maybe_unused]] LibraryLock {
-  LibraryLock() { __hostrpc_team_lock(); }
+  explicit LibraryLock(FILE *stream = nullptr) { __hostrpc_team_lock(stream); }
   ~LibraryLock() { __hostrpc_team_unlock(); }
   LibraryLock(const LibraryLock &) = delete;
   LibraryLock &operator=(const LibraryLock &) = delete;

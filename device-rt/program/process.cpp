@@ -35,16 +35,23 @@ int add_handler(Handler *&list, Handler handler) {
   return 0;
 }
 
-// A handler may add another, or exit.
-void run_handlers(Handler *&list, int status) {
-  while (const Handler *handler = list) {
-    list = handler->next;
-    handler->plain != nullptr ? handler->plain() : handler->with_status(status, handler->argument);
-  }
+const Handler *take_handler(Handler *&list) {
+  const hostrpc::program::LibraryLock lock;
+  const Handler *handler = list;
+  if (handler != nullptr) list = handler->next;
+  return handler;
 }
 
+// A handler may add another, or exit.
+void run_handlers(Handler *&list, int status) {
+  while (const Handler *handler = take_handler(list))
+    handler->plain != nullptr ? handler->plain() : handler->with_status(status, handler->argument);
+}
+
+// It keeps the lock, so that no other thread of a team writes what would then be lost.
 void finish(int status) {
   run_handlers(exit_handlers, status);
+  __hostrpc_team_lock(nullptr);
   __hostrpc_settle(nullptr);
   __hostrpc_host_ended();
 }
@@ -97,6 +104,13 @@ void __hostrpc_serve_callbacks(uint32_t answer) {
   if (*__hostrpc_layout.has_signals != 0) __hostrpc_host_deliver_signals();
 }
 
+// For a read that is less likely to be of a handler's flag.
+void __hostrpc_take_signals_seldom() {
+  constexpr uint32_t kReadsPerLook = 1024;
+  static constinit thread_local uint32_t reads = 0;
+  if (++reads % kReadsPerLook == 0) __hostrpc_take_signals();
+}
+
 // A function that no device has is an error once it is reached.
 [[noreturn, gnu::cold]] void __hostrpc_reach_refused(const char *message) {
   hostrpc::program::fail(message);
@@ -130,13 +144,11 @@ int HOSTRPC_C(at_quick_exit)(void (*handler)()) {
 }
 
 [[noreturn]] void HOSTRPC_C(exit)(int status) {
-  const hostrpc::program::LibraryLock lock;
   finish(status);
   exit(status);
 }
 
 [[noreturn]] void HOSTRPC_C(quick_exit)(int status) {
-  const hostrpc::program::LibraryLock lock;
   run_handlers(quick_exit_handlers, status);
   quick_exit(status);
 }

@@ -38,7 +38,7 @@ void take(Window &window, char *to, size_t size) {
 }
 
 [[gnu::always_inline]] inline int ask_once(FILE *stream, int Window::*answer, int (*ask)(FILE *)) {
-  const LibraryLock lock;
+  const LibraryLock lock(stream);
   Window *window = find_window(stream);
   if (window == nullptr) return ask(stream);
   if (window->*answer == Window::kNotAsked) window->*answer = ask(stream);
@@ -61,7 +61,7 @@ bool reserve(char **line, size_t *capacity, size_t needed) {
 extern "C" {
 
 [[gnu::always_inline]] int HOSTRPC_C(getc)(FILE *stream) {
-  const LibraryLock lock;
+  const LibraryLock lock(stream);
   Window &window = *last_input;
   if (window.stream == stream && window.next < window.input_end) [[likely]]
     return static_cast<unsigned char>(*window.next++);
@@ -69,7 +69,7 @@ extern "C" {
 }
 
 [[gnu::always_inline]] int HOSTRPC_C(putc)(int given, FILE *stream) {
-  const LibraryLock lock;
+  const LibraryLock lock(stream);
   const auto c = static_cast<unsigned char>(given);
   Window &window = *last_output;
   if (window.stream != stream || window.next >= window.output_end || c == window.flusher)
@@ -85,7 +85,7 @@ int HOSTRPC_C(fputc)(int c, FILE *stream) { return HOSTRPC_C(putc)(c, stream); }
 int HOSTRPC_C(putchar)(int c) { return HOSTRPC_C(putc)(c, HOSTRPC_C(stdout)); }
 
 int HOSTRPC_C(ungetc)(int c, FILE *stream) {
-  const LibraryLock lock;
+  const LibraryLock lock(stream);
   if (c == EOF) return EOF;
   Window *window = find_window(stream);
   if (window == nullptr || window->input_end == nullptr || window->next == window->bytes ||
@@ -104,7 +104,7 @@ int HOSTRPC_C(ferror)(FILE *stream) {
 }
 
 char *HOSTRPC_C(fgets)(char *line, int size, FILE *stream) {
-  const LibraryLock lock;
+  const LibraryLock lock(stream);
   if (size <= 0) return nullptr;
   size_t length = 0;
   for (const size_t most = size - 1; length < most && (length == 0 || line[length - 1] != '\n');) {
@@ -122,7 +122,7 @@ char *HOSTRPC_C(fgets)(char *line, int size, FILE *stream) {
 }
 
 ssize_t HOSTRPC_C(getdelim)(char **line, size_t *capacity, int last, FILE *stream) {
-  const LibraryLock lock;
+  const LibraryLock lock(stream);
   constexpr size_t kFirstCapacity = 120;
   if (line == nullptr || capacity == nullptr) {
     errno = EINVAL;
@@ -153,7 +153,7 @@ ssize_t HOSTRPC_C(getline)(char **line, size_t *capacity, FILE *stream) {
 }
 
 size_t HOSTRPC_C(fread)(char *items, size_t size, size_t count, FILE *stream) {
-  const LibraryLock lock;
+  const LibraryLock lock(stream);
   const size_t wanted = size * count;
   if (wanted == 0) return 0;
   if (wanted >= kDirectBytes) return fread(items, 1, wanted, stream) / size;
@@ -178,7 +178,7 @@ int HOSTRPC_C(fputs)(const char *text, FILE *stream) {
 }
 
 int HOSTRPC_C(puts)(const char *text) {
-  const LibraryLock lock;
+  const LibraryLock lock(HOSTRPC_C(stdout));
   const Window *window = find_window(HOSTRPC_C(stdout));
   // The line would take two calls to a terminal.
   if (window != nullptr && window->flusher != EOF) return puts(text);
@@ -195,7 +195,7 @@ FILE *HOSTRPC_C(open_memstream)(char **buffer, size_t *size) {
 }
 
 int HOSTRPC_C(fflush)(FILE *stream) {
-  const LibraryLock lock;
+  const LibraryLock lock(stream);
   const int result = fflush(stream);
   if (!has_memstreams) return result;
   __hostrpc_host_publish_heap_stream(stream, false);
@@ -204,7 +204,7 @@ int HOSTRPC_C(fflush)(FILE *stream) {
 }
 
 int HOSTRPC_C(fclose)(FILE *stream) {
-  const LibraryLock lock;
+  const LibraryLock lock(stream);
   const int result = fclose(stream);
   if (has_memstreams) __hostrpc_host_publish_heap_stream(stream, true);
   return result;

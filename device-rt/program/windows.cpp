@@ -89,7 +89,7 @@ Window *find_window(FILE *stream) {
 }
 
 [[gnu::noinline]] size_t write_through_window(FILE *stream, const void *bytes, size_t size) {
-  const LibraryLock lock;
+  const LibraryLock lock(stream);
   if (size == 0) return 0;
   Window &window = *(last_output = &window_for(stream, false));
   if (size <= window.room() &&

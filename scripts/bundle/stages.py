@@ -96,15 +96,15 @@ def plan_stages(cases: list[Case], probes: list[Probe], archs: list[str]) -> lis
         Stage("probes", 55, [test for probe in probes if probe.name != DEVICE_PROBE
                              for test in _probe_tests(probe)]),
         Stage("printf", 30, printf),
-        Stage("round-trip", 120, _benchmark_tests(ROUND_TRIPS)),
+        Stage("round-trip", 90, _benchmark_tests(ROUND_TRIPS)),
         Stage("cases", 280, kernels),
         Stage("refusals", 380, refusals),
         Stage("benchmarks", 290, _benchmark_tests(OTHER_BENCHMARKS)),
-        Stage("programs", 70, whole_programs),
-        Stage("regions", 120, [Test(f"shape.{name}", 20, ("check_shape", name, *map(str, sizes)))
+        Stage("programs", 40, whole_programs),
+        Stage("regions", 100, [Test(f"shape.{name}", 20, ("check_shape", name, *map(str, sizes)))
                                for name, sizes in SHAPES.items()]),
         Stage("soak", 60, [Test("soak", 20, ("check_soak",))]),
-        Stage("tools", 215, _tool_tests(last_builds) if is_gpu else []),
+        Stage("tools", 175, _tool_tests(last_builds) if is_gpu else []),
         Stage("hostile", 1800, [_case_test(case, run) for case in cases
                                 for run in case.hostile_runs(archs)]),
     ]

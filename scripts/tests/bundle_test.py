@@ -204,7 +204,8 @@ class RunnerTest(BundleTestCase):
             self.add_program(f"shape.stencil.{kind}", f"echo plate; echo {milliseconds}000000 >&2")
         self.assert_run(0, "    whole program: 3.00 ms",
                         "    hand-written CUDA: 2.00 ms; the whole program takes 1.50 times that",
-                        "the whole program takes 0.05 times that", **options)
+                        **options)
+        self.assertIn("60.00 ms; the whole program takes 0.05 times that", self.report())
         self.add_program("shape.stencil.device", "echo other; echo 1 >&2")
         self.assert_run(1, "FAIL shape.stencil: the device build's results are not", **options)
 

@@ -4,6 +4,7 @@
 // run: ./app timeout <> pipe
 // run: ./app restart <> pipe
 // run: ./app interrupt <> pipe
+// run: ./app write <> pipe
 // run: ./app abort
 // run: ./app once
 // run: ./app term > ready <> pipe & until [ -s ready ]; do sleep 0.1; done; kill $!; wait $!; echo $?
@@ -93,11 +94,17 @@ static void raised(void) {
   printf("written %zd %d\n", written, errno == EPIPE);
 }
 
+static void wait_for_more_than(int seen, const volatile sig_atomic_t *flag) {
+  while (*flag <= seen) continue;
+}
+
 static void timed(void) {
   signal(SIGALRM, note);
   count = 0;
   set_timer(kSoon, 0);
   while (count == 0) continue;
+  set_timer(kSoon, 0);
+  wait_for_more_than(1, &count);
   signal(SIGALRM, tick);
   set_timer(kSoon, kSoon);
   while (atomic_load(&ticks) == 0) continue;
@@ -136,6 +143,10 @@ int main(int argc, char **argv) {
     read_with(feed, SA_RESTART, 0);
   } else if (strcmp(mode, "interrupt") == 0) {
     read_with(tick, 0, kSoon);
+  } else if (strcmp(mode, "write") == 0) {
+    signal(SIGALRM, leave);
+    set_timer(kSoon, 0);
+    while (write(0, "until the pipe is full", 22) > 0) continue;
   } else if (strcmp(mode, "abort") == 0) {
     signal(SIGABRT, announce);
     abort();

@@ -81,6 +81,9 @@ class ProgramConsumer : public ASTConsumer {
                                  {records::kSignature, records::encode(signature)},
                                  {records::kContract, contracts.find(*function)},
                                  {records::kFormat, format_record(*function)}}};
+      const StringRef header = context.getSourceManager().getFilename(function->getLocation());
+      if (header.ends_with("/omp.h"))
+        unit_->callees[symbol].records.emplace_back(records::kOpenMpRoutine, "1");
     }
   }
 

@@ -38,8 +38,6 @@ class CallRoute {
     bool are_all = false;
     const char *variable = nullptr;  // The name of one that holds a standard stream.
     llvm::SmallVector<llvm::Value *> arguments = {};
-
-    bool is_empty() const { return !are_all && variable == nullptr && arguments.empty(); }
   };
   Streams streams() const;
 

@@ -92,15 +92,21 @@ std::vector<HostCall> describe_calls(ArrayRef<CallInst *> calls, pass::Callees &
   return described;
 }
 
-void settle_streams(CallInst &call, CallRoute::Streams used) {
+// Those that the call may use. Null stands for all.
+SmallVector<Value *> streams_of(CallInst &call, CallRoute::Streams used) {
   IRBuilder<> builder(&call);
-  Module &program = *call.getModule();
   if (used.are_all) used.arguments.push_back(ConstantPointerNull::get(builder.getPtrTy()));
-  if (used.variable != nullptr)
+  if (used.variable != nullptr) {
     used.arguments.push_back(
-        builder.CreateLoad(builder.getPtrTy(), program.getNamedGlobal(used.variable)));
-  for (Value *stream : used.arguments)
-    builder.CreateCall(&runtime_function(program, "__hostrpc_settle"), {stream});
+        builder.CreateLoad(builder.getPtrTy(), call.getModule()->getNamedGlobal(used.variable)));
+  }
+  return used.arguments;
+}
+
+void settle_streams(CallInst &call, ArrayRef<Value *> streams) {
+  for (Value *stream : streams)
+    IRBuilder<>(&call).CreateCall(&runtime_function(*call.getModule(), "__hostrpc_settle"),
+                                  {stream});
 }
 
 // The pass reads a format that it can see, and the host has its own copy of that.
@@ -206,15 +212,16 @@ void route_host_calls(Module &program, const pass::Options &options, Traits trai
     if (route.callee().use.mistake) diagnostics.add(route.callee().use.mistake->text());
     if (const std::string reason = refusal(*instruction, route, options); !reason.empty())
       diagnostics.error(*instruction, cannot_forward(route.name(), reason));
-    const CallRoute::Streams streams = route.streams();
-    const bool uses_streams = !streams.is_empty();
+    const SmallVector<Value *> streams = streams_of(*instruction, route.streams());
+    const bool uses_streams = !streams.empty();
     const bool is_in_place =
         !route.can_be_copied() || (has_library_results && route.is_of_other_library());
     // The device's library takes them itself, where its state allows.
     if (traits.handles_signals && !pass::is_of_helper(*instruction))
       take_signals_before(*instruction->getNextNode());
     if (is_in_place || uses_streams || traits.maps_files)
-      hold_library_lock(*instruction, *instruction->getNextNode());
+      hold_library_lock(*instruction, *instruction->getNextNode(),
+                        uses_streams ? streams.back() : nullptr);
     settle_streams(*instruction, streams);
     if (traits.maps_files) watch_file_call(*instruction);
     if (is_in_place) {

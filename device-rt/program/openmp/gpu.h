@@ -81,4 +81,11 @@ class Lock {
   uint32_t serving_;
 };
 
+// A lock that its holder may take again.
+struct NestedLock {
+  Lock lock;
+  uint32_t owner;  // One more than the thread's index.
+  uint32_t depth;
+};
+
 }  // namespace hostrpc::program

@@ -1,6 +1,5 @@
 // OpenMP's locks, and those that the C library needs once it has several threads.
 #include <errno.h>
-#include <pthread.h>
 
 #include "device-rt/program/openmp/team.h"
 
@@ -8,55 +7,48 @@ using namespace hostrpc::program;
 
 namespace {
 
-// Zeros are an open lock.
-class NestedLock {
- public:
-  bool is_own() const { return load(owner_) == __hostrpc_thread_index() + 1; }
+bool is_own(const NestedLock &nested) { return load(nested.owner) == __hostrpc_thread_index() + 1; }
 
-  void acquire() {
-    if (!is_own()) lock_.acquire();
-    enter();
-  }
+uint32_t enter(NestedLock &nested) {
+  store(nested.owner, __hostrpc_thread_index() + 1);
+  return ++nested.depth;
+}
 
-  // Returns the depth, or 0.
-  uint32_t try_acquire() { return is_own() || lock_.try_acquire() ? enter() : 0; }
+void acquire(NestedLock &nested) {
+  if (!is_own(nested)) nested.lock.acquire();
+  enter(nested);
+}
 
-  void release() {
-    if (--depth_ != 0) return;
-    store(owner_, 0U);
-    lock_.release();
-  }
+// Returns the depth, or 0.
+uint32_t try_acquire(NestedLock &nested) {
+  return is_own(nested) || nested.lock.try_acquire() ? enter(nested) : 0;
+}
 
- private:
-  uint32_t enter() {
-    store(owner_, __hostrpc_thread_index() + 1);
-    return ++depth_;
-  }
+void release(NestedLock &nested) {
+  if (--nested.depth != 0) return;
+  store(nested.owner, 0U);
+  nested.lock.release();
+}
 
-  Lock lock_;
-  uint32_t owner_;
-  uint32_t depth_;
-};
+NestedLock &lock_of(const FILE *stream) {
+  return team().streams[reinterpret_cast<uintptr_t>(stream) % Team::kStreamLocks];
+}
 
 constinit thread_local uint32_t library_depth;
+constinit thread_local const FILE *locked_stream;
 
-// glibc uses these bytes only while a robust mutex is held.
-NestedLock &lock_of(pthread_mutex_t *mutex) {
-  static_assert(sizeof(NestedLock) <= sizeof mutex->__data.__list);
-  return *reinterpret_cast<NestedLock *>(&mutex->__data.__list);
-}
-
-int type_of(const pthread_mutex_t *mutex) {
-  constexpr int kTypeBits = 3;
-  return mutex->__data.__kind & kTypeBits;
-}
-
-[[gnu::noinline]] void lock_library() {
-  if (library_depth++ == 0) team().library.acquire();
+// A stream's lock comes first, so a thread that has the library's goes without.
+[[gnu::noinline]] void lock_library(const FILE *stream) {
+  if (library_depth++ != 0) return;
+  locked_stream = stream;
+  if (stream != nullptr) acquire(lock_of(stream));
+  team().library.acquire();
 }
 
 [[gnu::noinline]] void unlock_library() {
-  if (--library_depth == 0) team().library.release();
+  if (--library_depth != 0) return;
+  team().library.release();
+  if (locked_stream != nullptr) release(lock_of(locked_stream));
 }
 
 }  // namespace
@@ -93,12 +85,12 @@ void omp_init_nest_lock(NestedLock **lock) {
 
 void omp_init_nest_lock_with_hint(NestedLock **lock, uintptr_t) { omp_init_nest_lock(lock); }
 void omp_destroy_nest_lock(NestedLock **lock) { HOSTRPC_C(free)(*lock); }
-void omp_set_nest_lock(NestedLock **lock) { (*lock)->acquire(); }
-void omp_unset_nest_lock(NestedLock **lock) { (*lock)->release(); }
-int omp_test_nest_lock(NestedLock **lock) { return static_cast<int>((*lock)->try_acquire()); }
+void omp_set_nest_lock(NestedLock **lock) { acquire(**lock); }
+void omp_unset_nest_lock(NestedLock **lock) { release(**lock); }
+int omp_test_nest_lock(NestedLock **lock) { return static_cast<int>(try_acquire(**lock)); }
 
-void __hostrpc_team_lock() {
-  if (team().threads != 0) lock_library();
+void __hostrpc_team_lock(FILE *stream) {
+  if (team().threads != 0) lock_library(stream);
 }
 
 void __hostrpc_team_unlock() {
@@ -109,30 +101,16 @@ uint32_t __hostrpc_team_lock_depth() { return library_depth; }
 
 // While a team runs, the link has NAME call __hostrpc_in_team_NAME. On the host, one thread would
 // hold all these locks.
-void __hostrpc_in_team_flockfile(FILE *) { lock_library(); }
-void __hostrpc_in_team_funlockfile(FILE *) { unlock_library(); }
-
-int __hostrpc_in_team_ftrylockfile(FILE *) {
-  if (library_depth == 0 && !team().library.try_acquire()) return EBUSY;
-  ++library_depth;
-  return 0;
+void __hostrpc_in_team_flockfile(FILE *stream) {
+  if (library_depth == 0) acquire(lock_of(stream));
 }
 
-int __hostrpc_in_team_pthread_mutex_lock(pthread_mutex_t *mutex) {
-  if (type_of(mutex) == PTHREAD_MUTEX_ERRORCHECK && lock_of(mutex).is_own()) return EDEADLK;
-  lock_of(mutex).acquire();
-  return 0;
+void __hostrpc_in_team_funlockfile(FILE *stream) {
+  if (library_depth == 0) release(lock_of(stream));
 }
 
-int __hostrpc_in_team_pthread_mutex_trylock(pthread_mutex_t *mutex) {
-  if (type_of(mutex) != PTHREAD_MUTEX_RECURSIVE && lock_of(mutex).is_own()) return EBUSY;
-  return lock_of(mutex).try_acquire() != 0 ? 0 : EBUSY;
-}
-
-int __hostrpc_in_team_pthread_mutex_unlock(pthread_mutex_t *mutex) {
-  if (!lock_of(mutex).is_own()) return EPERM;
-  lock_of(mutex).release();
-  return 0;
+int __hostrpc_in_team_ftrylockfile(FILE *stream) {
+  return library_depth != 0 || try_acquire(lock_of(stream)) != 0 ? 0 : EBUSY;
 }
 }
 // NOLINTEND(readability-named-parameter)

@@ -110,7 +110,9 @@ void leave_shared_loop() {
   fetch_add(shared.round, Team::kLoops);
 }
 
-[[gnu::noinline]] Iterations next_chunk() {
+// The name tells the link that a wave's threads do not wait for each other here.
+[[gnu::noinline]] Iterations next_chunk() __asm__("__hostrpc_collective_chunk");
+Iterations next_chunk() {
   const Iterations chunk = take_chunk();
   loop.iteration = chunk.first;
   if (chunk.is_empty() && loop.is_shared) leave_shared_loop();

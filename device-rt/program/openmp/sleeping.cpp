@@ -9,13 +9,16 @@ namespace {
 
 constexpr uint64_t kMillion = 1'000'000;
 constexpr uint64_t kBillion = 1'000'000'000;
+constexpr uint64_t kMostNaps = 100;  // Between two looks for signals.
 
 // Only the host knows the time. A nap lasts at most twice as long as is asked, and at most 1 ms.
 int sleep_for(uint64_t nanoseconds) {
   const uint64_t start = __hostrpc_host_wall_time();
   for (uint64_t slept = 0; slept < nanoseconds; slept = __hostrpc_host_wall_time() - start) {
+    __hostrpc_take_signals();
     const uint64_t half = (nanoseconds - slept) / 2;
-    for (uint64_t naps = half < kBillion ? half / kMillion + 1 : 1000; naps != 0; --naps)
+    for (uint64_t naps = half < kMostNaps * kMillion ? half / kMillion + 1 : kMostNaps; naps != 0;
+         --naps)
       __hostrpc_gpu_sleep(half < kMillion ? half : kMillion);
   }
   return 0;

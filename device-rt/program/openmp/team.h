@@ -21,6 +21,8 @@ struct SharedLoop {
 struct Team {
   // With nowait, threads may be this many loops apart.
   static constexpr uint32_t kLoops = 8;
+  // Streams share these by their addresses.
+  static constexpr uint32_t kStreamLocks = 127;
   // Words that are polled have a cache line each.
   static constexpr unsigned kLine = 128;
 
@@ -38,6 +40,7 @@ struct Team {
   alignas(kLine) uint32_t barrier;
   alignas(kLine) uint32_t finished_blocks;
   alignas(kLine) Lock library;
+  NestedLock streams[kStreamLocks];
   alignas(kLine) SharedLoop loops[kLoops];
   void *block_results[kMostBlocks];
 };

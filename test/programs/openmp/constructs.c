@@ -373,6 +373,14 @@ static void tasks(int none) {
       starts += is_first;
       is_first = 0;
     }
+#pragma omp task final(1)
+    {
+      omp_set_num_threads(77);
+#pragma omp task
+      printf("final %d, most %d\n", omp_in_final(), omp_get_max_threads());
+    }
+#pragma omp taskwait
+    printf("final %d, most %d\n", omp_in_final(), omp_get_max_threads());
 #pragma omp taskloop
     for (int i = 0; i < none; ++i) abort();
   }

@@ -4,6 +4,7 @@
 // run: for n in 1 3 32 1024; do OMP_NUM_THREADS=$n ./app < text | sort | cksum; done
 // run: OMP_NUM_THREADS=3 ./app < text | sort | grep -v '^[a-z]* [0-9]* of'
 // run: OMP_NUM_THREADS=40 ./app leave
+// run: OMP_NUM_THREADS=3 ./app hold
 #define _GNU_SOURCE
 #include <ctype.h>
 #include <errno.h>
@@ -15,6 +16,7 @@
 #include <string.h>
 #include <unistd.h>
 
+int omp_like_name(void);
 int visit(int count, int (*each)(int));
 
 struct Node {
@@ -80,9 +82,37 @@ static void errors(int thread) {
   printf("errno %d of %d\n", errno, thread);
 }
 
+// A lock that one thread holds must keep the others from nothing else, and must outlast the region.
+static int hold_locks(void) {
+  pthread_mutex_t plain = PTHREAD_MUTEX_INITIALIZER, again = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+  int busy = 0;
+  pthread_mutex_lock(&plain);
+  pthread_mutex_lock(&again);
+#pragma omp parallel reduction(+ : busy)
+  {
+#pragma omp master
+    flockfile(stdout);
+#pragma omp barrier
+    if (omp_get_thread_num() != 0) {
+      busy += fell(grow(4, 900)) != 0 && ftrylockfile(stdout) != 0;
+      busy += pthread_mutex_trylock(&plain) == EBUSY && pthread_mutex_unlock(&again) == EPERM;
+    }
+#pragma omp barrier
+#pragma omp master
+    {
+      funlockfile(stdout);
+      busy += pthread_mutex_unlock(&plain) + pthread_mutex_lock(&again);
+    }
+  }
+  for (int i = 0; i < 3; ++i) printf("unlocked %d\n", pthread_mutex_unlock(&again));
+  printf("busy %d, free %d, %d\n", busy, pthread_mutex_trylock(&plain), omp_like_name());
+  return pthread_mutex_destroy(&again);
+}
+
 static void goodbye(void) { puts("goodbye"); }
 
 int main(int argc, char **argv) {
+  if (argc > 1 && strcmp(argv[1], "hold") == 0) return hold_locks();
   if (argc > 1) {
     atexit(goodbye);
 #pragma omp parallel

@@ -27,3 +27,5 @@ int decode(struct Decoder *decoder, int input) {
 }
 
 void handle_for_program(int number, void (*handler)(int)) { signal(number, handler); }
+
+int omp_like_name(void) { return 12; }

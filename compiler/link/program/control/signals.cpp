@@ -1,4 +1,6 @@
 // Where a program's signal handlers may run. The host's half is host-rt/program/signals.cpp.
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringSet.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 
@@ -12,6 +14,7 @@ using namespace llvm;
 namespace {
 
 constexpr StringLiteral kTakeSignals = "__hostrpc_take_signals";
+constexpr StringLiteral kTakeSignalsSeldom = "__hostrpc_take_signals_seldom";
 
 bool could_be_handler(const Function &function) {
   const FunctionType &type = *function.getFunctionType();
@@ -33,12 +36,13 @@ bool may_install_handler(const Use &use) {
          !isa<ConstantPointerNull, ConstantExpr>(call.getArgOperand(1)->stripInBoundsOffsets());
 }
 
-// The loop that waits for a handler's flag may make no host call.
-bool may_read_flag(const Instruction &instruction) {
+// What the instruction reads, if that may be a handler's flag. The loop that waits for one may make
+// no host call.
+const Value *flag_read_by(const Instruction &instruction) {
   const auto *load = dyn_cast<LoadInst>(&instruction);
-  return load != nullptr && (load->isVolatile() || load->isAtomic()) &&
-         load->getType()->isIntegerTy() &&
-         isa<GlobalVariable>(getUnderlyingObject(load->getPointerOperand()));
+  if (load == nullptr || !load->getType()->isIntegerTy() || load->isSimple()) return nullptr;
+  const Value *object = getUnderlyingObject(load->getPointerOperand());
+  return isa<AllocaInst>(object) ? nullptr : object;
 }
 
 }  // namespace
@@ -60,11 +64,15 @@ void take_signals_before(Instruction &instruction) {
 }
 
 void take_signals_at_flags(Module &program) {
-  SmallVector<Instruction *> loads;
-  for (Function &function : program)
-    append_range(loads,
-                 make_pointer_range(make_filter_range(instructions(function), may_read_flag)));
-  for (Instruction *load : loads) take_signals_before(*load);
+  for (Function &function : program) {
+    for (Instruction &instruction : instructions(function)) {
+      const Value *flag = flag_read_by(instruction);
+      if (flag == nullptr) continue;
+      IRBuilder<> builder(&instruction);
+      pass::call_runtime(builder, isa<GlobalVariable>(flag) ? kTakeSignals : kTakeSignalsSeldom,
+                         builder.getVoidTy(), {});
+    }
+  }
 }
 
 void never_take_signals(Module &program) {
@@ -72,50 +80,19 @@ void never_take_signals(Module &program) {
     call->eraseFromParent();
 }
 
-// A call that is left out here still runs the handlers, but only once it returns.
+// A call that is left out here runs the handlers only once it returns.
 bool needs_handlers_during(StringRef symbol) {
-  constexpr StringLiteral kWaiting[] = {"__hostrpc_host_borrow_input",
-                                        "__hostrpc_host_deliver_signals",
-                                        "abort",
-                                        "__assert_fail",
-                                        "accept",
-                                        "accept4",
-                                        "clock_nanosleep",
-                                        "connect",
-                                        "epoll_pwait",
-                                        "epoll_wait",
-                                        "fcntl",
-                                        "flock",
-                                        "fread",
-                                        "fscanf",
-                                        "lockf",
-                                        "nanosleep",
-                                        "open",
-                                        "pause",
-                                        "pclose",
-                                        "poll",
-                                        "ppoll",
-                                        "pselect",
-                                        "read",
-                                        "readv",
-                                        "recv",
-                                        "recvfrom",
-                                        "recvmsg",
-                                        "scanf",
-                                        "select",
-                                        "sem_wait",
-                                        "sigsuspend",
-                                        "sleep",
-                                        "system",
-                                        "usleep",
-                                        "vfscanf",
-                                        "vscanf",
-                                        "wait",
-                                        "wait3",
-                                        "wait4",
-                                        "waitid",
-                                        "waitpid"};
-  return is_contained(kWaiting, StringRef(contracts::library_name(symbol)));
+  static const StringSet<> waiting(
+      from_range,
+      split("__hostrpc_host_borrow_input __hostrpc_host_deliver_signals abort __assert_fail "
+            "pause sigsuspend sleep usleep nanosleep clock_nanosleep "
+            "poll ppoll select pselect epoll_wait epoll_pwait "
+            "open openat creat fopen freopen flock lockf fcntl ioctl "
+            "read readv write writev fread scanf fscanf vscanf vfscanf "
+            "accept accept4 connect recv recvfrom recvmsg send sendto sendmsg "
+            "system pclose wait wait3 wait4 waitid waitpid sem_wait",
+            ' '));
+  return waiting.contains(contracts::library_name(symbol));
 }
 
 }  // namespace hostrpc::program

@@ -20,14 +20,12 @@ struct Need {
 
 // Any way to wait for another thread must read what that writes.
 bool may_poll(const Instruction &instruction) {
-  if (const auto *update = dyn_cast<AtomicRMWInst>(&instruction))
-    return update->getOperation() == AtomicRMWInst::Xchg ||
-           update->getOperation() == AtomicRMWInst::Or;
+  if (isa<AtomicRMWInst>(instruction)) return !instruction.use_empty();
   return isa<AtomicCmpXchgInst>(instruction) ||
          (isa<LoadInst>(instruction) && (instruction.isAtomic() || instruction.isVolatile()));
 }
 
-// These wait only for other waves, as all a wave's threads call them together.
+// The runtime's functions with this prefix wait, if at all, only for other waves.
 bool is_collective(const Function &function) {
   return function.getName().starts_with("__hostrpc_collective_");
 }

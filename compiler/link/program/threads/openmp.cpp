@@ -2,6 +2,7 @@
 #include <llvm/Linker/Linker.h>
 #include <llvm/Transforms/IPO/Internalize.h>
 
+#include "compiler/common/records.h"
 #include "compiler/link/program/threads/threads.h"
 #include "compiler/pass/ir/call_graph.h"
 
@@ -16,10 +17,8 @@ constexpr StringLiteral kBeginAlone = "__kmpc_serialized_parallel";
 constexpr StringLiteral kEndAlone = "__kmpc_end_serialized_parallel";
 
 bool is_of_openmp(const Function &function) {
-  constexpr StringLiteral kPrefixes[] = {"__kmpc_", "kmp_", "omp_", "ompc_", "ompx_", "__tgt_"};
-  return function.isDeclaration() && any_of(kPrefixes, [&](StringRef prefix) {
-           return function.getName().starts_with(prefix);
-         });
+  return function.isDeclaration() && (function.getName().starts_with("__kmpc_") ||
+                                      function.hasFnAttribute(records::kOpenMpRoutine));
 }
 
 SmallVector<CallBase *> calls_of(Module &program, StringRef name) {
@@ -197,7 +196,13 @@ void drop_openmp_flag(Module &program) {
 
 }  // namespace
 
-bool uses_openmp(const Module &program) { return any_of(program, is_of_openmp); }
+// A program may declare a routine itself. A name that the runtime lacks is then a host library's.
+bool uses_openmp(const Module &program) {
+  return any_of(program, [](const Function &function) {
+    return is_of_openmp(function) ||
+           (function.isDeclaration() && function.getName().starts_with("omp_"));
+  });
+}
 
 Error link_openmp(Module &program, const std::string &folder, pass::Diagnostics &diagnostics) {
   auto runtime = read_part(program, folder, "regions");

@@ -35,11 +35,12 @@ Value *is_team_running(Instruction &before) {
 
 }  // namespace
 
-void hold_library_lock(Instruction &from, Instruction &until) {
+void hold_library_lock(Instruction &from, Instruction &until, Value *stream) {
   Module &program = *from.getModule();
   if (!has_threads(program)) return;
   IRBuilder<> builder(&from);
-  builder.CreateCall(&runtime_function(program, "__hostrpc_team_lock"));
+  builder.CreateCall(&runtime_function(program, "__hostrpc_team_lock"),
+                     {stream != nullptr ? stream : ConstantPointerNull::get(builder.getPtrTy())});
   builder.SetInsertPoint(until.getIterator());
   builder.CreateCall(&runtime_function(program, "__hostrpc_team_unlock"));
 }
