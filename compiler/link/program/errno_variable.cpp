@@ -1,6 +1,6 @@
 // A kernel's errno is in its frame, where a call in place could not reach it. A program's is one
 // of its variables, and the kernel's only carries the value to the host and back.
-#include "compiler/link/program/threads/threads.h"
+#include "compiler/link/program/threads.h"
 #include "compiler/pass/ir/call_graph.h"
 #include "compiler/pass/ir/thread_state.h"
 

@@ -7,7 +7,7 @@
 #include "compiler/common/records.h"
 #include "compiler/link/program/call_route.h"
 #include "compiler/link/program/mappings.h"
-#include "compiler/link/program/threads/threads.h"
+#include "compiler/link/program/threads.h"
 #include "compiler/pass/ir/call_graph.h"
 #include "compiler/pass/ir/pointer_flow.h"
 
@@ -103,10 +103,15 @@ SmallVector<Value *> streams_of(CallInst &call, CallRoute::Streams used) {
   return used.arguments;
 }
 
-void settle_streams(CallInst &call, ArrayRef<Value *> streams) {
-  for (Value *stream : streams)
-    IRBuilder<>(&call).CreateCall(&runtime_function(*call.getModule(), "__hostrpc_settle"),
-                                  {stream});
+// What is added later lies closer to the call, so handlers run once the lock is free again.
+void surround(CallInst &call, ArrayRef<Value *> streams, bool is_in_place, Traits traits) {
+  // After a helper's call the device's library takes them itself, where its state allows.
+  if (traits.handles_signals && !pass::is_of_helper(call)) take_signals_before(*call.getNextNode());
+  if (is_in_place || !streams.empty() || traits.maps_files)
+    hold_library_lock(call, *call.getNextNode(), streams.empty() ? nullptr : streams.back());
+  Function &settle = runtime_function(*call.getModule(), "__hostrpc_settle");
+  for (Value *stream : streams) IRBuilder<>(&call).CreateCall(&settle, {stream});
+  if (traits.maps_files) watch_file_call(call);
 }
 
 // The pass reads a format that it can see, and the host has its own copy of that.
@@ -213,24 +218,16 @@ void route_host_calls(Module &program, const pass::Options &options, Traits trai
     if (const std::string reason = refusal(*instruction, route, options); !reason.empty())
       diagnostics.error(*instruction, cannot_forward(route.name(), reason));
     const SmallVector<Value *> streams = streams_of(*instruction, route.streams());
-    const bool uses_streams = !streams.empty();
     const bool is_in_place =
         !route.can_be_copied() || (has_library_results && route.is_of_other_library());
-    // The device's library takes them itself, where its state allows.
-    if (traits.handles_signals && !pass::is_of_helper(*instruction))
-      take_signals_before(*instruction->getNextNode());
-    if (is_in_place || uses_streams || traits.maps_files)
-      hold_library_lock(*instruction, *instruction->getNextNode(),
-                        uses_streams ? streams.back() : nullptr);
-    settle_streams(*instruction, streams);
-    if (traits.maps_files) watch_file_call(*instruction);
+    surround(*instruction, streams, is_in_place, traits);
     if (is_in_place) {
       make_in_place(described, host, traits.has_entries, error_number);
       continue;
     }
     error_number.carry_across(*instruction);
     prepare_copies(*instruction, route);
-    if (uses_streams && (streams_use_memory || route.callee().has_users_contract))
+    if (!streams.empty() && (streams_use_memory || route.callee().has_users_contract))
       add_fences(*instruction);
   }
 }

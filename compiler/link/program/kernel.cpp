@@ -5,7 +5,7 @@
 
 #include "common/program/interface.h"
 #include "compiler/common/installation.h"
-#include "compiler/link/program/threads/threads.h"
+#include "compiler/link/program/threads.h"
 #include "compiler/pass/ir/names.h"
 
 namespace hostrpc::program {

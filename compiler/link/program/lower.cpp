@@ -11,7 +11,7 @@
 #include "compiler/link/codegen/code_generation.h"
 #include "compiler/link/program/mappings.h"
 #include "compiler/link/program/source_names.h"
-#include "compiler/link/program/threads/threads.h"
+#include "compiler/link/program/threads.h"
 #include "compiler/pass/host_rpc.h"
 #include "compiler/pass/ir/call_graph.h"
 #include "compiler/pass/ir/pointer_flow.h"

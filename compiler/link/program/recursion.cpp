@@ -11,7 +11,7 @@
 #include <llvm/Transforms/Utils/Local.h>
 #include <llvm/Transforms/Utils/SSAUpdater.h>
 
-#include "compiler/link/program/threads/threads.h"
+#include "compiler/link/program/threads.h"
 
 namespace hostrpc::program {
 

@@ -6,7 +6,7 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include "common/program/interface.h"
-#include "compiler/link/program/threads/threads.h"
+#include "compiler/link/program/threads.h"
 
 namespace hostrpc::program {
 

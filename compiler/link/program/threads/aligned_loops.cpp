@@ -7,7 +7,7 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
-#include "compiler/link/program/threads/threads.h"
+#include "compiler/link/program/threads.h"
 #include "compiler/pass/ir/alignment_claims.h"
 
 namespace hostrpc::program {

@@ -2,7 +2,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
-#include "compiler/link/program/threads/threads.h"
+#include "compiler/link/program/threads.h"
 #include "compiler/pass/ir/alignment_claims.h"
 #include "compiler/pass/ir/call_graph.h"
 

@@ -3,7 +3,7 @@
 #include <llvm/IR/PatternMatch.h>
 
 #include "common/program/schedules.h"
-#include "compiler/link/program/threads/threads.h"
+#include "compiler/link/program/threads.h"
 #include "compiler/pass/ir/call_graph.h"
 
 namespace hostrpc::program {

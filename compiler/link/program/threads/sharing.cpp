@@ -1,5 +1,5 @@
 // Lets many threads use a C library whose host half runs on one.
-#include "compiler/link/program/threads/threads.h"
+#include "compiler/link/program/threads.h"
 #include "compiler/pass/ir/call_graph.h"
 
 namespace hostrpc::program {

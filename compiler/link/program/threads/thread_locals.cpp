@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "compiler/link/program/threads/threads.h"
+#include "compiler/link/program/threads.h"
 
 namespace hostrpc::program {
 

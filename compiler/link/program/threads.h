@@ -1,4 +1,4 @@
-// The steps that spread a program's parallel regions over the device.
+// The steps in threads/, which spread a program's parallel regions over the device.
 #pragma once
 
 #include "compiler/link/program/steps.h"
