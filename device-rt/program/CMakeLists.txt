@@ -7,6 +7,6 @@ set(sources allocation.cpp calendar.cpp classes.cpp clocks.cpp descriptors.cpp g
 hostrpc_add_device_part(program x86_64 "${CMAKE_CURRENT_SOURCE_DIR}" "${sources}" ${options}
   -fno-convergent-functions)
 
-set(sources constructs.cpp locks.cpp loops.cpp mutexes.cpp regions.cpp routines.cpp sleeping.cpp
-    tasks.cpp wide_atomics.cpp workers.cpp)
+set(sources atomics.cpp constructs.cpp locks.cpp loops.cpp mutexes.cpp regions.cpp routines.cpp
+    sleeping.cpp tasks.cpp workers.cpp)
 hostrpc_add_device_part(regions x86_64 "${CMAKE_CURRENT_SOURCE_DIR}/openmp" "${sources}" ${options})

@@ -39,6 +39,19 @@ static void pass_values(int threads) {
   free(values);
 }
 
+// A GPU's own instruction would flush these to zero.
+static void add_subnormals(void) {
+  float sum = 0, large = 0;
+#pragma omp parallel for
+  for (int i = 0; i < 100; ++i) {
+#pragma omp atomic
+    sum += (float)(i % 2) * 0x1p-140F;
+#pragma omp atomic
+    large += (float)(i % 2);
+  }
+  printf("sums %a %g\n", sum, large);
+}
+
 static int dive(jmp_buf out, int depth) {
   volatile int own = depth;
   if (depth == 0) longjmp(out, 1);
@@ -75,5 +88,6 @@ int main(void) {
   pass_values(most > 300 ? 300 : most - 1);
   pass_values(3);
   use_library(most > 70 ? 70 : most);
+  add_subnormals();
   printf("visits %d\n", visits);
 }

@@ -68,6 +68,21 @@ void lower_access(Instruction &access, SyncScope::ID scope) {
     IRBuilder<>(access.getNextNode()).CreateFence(AtomicOrdering::Acquire, scope);
 }
 
+// NVIDIA's instruction flushes subnormal floats to zero. With an addend above the bound, a
+// subnormal operand is lost in rounding anyway, and no sum is subnormal.
+void keep_subnormal_sums(AtomicRMWInst &update) {
+  constexpr float kBound = 0x1p-100F;
+  if (update.getOperation() != AtomicRMWInst::FAdd || !update.getType()->isFloatTy()) return;
+  IRBuilder<> builder(&update);
+  Value *addend = update.getValOperand();
+  Value *is_tiny = builder.CreateFCmpOLT(builder.CreateUnaryIntrinsic(Intrinsic::fabs, addend),
+                                         ConstantFP::get(addend->getType(), kBound));
+  pass::replace_if(update, is_tiny, [&](IRBuilder<> &branch) {
+    return branch.CreateCall(&runtime_function(*update.getModule(), "__hostrpc_team_add_tiny"),
+                             {update.getPointerOperand(), addend});
+  });
+}
+
 }  // namespace
 
 void drop_threading(Module &program) {
@@ -93,6 +108,8 @@ void lower_atomics(Module &program, bool is_amd) {
       make_plain(*instruction);
     } else {
       lower_access(*instruction, scope);
+      if (!is_amd && isa<AtomicRMWInst>(instruction))
+        keep_subnormal_sums(cast<AtomicRMWInst>(*instruction));
     }
   }
 }
