@@ -108,7 +108,7 @@ void surround(CallInst &call, ArrayRef<Value *> streams, bool is_in_place, Trait
   // After a helper's call the device's library takes them itself, where its state allows.
   if (traits.handles_signals && !pass::is_of_helper(call)) take_signals_before(*call.getNextNode());
   if (is_in_place || !streams.empty() || traits.maps_files)
-    hold_library_lock(call, *call.getNextNode(), streams.empty() ? nullptr : streams.back());
+    hold_library_lock(call, streams.empty() ? nullptr : streams.back());
   Function &settle = runtime_function(*call.getModule(), "__hostrpc_settle");
   for (Value *stream : streams) IRBuilder<>(&call).CreateCall(&settle, {stream});
   if (traits.maps_files) watch_file_call(call);

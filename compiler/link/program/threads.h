@@ -31,8 +31,7 @@ void drop_threading(llvm::Module &program);
 void lower_atomics(llvm::Module &program, bool is_amd);
 
 // sharing.cpp. The first does nothing in a program with one thread.
-void hold_library_lock(llvm::Instruction &from, llvm::Instruction &until,
-                       llvm::Value *stream = nullptr);
+void hold_library_lock(llvm::Instruction &during, llvm::Value *stream = nullptr);
 void switch_calls_in_teams(llvm::Module &program);
 
 // thread_locals.cpp. The first is for a variable of the link's own, that the host need not reach.

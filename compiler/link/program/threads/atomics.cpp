@@ -104,7 +104,7 @@ void lower_atomics(Module &program, bool is_amd) {
     } else if (isa<FenceInst>(instruction)) {
       setAtomicSyncScopeID(instruction, scope);
     } else if (is_too_wide(*instruction)) {
-      hold_library_lock(*instruction, *instruction->getNextNode());
+      hold_library_lock(*instruction);
       make_plain(*instruction);
     } else {
       lower_access(*instruction, scope);

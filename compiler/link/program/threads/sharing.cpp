@@ -35,13 +35,13 @@ Value *is_team_running(Instruction &before) {
 
 }  // namespace
 
-void hold_library_lock(Instruction &from, Instruction &until, Value *stream) {
-  Module &program = *from.getModule();
+void hold_library_lock(Instruction &during, Value *stream) {
+  Module &program = *during.getModule();
   if (!has_threads(program)) return;
-  IRBuilder<> builder(&from);
+  IRBuilder<> builder(&during);
   builder.CreateCall(&runtime_function(program, "__hostrpc_team_lock"),
                      {stream != nullptr ? stream : ConstantPointerNull::get(builder.getPtrTy())});
-  builder.SetInsertPoint(until.getIterator());
+  builder.SetInsertPoint(std::next(during.getIterator()));
   builder.CreateCall(&runtime_function(program, "__hostrpc_team_unlock"));
 }
 
