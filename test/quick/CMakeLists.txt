@@ -25,6 +25,7 @@ set(slow_tests
   "lit\\.link/(archives|managed_variables|reloaded_libraries)"
   "lit\\.nvcc/(dialect-numerics|objects)"
   "lit\\.openmp/(gpus|library_memory|linking|real_runtime|statements)"
+  "lit\\.program/openmp"
   "lit\\.ptx/(chain_registers|early_return|recorded_options|registers|same_code)"
   "lit\\.runtime/pageable_memory"
   "lit\\.statements/(as_on_host|linking|throw)"

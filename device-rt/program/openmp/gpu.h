@@ -53,18 +53,26 @@ void await(Condition holds) {
 }
 
 // A whole device may be waiting on one word, so those far back in the line poll seldom.
-template <typename T>
-void await_turn(const T &turn, T own) {
+// `on_wait` gets the count of those ahead.
+template <typename T, typename Watch = void (*)(T)>
+void await_turn(const T &turn, T own, Watch on_wait = [](T) {}) {
   constexpr T kMostCounted = 8192;
-  for (T ahead = own - load(turn); ahead != 0; ahead = own - load(turn))
+  for (T ahead = own - load(turn); ahead != 0; ahead = own - load(turn)) {
+    on_wait(ahead);
     __hostrpc_gpu_sleep((ahead < kMostCounted ? ahead : kMostCounted) * kPollNanoseconds);
+  }
   __hostrpc_gpu_fence();
 }
 
 // Zeros are an open lock. Threads get it in the order in which they ask.
 class Lock {
  public:
-  void acquire() { await_turn(serving_, fetch_add(next_, 1U)); }
+  template <typename... Watch>
+  void acquire(Watch... on_wait) {
+    await_turn(serving_, fetch_add(next_, 1U), on_wait...);
+  }
+
+  bool has_waiters() const { return load(next_) - load(serving_) > 1; }
   void release() { publish(serving_, load(serving_) + 1); }
 
   bool try_acquire() {

@@ -14,8 +14,9 @@ uint32_t enter(NestedLock &nested) {
   return ++nested.depth;
 }
 
-void acquire(NestedLock &nested) {
-  if (!is_own(nested)) nested.lock.acquire();
+template <typename... Watch>
+void acquire(NestedLock &nested, Watch... on_wait) {
+  if (!is_own(nested)) nested.lock.acquire(on_wait...);
   enter(nested);
 }
 
@@ -39,10 +40,12 @@ constinit thread_local const FILE *locked_stream;
 
 // A stream's lock comes first, so a thread that has the library's goes without.
 [[gnu::noinline]] void lock_library(const FILE *stream) {
-  if (library_depth++ != 0) return;
-  locked_stream = stream;
-  if (stream != nullptr) acquire(lock_of(stream));
-  team().library.acquire();
+  if (library_depth == 0) {
+    locked_stream = stream;
+    if (stream != nullptr) acquire(lock_of(stream));
+    team().library.acquire();
+  }
+  ++library_depth;
 }
 
 [[gnu::noinline]] void unlock_library() {
@@ -53,11 +56,24 @@ constinit thread_local const FILE *locked_stream;
 
 }  // namespace
 
+// Locks do not record their holders, so only time tells a deadlock from a long wait.
+void DeadlockWatch::check(uint32_t progress) {
+  constexpr uint64_t kPatience = 10'000'000'000;  // Nanoseconds.
+  const uint64_t now = __hostrpc_host_wall_time();
+  if (since_ == 0 || progress != progress_ || !team().library.has_waiters()) since_ = now;
+  progress_ = progress;
+  if (now - since_ < kPatience) return;
+  fail(
+      "deadlock in a parallel region: a callback or a signal's handler has waited 10 s for a lock, "
+      "and meanwhile no other thread can use a stream, the heap or a host library. Take the lock "
+      "around the library's call instead");
+}
+
 // NOLINTBEGIN(readability-named-parameter): clang passes much that is of no use here.
 extern "C" {
 
 void __kmpc_critical(Source *, GlobalId, Lock *name) {
-  if (team().threads != 0) name->acquire();
+  if (team().threads != 0) name->acquire(DeadlockWatch());
 }
 
 void __kmpc_critical_with_hint(Source *, GlobalId, Lock *name, uint32_t) {
@@ -73,7 +89,7 @@ void __kmpc_end_critical(Source *, GlobalId, Lock *name) {
 void omp_init_lock(Lock *lock) { *lock = {}; }
 void omp_init_lock_with_hint(Lock *lock, uintptr_t) { omp_init_lock(lock); }
 void omp_destroy_lock(Lock *) {}
-void omp_set_lock(Lock *lock) { lock->acquire(); }
+void omp_set_lock(Lock *lock) { lock->acquire(DeadlockWatch()); }
 void omp_unset_lock(Lock *lock) { lock->release(); }
 int omp_test_lock(Lock *lock) { return lock->try_acquire() ? 1 : 0; }
 
@@ -85,7 +101,7 @@ void omp_init_nest_lock(NestedLock **lock) {
 
 void omp_init_nest_lock_with_hint(NestedLock **lock, uintptr_t) { omp_init_nest_lock(lock); }
 void omp_destroy_nest_lock(NestedLock **lock) { HOSTRPC_C(free)(*lock); }
-void omp_set_nest_lock(NestedLock **lock) { acquire(**lock); }
+void omp_set_nest_lock(NestedLock **lock) { acquire(**lock, DeadlockWatch()); }
 void omp_unset_nest_lock(NestedLock **lock) { release(**lock); }
 int omp_test_nest_lock(NestedLock **lock) { return static_cast<int>(try_acquire(**lock)); }
 

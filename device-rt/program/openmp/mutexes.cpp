@@ -15,12 +15,24 @@ int type_of(const pthread_mutex_t &mutex) {
   return mutex.__data.__kind & kTypeBits;
 }
 
+int id_of_initial_thread() {
+  static int id;
+  if (load(id) == 0) store(id, static_cast<int>(gettid()));
+  return load(id);
+}
+
 // The initial thread is the host's thread. The others have negative ids.
 int own_id() {
-  static int initial;
-  if (__hostrpc_thread_index() != 0) return -static_cast<int>(__hostrpc_thread_index());
-  if (initial == 0) initial = gettid();
-  return initial;
+  const auto index = static_cast<int>(__hostrpc_thread_index());
+  return index != 0 ? -index : id_of_initial_thread();
+}
+
+// The device can neither wake such a thread, nor be sure that their atomic operations meet.
+void require_no_host_thread(const pthread_mutex_t &mutex) {
+  constexpr int kHasSleepers = 2;
+  const int owner = load(mutex.__data.__owner);
+  if (load(mutex.__data.__lock) == kHasSleepers || (owner > 0 && owner != id_of_initial_thread()))
+    fail("a parallel region cannot share a mutex with a host library's thread");
 }
 
 bool is_own(const pthread_mutex_t &mutex) { return load(mutex.__data.__owner) == own_id(); }
@@ -31,6 +43,7 @@ extern "C" {
 
 int __hostrpc_in_team_pthread_mutex_trylock(pthread_mutex_t *mutex) {
   auto &state = mutex->__data;
+  require_no_host_thread(*mutex);
   const bool is_recursive = type_of(*mutex) == PTHREAD_MUTEX_RECURSIVE;
   if (is_recursive && is_own(*mutex)) {
     ++state.__count;
@@ -49,7 +62,9 @@ int __hostrpc_in_team_pthread_mutex_trylock(pthread_mutex_t *mutex) {
 int __hostrpc_in_team_pthread_mutex_lock(pthread_mutex_t *mutex) {
   constexpr uint32_t kLongestNap = 1 << 19;
   if (type_of(*mutex) == PTHREAD_MUTEX_ERRORCHECK && is_own(*mutex)) return EDEADLK;
+  DeadlockWatch watch;
   for (uint32_t nap = kPollNanoseconds; __hostrpc_in_team_pthread_mutex_trylock(mutex) != 0;) {
+    watch(load(mutex->__data.__owner));
     __hostrpc_gpu_sleep(nap);
     if (nap < kLongestNap) nap *= 2;
   }
@@ -58,6 +73,7 @@ int __hostrpc_in_team_pthread_mutex_lock(pthread_mutex_t *mutex) {
 
 int __hostrpc_in_team_pthread_mutex_unlock(pthread_mutex_t *mutex) {
   auto &state = mutex->__data;
+  require_no_host_thread(*mutex);
   const int type = type_of(*mutex);
   if ((type == PTHREAD_MUTEX_RECURSIVE || type == PTHREAD_MUTEX_ERRORCHECK) && !is_own(*mutex))
     return EPERM;

@@ -116,6 +116,22 @@ inline uint32_t block_of(uint32_t thread) {
 }
 inline uint32_t blocks_for(uint32_t threads) { return block_of(threads - 1) + 1; }
 
+// A callback or a signal's handler holds the C library's lock. If it waits for one of the
+// program's, whose holder needs the library's, neither can go on. This makes that an error.
+class DeadlockWatch {
+ public:
+  // Call it while waiting. `progress` changes whenever the awaited lock changes hands.
+  void operator()(uint32_t progress) {
+    if (__hostrpc_team_lock_depth() != 0) check(progress);
+  }
+
+ private:
+  void check(uint32_t progress);
+
+  uint32_t progress_ = 0;
+  uint64_t since_ = 0;
+};
+
 inline Controls controls() {
   switch (member.controls) {
     case ControlsAt::kStart: return __hostrpc_layout.threads.controls;
